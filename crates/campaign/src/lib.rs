@@ -1,0 +1,1 @@
+//! Reads a Probity campaign file into a validated plan.

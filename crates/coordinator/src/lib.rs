@@ -1,0 +1,1 @@
+//! Probity's coordinator: leases, retries, quota and budgets.

@@ -1,0 +1,135 @@
+use serde::{Deserialize, Serialize};
+
+use crate::{Grade, named_enum};
+
+/// How one call ended. The type keeps an outage from being counted as a failure.
+#[derive(Clone, Debug, PartialEq)]
+pub enum CallResult {
+    /// The model answered, well or badly. Counts toward the rate.
+    Measured(Answer, Grade),
+    /// The provider gave no answer. Shown, and kept out of the rate.
+    Unmeasured(Fault),
+}
+
+/// What the model said, with the provider's account of it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Answer {
+    /// Exactly as received, without reasoning that came in a field of its own. Bytes, because a model
+    /// can emit a lone surrogate, which is kept in WTF-8.
+    pub text: Vec<u8>,
+    pub finish: Finish,
+    /// In the provider's own word.
+    pub finish_reason: Option<String>,
+    pub usage: Option<Usage>,
+    pub served_model: Option<String>,
+    pub fingerprint: Option<String>,
+    /// The id in the reply's body.
+    pub reply_id: Option<String>,
+}
+
+impl Answer {
+    /// Longer answers are cut off here and fail as [`Finish::Oversized`].
+    pub const MAX_BYTES: usize = 1 << 20;
+
+    pub fn of(text: impl Into<Vec<u8>>) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+}
+
+named_enum! {
+    /// Why the answer ended, in terms that every API shares.
+    #[derive(Default)]
+    pub enum Finish {
+        #[default]
+        Stop,
+        /// The output cap was reached. The text still decides the outcome.
+        Length,
+        /// The model refused, or a filter withheld its answer.
+        Refusal,
+        /// The provider reports that the model could not produce the requested form.
+        GenerationFailed,
+        /// A tool call was demanded and the model wrote a message.
+        NoToolCall,
+        /// The reply went past the size limit.
+        Oversized,
+    }
+}
+
+/// Tokens of one call. `input` includes `cached`, and `output` includes `reasoning`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Usage {
+    pub input: u64,
+    pub output: u64,
+    pub cached: u64,
+    pub reasoning: u64,
+}
+
+impl Usage {
+    /// A stand-in for pacing and budgets where the provider has not counted: four bytes to a token.
+    pub fn estimate(input_bytes: usize, output_bytes: usize) -> Self {
+        let tokens = |bytes: usize| bytes.div_ceil(4) as u64;
+        Self { input: tokens(input_bytes), output: tokens(output_bytes), ..Self::default() }
+    }
+
+    pub fn total(&self) -> u64 {
+        self.input.saturating_add(self.output)
+    }
+}
+
+impl std::ops::AddAssign for Usage {
+    fn add_assign(&mut self, other: Self) {
+        self.input = self.input.saturating_add(other.input);
+        self.output = self.output.saturating_add(other.output);
+        self.cached = self.cached.saturating_add(other.cached);
+        self.reasoning = self.reasoning.saturating_add(other.reasoning);
+    }
+}
+
+/// What the network or the account did in place of an answer.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fault {
+    pub kind: FaultKind,
+    /// One short line, in the provider's words where it gave any, with keys scrubbed out.
+    pub message: String,
+}
+
+impl Fault {
+    pub fn new(kind: FaultKind, message: impl AsRef<str>) -> Self {
+        Self { kind, message: crate::text::one_line(message.as_ref(), 500) }
+    }
+}
+
+named_enum! {
+    pub enum FaultKind {
+        /// An ordinary throttle: a wait helps.
+        RateLimited,
+        /// 5xx, 408, 409, a dropped connection, an error inside a 200, or a reply that is no completion.
+        ServerError,
+        /// No connection was made: DNS, TCP or TLS.
+        Unreachable,
+        /// The call's total deadline passed.
+        Deadline,
+        /// The key is wrong or lacks permission.
+        Authentication,
+        /// Credit is used up.
+        Billing,
+        /// The quota for the day is used up.
+        DailyQuota,
+        /// The model or the path does not exist, or the address redirects.
+        NotFound,
+        /// The request is larger than the model or the token limit ever admits.
+        RequestTooLarge,
+        /// The provider will not take this request as it is: its schema, a parameter or its prompt.
+        Rejected,
+        /// The trial's workers kept vanishing before they reported.
+        WorkerLost,
+    }
+}
+
+/// What is known of a call however it ended.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct CallFacts {
+    pub latency_ms: u32,
+    pub http_status: Option<u16>,
+    pub request_id: Option<String>,
+}

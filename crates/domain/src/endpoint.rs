@@ -1,0 +1,60 @@
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{fingerprint::fingerprint, named_enum};
+
+/// A provider's address and the name of its key. The key itself is never part of a plan.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Endpoint {
+    pub name: String,
+    pub api: Api,
+    /// As the provider's own SDK takes it, without a trailing slash, credentials or fragment.
+    pub base_url: String,
+    /// The variable that holds the key. Where it is named, it must be set.
+    pub key_env: Option<String>,
+    pub ceilings: Ceilings,
+    /// The total deadline of one call.
+    pub timeout: Duration,
+    /// How long a run waits for an endpoint that has stopped answering.
+    pub max_outage: Duration,
+}
+
+impl Endpoint {
+    pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
+    pub const DEFAULT_MAX_OUTAGE: Duration = Duration::from_secs(120);
+
+    /// An endpoint with no key, no ceilings and the default deadlines.
+    pub fn new(name: &str, api: Api, base_url: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            api,
+            base_url: base_url.trim_end_matches('/').to_owned(),
+            key_env: None,
+            ceilings: Ceilings::default(),
+            timeout: Self::DEFAULT_TIMEOUT,
+            max_outage: Self::DEFAULT_MAX_OUTAGE,
+        }
+    }
+
+    /// Identifies whose quota a call spends, whatever name a campaign gives the endpoint.
+    pub fn account(&self) -> String {
+        fingerprint(&(&self.base_url, &self.key_env))
+    }
+}
+
+/// Limits that the user sets on a whole endpoint, on top of those that the provider announces.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Ceilings {
+    pub rpm: Option<u32>,
+    pub tpm: Option<u64>,
+    pub concurrency: Option<u32>,
+}
+
+named_enum! {
+    /// The wire format that an endpoint speaks.
+    pub enum Api {
+        /// OpenAI Chat Completions, and the servers that copy it.
+        Openai,
+    }
+}

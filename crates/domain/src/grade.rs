@@ -1,0 +1,73 @@
+use serde::{Deserialize, Serialize};
+
+use crate::named_enum;
+
+/// The gates' judgement of one answer.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Grade {
+    /// `None` where no JSON was found. Set also where `accept` turned the wrapping down.
+    pub wrapping: Option<Wrapping>,
+    /// All from the first gate that failed. Empty for a pass.
+    pub violations: Vec<Violation>,
+}
+
+impl Grade {
+    pub fn outcome(&self) -> Outcome {
+        match self.violations.first().map(|violation| violation.gate) {
+            None => Outcome::Passed,
+            Some(Gate::Parse) => Outcome::ParseFailed,
+            Some(Gate::Contract) => Outcome::ContractFailed,
+            Some(Gate::Truth) => Outcome::RuleFailed,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Violation {
+    pub gate: Gate,
+    /// A parse reason such as `no_json`, or the schema keyword that failed.
+    pub reason: String,
+    /// The field as users write it: `customer.email`, `items[].sku`. Empty for the whole answer.
+    pub path: String,
+    /// One line that says what is wrong with this answer.
+    pub message: String,
+    /// The bytes of the answer's text at fault, where a place can be named.
+    pub span: Option<Span>,
+}
+
+/// A range of bytes, on character boundaries where the text is valid UTF-8.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+named_enum! {
+    pub enum Gate {
+        /// Gate A: is there exactly one JSON value?
+        Parse,
+        /// Gate B: does it match the schema?
+        Contract,
+        /// Gate C: is it right?
+        Truth,
+    }
+}
+
+named_enum! {
+    /// What surrounded the JSON.
+    pub enum Wrapping {
+        Bare,
+        Fenced,
+        Prose,
+    }
+}
+
+named_enum! {
+    pub enum Outcome {
+        Passed,
+        ParseFailed,
+        ContractFailed,
+        RuleFailed,
+        Unmeasured,
+    }
+}

@@ -1,0 +1,45 @@
+//! The types that Probity's crates share: the plan, calls, grades, leases and reports. No I/O.
+
+mod call;
+mod deal;
+mod endpoint;
+mod fingerprint;
+mod grade;
+mod lease;
+mod limit;
+mod plan;
+mod report;
+mod run;
+pub mod text;
+
+pub use call::*;
+pub use deal::*;
+pub use endpoint::*;
+pub use grade::*;
+pub use lease::*;
+pub use limit::*;
+pub use plan::*;
+pub use report::*;
+pub use run::*;
+
+/// Declares a fieldless enum whose variants have one snake_case name in JSON, SQL, gRPC and text.
+macro_rules! named_enum {
+    ($(#[$meta:meta])* pub enum $name:ident { $($variants:tt)* }) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(serde::Serialize, serde::Deserialize)]
+        #[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
+        #[serde(rename_all = "snake_case")]
+        #[strum(serialize_all = "snake_case")]
+        $(#[$meta])*
+        pub enum $name { $($variants)* }
+
+        impl $name {
+            pub const ALL: &'static [Self] = <Self as strum::VariantArray>::VARIANTS;
+
+            pub fn name(self) -> &'static str {
+                self.into()
+            }
+        }
+    };
+}
+use named_enum;

@@ -1,0 +1,291 @@
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::{Endpoint, Usage, Wrapping, fingerprint::fingerprint, named_enum};
+
+/// A validated campaign with every file read in: all that a coordinator or a worker needs to run it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    pub name: String,
+    /// Only the endpoints that a model uses.
+    pub endpoints: Vec<Endpoint>,
+    pub models: Vec<Model>,
+    pub schemas: Vec<SchemaVersion>,
+    pub prompts: Vec<PromptVersion>,
+    /// Never empty: a campaign without cases has the one [`Case::default`].
+    pub cases: Vec<Case>,
+    /// Sorted, without repeats.
+    pub accept: Vec<Wrapping>,
+    /// Per cell.
+    pub trials: u32,
+    pub require: Option<f64>,
+    pub budget: Budget,
+    /// The answers come from Probity's simulator, and every view must say so.
+    pub simulated: bool,
+}
+
+/// One model × schema version × prompt version, as positions in its plan.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Cell {
+    pub model: usize,
+    pub schema: usize,
+    pub prompt: usize,
+}
+
+impl Plan {
+    pub fn cell_count(&self) -> usize {
+        self.models.len() * self.schemas.len() * self.prompts.len()
+    }
+
+    pub fn cell(&self, index: usize) -> Cell {
+        let (prompts, schemas) = (self.prompts.len(), self.schemas.len());
+        Cell { model: index / (prompts * schemas), schema: index / prompts % schemas, prompt: index % prompts }
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = Cell> + '_ {
+        (0..self.cell_count()).map(|index| self.cell(index))
+    }
+
+    pub fn planned_trials(&self) -> u64 {
+        self.cell_count() as u64 * u64::from(self.trials)
+    }
+
+    pub fn endpoint_of(&self, model: usize) -> &Endpoint {
+        &self.endpoints[self.models[model].endpoint]
+    }
+
+    /// Identifies this exact plan, so that runs of an unchanged campaign share one stored copy.
+    pub fn id(&self) -> String {
+        fingerprint(self)
+    }
+
+    /// For each cell, a fingerprint of everything that shapes its request or its grade. Results with
+    /// different revisions are never pooled. Names, prices and the order of cases are left out.
+    pub fn revisions(&self) -> Vec<String> {
+        let mut cases: Vec<_> = self.cases.iter().map(|case| fingerprint(&by_key(&case.variables))).collect();
+        cases.sort_unstable();
+        let cases = fingerprint(&cases);
+        self.cells()
+            .map(|cell| {
+                let (model, endpoint) = (&self.models[cell.model], self.endpoint_of(cell.model));
+                let (schema, prompt) = (&self.schemas[cell.schema], &self.prompts[cell.prompt]);
+                fingerprint(&(
+                    (endpoint.api, &endpoint.base_url, &model.id, model.mode, by_key(&model.params)),
+                    (&schema.document, schema.draft, &prompt.system, &prompt.user),
+                    (&cases, &self.accept),
+                ))
+            })
+            .collect()
+    }
+}
+
+fn by_key(map: &Map<String, Value>) -> std::collections::BTreeMap<&String, &Value> {
+    map.iter().collect()
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Model {
+    /// What reports call it.
+    pub name: String,
+    /// A position in [`Plan::endpoints`].
+    pub endpoint: usize,
+    /// What the provider calls it.
+    pub id: String,
+    pub mode: Mode,
+    /// Sent as they are, beside the fields that the API requires.
+    pub params: Map<String, Value>,
+    pub price: Option<Price>,
+}
+
+named_enum! {
+    /// How the model is asked for JSON.
+    #[derive(Default)]
+    pub enum Mode {
+        /// By the prompt alone.
+        #[default]
+        Prompt,
+        /// The provider's JSON mode.
+        Json,
+        /// The provider's strict structured output.
+        Schema,
+        /// A forced tool call whose parameters are the schema.
+        Tool,
+    }
+}
+
+/// Per million tokens.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Price {
+    pub input: f64,
+    pub output: f64,
+}
+
+impl Price {
+    pub fn of(&self, usage: Usage) -> f64 {
+        (usage.input as f64 * self.input + usage.output as f64 * self.output) / 1e6
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SchemaVersion {
+    pub name: String,
+    /// In the user's key order, with every `$ref` to a file bundled in.
+    pub document: Value,
+    /// Applies where the document has no `$schema`.
+    pub draft: Draft,
+}
+
+named_enum! {
+    #[derive(Default)]
+    pub enum Draft {
+        #[serde(rename = "4")]
+        #[strum(serialize = "4")]
+        Draft4,
+        #[serde(rename = "6")]
+        #[strum(serialize = "6")]
+        Draft6,
+        #[serde(rename = "7")]
+        #[strum(serialize = "7")]
+        Draft7,
+        #[serde(rename = "2019-09")]
+        #[strum(serialize = "2019-09")]
+        Draft2019,
+        #[default]
+        #[serde(rename = "2020-12")]
+        #[strum(serialize = "2020-12")]
+        Draft2020,
+    }
+}
+
+/// Templates over a case's variables and `schema`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PromptVersion {
+    pub name: String,
+    pub system: Option<String>,
+    pub user: String,
+}
+
+/// A prompt as the model receives it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Prompt {
+    pub system: Option<String>,
+    pub user: String,
+}
+
+/// One input.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Case {
+    pub id: String,
+    pub variables: Map<String, Value>,
+}
+
+impl Default for Case {
+    fn default() -> Self {
+        Self { id: "default".to_owned(), variables: Map::new() }
+    }
+}
+
+/// What a run may spend. Every request that is sent counts as a call, refused or not.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Budget {
+    pub calls: Option<u64>,
+    pub tokens: Option<u64>,
+    pub cost: Option<f64>,
+    pub time: Option<Duration>,
+}
+
+impl Plan {
+    /// The smallest plan: one model, schema and prompt, with the defaults of a campaign file.
+    pub fn single(endpoint: Endpoint, model: &str, schema: Value, prompt: &str) -> Self {
+        let default = || "default".to_owned();
+        Self {
+            name: default(),
+            models: vec![Model {
+                name: format!("{}:{model}", endpoint.name),
+                endpoint: 0,
+                id: model.to_owned(),
+                mode: Mode::default(),
+                params: Map::new(),
+                price: None,
+            }],
+            endpoints: vec![endpoint],
+            schemas: vec![SchemaVersion { name: default(), document: schema, draft: Draft::default() }],
+            prompts: vec![PromptVersion { name: default(), system: None, user: prompt.to_owned() }],
+            cases: vec![Case::default()],
+            accept: Wrapping::ALL.to_vec(),
+            trials: 20,
+            require: None,
+            budget: Budget::default(),
+            simulated: false,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::Api;
+
+    fn plan() -> Plan {
+        let schema = json!({"properties": {"a": {}, "b": {}}});
+        let mut plan = Plan::single(Endpoint::new("lab", Api::Openai, "http://lab/v1"), "m", schema, "Go");
+        plan.cases = ["x", "y"]
+            .map(|id| Case { id: id.into(), variables: Map::from_iter([("text".into(), json!(id))]) })
+            .into();
+        plan
+    }
+
+    type Edit = fn(&mut Plan);
+
+    fn revision_after(edit: Edit) -> Vec<String> {
+        let mut plan = plan();
+        edit(&mut plan);
+        plan.revisions()
+    }
+
+    #[test]
+    fn whatever_shapes_the_request_or_grade_starts_a_new_revision() {
+        let edits: [Edit; 9] = [
+            |plan| plan.endpoints[0].base_url.push('2'),
+            |plan| plan.models[0].id.push('2'),
+            |plan| plan.models[0].mode = Mode::Tool,
+            |plan| drop(plan.models[0].params.insert("temperature".into(), json!(0))),
+            |plan| plan.prompts[0].user.push('!'),
+            |plan| plan.schemas[0].document = json!({"properties": {"b": {}, "a": {}}}),
+            |plan| plan.schemas[0].draft = Draft::Draft7,
+            |plan| drop(plan.cases.pop()),
+            |plan| plan.accept = vec![Wrapping::Bare],
+        ];
+        for (position, edit) in edits.into_iter().enumerate() {
+            assert_ne!(revision_after(edit), plan().revisions(), "edit {position}");
+        }
+    }
+
+    #[test]
+    fn bookkeeping_edits_keep_the_revision() {
+        let edits: [Edit; 4] = [
+            |plan| plan.cases.reverse(),
+            |plan| plan.trials = 500,
+            |plan| plan.models[0].price = Some(Price { input: 1.0, output: 2.0 }),
+            |plan| plan.endpoints[0].ceilings.rpm = Some(5),
+        ];
+        for (position, edit) in edits.into_iter().enumerate() {
+            assert_eq!(revision_after(edit), plan().revisions(), "edit {position}");
+        }
+    }
+
+    #[test]
+    fn a_stored_plan_keeps_key_order_and_number_precision() {
+        let mut plan = plan();
+        let written = r#"{"z":1.10,"maximum":123456789012345678901234567890}"#;
+        plan.schemas[0].document = serde_json::from_str(written).unwrap();
+        plan.require = Some(0.95);
+        let read: Plan = serde_json::from_str(&serde_json::to_string(&plan).unwrap()).unwrap();
+        assert_eq!(read.schemas[0].document.to_string(), written);
+        assert_eq!(read, plan);
+    }
+}

@@ -1,0 +1,1 @@
+//! Probity's gates: text in, outcome out.

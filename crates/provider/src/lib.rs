@@ -1,0 +1,1 @@
+//! One call to an LLM provider, and what its reply means.

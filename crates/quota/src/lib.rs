@@ -1,0 +1,1 @@
+//! Probity's account of a provider's rate limits.

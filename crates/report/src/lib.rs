@@ -1,0 +1,1 @@
+//! Turns Probity's stored counts into reports.

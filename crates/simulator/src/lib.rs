@@ -1,0 +1,1 @@
+//! A scriptable LLM provider for Probity's tests, benchmarks and demo.

@@ -1,0 +1,5 @@
+//! Probity's bounds: arithmetic only.
+
+mod wilson;
+
+pub use wilson::*;

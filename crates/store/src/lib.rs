@@ -1,0 +1,1 @@
+//! Probity's storage on SQLite and Postgres.

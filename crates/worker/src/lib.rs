@@ -1,0 +1,1 @@
+//! Probity's worker: lease, pace, call, grade, report.
