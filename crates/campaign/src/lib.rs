@@ -1,1 +1,151 @@
-//! Reads a Probity campaign file into a validated plan.
+//! Reads a campaign file, and the files that it names, into a validated [`Plan`].
+//!
+//! `docs/campaign.md` describes the file. Whatever can be found wrong without a call is found here.
+
+mod built_in;
+mod cases;
+mod conceal;
+mod document;
+mod doubts;
+mod endpoints;
+mod error;
+mod excerpt;
+mod file;
+mod models;
+mod prompts;
+mod sampling;
+mod schema;
+mod source;
+mod values;
+
+use std::path::Path;
+
+pub use error::CampaignError;
+use probity_domain::{Draft, Plan, text::one_line};
+
+use crate::{
+    cases::Cases,
+    document::{Cursor, Document},
+    endpoints::Catalogue,
+    error::{Result, quoted},
+    file::CampaignFile,
+    models::Models,
+    prompts::LoadedPrompt,
+    source::{MAX_FILE_MIB, Place, Source},
+};
+
+/// Command-line flags, which beat the file.
+#[derive(Clone, Debug, Default)]
+pub struct Overrides {
+    pub trials: Option<u32>,
+    pub require: Option<f64>,
+    pub draft: Option<Draft>,
+}
+
+/// Looks up an environment variable.
+pub type Env<'a> = &'a dyn Fn(&str) -> Option<String>;
+
+pub struct Campaign {
+    pub plan: Plan,
+    /// Each is one line that starts with `file:line`, and is safe to show.
+    pub warnings: Vec<String>,
+    model_places: Vec<Place>,
+}
+
+/// Needs no key: see [`Campaign::require_keys`].
+pub fn load(path: &Path, overrides: &Overrides, env: Env) -> Result<Campaign> {
+    let document = Document::by_extension(Source::read(path, MAX_FILE_MIB)?)?;
+    let root = document.root();
+    if !root.is_map() {
+        return Err(root.error("this is not a campaign", "a campaign has `models:`, `schema:` and `prompt:`"));
+    }
+    let file: CampaignFile = root.read()?;
+    let schemas = values::versions("schema", file.schema.as_ref(), file.schemas.as_ref(), root)?;
+    let prompts = values::versions("prompt", file.prompt.as_ref(), file.prompts.as_ref(), root)?;
+    sampling::check_cells(file.models.len(), schemas.len(), prompts.len(), root)?;
+
+    let mut warnings = Vec::new();
+    let catalogue = Catalogue::read(&file.endpoints, root.near("endpoints"))?;
+    let models = Models::read(&file.models, root.near("models"), &catalogue, env)?;
+    let draft = overrides.draft.or(draft(&file, root)?).unwrap_or_default();
+    let schemas = schemas.iter().map(|version| schema::read(&version.name, version.at, draft, &mut warnings));
+    let schemas = schemas.collect::<Result<Vec<_>>>()?;
+    let prompts = prompts.iter().map(LoadedPrompt::read).collect::<Result<Vec<_>>>()?;
+    let wanted = prompts.iter().flat_map(|prompt| &prompt.variables).map(String::as_str).collect();
+    let cases = match file.cases {
+        Some(_) => Cases::read(root.near("cases"), &wanted, &mut warnings)?,
+        None => Cases::absent(),
+    };
+    let says_json =
+        prompts.iter().map(|prompt| prompt.rehearse(&schemas, &cases)).collect::<Result<Vec<_>>>()?;
+
+    let trials = sampling::trials(&file, overrides, cases.cases.len(), root)?;
+    let plan = Plan {
+        name: name(&file, root)?,
+        accept: sampling::accept(file.accept.as_deref(), root.near("accept"))?,
+        trials,
+        require: sampling::require(&file, overrides, trials, root)?,
+        budget: sampling::budget(&file.budget, &models, root.near("budget"))?,
+        endpoints: models.endpoints,
+        models: models.models,
+        schemas,
+        prompts: prompts.iter().map(|prompt| prompt.version.clone()).collect(),
+        cases: cases.cases,
+        simulated: false,
+    };
+    for (prompt, says_json) in prompts.iter().zip(says_json) {
+        warnings.extend(doubts::about_prompt(prompt, says_json, &plan));
+    }
+    for (model, place) in plan.models.iter().zip(&models.places) {
+        warnings.extend(doubts::about_model(model, place, &plan));
+    }
+    warnings.extend(doubts::about_size(&plan, root));
+    Ok(Campaign { plan, warnings, model_places: models.places })
+}
+
+impl Campaign {
+    /// Fails at the first model whose endpoint names a key variable that is unset or blank.
+    pub fn require_keys(&self, env: Env) -> Result<()> {
+        for (model, place) in self.plan.models.iter().zip(&self.model_places) {
+            let Some(variable) = &self.plan.endpoints[model.endpoint].key_env else { continue };
+            let state = match env(variable) {
+                None => "not set",
+                Some(key) if key.trim().is_empty() => "empty",
+                Some(_) => continue,
+            };
+            return Err(place.error(
+                format!("{} needs a key, and {variable} is {state}", quoted(&model.name)),
+                format!("set it in the shell that runs Probity: `export {variable}=…`"),
+            ));
+        }
+        Ok(())
+    }
+}
+
+/// Leaves out the file's text, whose comments may hold anything.
+impl std::fmt::Debug for Campaign {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter
+            .debug_struct("Campaign")
+            .field("plan", &self.plan)
+            .field("warnings", &self.warnings)
+            .finish()
+    }
+}
+
+fn name(file: &CampaignFile, root: Cursor) -> Result<String> {
+    let stem = root.source.path.file_stem().unwrap_or_default().to_string_lossy();
+    let name = file.name.clone().unwrap_or_else(|| one_line(&stem, values::MAX_NAME_CHARS));
+    values::name(&name, "a campaign's name", &root.near("name").place())
+}
+
+fn draft(file: &CampaignFile, root: Cursor) -> Result<Option<Draft>> {
+    let choose = |text: &str| {
+        let number = text.trim_start_matches("draft").trim_start_matches(['-', '0']);
+        values::choice(number, "draft", Draft::ALL, Draft::name, root.near("draft"))
+    };
+    file.draft.as_deref().map(choose).transpose()
+}
+
+#[cfg(test)]
+mod tests;

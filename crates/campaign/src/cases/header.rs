@@ -1,0 +1,127 @@
+//! Finds a table's separator and header row, by looking for the variables that the prompts use.
+
+use std::{
+    cmp::Reverse,
+    collections::{BTreeSet, HashSet},
+    sync::Arc,
+};
+
+use super::{
+    ID, check_variable_name,
+    table::{NO_SEPARATOR, Row, rows},
+};
+use crate::{
+    error::{Result, quoted},
+    source::{Place, Source},
+};
+
+const SEPARATORS: &[u8] = b",;\t|";
+/// How far down the header may be.
+const ROWS_SEARCHED: usize = 30;
+
+/// The separator and the header, unless the file is blank.
+pub(super) fn find(
+    source: &Arc<Source>,
+    wanted: &BTreeSet<&str>,
+    warnings: &mut Vec<String>,
+) -> Result<Option<(u8, Row)>> {
+    let (start, declared) = declared_separator(&source.text);
+    let wanted: HashSet<_> = wanted.iter().copied().chain([ID]).map(fold).collect();
+    let readings = declared.map_or(SEPARATORS, std::slice::from_ref).iter().filter_map(|separator| {
+        Reading::new(rows(&source.text, start, *separator).take(ROWS_SEARCHED).collect(), *separator, &wanted)
+    });
+    let Some(best) = readings.min_by_key(|reading| Reverse((reading.matches, reading.width))) else {
+        return Ok(None);
+    };
+    let (header, place) = (&best.rows[best.header], |row: &Row| Place::new(source, row.span.clone()));
+    let mut below = best.rows[best.header + 1..].iter();
+    if header.filled() == 1
+        && best.matches > 0
+        && let Some(rival) = below.find(|row| row.filled() > 1 && matches(row, &wanted) == best.matches)
+    {
+        return Err(place(header).error(
+            format!("either this line or line {} could be the header", source.line_of(rival.span.start)),
+            "remove the title above the header, or put the other line's value in double quotes",
+        ));
+    }
+    if let Some(skipped) = best.rows[..best.header].iter().find(|row| row.filled() >= header.filled().max(2))
+    {
+        warnings.push(place(skipped).warning("this row is above the header, so it is not a case"));
+    }
+    // With one column, nothing tells which separator the spreadsheet would have quoted.
+    let separator = if header.cells.len() == 1 && declared.is_none() { NO_SEPARATOR } else { best.separator };
+    Ok(Some((separator, header.clone())))
+}
+
+/// Excel's `sep=;` line: where the table starts, and the separator.
+fn declared_separator(text: &str) -> (usize, Option<&u8>) {
+    let line = text.split_inclusive('\n').next().unwrap_or_default();
+    match line.trim_start_matches('"').as_bytes().split_at_checked(4) {
+        Some((prefix, [separator, ..]))
+            if prefix.eq_ignore_ascii_case(b"sep=") && separator.is_ascii() && *separator != b'\n' =>
+        {
+            (line.len(), Some(separator))
+        }
+        _ => (0, None),
+    }
+}
+
+/// The top of the file, as one separator splits it.
+struct Reading {
+    separator: u8,
+    rows: Vec<Row>,
+    header: usize,
+    /// How many wanted variables the header names.
+    matches: usize,
+    width: usize,
+}
+
+impl Reading {
+    fn new(rows: Vec<Row>, separator: u8, wanted: &HashSet<String>) -> Option<Self> {
+        let scores = rows.iter().map(|row| matches(row, wanted)).enumerate();
+        let (header, matches) = scores.min_by_key(|(_, matches)| Reverse(*matches))?;
+        if matches > 0 {
+            return Some(Self { separator, width: rows[header].cells.len(), rows, header, matches });
+        }
+        // With no name to go by, the header is the first row that is as wide as a typical one.
+        let mut widths: Vec<_> = rows.iter().map(Row::filled).collect();
+        widths.sort_unstable();
+        let width = widths[widths.len() / 2];
+        let header = rows.iter().position(|row| row.filled() >= width)?;
+        Some(Self { separator, rows, header, matches, width })
+    }
+}
+
+fn matches(row: &Row, wanted: &HashSet<String>) -> usize {
+    row.cells.iter().map(fold).filter(|name| wanted.contains(name)).collect::<HashSet<_>>().len()
+}
+
+/// The variable of each column, or `None` for a column without a header.
+pub(super) fn columns(header: &Row, wanted: &BTreeSet<&str>, place: &Place) -> Result<Vec<Option<String>>> {
+    let mut taken = HashSet::new();
+    let name = |cell: &str| {
+        if cell.is_empty() {
+            return Ok(None);
+        }
+        let folded = fold(cell);
+        let variable = wanted.get(cell).or_else(|| wanted.iter().find(|name| fold(name) == folded));
+        let name = variable.map_or_else(|| snake_case(cell), |name| (*name).to_owned());
+        check_variable_name(&name, place)?;
+        if !taken.insert(name.clone()) {
+            return Err(place.error(format!("two columns are named {}", quoted(&name)), "rename one of them"));
+        }
+        Ok(Some(name))
+    };
+    header.cells.iter().map(str::trim).map(name).collect()
+}
+
+/// Makes `Customer Name`, `customer_name` and `customerName` alike.
+fn fold(name: &str) -> String {
+    name.replace(|character: char| character.is_whitespace() || matches!(character, '_' | '-'), "")
+        .to_lowercase()
+}
+
+/// So that the spelling of a column that no prompt uses does not start a new revision.
+fn snake_case(name: &str) -> String {
+    name.split_whitespace().collect::<Vec<_>>().join("_").to_lowercase()
+}

@@ -1,0 +1,136 @@
+//! The inputs of a campaign, from the file itself or from a file of cases.
+
+mod header;
+mod table;
+
+use std::collections::{BTreeSet, HashMap};
+
+use probity_domain::{Case, text::thousands};
+use probity_prompt::SCHEMA_VARIABLE;
+use serde_json::{Map, Value};
+
+use crate::{
+    document::{Cursor, Document},
+    error::{Result, quoted, unsupported},
+    source::{Place, span_within},
+    values,
+};
+
+const MAX_FILE_MIB: u64 = 64;
+const MAX_CASES: usize = 1_000_000;
+const ID: &str = "id";
+const EXTENSIONS: &str = ".csv, .tsv, .jsonl, .json or .yaml";
+
+#[derive(Default)]
+pub(crate) struct Cases {
+    pub cases: Vec<Case>,
+    /// Where each case is written. Empty for a campaign without cases.
+    pub places: Vec<Place>,
+    positions_by_id: HashMap<String, usize>,
+}
+
+impl Cases {
+    pub(crate) fn absent() -> Self {
+        Self { cases: vec![Case::default()], ..Self::default() }
+    }
+
+    /// `wanted` names the variables that the prompts use, which is how a table's header is found.
+    pub(crate) fn read(at: Cursor, wanted: &BTreeSet<&str>, warnings: &mut Vec<String>) -> Result<Self> {
+        let mut cases = Self::default();
+        match at.text() {
+            Some(path) => cases.add_file(path, at, wanted, warnings)?,
+            None => cases.add_list(at)?,
+        }
+        if cases.cases.is_empty() {
+            return Err(
+                at.error("`cases` holds no case", "add one, or remove `cases` to send the prompt as it is")
+            );
+        }
+        Ok(cases)
+    }
+
+    fn add_file(
+        &mut self,
+        path: &str,
+        at: Cursor,
+        wanted: &BTreeSet<&str>,
+        warnings: &mut Vec<String>,
+    ) -> Result<()> {
+        let read = || at.place().read(path, MAX_FILE_MIB);
+        match path.trim().rsplit('.').next().unwrap_or_default().to_lowercase().as_str() {
+            // Excel's tab-separated formats are saved as .txt.
+            "csv" | "tsv" | "txt" => table::read(&read()?, wanted, self, warnings),
+            "json" | "yaml" | "yml" => self.add_list(Document::by_extension(read()?)?.root()),
+            "jsonl" | "ndjson" => {
+                let source = read()?;
+                let mut lines = source.text.lines().map(str::trim).filter(|line| !line.is_empty());
+                lines.try_for_each(|line| {
+                    self.add_map(Document::json(&source, span_within(&source.text, line))?.root())
+                })
+            }
+            _ => Err(at.error(
+                format!("cannot tell the format of {}", quoted(path)),
+                format!("save the cases in a file that ends in {EXTENSIONS}"),
+            )),
+        }
+    }
+
+    fn add_list(&mut self, list: Cursor) -> Result<()> {
+        if !list.is_list() {
+            let help = format!(
+                "give a list with one map for each case, or set `cases:` to the path of a {EXTENSIONS} file"
+            );
+            return Err(list.error("the cases must be a list", help));
+        }
+        list.items().try_for_each(|case| self.add_map(case))
+    }
+
+    fn add_map(&mut self, at: Cursor) -> Result<()> {
+        let Value::Object(variables) = at.to_json() else {
+            return Err(at.error(
+                "a case must be a map of variables",
+                r#"name each value, as in {"message": "Hello"}"#,
+            ));
+        };
+        at.entries().try_for_each(|(name, value)| check_variable_name(name, &value.key_place()))?;
+        let refuse_id =
+            |id: Cursor| id.error("a case's `id` must be text or a number", "change it, or remove it");
+        let id = at.get(ID).map(|id| id.text().ok_or_else(|| refuse_id(id))).transpose()?;
+        self.add(id, variables, at.near(ID).place())
+    }
+
+    fn add(&mut self, id: Option<&str>, variables: Map<String, Value>, place: Place) -> Result<()> {
+        let position = self.cases.len();
+        if position == MAX_CASES {
+            return Err(place.error(
+                format!("there are more than {} cases", thousands(MAX_CASES as u64)),
+                "use a sample",
+            ));
+        }
+        let id = match id.filter(|id| !id.trim().is_empty()) {
+            Some(id) => values::name(id, "a case's id", &place)?,
+            None => (position + 1).to_string(),
+        };
+        if let Some(first) = self.positions_by_id.insert(id.clone(), position) {
+            let help =
+                format!("the other is at {}; give each case its own `id`", self.places[first].describe());
+            return Err(place.error(format!("two cases have the id {}", quoted(&id)), help));
+        }
+        self.cases.push(Case { id, variables });
+        self.places.push(place);
+        Ok(())
+    }
+}
+
+fn check_variable_name(name: &str, place: &Place) -> Result<()> {
+    if name == SCHEMA_VARIABLE {
+        return Err(place.error(
+            "a case cannot have a variable named `schema`",
+            "rename it: `schema` is the cell's schema",
+        ));
+    }
+    if name == "expect" || name.starts_with("expect.") {
+        return Err(place.blame(unsupported(&quoted(name), "remove it; a run would not check it")));
+    }
+    Ok(())
+}

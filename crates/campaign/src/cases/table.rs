@@ -1,0 +1,118 @@
+//! Cases from CSV and TSV files, as spreadsheets save them.
+
+use std::{collections::BTreeSet, ops::Range, sync::Arc};
+
+use csv::StringRecord;
+use serde_json::{Map, Value};
+
+use super::{Cases, ID, header};
+use crate::{
+    error::{Result, quoted},
+    source::{Place, Source},
+};
+
+/// Stands for the separator of a file with one column. No source holds this byte.
+pub(super) const NO_SEPARATOR: u8 = 0;
+
+pub(super) fn read(
+    source: &Arc<Source>,
+    wanted: &BTreeSet<&str>,
+    cases: &mut Cases,
+    warnings: &mut Vec<String>,
+) -> Result<()> {
+    let Some((separator, header)) = header::find(source, wanted, warnings)? else { return Ok(()) };
+    header.check_quotes(source, separator)?;
+    let columns = header::columns(&header, wanted, &Place::new(source, header.span.clone()))?;
+    for row in rows(&source.text, header.span.end, separator) {
+        row.check_quotes(source, separator)?;
+        // Files that were joined end to end repeat their header.
+        if header.filled() > 1 && row.cells == header.cells {
+            continue;
+        }
+        let place = Place::new(source, row.span.clone());
+        let variables = variables(&row, &columns, separator, &place)?;
+        let id = variables.get(ID).and_then(Value::as_str).map(str::to_owned);
+        cases.add(id.as_deref(), variables, place)?;
+    }
+    Ok(())
+}
+
+fn variables(
+    row: &Row,
+    columns: &[Option<String>],
+    separator: u8,
+    place: &Place,
+) -> Result<Map<String, Value>> {
+    let separator = quoted(&char::from(separator).escape_default().to_string());
+    // An unnamed first column is the row number that pandas and R write.
+    let mut cells = row.cells.iter().enumerate().skip(1);
+    if let Some((stray, _)) = cells
+        .find(|(position, cell)| !cell.trim().is_empty() && !matches!(columns.get(*position), Some(Some(_))))
+    {
+        return Err(place.error(
+            format!("this row has a value in column {}, which has no header", stray + 1),
+            format!("name the column; or, if a value holds a {separator}, put that value in double quotes"),
+        ));
+    }
+    let named = columns.iter().enumerate().filter_map(|(position, name)| Some((position, name.as_ref()?)));
+    named
+        .map(|(position, name)| match row.cells.get(position) {
+            Some(cell) => Ok((name.clone(), Value::from(cell))),
+            None => Err(place.error(
+                format!("this row ends before the column {}", quoted(name)),
+                format!(
+                    "add a {separator} for each empty cell, quote a value that spans lines, or remove the row"
+                ),
+            )),
+        })
+        .collect()
+}
+
+#[derive(Clone)]
+pub(super) struct Row {
+    pub cells: StringRecord,
+    pub span: Range<usize>,
+}
+
+/// The rows from `start` on that are not blank.
+pub(super) fn rows(text: &str, start: usize, separator: u8) -> impl Iterator<Item = Row> {
+    let mut builder = csv::ReaderBuilder::new();
+    builder.has_headers(false).flexible(true).delimiter(separator);
+    let mut reader = builder.from_reader(&text.as_bytes()[start..]);
+    let rows = std::iter::from_fn(move || {
+        let (from, mut cells) = (start + reader.position().byte() as usize, StringRecord::new());
+        // Reading valid UTF-8 from memory, with rows of any length allowed, cannot fail.
+        reader.read_record(&mut cells).ok().filter(|more| *more)?;
+        let to = start + reader.position().byte() as usize;
+        Some(Row { cells, span: to - text[from..to].trim_start_matches('\n').len()..to })
+    });
+    rows.filter(|row| row.filled() > 0)
+}
+
+impl Row {
+    pub(super) fn filled(&self) -> usize {
+        self.cells.iter().filter(|cell| !cell.trim().is_empty()).count()
+    }
+
+    /// The csv crate forgives a stray quote by dropping it, or by swallowing the rows that follow.
+    fn check_quotes(&self, source: &Arc<Source>, separator: u8) -> Result<()> {
+        let mut rest = &source.text[self.span.clone()];
+        for cell in &self.cells {
+            let after = match rest.strip_prefix('"') {
+                Some(inner) => {
+                    inner.strip_prefix(&cell.replace('"', "\"\"")).and_then(|end| end.strip_prefix('"'))
+                }
+                None => rest.strip_prefix(cell),
+            };
+            let Some(after) = after else {
+                let start = self.span.end - rest.len();
+                return Err(Place::new(source, start..start + 1).error(
+                    "this quote is not closed at the end of its value",
+                    "put the whole value in double quotes, and write each quote inside it twice",
+                ));
+            };
+            rest = after.strip_prefix(char::from(separator)).unwrap_or(after);
+        }
+        Ok(())
+    }
+}

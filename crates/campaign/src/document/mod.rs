@@ -1,0 +1,180 @@
+//! YAML and JSON as one tree that remembers where each part was written, and how.
+
+mod json;
+mod typed;
+mod yaml;
+
+use std::{collections::HashSet, ops::Range, rc::Rc, sync::Arc};
+
+use serde_json::{Number, Value};
+
+use crate::{
+    error::{CampaignError, Result, quoted},
+    source::{Place, Source},
+};
+
+/// Leaves room for a plan around a schema within serde_json's own limit of 128.
+const MAX_DEPTH: usize = 100;
+
+pub(crate) struct Document {
+    pub source: Arc<Source>,
+    root: Node,
+}
+
+impl Document {
+    pub(crate) fn yaml(source: Arc<Source>) -> Result<Self> {
+        Ok(Self { root: yaml::parse(&source)?, source })
+    }
+
+    pub(crate) fn json(source: &Arc<Source>, span: Range<usize>) -> Result<Self> {
+        Ok(Self { root: json::parse(source, span)?, source: source.clone() })
+    }
+
+    /// JSON if the file is named so, and otherwise YAML.
+    pub(crate) fn by_extension(source: Arc<Source>) -> Result<Self> {
+        if source.extension() == "json" {
+            Self::json(&source, 0..source.text.len())
+        } else {
+            Self::yaml(source)
+        }
+    }
+
+    pub(crate) fn root(&self) -> Cursor<'_> {
+        Cursor { source: &self.source, node: &self.root, key: None }
+    }
+}
+
+/// Cheap to clone, so a YAML alias shares what it names.
+#[derive(Clone)]
+struct Node {
+    kind: Kind,
+    span: Range<usize>,
+}
+
+#[derive(Clone)]
+enum Kind {
+    Null,
+    /// The text as written, which a name or an id uses even where it reads as a number.
+    Scalar(Rc<str>, Reading),
+    List(Rc<[Node]>),
+    Map(Rc<[Entry]>),
+}
+
+#[derive(Clone)]
+enum Reading {
+    Text,
+    Bool(bool),
+    Number(Number),
+}
+
+#[derive(Clone)]
+struct Entry {
+    key: Rc<str>,
+    key_span: Range<usize>,
+    value: Node,
+}
+
+fn refuse_repeated_keys(source: &Source, entries: &[Entry]) -> Result<()> {
+    let mut seen = HashSet::new();
+    let Some(repeat) = entries.iter().find(|entry| !seen.insert(&entry.key)) else { return Ok(()) };
+    let first = entries.iter().find(|entry| entry.key == repeat.key).unwrap_or(repeat);
+    let help = format!("it is also on line {}; keep one of them", source.line_of(first.key_span.start));
+    Err(CampaignError::new(format!("duplicate key {}", quoted(&repeat.key)), help)
+        .at(source, &repeat.key_span))
+}
+
+fn too_deep() -> CampaignError {
+    CampaignError::new(format!("this is nested more than {MAX_DEPTH} levels deep"), "flatten it")
+}
+
+/// One part of a document.
+#[derive(Clone, Copy)]
+pub(crate) struct Cursor<'a> {
+    pub source: &'a Arc<Source>,
+    node: &'a Node,
+    key: Option<&'a Entry>,
+}
+
+impl<'a> Cursor<'a> {
+    pub(crate) fn text(self) -> Option<&'a str> {
+        match &self.node.kind {
+            Kind::Scalar(text, _) => Some(text),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn is_list(self) -> bool {
+        matches!(self.node.kind, Kind::List(_))
+    }
+
+    pub(crate) fn is_map(self) -> bool {
+        matches!(self.node.kind, Kind::Map(_))
+    }
+
+    /// Whether YAML read a written-out `null` here, as opposed to a blank or JSON's own null.
+    pub(crate) fn is_yaml_null(self) -> bool {
+        let written = self.source.text.get(self.node.span.clone()).unwrap_or_default();
+        written.eq_ignore_ascii_case("null") && self.source.extension() != "json"
+    }
+
+    pub(crate) fn items(self) -> impl Iterator<Item = Self> {
+        let items = if let Kind::List(items) = &self.node.kind { &items[..] } else { &[] };
+        items.iter().map(move |node| Self { node, key: None, ..self })
+    }
+
+    pub(crate) fn entries(self) -> impl Iterator<Item = (&'a str, Self)> {
+        let entries = if let Kind::Map(entries) = &self.node.kind { &entries[..] } else { &[] };
+        entries.iter().map(move |entry| (&*entry.key, Self { node: &entry.value, key: Some(entry), ..self }))
+    }
+
+    pub(crate) fn get(self, key: &str) -> Option<Self> {
+        self.entries().find(|(name, _)| *name == key).map(|(_, value)| value)
+    }
+
+    /// The entry under `key`, or else this part: the nearest place to point at.
+    pub(crate) fn near(self, key: &str) -> Self {
+        self.get(key).unwrap_or(self)
+    }
+
+    /// Follows a JSON pointer as far as it leads.
+    pub(crate) fn near_pointer(self, pointer: &str) -> Self {
+        let mut reached = self;
+        for step in pointer.split('/').skip(1) {
+            let item = step.parse().ok().and_then(|position| reached.items().nth(position));
+            let Some(next) = item.or_else(|| reached.get(&step.replace("~1", "/").replace("~0", "~"))) else {
+                break;
+            };
+            reached = next;
+        }
+        reached
+    }
+
+    /// This part as a document of its own.
+    pub(crate) fn detach(self) -> Document {
+        Document { source: self.source.clone(), root: self.node.clone() }
+    }
+
+    pub(crate) fn to_json(self) -> Value {
+        match &self.node.kind {
+            Kind::Null => Value::Null,
+            Kind::Scalar(text, Reading::Text) => Value::from(&**text),
+            Kind::Scalar(_, Reading::Bool(flag)) => Value::from(*flag),
+            Kind::Scalar(_, Reading::Number(number)) => Value::from(number.clone()),
+            Kind::List(_) => self.items().map(Self::to_json).collect(),
+            Kind::Map(_) => self.entries().map(|(key, value)| (key, value.to_json())).collect(),
+        }
+    }
+
+    /// A scalar's own text; for anything larger, the key that it stands under.
+    pub(crate) fn place(self) -> Place {
+        if self.text().is_some() { Place::new(self.source, self.node.span.clone()) } else { self.key_place() }
+    }
+
+    pub(crate) fn key_place(self) -> Place {
+        Place::new(self.source, self.key.map_or(&self.node.span, |entry| &entry.key_span).clone())
+    }
+
+    pub(crate) fn error(self, message: impl AsRef<str>, help: impl AsRef<str>) -> CampaignError {
+        self.place().error(message, help)
+    }
+}

@@ -1,0 +1,65 @@
+//! Warnings about a valid plan that may not measure what its author meant.
+
+use probity_domain::{
+    Mode, Model, Plan,
+    text::{count, thousands},
+};
+
+use crate::{document::Cursor, error::quoted, prompts::LoadedPrompt, source::Place};
+
+pub(crate) fn about_prompt(prompt: &LoadedPrompt, says_json: bool, plan: &Plan) -> Vec<String> {
+    let (name, mut doubts) = (quoted(&prompt.version.name), Vec::new());
+    let mut offered = plan.cases.iter().flat_map(|case| case.variables.keys()).peekable();
+    let example = offered.clone().find(|variable| *variable != "id").or(offered.peek().copied());
+    if let Some(example) = example
+        && !offered.any(|variable| prompt.variables.contains(variable))
+    {
+        doubts.push(format!(
+            "prompt {name} uses none of the cases' variables, so every case sends the same text; add one, as in {}",
+            quoted(&format!("{{{{ {example} }}}}"))
+        ));
+    }
+    if !says_json && plan.models.iter().any(|model| model.mode == Mode::Json) {
+        doubts.push(format!(
+            "prompt {name} does not say \"JSON\", and OpenAI refuses `json` mode without that word"
+        ));
+    }
+    doubts.iter().map(|doubt| prompt.place.warning(doubt)).collect()
+}
+
+pub(crate) fn about_model(model: &Model, place: &Place, plan: &Plan) -> Option<String> {
+    let setting = if model.params.get("temperature").and_then(serde_json::Value::as_f64) == Some(0.0) {
+        "temperature 0"
+    } else {
+        // To llama.cpp and Ollama, -1 asks for a random seed.
+        model.params.get("seed").filter(|seed| !seed.is_null() && **seed != -1).map(|_| "a `seed`")?
+    };
+    (plan.trials as usize > plan.cases.len()).then(|| {
+        place.warning(format!(
+            "with {setting}, {} tends to repeat its answer, so {} of {} are not independent and the bounds \
+             are too narrow; add cases, or remove the setting",
+            quoted(&model.name),
+            count(plan.trials.into(), "trial"),
+            count(plan.cases.len() as u64, "input"),
+        ))
+    })
+}
+
+pub(crate) fn about_size(plan: &Plan, root: Cursor) -> Vec<String> {
+    let mut doubts = Vec::new();
+    if let Some(calls) = plan.budget.calls.filter(|calls| *calls < plan.planned_trials()) {
+        doubts.push(root.near("budget").near("calls").place().warning(format!(
+            "`budget.calls` is {} and the plan has {}, so the run will end incomplete",
+            thousands(calls),
+            count(plan.planned_trials(), "trial"),
+        )));
+    }
+    if (plan.trials as usize) < plan.cases.len() {
+        doubts.push(root.near("cases").place().warning(format!(
+            "a cell has {}, so it tries a random sample of the {}",
+            count(plan.trials.into(), "trial"),
+            count(plan.cases.len() as u64, "case"),
+        )));
+    }
+    doubts
+}

@@ -1,0 +1,94 @@
+use std::{fmt, ops::Range};
+
+use miette::{Diagnostic, LabeledSpan, SourceCode};
+use probity_domain::text::one_line;
+
+use crate::{conceal, excerpt::Excerpt, source::Source};
+
+pub(crate) type Result<T> = std::result::Result<T, CampaignError>;
+
+/// What is wrong, where, and how to fix it. All of its text is safe to show: short, free of control
+/// characters, and with anything that looks like a key blanked out.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct CampaignError {
+    message: String,
+    help: String,
+    excerpt: Option<Box<Excerpt>>,
+}
+
+impl CampaignError {
+    pub(crate) fn new(message: impl AsRef<str>, help: impl AsRef<str>) -> Self {
+        Self { message: safe(message.as_ref()), help: safe(help.as_ref()), excerpt: None }
+    }
+
+    /// Points at a place, unless the error already points at a more exact one.
+    pub(crate) fn at(mut self, source: &Source, span: &Range<usize>) -> Self {
+        self.excerpt.get_or_insert_with(|| Box::new(Excerpt::new(source, span)));
+        self
+    }
+
+    /// Absent where a command-line flag is at fault, or the campaign file itself cannot be read.
+    pub fn file(&self) -> Option<&str> {
+        self.excerpt.as_ref().map(|excerpt| excerpt.file.as_str())
+    }
+
+    /// From 1.
+    pub fn line(&self) -> Option<usize> {
+        self.excerpt.as_ref().map(|excerpt| excerpt.line)
+    }
+}
+
+impl Diagnostic for CampaignError {
+    fn help(&self) -> Option<Box<dyn fmt::Display + '_>> {
+        Some(Box::new(&self.help))
+    }
+
+    fn source_code(&self) -> Option<&dyn SourceCode> {
+        Some(self.excerpt.as_deref()?)
+    }
+
+    fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {
+        let label = LabeledSpan::at(self.excerpt.as_ref()?.span.clone(), "here");
+        Some(Box::new(std::iter::once(label)))
+    }
+}
+
+pub(crate) fn safe(text: &str) -> String {
+    conceal::in_message(&one_line(text, 600))
+}
+
+/// The user's own text, short enough to sit in a sentence.
+pub(crate) fn quoted(text: &str) -> String {
+    format!("`{}`", one_line(&conceal::in_message(&one_line(text, 1000)), 100))
+}
+
+/// The nearest of `choices` where one is near, and otherwise the list.
+pub(crate) fn suggest(written: &str, choices: &[&str]) -> String {
+    match nearest(written, choices) {
+        Some(choice) => format!("did you mean {}?", quoted(choice)),
+        None => format!("use one of {}", listed(choices)),
+    }
+}
+
+pub(crate) fn nearest<'a>(written: &str, choices: &[&'a str]) -> Option<&'a str> {
+    let fold = |text: &str| text.chars().take(100).collect::<String>().to_lowercase();
+    let written = fold(written);
+    choices
+        .iter()
+        .map(|choice| (strsim::osa_distance(&written, &fold(choice)), *choice))
+        .filter(|(distance, choice)| *distance <= choice.len().max(written.len()) / 3)
+        .min_by_key(|(distance, _)| *distance)
+        .map(|(_, choice)| choice)
+}
+
+pub(crate) fn listed(names: &[&str]) -> String {
+    const SHOWN: usize = 20;
+    let list = names.iter().take(SHOWN).map(|name| quoted(name)).collect::<Vec<_>>().join(", ");
+    if names.len() > SHOWN { list + ", …" } else { list }
+}
+
+/// For a part of the campaign format that this build cannot honour, and so must not ignore.
+pub(crate) fn unsupported(what: &str, help: &str) -> CampaignError {
+    CampaignError::new(format!("{what} is not supported by this version of Probity"), help)
+}

@@ -1,0 +1,158 @@
+//! Prompt versions: read, compiled, and tried on every case before any call is paid for.
+
+use std::collections::BTreeSet;
+
+use probity_domain::{Case, PromptVersion, SchemaVersion};
+use probity_prompt::{Part, SCHEMA_VARIABLE, Template, TemplateError};
+
+use crate::{
+    cases::Cases,
+    document::Cursor,
+    error::{CampaignError, Result, listed, nearest, quoted},
+    file::{FileEntry, PromptEntry, TextOr},
+    source::{MAX_FILE_MIB, Place, span_within},
+    values::Version,
+};
+
+const FILE_ENDINGS: &[&str] = &[".txt", ".md", ".j2", ".jinja", ".jinja2", ".prompt"];
+
+pub(crate) struct LoadedPrompt {
+    pub version: PromptVersion,
+    pub variables: BTreeSet<String>,
+    /// Where the campaign file names it.
+    pub place: Place,
+    template: Template,
+    parts: Parts,
+}
+
+struct Parts {
+    system: Option<Text>,
+    user: Text,
+}
+
+/// A template, and the stretch of a file that it came from.
+struct Text {
+    text: String,
+    place: Place,
+}
+
+impl LoadedPrompt {
+    pub(crate) fn read(version: &Version<TextOr<PromptEntry>>) -> Result<Self> {
+        let (parts, place) = (Parts::read(version.entry, version.at)?, version.at.key_place());
+        let version = PromptVersion {
+            name: version.name.clone(),
+            system: parts.system.as_ref().map(|system| system.text.clone()),
+            user: parts.user.text.clone(),
+        };
+        let template = Template::compile(&version).map_err(|error| {
+            let help = "to keep `{{`, `{%` or `{#` as text, put it between `{% raw %}` and `{% endraw %}`";
+            parts.locate(&error).error(format!("prompt {}: {}", quoted(&version.name), error.message), help)
+        })?;
+        Ok(Self { variables: template.variables(), version, place, template, parts })
+    }
+
+    /// Renders it as a run would, and tells whether every rendering has the word "JSON" in it.
+    pub(crate) fn rehearse(&self, schemas: &[SchemaVersion], cases: &Cases) -> Result<bool> {
+        let distinct = if self.variables.contains(SCHEMA_VARIABLE) { schemas.len() } else { 1 };
+        let says_json =
+            |text: &String| text.as_bytes().windows(4).any(|word| word.eq_ignore_ascii_case(b"json"));
+        let mut always_says_json = true;
+        for schema in schemas.iter().take(distinct) {
+            for (position, case) in cases.cases.iter().enumerate() {
+                let blame = |error| self.failure(&error, case, cases.places.get(position));
+                let prompt = self.template.render(&schema.document, case).map_err(blame)?;
+                always_says_json =
+                    always_says_json && prompt.system.iter().chain([&prompt.user]).any(says_json);
+            }
+        }
+        Ok(always_says_json)
+    }
+
+    fn failure(&self, error: &TemplateError, case: &Case, case_place: Option<&Place>) -> CampaignError {
+        let names: Vec<_> = case.variables.keys().map(String::as_str).collect();
+        let help = match &error.undefined {
+            None => "correct or simplify the template".to_owned(),
+            Some(name) => {
+                let has = match case_place {
+                    None => "the campaign has no `cases`".to_owned(),
+                    Some(_) if names.is_empty() => "the case has no variables".to_owned(),
+                    Some(_) => format!("the case has {}", listed(&names)),
+                };
+                match nearest(name, &[&names[..], &[SCHEMA_VARIABLE]].concat()) {
+                    Some(near) => format!("did you mean {}? ({has})", quoted(near)),
+                    None => format!("{has}; give every case this value, or add `| default('')` to it"),
+                }
+            }
+        };
+        let for_case =
+            case_place.map(|place| format!(" for case {} ({})", quoted(&case.id), place.describe()));
+        let message = format!(
+            "prompt {}: {}{}",
+            quoted(&self.version.name),
+            error.message,
+            for_case.unwrap_or_default()
+        );
+        self.parts.locate(error).error(message, help)
+    }
+}
+
+impl Parts {
+    fn read(entry: &TextOr<PromptEntry>, at: Cursor) -> Result<Self> {
+        let part = |entry: &TextOr<FileEntry>, key| match entry {
+            TextOr::Text(text) => Text::inline(text, at.near(key)),
+            TextOr::Map(FileEntry { file }) => Text::from_file(file, at.near(key).near("file")),
+        };
+        let (system, user) = match entry {
+            TextOr::Text(text) => (None, Text::inline(text, at)?),
+            TextOr::Map(PromptEntry { file: Some(file), system: None, user: None }) => {
+                (None, Text::from_file(file, at.near("file"))?)
+            }
+            TextOr::Map(PromptEntry { file: None, system, user: Some(user) }) => {
+                (system.as_ref().map(|system| part(system, "system")).transpose()?, part(user, "user")?)
+            }
+            TextOr::Map(_) => {
+                let help = "give `user`, with or without `system`; each is text or `{file: PATH}`";
+                return Err(at.error("a prompt is text, `{file: PATH}` or `{system: …, user: …}`", help));
+            }
+        };
+        if user.text.trim().is_empty() {
+            return Err(at.error("the prompt is empty", "write what the model should be asked"));
+        }
+        Ok(Self { system, user })
+    }
+
+    fn locate(&self, error: &TemplateError) -> Place {
+        let Text { text, place } =
+            self.system.as_ref().filter(|_| error.part == Part::System).unwrap_or(&self.user);
+        let written = place.source.text.get(place.span.clone()).unwrap_or_default();
+        let number = error.line.unwrap_or(1).saturating_sub(1);
+        let wanted = text.lines().nth(number).unwrap_or_default().trim();
+        // YAML may have folded or unescaped the lines, so the line's number alone cannot be trusted.
+        let line = written.lines().skip(number).find(|line| !wanted.is_empty() && line.contains(wanted));
+        let line = line.unwrap_or(written).trim();
+        let code = line.find('{').map_or(line, |start| &line[start..]);
+        let name = error.undefined.as_deref().and_then(|name| code.matches(name).next());
+        match name.unwrap_or(line) {
+            "" => place.clone(),
+            found => Place::new(&place.source, span_within(&place.source.text, found)),
+        }
+    }
+}
+
+impl Text {
+    fn inline(text: &str, at: Cursor) -> Result<Self> {
+        let path = text.trim().trim_start_matches("file://");
+        let named_like_a_file =
+            !path.contains([' ', '\n']) && FILE_ENDINGS.iter().any(|end| path.ends_with(end));
+        if named_like_a_file || text.starts_with("file://") || at.source.resolve(path).is_file() {
+            let help = format!("to send the file's text, write {}", quoted(&format!("{{file: {path}}}")));
+            return Err(at.error("this prompt is only the name of a file", help));
+        }
+        Ok(Self { text: text.to_owned(), place: at.place() })
+    }
+
+    fn from_file(path: &str, at: Cursor) -> Result<Self> {
+        let source = at.place().read(path, MAX_FILE_MIB)?;
+        Ok(Self { text: source.text.clone(), place: Place::new(&source, 0..source.text.len()) })
+    }
+}

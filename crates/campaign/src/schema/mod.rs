@@ -1,0 +1,68 @@
+//! A schema version: read, made self-contained, and checked.
+
+mod bundle;
+mod keywords;
+mod lint;
+mod schema_file;
+
+use probity_domain::{Draft, SchemaVersion};
+use probity_grade::Contract;
+use serde_json::Value;
+
+use self::{bundle::Bundle, schema_file::SchemaFile};
+use crate::{
+    document::Cursor,
+    error::{Result, quoted},
+};
+
+/// `at` holds the schema, or the path of its file.
+pub(crate) fn read(
+    name: &str,
+    at: Cursor,
+    draft: Draft,
+    warnings: &mut Vec<String>,
+) -> Result<SchemaVersion> {
+    let bundle = Bundle::new(root(at, draft)?)?;
+    lint::check(&bundle, warnings)?;
+    let version = SchemaVersion { name: name.to_owned(), document: bundle.document.clone(), draft };
+    Contract::compile(&version).map_err(|error| {
+        let message = format!("schema {} is not valid: {}", quoted(name), error.message);
+        bundle.locate(&error.pointer).error(message, fix(&bundle, &error.pointer))
+    })?;
+    Ok(version)
+}
+
+fn root(at: Cursor, draft: Draft) -> Result<SchemaFile> {
+    match at.to_json() {
+        Value::String(path) if path.starts_with("http://") || path.starts_with("https://") => {
+            Err(at.error("a schema is never fetched", "save it beside the campaign, and give that path"))
+        }
+        Value::String(text) if text.trim_start().starts_with('{') => {
+            Err(at.error("this schema is written as text", "remove the quotes or the `|` around it"))
+        }
+        Value::String(path) => {
+            SchemaFile::read(&at.source.resolve(&path), draft).map_err(|error| at.place().blame(error))
+        }
+        Value::Object(keys) if keys.len() == 1 && keys.get("file").is_some_and(Value::is_string) => Err(
+            at.error("a schema's path needs no `file:`", "write the path alone, as in `schema: ticket.json`")
+        ),
+        _ => SchemaFile::new(at.detach(), draft),
+    }
+}
+
+fn fix(bundle: &Bundle, pointer: &str) -> String {
+    let keyword = pointer.rsplit('/').find(|step| step.parse::<usize>().is_err()).unwrap_or_default();
+    match (keyword, bundle.document.pointer(pointer)) {
+        ("type", _) => {
+            "a type is one of \"object\", \"array\", \"string\", \"number\", \"integer\", \"boolean\" \
+            and \"null\", or a list of them"
+                .to_owned()
+        }
+        ("required", _) => "`required` is a list of names, and stands beside `properties`".to_owned(),
+        ("items", Some(Value::Array(_))) => "use `prefixItems` for a list, or set `draft: 7`".to_owned(),
+        _ => format!(
+            "correct it; if it was written for another draft than {}, name that in `$schema`",
+            bundle.draft
+        ),
+    }
+}

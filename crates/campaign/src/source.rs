@@ -1,0 +1,131 @@
+//! Files as text, and places in them.
+
+use std::{
+    fs::{self, File},
+    io::{self, Read},
+    ops::Range,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use probity_domain::text::one_line;
+
+use crate::error::{CampaignError, Result, nearest, quoted, safe};
+
+/// The size limit of every file but a file of cases.
+pub(crate) const MAX_FILE_MIB: u64 = 4;
+
+/// A file's text, without a byte order mark and with `\n` for every line end.
+#[derive(Debug)]
+pub(crate) struct Source {
+    pub path: PathBuf,
+    pub text: String,
+}
+
+impl Source {
+    pub(crate) fn read(path: &Path, max_mib: u64) -> Result<Arc<Self>> {
+        let mut bytes = Vec::new();
+        File::open(path)
+            .and_then(|file| file.take((max_mib << 20) + 1).read_to_end(&mut bytes))
+            .map_err(|error| unreadable(path, &error))?;
+        if bytes.len() as u64 > max_mib << 20 {
+            let message = format!("`{}` is larger than the limit of {max_mib} MiB", path.display());
+            return Err(CampaignError::new(message, "use a smaller file"));
+        }
+        let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+        let source = Self { path: path.to_owned(), text: text.replace("\r\n", "\n").replace('\r', "\n") };
+        match source.text.find(|character| character == '\0' || malformed && character == '\u{fffd}') {
+            Some(position) => Err(CampaignError::new(
+                "this file is not UTF-8 text",
+                "save it as UTF-8; in a spreadsheet, choose \"CSV UTF-8\"",
+            )
+            .at(&source, &(position..position + 1))),
+            None => Ok(Arc::new(source)),
+        }
+    }
+
+    /// Where a path that is written in this file leads.
+    pub(crate) fn resolve(&self, written: &str) -> PathBuf {
+        self.path.parent().unwrap_or(Path::new("")).join(written.trim().replace('\\', "/"))
+    }
+
+    pub(crate) fn name(&self) -> String {
+        one_line(&self.path.to_string_lossy(), 300)
+    }
+
+    pub(crate) fn extension(&self) -> String {
+        self.path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+    }
+
+    pub(crate) fn line_of(&self, position: usize) -> usize {
+        self.text.bytes().take(position).filter(|byte| *byte == b'\n').count() + 1
+    }
+
+    /// `file:line`.
+    pub(crate) fn describe(&self, position: usize) -> String {
+        format!("{}:{}", self.name(), self.line_of(position))
+    }
+}
+
+fn unreadable(path: &Path, error: &io::Error) -> CampaignError {
+    let shown = path.to_string_lossy();
+    if error.kind() != io::ErrorKind::NotFound {
+        return CampaignError::new(
+            format!("cannot read `{shown}`: {error}"),
+            "name a file that you may read",
+        );
+    }
+    let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+    let neighbours = fs::read_dir(folder).into_iter().flatten().flatten().take(1000);
+    let neighbours: Vec<_> =
+        neighbours.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
+    let neighbours: Vec<_> = neighbours.iter().map(String::as_str).collect();
+    let help = match nearest(&path.file_name().unwrap_or_default().to_string_lossy(), &neighbours) {
+        _ if shown.contains(char::is_control) => {
+            "inside double quotes a `\\` is an escape: write `/`".to_owned()
+        }
+        Some(name) => format!("did you mean {}?", quoted(name)),
+        None => "check the path; one that is written in a file is relative to that file".to_owned(),
+    };
+    CampaignError::new(format!("there is no file `{shown}`"), help)
+}
+
+/// The position of a slice in the text that it was cut from.
+pub(crate) fn span_within(whole: &str, part: &str) -> Range<usize> {
+    let start = part.as_ptr().addr() - whole.as_ptr().addr();
+    start..start + part.len()
+}
+
+/// A stretch of a file.
+#[derive(Clone, Debug)]
+pub(crate) struct Place {
+    pub source: Arc<Source>,
+    pub span: Range<usize>,
+}
+
+impl Place {
+    pub(crate) fn new(source: &Arc<Source>, span: Range<usize>) -> Self {
+        Self { source: source.clone(), span }
+    }
+
+    pub(crate) fn error(&self, message: impl AsRef<str>, help: impl AsRef<str>) -> CampaignError {
+        self.blame(CampaignError::new(message, help))
+    }
+
+    pub(crate) fn blame(&self, error: CampaignError) -> CampaignError {
+        error.at(&self.source, &self.span)
+    }
+
+    pub(crate) fn warning(&self, message: impl AsRef<str>) -> String {
+        format!("{}: {}", self.describe(), safe(message.as_ref()))
+    }
+
+    pub(crate) fn describe(&self) -> String {
+        self.source.describe(self.span.start)
+    }
+
+    /// Reads the file whose path is written here.
+    pub(crate) fn read(&self, written: &str, max_mib: u64) -> Result<Arc<Source>> {
+        Source::read(&self.source.resolve(written), max_mib).map_err(|error| self.blame(error))
+    }
+}

@@ -1,0 +1,99 @@
+use serde_json::json;
+
+use super::Project;
+
+fn project(name: &str, bytes: impl AsRef<[u8]>) -> Project {
+    Project::new(&format!("prompt: '{{{{ customer_note }}}}'\ncases: {name}")).file(name, bytes)
+}
+
+#[test]
+fn cases_read_the_same_however_they_were_saved() {
+    let expected = json!([
+        {"id": "007", "variables": {"id": "007", "customer_note": "é, \"b\"; c\nd"}},
+        {"id": "x", "variables": {"id": "x", "customer_note": " 1.50"}},
+    ]);
+    let table = "id§customer_note\n007§\"é, \"\"b\"\"; c\nd\"\nx§ 1.50\n";
+    let (commas, tabs) = (table.replace('§', ","), table.replace('§', "\t"));
+    let (first, second) =
+        (r#"{"id": "007", "customer_note": "é, \"b\"; c\nd"}"#, r#"{"id":"x","customer_note":" 1.50"}"#);
+    let utf16 = format!("\u{feff}{tabs}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let texts = [
+        ("c.csv", commas.clone()),
+        ("C.CSV", format!("\u{feff}{}", commas.replace('\n', "\r\n"))),
+        ("c.csv", commas.replace('\n', "\r")),
+        ("c.csv", table.replace('§', ";")),
+        ("c.csv", format!("sep=:\n{}", table.replace('§', ":"))),
+        ("c.tsv", tabs),
+        ("c.csv", commas.replace("id,customer_note", " ID , Customer Note ")),
+        ("c.csv", format!("Customer note\n\"Exported, today\",\n\n{commas}")),
+        ("c.csv", commas.replace("\nx", "\n,\n\nid,customer_note\nx") + " , \n"),
+        ("c.csv", commas.replace("note\n", "note,,\n").replace("50\n", "50,,,\n")),
+        ("c.csv", commas.replace("id,", ",id,").replace("007", "0,007").replace("\nx", "\n1,x")),
+        ("c.jsonl", format!("\u{feff}{first}\r\n\r\n{second}")),
+        ("c.json", format!("[\n\t{first},\n\t{second}\n]")),
+        ("c.yaml", format!("---\n- {}\n- {second}\n---\n", first.replace("\"007\"", "007"))),
+    ];
+    for (name, bytes) in
+        texts.map(|(name, text)| (name, text.into_bytes())).into_iter().chain([("c.txt", utf16)])
+    {
+        let campaign = project(name, &bytes).load();
+        assert_eq!(json!(campaign.plan.cases), expected, "{}", String::from_utf8_lossy(&bytes));
+        assert_eq!(campaign.warnings, [""; 0]);
+    }
+}
+
+#[test]
+fn a_single_column_keeps_its_commas_and_is_numbered_by_position() {
+    let cases = project("c.csv", "customer_note\nHello, you; there\n\"a, b\"\n").load().plan.cases;
+    let expected = json!([
+        {"id": "1", "variables": {"customer_note": "Hello, you; there"}},
+        {"id": "2", "variables": {"customer_note": "a, b"}},
+    ]);
+    assert_eq!(json!(cases), expected);
+}
+
+#[test]
+fn yaml_values_mean_what_was_typed() {
+    let yaml = "cases:\n- {id: 1.10, z: no, on: yes, day: 2024-01-02, at: 12:30, zip: 007, tel: +4930, sum: 310.50,\n   \
+        big: 123456789012345678901234567890, flag: true, none: null, text: !!str 5, dot: .}";
+    let case = Project::new(yaml).load().plan.cases.remove(0);
+    let expected =
+        r#"{"id":1.10,"z":"no","on":"yes","day":"2024-01-02","at":"12:30","zip":"007","tel":"+4930","#
+            .to_owned()
+            + r#""sum":310.50,"big":123456789012345678901234567890,"flag":true,"none":null,"text":"5","dot":"."}"#;
+    assert_eq!((&*case.id, serde_json::to_string(&case.variables).unwrap()), ("1.10", expected));
+}
+
+#[test]
+fn trials_default_to_one_for_each_case_beyond_twenty() {
+    assert_eq!(project("c.csv", "customer_note\n".to_owned() + &"x\n".repeat(33)).load().plan.trials, 33);
+}
+
+#[test]
+fn an_unclear_file_is_refused_with_its_line_and_cause() {
+    let table: &[(&str, &[u8], &str, &str)] = &[
+        ("c.csv", b"customer_note\nok\ncaf\xe9\n", "c.csv:3", "CSV UTF-8"),
+        ("c.csv", b"i\0d\0", "c.csv:1", "not UTF-8"),
+        ("c.csv", b"id,customer_note\n\na,Hello, you\n", "c.csv:3", "column 3, which has no header"),
+        ("c.csv", b"id,customer_note\na\n", "c.csv:2", "ends before the column `customer_note`"),
+        ("c.csv", b"id,customer_note\na,\"open\nb,next\n", "c.csv:2", "not closed"),
+        ("c.csv", b"id,customer_note\na,\"Hi\" she said\n", "c.csv:2", "not closed"),
+        ("c.csv", b"customer_note,Customer Note\na,b\n", "c.csv:1", "two columns"),
+        ("c.csv", b"Customer note\ncustomer_note,b\nx,y\n", "c.csv:1", "could be the header"),
+        ("c.csv", b"id,customer_note\na,x\na,y\n", "c.csv:3", "two cases have the id `a`"),
+        ("c.csv", b"customer_note,Expect.date\nx,y\n", "c.csv:1", "not supported by this version"),
+        ("c.csv", b"customer_note\n", "probe.yaml:2", "holds no case"),
+        ("c.csv", b"Title\nref;customer_nte\na;b\n", "probe.yaml:1", "did you mean `customer_nte`?"),
+        ("c.xlsx", b"", "probe.yaml:2", "ends in .csv"),
+        ("c.jsonl", b"{\"customer_note\": 1}\n{\"other\": 1}\n", "probe.yaml:1", "for case `2`"),
+        ("c.jsonl", b"{\"a\": 1}\n{\"a\": 1,}\n", "c.jsonl:2", "remove the comma"),
+        ("c.jsonl", b"{\"a\": 1}\n{\"a\": 1, \"a\": 2}\n", "c.jsonl:2", "duplicate key `a`"),
+        ("c.jsonl", b"{\"schema\": 1}\n", "c.jsonl:1", "rename it"),
+        ("c.json", b"{\"a\": 1}\n{\"a\": 2}\n", "c.json:2", "ends in .jsonl"),
+        ("c.yaml", b"- a: 1\n  expect: {a: 1}\n", "c.yaml:2", "not supported by this version"),
+        ("c.yaml", b"- just text\n", "c.yaml:1", "a map of variables"),
+    ];
+    for (name, bytes, place, words) in table {
+        project(name, bytes).assert_refused(place, words);
+    }
+}
