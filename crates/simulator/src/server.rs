@@ -1,0 +1,226 @@
+//! The running simulator, and the way of a request through it.
+
+use std::{
+    io,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
+
+use axum::{
+    Router,
+    body::Bytes,
+    extract::{DefaultBodyLimit, State},
+    http::{HeaderMap, StatusCode, Uri},
+    response::{IntoResponse, Response},
+};
+use rand::RngExt;
+use tokio::{sync::watch, time::Instant};
+
+use crate::{
+    Behaviour, Recorded, Script, Stats,
+    api::{Api, Completion, Denial, Question, add_headers},
+    bucket::Verdict,
+    fault,
+    ledger::Ledger,
+    listener::Listener,
+    output::{self, Intent},
+};
+
+const MAX_REQUEST_BYTES: usize = 64 << 20;
+
+/// Serves on the current Tokio runtime. Dropping it frees its port and cuts its connections.
+pub struct Simulator {
+    provider: Arc<Provider>,
+    listener: Listener,
+}
+
+impl Simulator {
+    /// On a free port.
+    pub async fn start(script: Script) -> io::Result<Self> {
+        Self::start_on(0, script).await
+    }
+
+    pub async fn start_on(port: u16, script: Script) -> io::Result<Self> {
+        let listener = Listener::bind(port)?;
+        let provider = Arc::new(Provider {
+            ledger: Mutex::default(),
+            started: Instant::now(),
+            received: watch::Sender::new(0),
+            held_after: watch::Sender::new(u64::MAX),
+            stop: watch::Sender::new(false),
+        });
+        provider.ledger().script = Arc::new(script);
+        let router = Router::new()
+            .fallback(serve)
+            .layer(DefaultBodyLimit::max(MAX_REQUEST_BYTES))
+            .with_state(provider.clone());
+        tokio::spawn(
+            axum::serve(listener.clone(), router).with_graceful_shutdown(provider.stopped()).into_future(),
+        );
+        Ok(Self { provider, listener })
+    }
+
+    /// Ends in `/v1`.
+    pub fn base_url(&self) -> String {
+        format!("http://{}/v1", self.listener.address)
+    }
+
+    /// Applies to later requests. Counts and buckets carry on; changed fault rules count from zero.
+    pub fn update(&self, change: impl FnOnce(&mut Script)) {
+        self.provider.ledger().update(change);
+    }
+
+    pub fn stats(&self) -> Stats {
+        self.provider.ledger().stats
+    }
+
+    /// The latest 1,000, oldest first.
+    pub fn requests(&self) -> Vec<Recorded> {
+        self.provider.ledger().recorded()
+    }
+
+    /// Until this many have arrived since the start, answered or not.
+    pub async fn wait_for_requests(&self, count: u64) {
+        until(self.provider.received.subscribe(), |received| *received >= count).await;
+    }
+
+    /// Requests after the first `count` since the start hang until [`release`](Self::release).
+    pub fn hold_after(&self, count: u64) {
+        self.provider.held_after.send_replace(count);
+    }
+
+    pub fn release(&self) {
+        self.hold_after(u64::MAX);
+    }
+}
+
+impl Drop for Simulator {
+    fn drop(&mut self) {
+        self.listener.close();
+        self.provider.stop.send_replace(true);
+    }
+}
+
+struct Provider {
+    ledger: Mutex<Ledger>,
+    started: Instant,
+    received: watch::Sender<u64>,
+    held_after: watch::Sender<u64>,
+    stop: watch::Sender<bool>,
+}
+
+async fn serve(State(provider): State<Arc<Provider>>, uri: Uri, headers: HeaderMap, body: Bytes) -> Response {
+    let path = uri.path_and_query().map(ToString::to_string).unwrap_or_default();
+    let number = provider.ledger().receive(path, headers.clone(), body.clone());
+    let _in_flight = InFlight(&provider);
+    provider.received.send_modify(|received| *received += 1);
+    let Some(api) = Api::at(uri.path()) else {
+        provider.ledger().stats.faulted += 1;
+        return (StatusCode::NOT_FOUND, "No such path").into_response();
+    };
+    let reply = async {
+        until(provider.held_after.subscribe(), |held_after| number <= *held_after).await;
+        provider.reply(api, number, &headers, &body).await.unwrap_or_else(|denial| {
+            provider.ledger().stats.faulted += 1;
+            api.denial(&denial)
+        })
+    };
+    let mut reply = tokio::select! {
+        biased;
+        () = provider.stopped() => fault::dropped_connection(),
+        reply = reply => reply,
+    };
+    reply.headers_mut().entry("x-request-id").or_insert(number.into());
+    reply
+}
+
+impl Provider {
+    async fn reply(
+        &self,
+        api: Api,
+        number: u64,
+        headers: &HeaderMap,
+        body: &[u8],
+    ) -> Result<Response, Denial> {
+        let script = Arc::clone(&self.ledger().script);
+        let key = api.key(headers);
+        if script.key.is_some() && script.key.as_deref() != key {
+            return Err(Denial::WrongKey(key.unwrap_or("(none)").to_owned()));
+        }
+        let question = api.question(body)?;
+        let due = self.ledger().due_fault(&question);
+        if let Some(fault) = due {
+            return Ok(fault::act_out(&fault, api, self.stopped()).await);
+        }
+        let place = (script.behaviours.iter().position(|behaviour| takes(behaviour, &question)))
+            .ok_or_else(|| Denial::UnknownModel(question.model.clone()))?;
+        // The clock is read under the lock, so the buckets never see it run backwards.
+        let admission = self.ledger().admit(&question, self.started.elapsed());
+        let mut reply = match admission.as_ref().map(|admission| admission.verdict) {
+            None | Some(Verdict::Accepted) => self.answer(api, number, &script, place, &question).await,
+            Some(Verdict::Wait(_)) => api.denial(&Denial::Throttled),
+            Some(Verdict::NeverFits) => api.denial(&Denial::TooLarge),
+        };
+        if let Some(admission) = admission.filter(|_| script.quota.is_some_and(|quota| quota.headers)) {
+            add_headers(&mut reply, api.quota_headers(&admission));
+        }
+        Ok(reply)
+    }
+
+    async fn answer(
+        &self,
+        api: Api,
+        number: u64,
+        script: &Script,
+        place: usize,
+        question: &Question,
+    ) -> Response {
+        let behaviour = &script.behaviours[place];
+        let jitter_ms = output::generator(&[script.seed, number]).random_range(0..=behaviour.jitter_ms);
+        let latency = Duration::from_millis(behaviour.latency_ms.saturating_add(jitter_ms));
+        // Even a sleep of zero waits for the timer's next tick.
+        if !latency.is_zero() {
+            tokio::time::sleep(latency).await;
+        }
+        // Drawn after the wait, so that a caller who hangs up takes no answer out of the sequence.
+        let answered = self.ledger().take_turn(place);
+        let mut rng = output::generator(&[script.seed, place as u64, answered]);
+        let output = output::draw(behaviour, answered, question.tool.is_some(), &mut rng);
+        self.ledger().stats.passed += u64::from(output.intent == Intent::Pass);
+        api.completion(&Completion {
+            number,
+            question,
+            output: &output,
+            served_model: behaviour.served_model.as_ref().unwrap_or(&question.model),
+            fingerprint: behaviour.fingerprint.as_deref(),
+        })
+    }
+
+    fn ledger(&self) -> MutexGuard<'_, Ledger> {
+        self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn stopped(&self) -> impl Future<Output = ()> + use<> {
+        let stop = self.stop.subscribe();
+        async { until(stop, |stop| *stop).await }
+    }
+}
+
+fn takes(behaviour: &Behaviour, question: &Question) -> bool {
+    behaviour.model.as_ref().is_none_or(|model| *model == question.model)
+        && behaviour.prompt_contains.as_ref().is_none_or(|text| question.prompt.contains(text))
+}
+
+async fn until<T>(mut watched: watch::Receiver<T>, condition: impl FnMut(&T) -> bool) {
+    // An error means that the simulator is gone, which ends any wait.
+    let _ = watched.wait_for(condition).await;
+}
+
+/// Counts a request out however it ends, as when its caller hangs up.
+struct InFlight<'a>(&'a Provider);
+
+impl Drop for InFlight<'_> {
+    fn drop(&mut self) {
+        self.0.ledger().in_flight -= 1;
+    }
+}
