@@ -1,0 +1,123 @@
+//! OpenAI's Chat Completions, and the servers that copy it.
+
+use probity_domain::{Answer, Finish, Mode, Usage};
+use serde_json::{Map, Value, json};
+
+use crate::{Request, errors, json::Json, reply::NoAnswer};
+
+pub const PATH: &str = "chat/completions";
+
+/// The API demands a name for a schema and for a tool.
+const NAME: &str = "answer";
+
+pub fn body(request: &Request) -> Map<String, Value> {
+    let Request { model, schema, prompt } = *request;
+    let system = prompt.system.iter().map(|system| json!({"role": "system", "content": system}));
+    let messages = system.chain([json!({"role": "user", "content": prompt.user})]).collect();
+    let named = |field: &str| {
+        let mut named = json!({"name": NAME, "strict": true});
+        named[field] = schema.clone();
+        named
+    };
+    let of_mode = match model.mode {
+        Mode::Prompt => vec![],
+        Mode::Json => vec![("response_format", json!({"type": "json_object"}))],
+        Mode::Schema => {
+            vec![("response_format", json!({"type": "json_schema", "json_schema": named("schema")}))]
+        }
+        Mode::Tool => vec![
+            ("tools", json!([{"type": "function", "function": named("parameters")}])),
+            ("tool_choice", json!({"type": "function", "function": {"name": NAME}})),
+        ],
+    };
+    let fields = [("model", json!(model.id)), ("messages", messages)].into_iter().chain(of_mode);
+    fields.map(|(name, value)| (name.to_owned(), value)).chain(model.params.clone()).collect()
+}
+
+pub fn answer(reply: Json, mode: Mode) -> Result<Answer, NoAnswer<'_>> {
+    let choice = reply.get("choices").first();
+    if let Some(holder) = [reply, choice].into_iter().find(|holder| errors::is_reported_in(*holder)) {
+        return Err(NoAnswer::Error(holder));
+    }
+    let finish_reason = choice.get("finish_reason").text();
+    let finish = match finish_reason.as_deref().map(str::to_ascii_lowercase).as_deref() {
+        Some(reason @ ("error" | "abort" | "aborted" | "insufficient_system_resource")) => {
+            return Err(NoAnswer::Abandoned(reason.to_owned()));
+        }
+        Some("content_filter") => Finish::Refusal,
+        Some("length" | "model_length") => Finish::Length,
+        _ => Finish::Stop,
+    };
+    let message = choice.get("message");
+    // A filter, or reasoning that spends the whole cap, can leave a choice with no message.
+    if !message.is_object() && !(message.is_null() && finish != Finish::Stop) {
+        return Err(NoAnswer::NoCompletion);
+    }
+    let (text, finish) = said(message, mode, finish).ok_or(NoAnswer::NoCompletion)?;
+    Ok(Answer {
+        text,
+        finish,
+        finish_reason,
+        usage: usage(reply.get("usage")),
+        served_model: reply.get("model").text(),
+        fingerprint: reply.get("system_fingerprint").text(),
+        reply_id: reply.get("id").text(),
+    })
+}
+
+fn said(message: Json, mode: Mode, finish: Finish) -> Option<(Vec<u8>, Finish)> {
+    let calls = message.get("tool_calls");
+    if mode == Mode::Tool && calls.first().is_object() {
+        let arguments = calls.items().map(|call| call.get("function").get("arguments").content());
+        return Some((arguments.collect::<Vec<_>>().join(&b'\n'), finish));
+    }
+    let Content { text, mut refusal } = content(message.get("content"))?;
+    refusal.extend(message.get("refusal").bytes().unwrap_or_default());
+    let blank = text.trim_ascii().is_empty();
+    Some(match finish {
+        _ if !refusal.trim_ascii().is_empty() => (if blank { refusal } else { text }, Finish::Refusal),
+        Finish::Refusal => (text, finish),
+        // The cap came before the model had chosen between a call and a message.
+        Finish::Length if blank => (text, finish),
+        _ if mode == Mode::Tool => (text, Finish::NoToolCall),
+        _ => (text, finish),
+    })
+}
+
+#[derive(Default)]
+struct Content {
+    text: Vec<u8>,
+    refusal: Vec<u8>,
+}
+
+/// `None` for a form that no server is known to send, which must not count against the model.
+fn content(content: Json) -> Option<Content> {
+    if !content.is_array() {
+        // An object is an answer that the server has parsed already.
+        let text = content
+            .bytes()
+            .or_else(|| (content.is_null() || content.is_object()).then(|| content.content()))?;
+        return Some(Content { text, ..Content::default() });
+    }
+    let mut joined = Content::default();
+    for chunk in content.items() {
+        match chunk.get("type").text().as_deref() {
+            Some("text") => joined.text.extend(chunk.get("text").content()),
+            Some("refusal") => joined.refusal.extend(chunk.get("refusal").content()),
+            // Thinking and references.
+            Some(_) => {}
+            None => joined.text.extend(chunk.get("text").bytes()?),
+        }
+    }
+    Some(joined)
+}
+
+fn usage(usage: Json) -> Option<Usage> {
+    let (input, output) = (usage.get("prompt_tokens").count()?, usage.get("completion_tokens").count()?);
+    let cached = usage.get("prompt_tokens_details").get("cached_tokens").count();
+    let reasoning = usage.get("completion_tokens_details").get("reasoning_tokens").count().unwrap_or(0);
+    // Some servers count reasoning beside the completion and not in it. Their total shows which.
+    let beside = usage.get("total_tokens").count() == Some(input + output + reasoning);
+    let output = if beside { output + reasoning } else { output };
+    Some(Usage { input, output, cached: cached.unwrap_or(0).min(input), reasoning: reasoning.min(output) })
+}

@@ -1,0 +1,164 @@
+//! Turns what was received into an answer or a fault. All of a provider's text leaves through here, scrubbed.
+
+use jiff::Timestamp;
+use probity_domain::{Answer, Api, CallFacts, Fault, FaultKind, Finish, Mode, RateSignals, text};
+use reqwest::{StatusCode, header::HeaderMap};
+
+use crate::{
+    body::{self, Body},
+    chat,
+    errors::ProviderError,
+    json::Json,
+    key::Key,
+    signals,
+};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reply {
+    pub result: Result<Answer, Fault>,
+    pub facts: CallFacts,
+    pub signals: RateSignals,
+}
+
+pub struct Received<'a> {
+    pub status: u16,
+    pub headers: &'a HeaderMap,
+    pub body: Result<Body, Fault>,
+    pub latency_ms: u32,
+    pub now: Timestamp,
+}
+
+/// Why a body holds no answer.
+pub enum NoAnswer<'a> {
+    /// This value reports an error.
+    Error(Json<'a>),
+    /// The provider gave up, under this finish reason.
+    Abandoned(String),
+    NoCompletion,
+}
+
+const MAX_ID_CHARS: usize = 120;
+const MAX_MESSAGE_CHARS: usize = 400;
+const REQUEST_ID_HEADERS: [&str; 7] = [
+    "x-request-id",
+    "request-id",
+    "apim-request-id",
+    "mistral-correlation-id",
+    "x-ds-trace-id",
+    "inference-id",
+    "x-generation-id",
+];
+
+pub fn read(api: Api, mode: Mode, received: &Received, key: &Key) -> Reply {
+    let Received { status, headers, .. } = *received;
+    let json = match &received.body {
+        Ok(Body { bytes, cut: false }) => Json::whole(bytes),
+        Ok(Body { bytes, cut: true }) => Json::beginning(bytes),
+        Err(_) => Json::default(),
+    };
+    let mut signals = signals::read(headers, json, received.now);
+    let reading = Reading { status, headers, json, key, retry_after_s: signals.retry_after_s };
+    let result = match &received.body {
+        Ok(body) if (200..300).contains(&status) => reading.success(api, mode, body),
+        Ok(body) => reading.error(json, &body.bytes),
+        // Without its body, a 200 or a 400 may have been an answer. Any other status speaks for itself.
+        Err(fault) if matches!(status, 200..300 | 400) => Err(fault.clone()),
+        Err(_) => reading.error(json, b""),
+    };
+    if result.is_ok() {
+        signals.retry_after_s = None;
+    }
+    let request_id = REQUEST_ID_HEADERS.into_iter().find_map(|name| reading.header(name));
+    let request_id = reading.id(request_id.or_else(|| json.get("x_groq").get("id").text()));
+    Reply {
+        result: result.map(|answer| reading.fit_to_keep(answer)),
+        facts: CallFacts { latency_ms: received.latency_ms, http_status: Some(status), request_id },
+        signals,
+    }
+}
+
+struct Reading<'a> {
+    status: u16,
+    headers: &'a HeaderMap,
+    json: Json<'a>,
+    key: &'a Key,
+    retry_after_s: Option<f64>,
+}
+
+impl Reading<'_> {
+    fn success(&self, api: Api, mode: Mode, body: &Body) -> Result<Answer, Fault> {
+        let answer = match api {
+            Api::Openai => chat::answer(self.json, mode),
+        };
+        // White space after a complete reply is the provider's padding, not the model's output.
+        let oversized = body.cut && self.json.is_object() && self.json.raw().len() == body.bytes.len();
+        let unanswered = |words: String| Err(self.fault(FaultKind::ServerError, &words));
+        match answer {
+            Ok(answer) if oversized => Ok(Answer { finish: Finish::Oversized, ..answer }),
+            Ok(answer) => Ok(answer),
+            Err(NoAnswer::Error(holder)) => self.error(holder, &body.bytes),
+            Err(NoAnswer::Abandoned(reason)) => {
+                unanswered(format!("the provider gave up, with finish reason `{reason}`"))
+            }
+            // A body that ran past the limit on white space alone is no work of the model's.
+            Err(NoAnswer::NoCompletion) if oversized && body.bytes.trim_ascii().len() > Answer::MAX_BYTES => {
+                Ok(Answer { finish: Finish::Oversized, ..Answer::of(body.bytes.clone()) })
+            }
+            Err(NoAnswer::NoCompletion) => {
+                let error = ProviderError::new(self.status, self.headers, self.json, &body.bytes);
+                let what = error.message.clone().unwrap_or_else(|| match body.cut {
+                    true => format!("over {} MiB of white space", body::MAX_BYTES >> 20),
+                    false => "an empty body".to_owned(),
+                });
+                Err(self.fault(error.kind(self.retry_after_s), &format!("not a completion: {what}")))
+            }
+        }
+    }
+
+    fn error(&self, holder: Json, body: &[u8]) -> Result<Answer, Fault> {
+        let error = ProviderError::new(self.status, self.headers, holder, body);
+        error.failed_generation().ok_or_else(|| {
+            let reason = StatusCode::from_u16(self.status).ok().and_then(|status| status.canonical_reason());
+            self.fault(
+                error.kind(self.retry_after_s),
+                error.message.as_deref().or(reason).unwrap_or("no message"),
+            )
+        })
+    }
+
+    fn fault(&self, kind: FaultKind, words: &str) -> Fault {
+        // Shortened before white space is squeezed out, so that nothing from far down moves into view.
+        let words: String = self.key.scrub(words).chars().take(4 * MAX_MESSAGE_CHARS).collect();
+        let line = text::one_line(&words.split_whitespace().collect::<Vec<_>>().join(" "), MAX_MESSAGE_CHARS);
+        Fault::new(kind, format!("HTTP {}: {line}", self.status))
+    }
+
+    fn fit_to_keep(&self, answer: Answer) -> Answer {
+        let oversized = answer.text.len() > Answer::MAX_BYTES;
+        let mut text = self.key.scrub_answer(answer.text);
+        if text.len() > Answer::MAX_BYTES {
+            let starts_a_character = |end: &usize| text[*end] & 0b1100_0000 != 0b1000_0000;
+            let end = (0..=Answer::MAX_BYTES).rev().take(4).find(starts_a_character);
+            text = text[..end.unwrap_or(Answer::MAX_BYTES)].to_vec();
+        }
+        Answer {
+            text,
+            finish: if oversized { Finish::Oversized } else { answer.finish },
+            finish_reason: self.id(answer.finish_reason),
+            usage: answer.usage,
+            // At Azure, the body may name only the deployment.
+            served_model: self.id(self.header("x-ms-served-model").or(answer.served_model)),
+            fingerprint: self.id(answer.fingerprint),
+            reply_id: self.id(answer.reply_id),
+        }
+    }
+
+    fn header(&self, name: &str) -> Option<String> {
+        let value = self.headers.get(name).filter(|value| !value.is_empty())?;
+        Some(String::from_utf8_lossy(value.as_bytes()).into_owned())
+    }
+
+    fn id(&self, id: Option<String>) -> Option<String> {
+        id.map(|id| text::one_line(&self.key.scrub(&id), MAX_ID_CHARS))
+    }
+}
