@@ -1,0 +1,154 @@
+//! Gate B: holds a document against the user's schema.
+
+mod effort;
+mod fault;
+mod graph;
+mod root;
+mod union;
+mod wording;
+
+use std::collections::HashSet;
+
+use jsonschema::{PatternOptions, ValidationError, Validator};
+use probity_domain::{Draft, Gate, SchemaVersion, Violation, text::one_line};
+use serde_json::{Value, json};
+
+use crate::{document::Document, rejection::MAX_MESSAGE_CHARS};
+use fault::Fault;
+use graph::Graph;
+pub use root::Root;
+
+pub const MAX_VIOLATIONS: usize = 100;
+const MAX_BACKTRACKS: usize = 1_000_000;
+
+/// A compiled schema.
+#[derive(Debug)]
+pub struct Contract {
+    validator: Validator,
+    graph: Graph,
+    root: Root,
+    tags: HashSet<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct SchemaError {
+    /// A JSON pointer into the schema. Empty if the place is unknown.
+    pub pointer: String,
+    pub message: String,
+}
+
+impl Contract {
+    /// Checks the schema against its meta-schema and resolves every reference. Fetches and reads nothing.
+    pub fn compile(schema: &SchemaVersion) -> Result<Self, SchemaError> {
+        let draft = draft_of(schema)?;
+        let built = build(&schema.document, draft);
+        let graph = match &built {
+            Err(error) if error.kind().keyword() != "$ref" => return Err(SchemaError::invalid(error)),
+            // The validator does not say where a bad reference stands, and the graph does.
+            _ => Graph::of(&schema.document, draft)?,
+        };
+        let validator = built.map_err(|error| SchemaError::invalid(&error))?;
+        Ok(Self { validator, root: Root::of(&graph), tags: union::tags(&graph), graph })
+    }
+
+    pub(crate) fn root(&self) -> Root {
+        self.root
+    }
+
+    pub(crate) fn violations(&self, document: &Document) -> Vec<Violation> {
+        if self.validator.is_valid(&document.value) {
+            return Vec::new();
+        }
+        let errors: Vec<_> = if effort::is_affordable(&self.graph, &document.value) {
+            self.validator.iter_errors(&document.value).collect()
+        } else {
+            Vec::new()
+        };
+        let mut violations = Vec::new();
+        for fault in most_telling(fault::faults(&errors, &self.tags), document) {
+            let violation = wording::violation(&fault, document);
+            if !violations.contains(&violation) {
+                violations.push(violation);
+            }
+        }
+        if violations.is_empty() {
+            violations.push(Violation {
+                gate: Gate::Contract,
+                reason: "unexplained".to_owned(),
+                path: String::new(),
+                message: "the answer does not match the schema, and is too intricate to say where".to_owned(),
+                span: Some(document.span()),
+            });
+        }
+        violations
+    }
+}
+
+fn draft_of(schema: &SchemaVersion) -> Result<jsonschema::Draft, SchemaError> {
+    let default = match schema.draft {
+        Draft::Draft4 => jsonschema::Draft::Draft4,
+        Draft::Draft6 => jsonschema::Draft::Draft6,
+        Draft::Draft7 => jsonschema::Draft::Draft7,
+        Draft::Draft2019 => jsonschema::Draft::Draft201909,
+        Draft::Draft2020 => jsonschema::Draft::Draft202012,
+    };
+    match default.detect(&schema.document) {
+        jsonschema::Draft::Unknown => Err(SchemaError::new(
+            "/$schema",
+            &format!(
+                "{} is no known draft; name one from 4 to 2020-12, such as \
+                 \"https://json-schema.org/draft/2020-12/schema\", or leave `$schema` out",
+                schema.document["$schema"]
+            ),
+        )),
+        draft => Ok(draft),
+    }
+}
+
+fn build(schema: &Value, draft: jsonschema::Draft) -> Result<Validator, ValidationError<'static>> {
+    let latest = jsonschema::options().offline().should_validate_formats(true);
+    let mut options = latest
+        .clone()
+        .with_draft(draft)
+        .with_pattern_options(PatternOptions::fancy_regex().backtrack_limit(MAX_BACKTRACKS));
+    // Generators write `uuid` and the like into schemas of older drafts, which would let any text pass.
+    for name in latest.known_formats(jsonschema::Draft::Draft202012) {
+        if !latest.is_known_format(draft, name) {
+            let format = latest.build(&json!({"format": name}))?;
+            options = options.with_format(name, move |text: &str| format.is_valid(&text.into()));
+        }
+    }
+    options.build(schema)
+}
+
+/// At most [`MAX_VIOLATIONS`]: the first of each reason and path, then repeats.
+fn most_telling<'e>(faults: Vec<Fault<'e>>, document: &Document) -> Vec<Fault<'e>> {
+    let mut seen = HashSet::new();
+    let (mut firsts, mut repeats) = (Vec::new(), Vec::new());
+    for fault in faults {
+        if firsts.len() == MAX_VIOLATIONS {
+            break;
+        } else if seen.insert((fault.reason, fault.field(document).path())) {
+            firsts.push(fault);
+        } else if repeats.len() < MAX_VIOLATIONS {
+            repeats.push(fault);
+        }
+    }
+    firsts.into_iter().chain(repeats).take(MAX_VIOLATIONS).collect()
+}
+
+impl SchemaError {
+    fn new(pointer: &str, message: &str) -> Self {
+        Self { pointer: pointer.to_owned(), message: one_line(message, MAX_MESSAGE_CHARS) }
+    }
+
+    /// To its meta-schema the schema is an answer like any other, so the same words serve.
+    fn invalid(error: &ValidationError<'_>) -> Self {
+        let faults = fault::faults(std::slice::from_ref(error), &HashSet::new());
+        match faults.first().and_then(|fault| Some((fault.pointer, wording::schema_fault(fault)?))) {
+            Some((pointer, message)) => Self::new(pointer, &message),
+            None => Self::new(error.instance_path().as_str(), &error.to_string()),
+        }
+    }
+}

@@ -1,0 +1,208 @@
+//! The subschemas that the root can reach, with every reference resolved.
+
+use std::{collections::HashMap, ptr};
+
+use jsonschema::{Draft, ReferencingError, Registry, Retrieve, Uri, uri};
+use serde_json::Value;
+
+use super::SchemaError;
+
+/// How many subschemas may apply to one value through each other. Bounds the validator's recursion.
+const MAX_CHAIN: usize = 64;
+const BASE_URI: &str = "json-schema:///";
+
+#[derive(Debug)]
+pub struct Graph {
+    /// The root comes first.
+    pub nodes: Vec<Node>,
+}
+
+#[derive(Debug, Default)]
+pub struct Node {
+    /// Only the keywords in [`KEPT`].
+    pub keywords: Value,
+    pub edges: Vec<(Edge, usize)>,
+}
+
+const KEPT: [&str; 4] = ["type", "const", "enum", "required"];
+
+/// How a subschema applies to the value of the schema that holds it.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Edge {
+    Always,
+    AnyOf,
+    OneOf,
+    Conditional,
+    Property(String),
+    OtherProperties,
+    Item(usize),
+    OtherItems,
+}
+
+impl Edge {
+    pub fn keeps_value(&self) -> bool {
+        matches!(self, Self::Always | Self::AnyOf | Self::OneOf | Self::Conditional)
+    }
+}
+
+impl Graph {
+    pub fn of(document: &Value, draft: Draft) -> Result<Self, SchemaError> {
+        let unplaced = |error: ReferencingError| SchemaError::new("", &error.to_string());
+        let resource = draft.create_resource_ref(document);
+        let registry = Registry::new().retriever(Absent).draft(draft).add(BASE_URI, resource);
+        let registry = registry.and_then(|builder| builder.prepare()).map_err(unplaced)?;
+        let resolver = registry.resolver(uri::from_str(BASE_URI).map_err(unplaced)?);
+
+        let mut found = vec![(document, resolver.in_subresource(resource).map_err(unplaced)?, draft)];
+        let mut positions = HashMap::from([(ptr::from_ref(document), 0)]);
+        let mut nodes = Vec::new();
+        while let Some((schema, resolver, draft)) = found.get(nodes.len()).cloned() {
+            let mut targets = Vec::new();
+            for (keyword, reference) in references(schema, draft) {
+                let target =
+                    resolver.lookup(reference).ok().filter(|target| !Absent::gave(target.contents()));
+                let target =
+                    target.ok_or_else(|| unresolved(&pointer_to(schema, document), keyword, reference))?;
+                targets.push((Edge::Always, target.into_inner()));
+            }
+            let mut node = Node::default();
+            // Up to draft 7, a reference stands for the whole schema that holds it.
+            if targets.is_empty() || draft >= Draft::Draft201909 {
+                node.keywords =
+                    KEPT.into_iter().filter_map(|name| Some((name, schema.get(name)?.clone()))).collect();
+                for (edge, child) in subschemas(schema, draft) {
+                    let draft = draft.detect(child);
+                    let resolver =
+                        resolver.in_subresource(draft.create_resource_ref(child)).map_err(unplaced)?;
+                    targets.push((edge, (child, resolver, draft)));
+                }
+            }
+            for (edge, target) in targets {
+                let position = *positions.entry(ptr::from_ref(target.0)).or_insert(found.len());
+                if position == found.len() {
+                    found.push(target);
+                }
+                node.edges.push((edge, position));
+            }
+            nodes.push(node);
+        }
+
+        let graph = Self { nodes };
+        let mut chains = vec![Chain::Unknown; found.len()];
+        for node in 0..found.len() {
+            graph.chain(node, 0, &mut chains).map_err(|(node, message)| {
+                SchemaError::new(&pointer_to(found[node].0, document), &message)
+            })?;
+        }
+        Ok(graph)
+    }
+
+    /// The most subschemas that apply through this one without a step into the value.
+    fn chain(&self, node: usize, depth: usize, chains: &mut [Chain]) -> Result<usize, (usize, String)> {
+        let mut length = 0;
+        match chains[node] {
+            Chain::Open => {
+                return Err((node, "this schema refers to itself without end: `$ref` must lead into a property or an item before it comes back".to_owned()));
+            }
+            Chain::Length(known) => length = known,
+            Chain::Unknown if depth <= MAX_CHAIN => {
+                chains[node] = Chain::Open;
+                for (_, next) in self.nodes[node].edges.iter().filter(|(edge, _)| edge.keeps_value()) {
+                    length = length.max(1 + self.chain(*next, depth + 1, chains)?);
+                }
+                chains[node] = Chain::Length(length);
+            }
+            Chain::Unknown => {}
+        }
+        if depth + length > MAX_CHAIN {
+            return Err((node, format!("over {MAX_CHAIN} references and combinators are chained here")));
+        }
+        Ok(length)
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Chain {
+    Unknown,
+    Open,
+    Length(usize),
+}
+
+/// Answers for every outside document with a mark, so that the reference to it can be found and named.
+struct Absent;
+
+impl Absent {
+    fn gave(schema: &Value) -> bool {
+        schema.is_null()
+    }
+}
+
+impl Retrieve for Absent {
+    fn retrieve(&self, _: &Uri<String>) -> Result<Value, Box<dyn std::error::Error + Send + Sync>> {
+        Ok(Value::Null)
+    }
+}
+
+fn unresolved(holder: &str, keyword: &str, reference: &str) -> SchemaError {
+    let hint =
+        if reference.starts_with('#') { "" } else { "; nothing is fetched, so put its target under `$defs`" };
+    let message = format!("`{keyword}` \"{reference}\" points to nothing in this schema{hint}");
+    SchemaError::new(&format!("{holder}/{keyword}"), &message)
+}
+
+fn references(schema: &Value, draft: Draft) -> impl Iterator<Item = (&'static str, &str)> {
+    ["$ref", "$dynamicRef", "$recursiveRef"]
+        .into_iter()
+        .filter(move |keyword| draft.is_known_keyword(keyword))
+        .filter_map(|keyword| Some((keyword, schema.get(keyword)?.as_str()?)))
+}
+
+fn subschemas(schema: &Value, draft: Draft) -> Vec<(Edge, &Value)> {
+    let mut children = Vec::new();
+    for (keyword, value) in schema.as_object().into_iter().flatten() {
+        if !draft.is_known_keyword(keyword) {
+            continue;
+        }
+        let items = value.as_array().into_iter().flatten();
+        let members = value.as_object().into_iter().flatten();
+        match keyword.as_str() {
+            "allOf" => children.extend(items.map(|child| (Edge::Always, child))),
+            "anyOf" => children.extend(items.map(|child| (Edge::AnyOf, child))),
+            "oneOf" => children.extend(items.map(|child| (Edge::OneOf, child))),
+            "not" | "if" => children.push((Edge::Conditional, value)),
+            "then" | "else" if schema.get("if").is_some() => children.push((Edge::Conditional, value)),
+            "dependentSchemas" | "dependencies" => {
+                children.extend(members.map(|(_, child)| (Edge::Conditional, child)));
+            }
+            "properties" => children.extend(members.map(|(key, child)| (Edge::Property(key.clone()), child))),
+            "patternProperties" => children.extend(members.map(|(_, child)| (Edge::OtherProperties, child))),
+            "additionalProperties" | "unevaluatedProperties" | "propertyNames" => {
+                children.push((Edge::OtherProperties, value));
+            }
+            "prefixItems" | "items" if value.is_array() => {
+                children.extend(items.enumerate().map(|(index, child)| (Edge::Item(index), child)));
+            }
+            "items" | "additionalItems" | "unevaluatedItems" | "contains" => {
+                children.push((Edge::OtherItems, value))
+            }
+            _ => {}
+        }
+    }
+    children.retain(|(_, child)| child.is_object() || child.is_boolean());
+    children
+}
+
+fn pointer_to(part: &Value, document: &Value) -> String {
+    let mut pending = vec![(String::new(), document)];
+    while let Some((pointer, value)) = pending.pop() {
+        if ptr::eq(value, part) {
+            return pointer;
+        }
+        let items = value.as_array().into_iter().flatten().enumerate();
+        pending.extend(items.map(|(index, item)| (format!("{pointer}/{index}"), item)));
+        for (key, member) in value.as_object().into_iter().flatten() {
+            pending.push((format!("{pointer}/{}", key.replace('~', "~0").replace('/', "~1")), member));
+        }
+    }
+    String::new()
+}
