@@ -36,12 +36,27 @@ impl Source {
         let source = Self { path: path.to_owned(), text: text.replace("\r\n", "\n").replace('\r', "\n") };
         match source.text.find(|character| character == '\0' || malformed && character == '\u{fffd}') {
             Some(position) => Err(CampaignError::new(
-                "this file is not UTF-8 text",
+                if malformed {
+                    "this file is not UTF-8 text"
+                } else {
+                    "this file holds a NUL byte, so it is not UTF-8 text"
+                },
                 "save it as UTF-8; in a spreadsheet, choose \"CSV UTF-8\"",
             )
             .at(&source, &(position..position + 1))),
             None => Ok(Arc::new(source)),
         }
+    }
+
+    /// Refuses data that was copied out of Markdown together with its code fence.
+    pub(crate) fn unfenced(self: Arc<Self>) -> Result<Arc<Self>> {
+        let text = self.text.trim_start();
+        if !text.starts_with("```") {
+            return Ok(self);
+        }
+        let error =
+            CampaignError::new("this file starts with a Markdown code fence", "remove both ``` lines");
+        Err(error.at(&self, &span_within(&self.text, text)))
     }
 
     /// Where a path that is written in this file leads.

@@ -56,7 +56,7 @@ impl Cases {
         wanted: &BTreeSet<&str>,
         warnings: &mut Vec<String>,
     ) -> Result<()> {
-        let read = || at.place().read(path, MAX_FILE_MIB);
+        let read = || at.place().read(path, MAX_FILE_MIB)?.unfenced();
         match path.trim().rsplit('.').next().unwrap_or_default().to_lowercase().as_str() {
             // Excel's tab-separated formats are saved as .txt.
             "csv" | "tsv" | "txt" => table::read(&read()?, wanted, self, warnings),

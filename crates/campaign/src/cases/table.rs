@@ -13,6 +13,7 @@ use crate::{
 
 /// Stands for the separator of a file with one column. No source holds this byte.
 pub(super) const NO_SEPARATOR: u8 = 0;
+const UNITS: &[&str] = &["$", "€", "£", "%", "USD", "EUR", "GBP", "kg", "km", "cm", "ms", "°C"];
 
 pub(super) fn read(
     source: &Arc<Source>,
@@ -23,14 +24,37 @@ pub(super) fn read(
     let Some((separator, header)) = header::find(source, wanted, warnings)? else { return Ok(()) };
     header.check_quotes(source, separator)?;
     let columns = header::columns(&header, wanted, &Place::new(source, header.span.clone()))?;
-    for row in rows(&source.text, header.span.end, separator) {
+    // Files that were joined end to end repeat their header.
+    let is_case = |row: &Row| header.filled() == 1 || row.cells != header.cells;
+    let body = || rows(&source.text, header.span.end, separator).filter(is_case);
+    let spaced = header.is_spaced();
+    let has_id = |row: &Row| {
+        let mut cells = columns.iter().zip(&row.cells);
+        cells.any(|(name, cell)| name.as_deref() == Some(ID) && !cell.trim().is_empty())
+    };
+    let identified = body().any(|row| has_id(&row));
+    let mut remaining = body().enumerate().peekable();
+    while let Some((position, row)) = remaining.next() {
         row.check_quotes(source, separator)?;
-        // Files that were joined end to end repeat their header.
-        if header.filled() > 1 && row.cells == header.cells {
-            continue;
-        }
         let place = Place::new(source, row.span.clone());
-        let variables = variables(&row, &columns, separator, &place)?;
+        if spaced && row.cells.iter().skip(1).any(|cell| cell.starts_with(" \"")) {
+            return Err(
+                place.error("a space stands before a quoted value", "remove the space after the separator")
+            );
+        }
+        let is_last = remaining.peek().is_none();
+        if header.filled() > 1
+            && (position == 0 && row.looks_like_units() || is_last && row.looks_like_totals())
+        {
+            let help = "remove the row; if it is a case, move it to the middle of the file";
+            return Err(place.error("this row looks like units or totals, not a case", help));
+        }
+        let variables =
+            variables(&if spaced { row.unspaced() } else { row.clone() }, &columns, separator, &place)?;
+        if identified && !has_id(&row) {
+            return Err(place
+                .error("this row has no `id`, and others do", "give it one, or remove it if it is no case"));
+        }
         let id = variables.get(ID).and_then(Value::as_str).map(str::to_owned);
         cases.add(id.as_deref(), variables, place)?;
     }
@@ -91,7 +115,36 @@ pub(super) fn rows(text: &str, start: usize, separator: u8) -> impl Iterator<Ite
 
 impl Row {
     pub(super) fn filled(&self) -> usize {
-        self.cells.iter().filter(|cell| !cell.trim().is_empty()).count()
+        self.values().count()
+    }
+
+    /// Typed as `a, b, c`, where the space belongs to the separator.
+    fn is_spaced(&self) -> bool {
+        self.cells.len() > 1
+            && self.cells.iter().skip(1).all(|cell| cell.strip_prefix(' ') == Some(cell.trim()))
+    }
+
+    fn unspaced(&self) -> Self {
+        let rest = self.cells.iter().skip(1).map(|cell| cell.strip_prefix(' ').unwrap_or(cell));
+        Self { cells: self.cells.iter().take(1).chain(rest).collect(), span: self.span.clone() }
+    }
+
+    fn values(&self) -> impl Iterator<Item = &str> {
+        self.cells.iter().map(str::trim).filter(|cell| !cell.is_empty())
+    }
+
+    /// Only labels such as `$` or `(per day)`.
+    fn looks_like_units(&self) -> bool {
+        let bracketed = |cell: &str| cell.len() <= 12 && cell.starts_with('(') && cell.ends_with(')');
+        self.values().all(|cell| bracketed(cell) || UNITS.contains(&cell.trim_matches(['[', ']'])))
+    }
+
+    /// A label, and then no words.
+    fn looks_like_totals(&self) -> bool {
+        let mut values = self.values();
+        let label = values.next().unwrap_or_default().trim_end_matches(':').to_lowercase();
+        ["total", "totals", "grand total", "sum"].contains(&label.as_str())
+            && values.all(|cell| !cell.contains(char::is_alphabetic))
     }
 
     /// The csv crate forgives a stray quote by dropping it, or by swallowing the rows that follow.

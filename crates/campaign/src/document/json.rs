@@ -55,9 +55,14 @@ fn read<'a, T: Deserialize<'a>>(source: &Source, text: &'a str) -> Result<T> {
         let message = error.to_string();
         let cause = message.split(" at line ").next().unwrap_or_default();
         let help = match text[offset..].chars().next() {
+            _ if text.trim().is_empty() => "the file is empty",
+            _ if text.trim() == "[" => {
+                "a JSON Lines file has one object on each line; a list goes in a .json file"
+            }
             _ if error.is_eof() => {
                 "the value stops early; in a JSON Lines file, each one must fit on its line"
             }
+            Some('N' | 'I') => "JSON has no `NaN`, `Infinity` or `None`; write `null`",
             Some('/' | '#') => "JSON has no comments; remove this one",
             Some('\'' | '“' | '”') => "JSON takes plain double quotes only",
             Some('}' | ']') if text[..offset].trim_end().ends_with(',') => {

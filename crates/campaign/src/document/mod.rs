@@ -22,7 +22,7 @@ pub(crate) struct Document {
 }
 
 impl Document {
-    pub(crate) fn yaml(source: Arc<Source>) -> Result<Self> {
+    fn yaml(source: Arc<Source>) -> Result<Self> {
         Ok(Self { root: yaml::parse(&source)?, source })
     }
 
@@ -32,6 +32,7 @@ impl Document {
 
     /// JSON if the file is named so, and otherwise YAML.
     pub(crate) fn by_extension(source: Arc<Source>) -> Result<Self> {
+        let source = source.unfenced()?;
         if source.extension() == "json" {
             Self::json(&source, 0..source.text.len())
         } else {

@@ -180,7 +180,9 @@ impl Reader<'_> {
         let cause = error.info();
         let help = if cause.contains("limit") {
             return too_deep().at(self.source, &(start..start + 1));
-        } else if line.trim_start_matches(' ').starts_with('\t') {
+        } else if self.source.text.contains(":\u{a0}") {
+            "a colon in this file is followed by a no-break space; type a plain space there"
+        } else if cause.contains("tab") || line.trim_start_matches(' ').starts_with('\t') {
             "indent with spaces, not tabs"
         } else if cause.contains("escape") {
             "inside double quotes a `\\` is an escape: use single quotes, or `/` in a path"

@@ -53,6 +53,12 @@ fn a_single_column_keeps_its_commas_and_is_numbered_by_position() {
 }
 
 #[test]
+fn a_space_after_each_separator_of_the_header_is_no_part_of_the_values() {
+    let cases = project("c.csv", "id, customer_note\na, Hello\nb,  indented\n").load().plan.cases;
+    assert_eq!([0, 1].map(|case| &cases[case].variables["customer_note"]), ["Hello", " indented"]);
+}
+
+#[test]
 fn yaml_values_mean_what_was_typed() {
     let yaml = "cases:\n- {id: 1.10, z: no, on: yes, day: 2024-01-02, at: 12:30, zip: 007, tel: +4930, sum: 310.50,\n   \
         big: 123456789012345678901234567890, flag: true, none: null, text: !!str 5, dot: .}";
@@ -84,6 +90,13 @@ fn an_unclear_file_is_refused_with_its_line_and_cause() {
         ("c.csv", b"customer_note,Expect.date\nx,y\n", "c.csv:1", "not supported by this version"),
         ("c.csv", b"customer_note\n", "probe.yaml:2", "holds no case"),
         ("c.csv", b"Title\nref;customer_nte\na;b\n", "probe.yaml:1", "did you mean `customer_nte`?"),
+        ("c.csv", b"customer_note,sum\nx,1\nTotal,1\n", "c.csv:3", "units or totals"),
+        ("c.csv", b"customer_note,sum\n,(EUR)\nx,1\n", "c.csv:2", "units or totals"),
+        ("c.csv", b"id,customer_note\n,text\na,x\n", "c.csv:2", "no `id`"),
+        ("c.csv", b"id, customer_note\na, \"x, y\"\n", "c.csv:2", "remove the space"),
+        ("c.csv", b"```csv\ncustomer_note\nx\n```\n", "c.csv:1", "code fence"),
+        ("c.jsonl", b"{\"a\": NaN}\n", "c.jsonl:1", "write `null`"),
+        ("c.csv", b"customer_note,sum\n,$\nx,1\n", "c.csv:2", "units or totals"),
         ("c.xlsx", b"", "probe.yaml:2", "ends in .csv"),
         ("c.jsonl", b"{\"customer_note\": 1}\n{\"other\": 1}\n", "probe.yaml:1", "for case `2`"),
         ("c.jsonl", b"{\"a\": 1}\n{\"a\": 1,}\n", "c.jsonl:2", "remove the comma"),
