@@ -34,7 +34,7 @@ pub fn body(request: &Request) -> Map<String, Value> {
     fields.map(|(name, value)| (name.to_owned(), value)).chain(model.params.clone()).collect()
 }
 
-pub fn answer(reply: Json, mode: Mode) -> Result<Answer, NoAnswer<'_>> {
+pub fn answer(reply: Json<'_>, mode: Mode) -> Result<Answer, NoAnswer<'_>> {
     let choice = reply.get("choices").first();
     if let Some(holder) = [reply, choice].into_iter().find(|holder| errors::is_reported_in(*holder)) {
         return Err(NoAnswer::Error(holder));
@@ -50,7 +50,8 @@ pub fn answer(reply: Json, mode: Mode) -> Result<Answer, NoAnswer<'_>> {
     };
     let message = choice.get("message");
     // A filter, or reasoning that spends the whole cap, can leave a choice with no message.
-    if !message.is_object() && !(message.is_null() && finish != Finish::Stop) {
+    let withheld = message.is_null() && finish != Finish::Stop;
+    if !message.is_object() && !withheld {
         return Err(NoAnswer::NoCompletion);
     }
     let (text, finish) = said(message, mode, finish).ok_or(NoAnswer::NoCompletion)?;

@@ -91,7 +91,7 @@ impl Reading<'_> {
             Api::Openai => chat::answer(self.json, mode),
         };
         // White space after a complete reply is the provider's padding, not the model's output.
-        let oversized = body.cut && self.json.is_object() && self.json.raw().len() == body.bytes.len();
+        let oversized = body.cut && self.json.is_object() && Json::whole(self.json.raw()).is_null();
         let unanswered = |words: String| Err(self.fault(FaultKind::ServerError, &words));
         match answer {
             Ok(answer) if oversized => Ok(Answer { finish: Finish::Oversized, ..answer }),
@@ -162,3 +162,6 @@ impl Reading<'_> {
         id.map(|id| text::one_line(&self.key.scrub(&id), MAX_ID_CHARS))
     }
 }
+
+#[cfg(test)]
+mod tests;

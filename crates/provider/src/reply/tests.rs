@@ -1,0 +1,180 @@
+use std::collections::HashMap;
+
+use probity_domain::{Resource, Usage};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::*;
+
+const KEY: &str = "sk-test-0123456789abcdef";
+
+fn reply_to(mode: Mode, status: u16, headers: &HeaderMap, bytes: &[u8], cut: bool) -> Reply {
+    let (body, now) = (Ok(Body { bytes: bytes.to_vec(), cut }), "2026-08-19T14:35:00Z".parse().unwrap());
+    read(Api::Openai, mode, &Received { status, headers, body, latency_ms: 0, now }, &Key::new(KEY))
+}
+
+fn result(status: u16, body: impl AsRef<[u8]>) -> Result<Answer, Fault> {
+    reply_to(Mode::Prompt, status, &HeaderMap::new(), body.as_ref(), false).result
+}
+
+fn completion(content: &[u8]) -> Vec<u8> {
+    [br#"{"choices":[{"message":{"content":""#, content, br#""}}]}"#].concat()
+}
+
+#[test]
+fn each_dialect_gives_its_limits_its_hint_and_its_fault() {
+    /// Resource, limit, remaining, reset and window.
+    type Row = (Resource, Option<u64>, Option<u64>, Option<f64>, f64);
+    #[derive(Deserialize)]
+    struct Case {
+        name: String,
+        status: u16,
+        headers: HashMap<String, String>,
+        body: Option<Value>,
+        limits: Vec<Row>,
+        retry_after_s: Option<f64>,
+        fault: Option<FaultKind>,
+    }
+    for case in serde_json::from_str::<Vec<Case>>(include_str!("../../tests/data/limits.json")).unwrap() {
+        let body = case.body.map_or(completion(b"{}"), |body| body.to_string().into());
+        let reply = reply_to(Mode::Prompt, case.status, &(&case.headers).try_into().unwrap(), &body, false);
+        let limits =
+            reply.signals.limits.iter().map(|l| (l.resource, l.limit, l.remaining, l.reset_s, l.window_s));
+        assert_eq!(limits.collect::<Vec<_>>(), case.limits, "{}", case.name);
+        assert_eq!(reply.signals.retry_after_s, case.retry_after_s, "{}", case.name);
+        assert_eq!(reply.result.err().map(|fault| fault.kind), case.fault, "{}", case.name);
+    }
+}
+
+#[test]
+fn each_error_is_classified_and_told_in_one_line() {
+    for case in serde_json::from_str::<Vec<Value>>(include_str!("../../tests/data/errors.json")).unwrap() {
+        let body = case["body"].as_str().map_or_else(|| case["body"].to_string(), str::to_owned);
+        let expected: Fault = serde_json::from_value(case.clone()).unwrap();
+        assert_eq!(result(case["status"].as_u64().unwrap() as u16, &body), Err(expected), "{body}");
+    }
+}
+
+#[test]
+fn the_answer_is_what_the_model_said_without_its_reasoning() {
+    use {Finish::*, Mode::*};
+    let chunks = r#"{"content":[{"type":"thinking","thinking":[{"type":"text","text":"hm"}]},
+        {"type":"text","text":"a"},{"type":"text","text":"b"}]}"#;
+    let calls = r#"{"content":"hm","tool_calls":[{"function":{"arguments":"{\"a\": 1"}},
+        {"function":{"arguments":{"a":1.10, "a":"\ud800"}}}]}"#;
+    for (mode, message, reason, text, finish) in [
+        (Prompt, r#"{"reasoning":"hm","reasoning_content":"hm","content":" a\n"}"#, "stop", " a\n", Stop),
+        (Prompt, chunks, "eos", "ab", Stop),
+        (Prompt, r#"{"content":null,"refusal":null}"#, "stop", "", Stop),
+        (Prompt, r#"{"content":"a","refusal":""}"#, "stop", "a", Stop),
+        (Json, r#"{"content":{"a": 1}}"#, "stop", r#"{"a": 1}"#, Stop),
+        (Prompt, r#"{"content":"a"}"#, "length", "a", Length),
+        (Prompt, r#"{"content":"a"}"#, "model_length", "a", Length),
+        (Schema, r#"{"content":null,"refusal":"No."}"#, "stop", "No.", Refusal),
+        (Prompt, "null", "content_filter", "", Refusal),
+        (Tool, calls, "tool_calls", "{\"a\": 1\n{\"a\":1.10, \"a\":\"\\ud800\"}", Stop),
+        (Tool, r#"{"content":"{}","tool_calls":[]}"#, "stop", "{}", NoToolCall),
+        (Tool, r#"{"content":"{} and"}"#, "length", "{} and", NoToolCall),
+        (Tool, r#"{"content":null}"#, "length", "", Length),
+        (Tool, r#"{"refusal":"No."}"#, "stop", "No.", Refusal),
+    ] {
+        let body = format!(r#"{{"choices":[{{"message":{message},"finish_reason":"{reason}"}}]}}"#);
+        let answer = reply_to(mode, 200, &HeaderMap::new(), body.as_bytes(), false).result.unwrap();
+        assert_eq!(
+            answer,
+            Answer { finish, finish_reason: Some(reason.into()), ..Answer::of(text) },
+            "{body}"
+        );
+    }
+}
+
+#[test]
+fn odd_bytes_in_an_answer_are_kept_exactly() {
+    let answer =
+        result(200, completion(b"\\u0000\\u001b[2J \\ud800 \\udc00\\ud83d\\ude00 \xff\\ud800")).unwrap();
+    assert_eq!(answer.text, b"\0\x1b[2J \xed\xa0\x80 \xed\xb0\x80\xf0\x9f\x98\x80 \xff\xed\xa0\x80");
+}
+
+#[test]
+fn a_failed_generation_is_the_models_answer() {
+    for (code, generation, text) in
+        [("json_validate_failed", json!("{\"a\":"), "{\"a\":"), ("tool_use_failed", json!(null), "")]
+    {
+        let answer =
+            result(400, json!({"error": {"code": code, "failed_generation": generation}}).to_string())
+                .unwrap();
+        assert_eq!((answer.finish, &*answer.text), (Finish::GenerationFailed, text.as_bytes()));
+    }
+}
+
+#[test]
+fn odd_or_deeply_nested_fields_do_not_cost_the_answer() {
+    let deep = format!("{}{}", "[".repeat(100_000), "]".repeat(100_000));
+    for odd in ["null", "false", "{}", "\"\"", &deep] {
+        let body = format!(
+            r#"{{"id":{odd},"model":{odd},"error":{odd},"usage":{{"prompt_tokens":{odd}}},"choices":[{{
+            "finish_reason":{odd},"message":{{"refusal":{odd},"tool_calls":{odd},"content":"a"}}}}]}}"#
+        );
+        assert_eq!(result(200, body), Ok(Answer::of("a")));
+    }
+    for body in
+        [format!(r#"{{"choices":[{{"message":{{"content":{deep}}}}}]}}"#), "{\"a\":".repeat(100_000), deep]
+    {
+        assert_eq!(result(200, body).unwrap_err().kind, FaultKind::ServerError);
+    }
+}
+
+#[test]
+fn usage_includes_cached_and_reasoning_tokens() {
+    for (completion, total) in [(30, 130), (10, 130)] {
+        let usage = json!({"prompt_tokens": 100, "completion_tokens": completion, "total_tokens": total,
+            "prompt_tokens_details": {"cached_tokens": 64}, "completion_tokens_details": {"reasoning_tokens": 20}});
+        let answer = result(200, json!({"choices": [{"message": {}}], "usage": usage}).to_string()).unwrap();
+        assert_eq!(answer.usage, Some(Usage { input: 100, output: 30, cached: 64, reasoning: 20 }));
+    }
+}
+
+#[test]
+fn no_part_of_the_key_survives_shortening() {
+    for padding in (100..130).chain(380..410) {
+        let echo = format!("{}{KEY}\n\x1b", "é".repeat(padding));
+        let choice = json!({"message": {"content": echo}, "finish_reason": echo});
+        let body = json!({"id": echo, "model": echo, "system_fingerprint": echo, "x_groq": {"id": echo}, "choices": [choice]});
+        let reply = reply_to(Mode::Prompt, 200, &HeaderMap::new(), body.to_string().as_bytes(), false);
+        let fault = result(401, json!({"error": {"message": echo}}).to_string()).unwrap_err();
+        assert!(!format!("{reply:?} {fault:?}").contains("sk-"));
+        let (answer, id) = (reply.result.unwrap(), reply.facts.request_id.unwrap());
+        assert!(answer.text.ends_with(b"[redacted]\n\x1b"));
+        assert!(id.chars().count() <= MAX_ID_CHARS && !id.contains(text::is_active));
+    }
+}
+
+#[test]
+fn an_answer_past_the_limit_is_cut_between_characters() {
+    let full = "a".repeat(Answer::MAX_BYTES);
+    assert_eq!(result(200, completion(full.as_bytes())).unwrap().finish, Finish::Stop);
+    let answer = result(200, completion(format!("{}é", &full[1..]).as_bytes())).unwrap();
+    assert_eq!((answer.finish, answer.text.len()), (Finish::Oversized, Answer::MAX_BYTES - 1));
+}
+
+#[test]
+fn a_body_past_the_limit_counts_against_the_model_only_if_it_may_be_its_work() {
+    let server_error = Err(FaultKind::ServerError);
+    for (start, filler, expected) in [
+        (r#"{"choices":[{"message":{"content":"{"#, " ", Ok((Finish::Oversized, Answer::MAX_BYTES))),
+        (r#"{"choices":[{"message":{"reasoning":""#, "a", Ok((Finish::Oversized, 0))),
+        (r#"{"other":"#, "[", Ok((Finish::Oversized, Answer::MAX_BYTES))),
+        (r#"{"choices":[{"message":{"content":"a"}}]}"#, " ", Ok((Finish::Stop, 1))),
+        ("{", " ", server_error),
+        ("<html>", "a", server_error),
+        (r#"{"error":{"message":""#, "a", server_error),
+    ] {
+        let body = start.to_owned() + &filler.repeat(Answer::MAX_BYTES);
+        let result = reply_to(Mode::Prompt, 200, &HeaderMap::new(), body.as_bytes(), true).result;
+        assert_eq!(
+            result.map(|answer| (answer.finish, answer.text.len())).map_err(|fault| fault.kind),
+            expected,
+            "{start}"
+        );
+    }
+}
