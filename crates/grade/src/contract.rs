@@ -5,6 +5,7 @@ mod fault;
 mod graph;
 mod root;
 mod union;
+mod unique;
 mod wording;
 
 use std::collections::HashSet;
@@ -17,8 +18,9 @@ use crate::{document::Document, rejection::MAX_MESSAGE_CHARS};
 use fault::Fault;
 use graph::Graph;
 pub use root::Root;
+use unique::UniqueItems;
 
-pub const MAX_VIOLATIONS: usize = 100;
+const MAX_VIOLATIONS: usize = 100;
 const MAX_BACKTRACKS: usize = 1_000_000;
 
 /// A compiled schema.
@@ -111,6 +113,7 @@ fn build(schema: &Value, draft: jsonschema::Draft) -> Result<Validator, Validati
     let mut options = latest
         .clone()
         .with_draft(draft)
+        .with_keyword("uniqueItems", |_, value, _| Ok(Box::new(UniqueItems { demanded: *value == true })))
         .with_pattern_options(PatternOptions::fancy_regex().backtrack_limit(MAX_BACKTRACKS));
     // Generators write `uuid` and the like into schemas of older drafts, which would let any text pass.
     for name in latest.known_formats(jsonschema::Draft::Draft202012) {

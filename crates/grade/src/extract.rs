@@ -10,6 +10,7 @@ use probity_domain::{Answer, Finish, Wrapping};
 use crate::{
     contract::Root,
     document::{Document, character_at, span},
+    equality::Canonical,
     parser::{Parsed, parse},
     rejection::Rejection,
 };
@@ -66,7 +67,7 @@ fn choose(text: &[u8], findings: Findings) -> Extracted {
     };
     for other in documents {
         let other = other?;
-        if !jsonschema::json::cmp::equal(&first.value, &other.value) {
+        if Canonical::of(&first.value) != Canonical::of(&other.value) {
             return Err(Rejection::Ambiguous { second: other.span() });
         }
     }

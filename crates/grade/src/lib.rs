@@ -2,6 +2,7 @@
 
 mod contract;
 mod document;
+mod equality;
 mod extract;
 mod parser;
 mod rejection;

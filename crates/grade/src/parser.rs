@@ -13,6 +13,8 @@ pub const MAX_DEPTH: usize = 128;
 /// Exact arithmetic writes a number out in full, so both its digits and its exponent are limited.
 pub const MAX_DIGITS: usize = 1000;
 pub const MAX_EXPONENT: u32 = 1000;
+/// Keeps a whole value, written out, near the size of the longest answer.
+pub const MAX_EXPONENT_SUM: u32 = 1_000_000;
 
 /// Text that follows JSON's grammar.
 pub struct Parsed {
@@ -33,6 +35,7 @@ pub enum FlawKind {
     DuplicateKey,
     InvalidUnicode,
     NumberTooLarge,
+    NumbersTooLarge,
 }
 
 #[derive(Clone, Copy)]
@@ -42,7 +45,7 @@ pub enum SyntaxError {
 }
 
 pub fn parse(text: &[u8], start: usize) -> Result<Parsed, SyntaxError> {
-    let mut parser = Parser { text, at: start, flaw: None };
+    let mut parser = Parser { text, at: start, exponent_sum: 0, flaw: None };
     let (value, layout) = parser.value(0)?;
     Ok(Parsed { document: Document { value, layout }, end: parser.at, flaw: parser.flaw })
 }
@@ -50,6 +53,7 @@ pub fn parse(text: &[u8], start: usize) -> Result<Parsed, SyntaxError> {
 struct Parser<'a> {
     text: &'a [u8],
     at: usize,
+    exponent_sum: u32,
     flaw: Option<Flaw>,
 }
 
@@ -199,8 +203,11 @@ impl Parser<'_> {
                 exponent = exponent.saturating_mul(10).saturating_add(u32::from(digit - b'0'));
             }
         }
+        self.exponent_sum = self.exponent_sum.saturating_add(exponent);
         if digits > MAX_DIGITS || exponent > MAX_EXPONENT {
             self.note(FlawKind::NumberTooLarge, start);
+        } else if self.exponent_sum > MAX_EXPONENT_SUM {
+            self.note(FlawKind::NumbersTooLarge, start);
         }
         let number = String::from_utf8_lossy(&self.text[start..self.at]).parse();
         number.map(Value::Number).map_err(|_| SyntaxError::Expected { wanted: "a number", at: start })

@@ -7,7 +7,7 @@ use probity_domain::{
 
 use crate::{
     document::{character_at, span},
-    parser::{Flaw, FlawKind, MAX_DEPTH, MAX_DIGITS, MAX_EXPONENT, SyntaxError},
+    parser::{Flaw, FlawKind, MAX_DEPTH, MAX_DIGITS, MAX_EXPONENT, MAX_EXPONENT_SUM, SyntaxError},
 };
 
 pub const MAX_MESSAGE_CHARS: usize = 400;
@@ -108,6 +108,10 @@ fn describe_flaw(kind: FlawKind) -> (&'static str, String) {
         FlawKind::InvalidUnicode => {
             ("invalid_unicode", "holds a lone surrogate or bytes that are not UTF-8".to_owned())
         }
+        FlawKind::NumbersTooLarge => (
+            "number_too_large",
+            format!("takes the sum of all exponents past {}", thousands(MAX_EXPONENT_SUM.into())),
+        ),
         FlawKind::NumberTooLarge => (
             "number_too_large",
             format!("has over {MAX_DIGITS} digits or an exponent beyond ±{MAX_EXPONENT}"),

@@ -78,6 +78,7 @@ fn alternatives(kind: &Kind) -> Vec<String> {
     vec![match kind {
         Kind::Type { kind: TypeKind::Multiple(types) } => return types.iter().map(of_type).collect(),
         Kind::Type { kind: TypeKind::Single(only) } => of_type(*only),
+        Kind::Enum { options } if options.get(0).is_none() => "be left out".to_owned(),
         Kind::Enum { options } => {
             return options
                 .as_array()
@@ -106,6 +107,7 @@ fn alternatives(kind: &Kind) -> Vec<String> {
         Kind::Contains => "have an item that matches `contains`".to_owned(),
         Kind::MinContains { limit } => format!("have at least {} matching `contains`", count(*limit, "item")),
         Kind::MaxContains { limit } => format!("have at most {} matching `contains`", count(*limit, "item")),
+        Kind::Custom { message, .. } => message.clone(),
         Kind::UniqueItems => "have no two equal items".to_owned(),
         Kind::UnevaluatedItems { .. } => "have only the items that the schema describes".to_owned(),
         Kind::ContentEncoding { content_encoding } => format!("be encoded as {content_encoding}"),
