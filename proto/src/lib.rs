@@ -1,1 +1,13 @@
-//! Probity's gRPC contract.
+//! Probity's gRPC contract, and the conversions between its messages and the domain's types.
+
+mod decode;
+mod encode;
+
+pub use decode::Malformed;
+
+tonic::include_proto!("probity.v1");
+
+/// A worker splits its results so that no check-in is larger.
+pub const MAX_CHECKIN_BYTES: usize = 8 << 20;
+/// Room for the largest case file, once it is written as JSON.
+pub const MAX_PLAN_BYTES: usize = 512 << 20;

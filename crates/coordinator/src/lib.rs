@@ -1,1 +1,57 @@
-//! Probity's coordinator: leases, retries, quota and budgets.
+//! Probity's coordinator: it leases trials to workers, charges quota and budgets, and decides what is
+//! retried. All that matters is in the database, so any number of coordinators can share one.
+
+mod control;
+mod dispatcher;
+mod error;
+mod grpc;
+mod health;
+mod plans;
+mod retry;
+mod round;
+
+use probity_domain::{Assignment, Checkin, WorkerProfile};
+use probity_store::Store;
+
+pub use crate::error::{CoordinatorError, Result};
+use crate::{dispatcher::Dispatcher, plans::Plans};
+
+/// Cheap to clone.
+#[derive(Clone)]
+pub struct Coordinator {
+    store: Store,
+    /// Set where this coordinator serves one local process, and nothing else in the database.
+    driver: Option<String>,
+    dispatcher: Dispatcher,
+}
+
+impl Coordinator {
+    /// A coordinator for the runs that this process starts or resumes, and for no others.
+    pub fn local(store: Store) -> Self {
+        Self::new(store, Some(format!("{:032x}", rand::random::<u128>())))
+    }
+
+    fn new(store: Store, driver: Option<String>) -> Self {
+        let dispatcher = Dispatcher::start(store.clone(), driver.clone(), Plans::default());
+        Self { store, driver, dispatcher }
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    pub fn driver(&self) -> Option<&str> {
+        self.driver.as_deref()
+    }
+
+    pub async fn join(&self, profile: &WorkerProfile) -> Result<()> {
+        let mut transaction = self.store.write().await?;
+        transaction.save_worker(profile, self.driver()).await?;
+        Ok(transaction.commit().await?)
+    }
+
+    /// Stores the check-in's results and grants what the worker can take, in one transaction.
+    pub async fn exchange(&self, checkin: Checkin) -> Result<Assignment> {
+        self.dispatcher.exchange(checkin).await
+    }
+}

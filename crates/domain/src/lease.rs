@@ -1,1 +1,67 @@
+use serde::{Deserialize, Serialize};
 
+use crate::{CallFacts, CallResult, Endpoint, RateSignals, RunId};
+
+/// The right to make one call for one trial. Each grant of a trial raises `number`, and only a result
+/// that carries the trial's current number is counted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Lease {
+    pub run: RunId,
+    pub trial: u64,
+    pub number: u32,
+}
+
+impl Lease {
+    /// How often a worker says which leases it still holds.
+    pub const HEARTBEAT_MS: u64 = 3_000;
+    /// How long a lease lasts without a heartbeat.
+    pub const TERM_MS: i64 = 15_000;
+}
+
+/// Who a worker is and what it can call.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct WorkerProfile {
+    /// New for each start of a worker.
+    pub id: String,
+    pub name: String,
+    pub concurrency: u32,
+    pub endpoints: Vec<Endpoint>,
+}
+
+/// A worker's half of an exchange: its results, its heartbeat and its wish for more work.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Checkin {
+    pub worker: String,
+    pub completions: Vec<Completion>,
+    /// Leases given back without a call.
+    pub returned: Vec<Lease>,
+    /// Leases to extend.
+    pub held: Vec<Lease>,
+    pub free_slots: u32,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Completion {
+    pub lease: Lease,
+    pub result: CallResult,
+    pub facts: CallFacts,
+    pub signals: RateSignals,
+}
+
+/// The coordinator's half of an exchange. It also says that the check-in's results are stored.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Assignment {
+    pub grants: Vec<Grant>,
+    /// When a worker with free slots should ask again.
+    pub ask_again_ms: u32,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Grant {
+    pub lease: Lease,
+    pub plan: String,
+    pub cell: u32,
+    pub case: u32,
+    /// The call's place in the account's pace, counted from the grant.
+    pub delay_ms: u32,
+}

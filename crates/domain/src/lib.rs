@@ -1,6 +1,7 @@
 //! The types that Probity's crates share: the plan, calls, grades, leases and reports. No I/O.
 
 mod call;
+mod counts;
 mod deal;
 mod endpoint;
 mod fingerprint;
@@ -10,9 +11,12 @@ mod limit;
 mod plan;
 mod report;
 mod run;
+mod run_id;
 pub mod text;
+mod trial;
 
 pub use call::*;
+pub use counts::*;
 pub use deal::*;
 pub use endpoint::*;
 pub use grade::*;
@@ -21,6 +25,8 @@ pub use limit::*;
 pub use plan::*;
 pub use report::*;
 pub use run::*;
+pub use run_id::*;
+pub use trial::*;
 
 /// Declares a fieldless enum whose variants have one snake_case name in JSON, SQL, gRPC and text.
 macro_rules! named_enum {

@@ -39,9 +39,13 @@ named_enum! {
     }
 }
 
-/// Why the coordinator is holding calls back, for people to read.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Notice {
-    pub model: String,
-    pub text: String,
+/// A call's entry in its account's ledger, which its reply is read against.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Ticket {
+    /// When the call was due to start, in seconds since 1970.
+    pub at: f64,
+    /// Its place among the calls to its model.
+    pub serial: u64,
+    /// Charged to the endpoint's `tpm` ceiling, until the reply gives the true count.
+    pub tokens: u64,
 }

@@ -41,7 +41,11 @@ impl Plan {
 
     pub fn cell(&self, index: usize) -> Cell {
         let (prompts, schemas) = (self.prompts.len(), self.schemas.len());
-        Cell { model: index / (prompts * schemas), schema: index / prompts % schemas, prompt: index % prompts }
+        Cell {
+            model: index / (prompts * schemas),
+            schema: index / prompts % schemas,
+            prompt: index % prompts,
+        }
     }
 
     pub fn cells(&self) -> impl Iterator<Item = Cell> + '_ {

@@ -1,1 +1,190 @@
+//! The JSON report. Its field names are a promise to scripts.
 
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{Counts, Fault, FaultKind, Gate, Mode, RunId, Status, Usage, Verdict, named_enum, text};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    pub run: RunId,
+    pub campaign: String,
+    pub status: Status,
+    /// The answers came from Probity's simulator.
+    pub simulated: bool,
+    pub started_at: Timestamp,
+    pub finished_at: Option<Timestamp>,
+    pub elapsed_ms: u64,
+    pub cases: u64,
+    pub require: Option<f64>,
+    /// Whether every cell's lower bound reaches `require`.
+    pub require_met: Option<bool>,
+    /// The result in a sentence.
+    pub summary: String,
+    /// Why the run is incomplete, or what a running one is waiting for.
+    pub notices: Vec<String>,
+    /// Best lower bound first.
+    pub cells: Vec<CellReport>,
+}
+
+impl Report {
+    /// A rate or bound of this report, never rounded across a verdict's threshold or `require`.
+    pub fn shown(&self, value: f64) -> String {
+        text::rate(value, &Verdict::marks(self.require))
+    }
+
+    /// The cell's name by the parts in which this run's cells differ.
+    pub fn title_of(&self, cell: &CellReport) -> String {
+        cell_title(self.cells.iter().map(CellReport::names), cell.names())
+    }
+}
+
+/// Joins those of a cell's model, schema and prompt names that tell it from `all`; the model at least.
+pub fn cell_title<'a>(all: impl Iterator<Item = [&'a str; 3]> + Clone, names: [&str; 3]) -> String {
+    let differs = |part: &usize| *part == 0 || all.clone().any(|other| other[*part] != names[*part]);
+    (0..3).filter(differs).map(|part| names[part]).collect::<Vec<_>>().join(" · ")
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CellReport {
+    /// The cell's position in the plan.
+    pub cell: u32,
+    pub model: String,
+    pub schema: String,
+    pub prompt: String,
+    pub mode: Mode,
+    /// A fingerprint of all that shapes the request and the grade.
+    pub revision: String,
+    pub planned: u64,
+    #[serde(flatten)]
+    pub counts: Counts,
+    /// `passed / trials`.
+    pub rate: Option<f64>,
+    pub lower: f64,
+    pub upper: f64,
+    pub method: Method,
+    pub verdict: Option<Verdict>,
+    /// The upper bound earns the same verdict, so more trials are unlikely to change it.
+    pub settled: bool,
+    pub meets_require: Option<bool>,
+    /// Present where two or more cases were tried more than once.
+    pub new_inputs: Option<NewInputs>,
+    /// Where the answers fail, in a sentence.
+    pub diagnosis: String,
+    /// What to do next.
+    pub advice: String,
+    pub wrapping: Wrappings,
+    /// Most frequent first.
+    pub failures: Vec<Failure>,
+    /// Why trials went unmeasured.
+    pub unmeasured_by: Vec<FaultCount>,
+    /// Calls that got no answer, including those whose trial got one later.
+    pub faults: Vec<FaultCount>,
+    /// Why no more calls were made for this cell.
+    pub stopped: Option<Fault>,
+    pub calls: u64,
+    pub latency_ms: Option<Latency>,
+    /// Absent where the provider counted none.
+    pub tokens: Option<Usage>,
+    /// Answers that came without a token count, and so are missing from `tokens` and `cost`.
+    pub unmetered: u64,
+    pub cost: Option<f64>,
+    pub served: Vec<Served>,
+}
+
+impl CellReport {
+    pub fn names(&self) -> [&str; 3] {
+        [&self.model, &self.schema, &self.prompt]
+    }
+}
+
+named_enum! {
+    /// How the bounds were worked out.
+    pub enum Method {
+        Wilson,
+    }
+}
+
+/// Bounds on the pass rate for inputs like the cases, where each case counts once.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct NewInputs {
+    pub cases: u64,
+    /// The mean of the cases' own rates.
+    pub rate: f64,
+    pub lower: f64,
+    pub upper: f64,
+    /// The cases that failed most, worst first.
+    pub worst: Vec<CaseCount>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CaseCount {
+    pub case: String,
+    pub trials: u64,
+    pub passed: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Wrappings {
+    pub bare: u64,
+    pub fenced: u64,
+    pub prose: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Failure {
+    pub gate: Gate,
+    pub reason: String,
+    /// Empty for the whole answer.
+    pub path: String,
+    /// Trials. One trial can fail in several ways.
+    pub count: u64,
+    pub example: String,
+    pub example_trial: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FaultCount {
+    pub reason: FaultKind,
+    pub count: u64,
+    pub example: String,
+}
+
+/// Of the calls that were graded, to three significant figures.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Latency {
+    pub p50: u32,
+    pub p95: u32,
+    pub max: u32,
+}
+
+/// A model version, as the provider named it in its replies.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Served {
+    pub model: Option<String>,
+    pub fingerprint: Option<String>,
+    pub count: u64,
+}
+
+/// A run at a glance, for lists and progress.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RunSummary {
+    pub run: RunId,
+    pub campaign: String,
+    pub status: Status,
+    pub simulated: bool,
+    pub started_at: Timestamp,
+    pub finished_at: Option<Timestamp>,
+    pub require: Option<f64>,
+    pub cells: u64,
+    /// Trials over all cells, like the three counts below. They show progress and are never a bound.
+    pub planned: u64,
+    pub trials: u64,
+    pub passed: u64,
+    pub unmeasured: u64,
+    pub in_flight: u64,
+    /// The highest and the lowest of the measured cells' lower bounds.
+    pub best_lower: Option<f64>,
+    pub worst_lower: Option<f64>,
+    pub notices: Vec<String>,
+}

@@ -1,1 +1,191 @@
+use serde::{Deserialize, Serialize};
 
+use crate::{Budget, Counts, Fault, Mode, Plan, RunId, Usage, Wrapping, named_enum};
+
+/// Milliseconds since 1970, by the database's clock.
+pub type Millis = i64;
+
+pub fn timestamp(millis: Millis) -> jiff::Timestamp {
+    jiff::Timestamp::from_millisecond(millis).unwrap_or_default()
+}
+
+/// One execution of a campaign.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Run {
+    pub id: RunId,
+    pub campaign: String,
+    pub plan: String,
+    pub status: Status,
+    /// The one process that works on a local run. A server's workers share the runs that have none.
+    pub driver: Option<String>,
+    pub started_at: Millis,
+    pub finished_at: Option<Millis>,
+    pub outline: Outline,
+    pub progress: RunProgress,
+}
+
+impl Run {
+    /// How long a local run's process may be silent before the run counts as interrupted.
+    const SILENCE_MS: Millis = 15_000;
+
+    /// The status to show: a killed process cannot mark its own run as over.
+    pub fn status_at(&self, now: Millis) -> Status {
+        let abandoned = self.driver.is_some() && now - self.progress.seen_at > Self::SILENCE_MS;
+        if self.status == Status::Running && abandoned { Status::Incomplete } else { self.status }
+    }
+
+    /// Time spent running up to `now`, without the breaks before each resume.
+    pub fn elapsed_ms(&self, now: Millis) -> u64 {
+        let end = match self.status_at(now) {
+            Status::Running => now,
+            _ => self.finished_at.unwrap_or(self.progress.seen_at),
+        };
+        self.progress.earlier_ms + (end - self.progress.resumed_at).max(0) as u64
+    }
+}
+
+named_enum! {
+    pub enum Status {
+        Running,
+        Complete,
+        Incomplete,
+        Cancelled,
+    }
+}
+
+/// The few facts of a plan that a report needs, so that it never loads the cases.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Outline {
+    /// Per cell.
+    pub trials: u64,
+    pub cases: u64,
+    pub require: Option<f64>,
+    pub accept: Vec<Wrapping>,
+    pub simulated: bool,
+    /// Decides the order of cases.
+    pub seed: u64,
+}
+
+impl Outline {
+    pub fn of(plan: &Plan, seed: u64) -> Self {
+        Self {
+            trials: plan.trials.into(),
+            cases: plan.cases.len() as u64,
+            require: plan.require,
+            accept: plan.accept.clone(),
+            simulated: plan.simulated,
+            seed,
+        }
+    }
+}
+
+/// What coordinators keep of a run between transactions.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RunProgress {
+    /// The plan's budget, plus whatever a resume has added.
+    pub budget: Budget,
+    pub resumed_at: Millis,
+    pub earlier_ms: u64,
+    pub seen_at: Millis,
+    /// Orders runs by who was served last, for fairness.
+    pub served_at: Millis,
+    /// One for each model of the plan.
+    pub health: Vec<Health>,
+    pub cut_short: Option<CutShort>,
+}
+
+named_enum! {
+    /// What ended a whole run before its last trial.
+    pub enum CutShort {
+        Interrupted,
+        CallBudget,
+        TokenBudget,
+        CostBudget,
+        TimeBudget,
+    }
+}
+
+/// How one model's endpoint has behaved since the run was started or resumed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Health {
+    pub answers: u64,
+    /// Unbroken by any answer.
+    pub trouble: Option<Trouble>,
+    pub hold: Option<Hold>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Trouble {
+    pub since: Millis,
+    pub faults: u32,
+    /// Server and connection faults that point at the endpoint, not at one bad trial.
+    pub strikes: u32,
+    pub probe_at: Millis,
+    pub latest: Fault,
+}
+
+/// The quota is keeping a model's next call waiting.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Hold {
+    pub until: Millis,
+    /// The pace that is being kept, or `None` where the provider asked for a pause.
+    pub per_minute: Option<u32>,
+}
+
+/// A cell of a run.
+#[derive(Clone, Debug, PartialEq)]
+pub struct RunCell {
+    pub index: u32,
+    pub label: CellLabel,
+    pub counts: Counts,
+    pub progress: CellProgress,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CellLabel {
+    pub model: String,
+    pub schema: String,
+    pub prompt: String,
+    pub mode: Mode,
+    /// See [`Plan::revisions`].
+    pub revision: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CellProgress {
+    /// The model's position in the plan.
+    pub model: usize,
+    /// Trials started so far. A trial has no row before that, so a plan of any size starts at once.
+    pub dealt: u64,
+    pub leased: u64,
+    /// Requests that the provider turned down in a row.
+    pub rejections: u32,
+    /// Why no more calls are made for this cell.
+    pub stopped: Option<Fault>,
+    pub spend: Spend,
+}
+
+impl RunCell {
+    /// Started trials that wait for another call.
+    pub fn waiting(&self) -> u64 {
+        self.progress.dealt.saturating_sub(self.counts.finished() + self.progress.leased)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Spend {
+    /// Counted when granted, so that a call whose worker dies is not forgotten.
+    pub calls: u64,
+    pub answers: u64,
+    /// Answers for which the provider counted tokens.
+    pub metered: u64,
+    pub usage: Usage,
+    /// Of `usage`. `None` without a price.
+    pub cost: Option<f64>,
+    /// Estimated for the other answers. Budgets count it; reports do not.
+    pub guessed: Usage,
+}

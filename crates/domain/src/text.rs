@@ -53,9 +53,44 @@ pub fn duration(millis: u64) -> String {
     }
 }
 
+/// A rate or bound to two decimals, or to as many more as it takes to stay on its own side of each of
+/// `marks`, 0 and 1: 0.9496 must not read as 0.95 beside a verdict that says it falls short of 0.95.
+pub fn rate(value: f64, marks: &[f64]) -> String {
+    let faithful = |shown: f64| {
+        marks.iter().all(|mark| (shown >= *mark) == (value >= *mark))
+            && (shown > 0.0) == (value > 0.0)
+            && (shown < 1.0) == (value < 1.0)
+    };
+    (2..=12)
+        .map(|decimals| format!("{value:.decimals$}"))
+        .find(|shown| shown.parse().is_ok_and(faithful))
+        .unwrap_or_else(|| value.to_string())
+}
+
+/// A share in whole percent, or finer where that would read as none or all.
+pub fn percent(part: u64, whole: u64) -> String {
+    let share = if whole == 0 { 0.0 } else { part as f64 / whole as f64 };
+    let decimals = rate(share, &[]).len().saturating_sub(4);
+    format!("{:.decimals$}%", share * 100.0)
+}
+
+/// An amount in the currency of the campaign's prices, to three figures where it is small.
+pub fn money(amount: f64) -> String {
+    let decimals = if amount > 0.0 { (2.0 - amount.log10().floor()).clamp(2.0, 8.0) as usize } else { 2 };
+    format!("{amount:.decimals$}")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn rounding_never_crosses_a_threshold() {
+        let shown = [0.6396, 0.9496, 0.95, 0.9996, 1.0, 0.0004].map(|value| rate(value, &[0.95]));
+        assert_eq!(shown, ["0.64", "0.9496", "0.95", "0.9996", "1.00", "0.0004"]);
+        assert_eq!([percent(17, 20), percent(999, 1000), percent(0, 0)], ["85%", "99.9%", "0%"]);
+        assert_eq!([12.345, 0.001_234, 0.0].map(money), ["12.35", "0.00123", "0.00"]);
+    }
 
     #[test]
     fn control_characters_are_written_out() {

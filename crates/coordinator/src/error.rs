@@ -1,0 +1,30 @@
+use probity_domain::{RunId, Status};
+use probity_store::StoreError;
+
+pub type Result<T> = std::result::Result<T, CoordinatorError>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum CoordinatorError {
+    #[error("there is no run {0}; `probity runs` lists them")]
+    UnknownRun(RunId),
+    #[error("run {0} is already {1}")]
+    AlreadyOver(RunId, Status),
+    #[error("this worker has not joined")]
+    UnknownWorker,
+    /// The transaction that this request shared with others failed. It can be sent again.
+    #[error("{0}")]
+    Unavailable(String),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+impl From<CoordinatorError> for tonic::Status {
+    fn from(error: CoordinatorError) -> Self {
+        let code = match error {
+            CoordinatorError::UnknownRun(_) | CoordinatorError::UnknownWorker => tonic::Code::NotFound,
+            CoordinatorError::AlreadyOver(..) => tonic::Code::FailedPrecondition,
+            CoordinatorError::Unavailable(_) | CoordinatorError::Store(_) => tonic::Code::Unavailable,
+        };
+        Self::new(code, error.to_string())
+    }
+}

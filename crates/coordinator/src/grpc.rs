@@ -1,0 +1,36 @@
+use probity_proto::{
+    self as proto,
+    work_server::{Work, WorkServer},
+};
+use tonic::{Request, Response, Status};
+
+use crate::{Coordinator, CoordinatorError};
+
+type Reply<T> = Result<Response<T>, Status>;
+
+impl Coordinator {
+    /// The gRPC service that workers call.
+    pub fn work_service(&self) -> WorkServer<Self> {
+        WorkServer::new(self.clone()).max_decoding_message_size(proto::MAX_CHECKIN_BYTES)
+    }
+}
+
+#[tonic::async_trait]
+impl Work for Coordinator {
+    async fn join(&self, request: Request<proto::WorkerProfile>) -> Reply<proto::Joined> {
+        Coordinator::join(self, &request.into_inner().try_into()?).await?;
+        Ok(Response::new(proto::Joined {}))
+    }
+
+    async fn exchange(&self, request: Request<proto::Checkin>) -> Reply<proto::Assignment> {
+        Ok(Response::new(Coordinator::exchange(self, request.into_inner().try_into()?).await?.into()))
+    }
+
+    async fn get_plan(&self, request: Request<proto::PlanId>) -> Reply<proto::PlanDocument> {
+        let id = probity_domain::text::one_line(&request.get_ref().id, 64);
+        let read = async { self.store.read().await?.plan_document(&id).await };
+        let json =
+            read.await.map_err(CoordinatorError::from)?.ok_or_else(|| Status::not_found("no such plan"))?;
+        Ok(Response::new(proto::PlanDocument { json }))
+    }
+}

@@ -1,0 +1,75 @@
+//! Judges a model's endpoint from its faults: go on, wait out an outage with single calls, or give up.
+
+use probity_domain::{Endpoint, Fault, FaultKind, Health, Millis, Trouble, text};
+
+/// Faults in a row, on different trials, that make an outage.
+const STRIKES: u32 = 3;
+const PROBE_WAITS_MS: (Millis, Millis) = (250, 8_000);
+/// A first call that takes this long is joined by another, in case it is a runaway.
+const FIRST_CALL_PATIENCE_MS: Millis = 5_000;
+
+pub(crate) fn answered(health: &mut Health) {
+    health.answers += 1;
+    health.trouble = None;
+}
+
+/// `first_fault` says that the call's trial had none before: one bad trial must not look like an outage.
+pub(crate) fn faulted(health: &mut Health, fault: &Fault, first_fault: bool, now: Millis) {
+    let striking = matches!(fault.kind, FaultKind::ServerError | FaultKind::Unreachable);
+    if !striking && !matches!(fault.kind, FaultKind::RateLimited | FaultKind::Deadline) {
+        return;
+    }
+    let fresh = Trouble { since: now, faults: 0, strikes: 0, probe_at: now, latest: fault.clone() };
+    let trouble = health.trouble.get_or_insert(fresh);
+    trouble.faults += 1;
+    trouble.strikes += u32::from(striking && first_fault);
+    trouble.latest = fault.clone();
+    if striking {
+        // By time and not by count, since all the calls in flight fail together.
+        trouble.probe_at = now + ((now - trouble.since) / 2).clamp(PROBE_WAITS_MS.0, PROBE_WAITS_MS.1);
+    }
+}
+
+pub(crate) fn in_outage(health: &Health) -> bool {
+    health
+        .trouble
+        .as_ref()
+        .is_some_and(|trouble| trouble.strikes >= STRIKES || health.answers == 0 && trouble.strikes > 0)
+}
+
+/// How many calls to the model may be in flight. It starts at one, so that a wrong key costs one call
+/// and the first reply's headers set the pace for the rest.
+pub(crate) fn window(
+    health: &Health,
+    endpoint: &Endpoint,
+    pace_is_known: bool,
+    running_ms: Millis,
+    now: Millis,
+) -> u64 {
+    match &health.trouble {
+        Some(trouble) if in_outage(health) => u64::from(now >= trouble.probe_at),
+        Some(_) if reason_to_stop(health, endpoint, now).is_some() => 1,
+        _ if health.answers > 0 && pace_is_known => u64::MAX,
+        _ => 1 + 3 * health.answers + (running_ms.max(0) / FIRST_CALL_PATIENCE_MS) as u64,
+    }
+}
+
+/// Why no more calls should be made, once none is in flight.
+pub(crate) fn reason_to_stop(health: &Health, endpoint: &Endpoint, now: Millis) -> Option<Fault> {
+    let Trouble { since, faults, latest, .. } = health.trouble.as_ref()?;
+    let max_outage = endpoint.max_outage.as_millis() as Millis;
+    let (least_faults, patience) = match latest.kind {
+        FaultKind::Unreachable if health.answers == 0 => (2, max_outage.min(3_000)),
+        // A local server answers 503 while it loads its model.
+        FaultKind::ServerError if health.answers == 0 => (4, max_outage.min(8_000)),
+        FaultKind::Deadline if health.answers == 0 => (4, 0),
+        _ => (4, max_outage),
+    };
+    (*faults >= least_faults && now - since >= patience).then(|| {
+        let story = match health.answers {
+            0 => format!("no answer in {}", text::count((*faults).into(), "call")),
+            _ => format!("no answer for {}", text::duration((now - since) as u64)),
+        };
+        Fault::new(latest.kind, format!("{} ({story})", latest.message))
+    })
+}

@@ -1,0 +1,187 @@
+//! Chooses the calls that a worker makes next, and charges them to quota and budget.
+
+use std::collections::{HashMap, VecDeque};
+
+use probity_domain::{Assignment, Endpoint, Fault, FaultKind, Grant, Hold, Lease, Millis, WorkerProfile};
+use probity_quota::{LONGEST_WAIT_S, Opening};
+use probity_store::{Attempts, Holder, OpenTrial, Result};
+
+use super::{Round, record::with_end_time, seconds};
+use crate::health;
+
+/// Calls are booked this far ahead: enough to hide a round trip, too little to act on stale limits.
+const HORIZON_MS: Millis = 200;
+const ASK_AGAIN_MS: (Millis, Millis) = (20, 200);
+const ASK_AGAIN_IDLE_MS: Millis = 400;
+const MAX_GRANTS: u32 = 1024;
+
+/// What a round remembers from one grant to the next.
+#[derive(Default)]
+pub(super) struct Granting {
+    /// Trials that are due for another call, by the positions of their run and cell.
+    due: HashMap<(usize, usize), VecDeque<OpenTrial>>,
+    /// By account, where it has a concurrency ceiling.
+    in_flight: HashMap<String, u64>,
+}
+
+/// A cell that the worker could serve.
+struct Candidate<'a> {
+    run: usize,
+    cell: usize,
+    endpoint: &'a Endpoint,
+    account: &'a str,
+}
+
+enum Offer {
+    Granted(Grant),
+    /// Not before this time, if one is known.
+    Later(Option<Millis>),
+}
+
+impl Round<'_> {
+    pub async fn grant(&mut self, worker: &WorkerProfile, free_slots: u32) -> Result<Assignment> {
+        let accounts: Vec<_> = worker.endpoints.iter().map(Endpoint::account).collect();
+        let mut candidates = self.candidates(worker, &accounts);
+        let mut ask_again = if candidates.is_empty() { ASK_AGAIN_IDLE_MS } else { ASK_AGAIN_MS.1 };
+        let mut grants = Vec::new();
+        while grants.len() < free_slots.min(MAX_GRANTS) as usize {
+            let Some(next) = self.most_deserving(&candidates) else { break };
+            match self.offer(&candidates[next], &worker.id, free_slots).await? {
+                Offer::Granted(grant) => grants.push(grant),
+                Offer::Later(time) => {
+                    ask_again =
+                        ask_again.min(time.map_or(ask_again, |time| time - self.now - HORIZON_MS / 2));
+                    candidates.remove(next);
+                }
+            }
+        }
+        Ok(Assignment { grants, ask_again_ms: ask_again.max(ASK_AGAIN_MS.0) as u32 })
+    }
+
+    fn candidates<'w>(&self, worker: &'w WorkerProfile, accounts: &'w [String]) -> Vec<Candidate<'w>> {
+        let mut candidates = Vec::new();
+        for (run, live) in self.runs.iter().enumerate().filter(|(_, live)| live.active) {
+            for (cell, state) in live.cells.iter().enumerate().filter(|(_, cell)| live.has_work(cell)) {
+                let wanted = live.plan.endpoint_of(state.progress.model);
+                let own = worker.endpoints.iter().zip(accounts).find(|(own, _)| own.name == wanted.name);
+                candidates.extend(own.map(|(endpoint, account)| Candidate { run, cell, endpoint, account }));
+            }
+        }
+        candidates
+    }
+
+    /// Runs share workers evenly. Within a run, the cell that is furthest behind goes next, so that no
+    /// cell is measured at a different time of day from the others.
+    fn most_deserving(&self, candidates: &[Candidate<'_>]) -> Option<usize> {
+        let shares: Vec<_> =
+            self.runs.iter().map(|live| (live.in_flight(None), live.run.progress.served_at)).collect();
+        (0..candidates.len()).min_by_key(|position| {
+            let Candidate { run, cell, .. } = candidates[*position];
+            let state = &self.runs[run].cells[cell];
+            (shares[run], run, state.progress.dealt - state.waiting())
+        })
+    }
+
+    async fn offer(&mut self, candidate: &Candidate<'_>, worker: &str, free_slots: u32) -> Result<Offer> {
+        let Candidate { run, cell, endpoint, account } = *candidate;
+        let (plan, now) = (self.runs[run].plan.clone(), self.now);
+        let model = plan.cell(cell).model;
+        let model_id = &plan.models[model].id;
+        let tokens = self.runs[run].expected_tokens(&self.runs[run].cells[cell]);
+        let ledger = self.ledger(account).await?;
+        let (opening, pace_is_known) =
+            (ledger.opening(model_id, endpoint.ceilings, tokens, seconds(now)), ledger.knows_pace(model_id));
+        let start = (opening.at * 1000.0).round() as Millis;
+
+        let live = &self.runs[run];
+        let progress = &live.run.progress;
+        let window =
+            health::window(&progress.health[model], endpoint, pace_is_known, now - progress.resumed_at, now);
+        let may_call = live.has_work(&live.cells[cell])
+            && live.in_flight(Some(model)) < window
+            && live.spent_budget(now).is_none()
+            && !live.awaits_first_price(&live.cells[cell]);
+        if !may_call || !self.is_below_ceiling(endpoint, account).await? {
+            return Ok(Offer::Later(None));
+        }
+        if start > now + HORIZON_MS {
+            self.hold(run, model, opening, start);
+            return Ok(Offer::Later(Some(start)));
+        }
+        let Some(mut trial) = self.next_trial(run, cell, free_slots).await? else {
+            return Ok(Offer::Later(None));
+        };
+
+        trial.attempts.ticket =
+            self.ledger(account).await?.charge(model_id, endpoint.ceilings, tokens, opening.at);
+        trial.lease.number += 1;
+        trial.holder = Some(Holder { worker: worker.to_owned(), account: account.to_owned() });
+        trial.due_at = now + Lease::TERM_MS;
+        *self.granting.in_flight.entry(account.to_owned()).or_default() += 1;
+        let served_at = self.runs.iter().map(|live| live.run.progress.served_at + 1).fold(now, Millis::max);
+        let live = &mut self.runs[run];
+        live.run.progress.served_at = served_at;
+        live.cells[cell].progress.leased += 1;
+        live.cells[cell].progress.spend.calls += 1;
+        let grant = Grant {
+            lease: trial.lease,
+            plan: live.run.plan.clone(),
+            cell: trial.cell,
+            case: live.case_of(trial.lease.trial) as u32,
+            delay_ms: (start - now).max(0) as u32,
+        };
+        self.leased.push(trial);
+        Ok(Offer::Granted(grant))
+    }
+
+    async fn is_below_ceiling(&mut self, endpoint: &Endpoint, account: &str) -> Result<bool> {
+        let Some(ceiling) = endpoint.ceilings.concurrency else { return Ok(true) };
+        let granted_now = self.granting.in_flight.get(account).copied().unwrap_or(0);
+        Ok(self.transaction.calls_in_flight(account).await? + granted_now < ceiling.into())
+    }
+
+    /// Notes for the user that quota is holding a model back, or stops the model if the wait is too long.
+    fn hold(&mut self, run: usize, model: usize, opening: Opening, until: Millis) {
+        let (live, wait) = (&mut self.runs[run], opening.at - seconds(self.now));
+        if wait > LONGEST_WAIT_S {
+            let spent = Fault::new(FaultKind::DailyQuota, "the provider's quota is used up");
+            live.stop_models(&with_end_time(&spent, wait, self.now), |other| other == model);
+        } else {
+            let per_minute = opening.per_minute.map(|pace| pace.round().max(1.0) as u32);
+            live.run.progress.health[model].hold = Some(Hold { until, per_minute });
+        }
+    }
+
+    /// A trial that is due for another call, else a new one. During an outage new ones go first: if the
+    /// failing trials are themselves the trouble, a new one will show it.
+    async fn next_trial(&mut self, run: usize, cell: usize, wanted: u32) -> Result<Option<OpenTrial>> {
+        let live = &mut self.runs[run];
+        let (cells, state) = (live.cells.len() as u64, &mut live.cells[cell]);
+        let can_deal = state.progress.dealt < live.run.outline.trials;
+        let probing = health::in_outage(&live.run.progress.health[state.progress.model]);
+        if state.waiting() > 0 && !(probing && can_deal) {
+            if !self.granting.due.contains_key(&(run, cell)) {
+                let due = self
+                    .transaction
+                    .waiting_trials(live.run.id, cell as u32, self.now, wanted.into())
+                    .await?;
+                self.granting.due.insert((run, cell), due.into());
+            }
+            if let Some(trial) = self.granting.due.get_mut(&(run, cell)).and_then(VecDeque::pop_front) {
+                return Ok(Some(trial));
+            }
+        }
+        if !can_deal {
+            return Ok(None);
+        }
+        let lease = Lease { run: live.run.id, trial: state.progress.dealt * cells + cell as u64, number: 0 };
+        state.progress.dealt += 1;
+        Ok(Some(OpenTrial {
+            lease,
+            cell: cell as u32,
+            holder: None,
+            due_at: self.now,
+            attempts: Attempts::default(),
+        }))
+    }
+}

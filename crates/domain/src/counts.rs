@@ -1,0 +1,145 @@
+pub use probity_stats::Bounds;
+use probity_stats::wilson;
+use serde::{Deserialize, Serialize};
+
+use crate::{Outcome, named_enum};
+
+/// A cell's finished trials.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Counts {
+    /// Measured trials.
+    pub trials: u64,
+    /// Through gate A.
+    pub parsed: u64,
+    /// Through gates A and B.
+    pub conformant: u64,
+    /// Through every gate.
+    pub passed: u64,
+    pub unmeasured: u64,
+}
+
+impl Counts {
+    pub fn add(&mut self, outcome: Outcome) {
+        let gates_cleared = match outcome {
+            Outcome::Unmeasured => return self.unmeasured += 1,
+            Outcome::ParseFailed => 0,
+            Outcome::ContractFailed => 1,
+            Outcome::RuleFailed => 2,
+            Outcome::Passed => 3,
+        };
+        self.trials += 1;
+        self.parsed += u64::from(gates_cleared >= 1);
+        self.conformant += u64::from(gates_cleared >= 2);
+        self.passed += u64::from(gates_cleared >= 3);
+    }
+
+    pub fn finished(&self) -> u64 {
+        self.trials + self.unmeasured
+    }
+
+    pub fn rate(&self) -> Option<f64> {
+        (self.trials > 0).then(|| self.passed as f64 / self.trials as f64)
+    }
+
+    pub fn bounds(&self) -> Bounds {
+        wilson(self.passed, self.trials)
+    }
+
+    pub fn verdict(&self) -> Option<Verdict> {
+        (self.trials > 0).then(|| Verdict::of(self.bounds().lower))
+    }
+
+    /// Why these counts cannot stand for a cell of `planned` trials, if they cannot.
+    pub fn gap(&self, planned: u64, require: Option<f64>) -> Option<Gap> {
+        let (lower, lower_if_failed) = (self.bounds().lower, wilson(self.passed, self.finished()).lower);
+        let overturned = |mark: &f64| lower >= *mark && lower_if_failed < *mark;
+        if self.finished() < planned {
+            Some(Gap::Unfinished)
+        } else if self.unmeasured * 20 > self.finished() {
+            Some(Gap::TooManyUnmeasured)
+        } else {
+            require.into_iter().chain([Verdict::Ship.floor()]).find(overturned).map(Gap::CouldOverturn)
+        }
+    }
+}
+
+/// What makes a run incomplete.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Gap {
+    Unfinished,
+    /// Over 5% of the cell.
+    TooManyUnmeasured,
+    /// The lower bound reaches this mark, and would not if the unmeasured trials had failed.
+    CouldOverturn(f64),
+}
+
+named_enum! {
+    /// What a lower bound allows, from worst to best.
+    pub enum Verdict {
+        WrongModel,
+        ShrinkSchema,
+        Repair,
+        Ship,
+    }
+}
+
+impl Verdict {
+    pub fn of(lower: f64) -> Self {
+        Self::ALL.iter().copied().rfind(|verdict| lower >= verdict.floor()).unwrap_or(Self::WrongModel)
+    }
+
+    /// The least lower bound that earns this verdict.
+    pub fn floor(self) -> f64 {
+        match self {
+            Self::Ship => 0.95,
+            Self::Repair => 0.80,
+            Self::ShrinkSchema => 0.60,
+            Self::WrongModel => 0.0,
+        }
+    }
+
+    /// The values that a shown bound must not be rounded across.
+    pub fn marks(require: Option<f64>) -> Vec<f64> {
+        Self::ALL.iter().map(|verdict| verdict.floor()).chain(require).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn counts(passed: u64, trials: u64, unmeasured: u64) -> Counts {
+        Counts { trials, parsed: trials, conformant: passed, passed, unmeasured }
+    }
+
+    #[test]
+    fn the_verdict_follows_the_lower_bound() {
+        let verdicts =
+            [(73, 73), (72, 72), (17, 20), (10, 20), (0, 0)].map(|(k, n)| counts(k, n, 0).verdict());
+        let expected = [Verdict::Ship, Verdict::Repair, Verdict::ShrinkSchema, Verdict::WrongModel].map(Some);
+        assert_eq!((&verdicts[..4], verdicts[4]), (&expected[..], None));
+    }
+
+    #[test]
+    fn unmeasured_trials_stay_out_of_the_rate() {
+        let mut counts = Counts::default();
+        Outcome::ALL.iter().for_each(|outcome| counts.add(*outcome));
+        assert_eq!(counts, Counts { trials: 4, parsed: 3, conformant: 2, passed: 1, unmeasured: 1 });
+    }
+
+    #[test]
+    fn a_cell_is_incomplete_when_its_gaps_could_matter() {
+        let table = [
+            (counts(19, 19, 0), 20, None, Some(Gap::Unfinished)),
+            (counts(19, 19, 1), 20, None, None),
+            (counts(18, 18, 2), 20, None, Some(Gap::TooManyUnmeasured)),
+            (counts(19, 19, 1), 20, Some(0.8), Some(Gap::CouldOverturn(0.8))),
+            (counts(19, 19, 1), 20, Some(0.7), None),
+            (counts(99, 99, 1), 100, None, Some(Gap::CouldOverturn(0.95))),
+            (counts(999, 999, 1), 1000, None, None),
+        ];
+        for (counts, planned, require, gap) in table {
+            assert_eq!(counts.gap(planned, require), gap, "{counts:?}");
+        }
+    }
+}

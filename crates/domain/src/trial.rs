@@ -1,0 +1,143 @@
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Answer, CallFacts, Fault, FaultKind, Gate, Grade, Lease, Millis, Outcome, RunId, Violation, Wrapping,
+};
+
+/// A finished trial.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Trial {
+    /// The lease of the call that decided it.
+    pub lease: Lease,
+    pub cell: u32,
+    pub case_index: u32,
+    pub case_id: String,
+    pub finished_at: Millis,
+    pub result: TrialResult,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TrialResult {
+    /// The model answered, well or badly. Counts toward the rate.
+    Measured(Grade),
+    /// No call got an answer. Shown, and kept out of the rate.
+    Unmeasured(Fault),
+}
+
+impl TrialResult {
+    pub fn outcome(&self) -> Outcome {
+        match self {
+            Self::Measured(grade) => grade.outcome(),
+            Self::Unmeasured(_) => Outcome::Unmeasured,
+        }
+    }
+
+    pub fn wrapping(&self) -> Option<Wrapping> {
+        match self {
+            Self::Measured(grade) => grade.wrapping,
+            Self::Unmeasured(_) => None,
+        }
+    }
+
+    pub fn violations(&self) -> &[Violation] {
+        match self {
+            Self::Measured(grade) => &grade.violations,
+            Self::Unmeasured(_) => &[],
+        }
+    }
+
+    pub fn fault(&self) -> Option<&Fault> {
+        match self {
+            Self::Measured(_) => None,
+            Self::Unmeasured(fault) => Some(fault),
+        }
+    }
+
+    /// Each distinct reason for which the trial did not pass, with a message as its example.
+    pub fn reasons(&self) -> Vec<(Tally, &str)> {
+        let mut reasons: Vec<(Tally, &str)> = Vec::new();
+        for Violation { gate, reason, path, message, .. } in self.violations() {
+            let tally = Tally::Failure { gate: *gate, reason: reason.clone(), path: path.clone() };
+            if reasons.iter().all(|(seen, _)| *seen != tally) {
+                reasons.push((tally, message));
+            }
+        }
+        reasons.extend(self.fault().map(|fault| (Tally::Unmeasured(fault.kind), fault.message.as_str())));
+        reasons
+    }
+}
+
+/// One request to a provider, as it is kept.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Call {
+    pub lease: Lease,
+    pub finished_at: Millis,
+    pub facts: CallFacts,
+    pub reply: Result<Answer, Fault>,
+}
+
+/// Something that is counted for each cell as results arrive, so that no report reads the trials.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Tally {
+    /// Trials with at least one such violation.
+    Failure {
+        gate: Gate,
+        reason: String,
+        path: String,
+    },
+    /// Trials that ended unmeasured.
+    Unmeasured(FaultKind),
+    /// Calls that got no answer, whatever became of their trials.
+    Fault(FaultKind),
+    Wrapping(Wrapping),
+    /// Measured trials by their milliseconds, to three significant figures.
+    Latency(u32),
+    Served {
+        model: Option<String>,
+        fingerprint: Option<String>,
+    },
+}
+
+impl Tally {
+    pub fn latency(millis: u32) -> Self {
+        let step = 10u32.pow(millis.max(1).ilog10().saturating_sub(2));
+        Self::Latency(millis.saturating_add(step / 2) / step * step)
+    }
+}
+
+/// A tally's count in one cell, with its first example.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TallyCount {
+    pub run: RunId,
+    pub cell: u32,
+    pub tally: Tally,
+    pub count: u64,
+    pub example_trial: u64,
+    pub example: String,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn latency_is_exact_below_a_second_and_within_half_a_percent_above() {
+        assert_eq!([0, 999, 1234, 98_765].map(Tally::latency), [0, 999, 1230, 98_800].map(Tally::Latency));
+    }
+
+    #[test]
+    fn a_reason_counts_once_for_a_trial_however_many_items_break_it() {
+        let violation = |message: &str| Violation {
+            gate: Gate::Contract,
+            reason: "type".into(),
+            path: "items[].sku".into(),
+            message: message.into(),
+            span: None,
+        };
+        let result =
+            TrialResult::Measured(Grade { wrapping: None, violations: vec![violation("a"), violation("b")] });
+        assert_eq!(result.reasons().iter().map(|(_, message)| *message).collect::<Vec<_>>(), ["a"]);
+    }
+}

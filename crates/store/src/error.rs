@@ -1,0 +1,52 @@
+use std::{io, path::PathBuf};
+
+pub type Result<T> = std::result::Result<T, StoreError>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    #[error("cannot create {}: {source}", path.display())]
+    Create { path: PathBuf, source: io::Error },
+    #[error("cannot open the database {location}: {cause}")]
+    Connect { location: String, cause: String },
+    #[error(
+        "the database was written by a newer Probity (storage version {found}; this one knows {known}). \
+         It has not been changed. Upgrade Probity, or pass another --db"
+    )]
+    Newer { found: i64, known: i64 },
+    #[error("the database belongs to another program ({0}). It has not been changed. Pass another --db")]
+    Foreign(String),
+    #[error("the database is locked: another program has held it for 20 s. Close that program and try again")]
+    Locked,
+    #[error("the database's disk is full. All that was stored is safe. Free some space and try again")]
+    Full,
+    #[error("the database holds a value that Probity cannot read: {0}")]
+    Unreadable(String),
+    #[error("the database failed: {}", cause_of(.0))]
+    Database(sqlx::Error),
+}
+
+impl From<sqlx::Error> for StoreError {
+    fn from(error: sqlx::Error) -> Self {
+        // SQLite's result codes, then Postgres's SQLSTATEs.
+        match error.as_database_error().and_then(|error| error.code()).as_deref() {
+            Some("5" | "55P03") => Self::Locked,
+            Some("13" | "53100") => Self::Full,
+            _ => Self::Database(error),
+        }
+    }
+}
+
+impl From<serde_json::Error> for StoreError {
+    fn from(error: serde_json::Error) -> Self {
+        Self::Unreadable(error.to_string())
+    }
+}
+
+pub(crate) fn cause_of(error: &sqlx::Error) -> String {
+    match error {
+        sqlx::Error::Database(error) => error.message().to_owned(),
+        sqlx::Error::Io(error) => error.to_string(),
+        sqlx::Error::PoolTimedOut => "no connection could be made in time".to_owned(),
+        other => other.to_string(),
+    }
+}

@@ -1,0 +1,185 @@
+//! The evidence: finished trials and every call.
+
+use std::collections::HashSet;
+
+use probity_domain::{Answer, Call, CallFacts, Lease, Outcome, RunId, Tally, Trial};
+use sqlx::AssertSqlSafe;
+
+use crate::{
+    Result, Transaction,
+    sql::{Conditions, Row, args, json},
+};
+
+const TRIAL: &str = "run_id, trial, lease, cell, case_index, case_id, finished_at, result";
+const CALL: &str = "run_id, trial, lease, finished_at, latency_ms, http_status, request_id, fault,
+                    finish, finish_reason, usage, served_model, fingerprint, reply_id, output";
+
+/// Which of a run's trials to list, in the order that they were dealt.
+#[derive(Clone, Debug, Default)]
+pub struct TrialFilter {
+    /// The first trial number to consider.
+    pub from: u64,
+    pub cell: Option<u32>,
+    pub outcome: Option<Outcome>,
+    /// The rejection bucket: measured, and did not pass.
+    pub failed: bool,
+    /// A [`Tally::Failure`] or [`Tally::Unmeasured`].
+    pub reason: Option<Tally>,
+    pub limit: u32,
+}
+
+/// A trial with all of its calls, in order.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TrialRecord {
+    pub trial: Trial,
+    pub calls: Vec<Call>,
+}
+
+impl TrialRecord {
+    /// The call whose result was counted.
+    pub fn deciding_call(&self) -> Option<&Call> {
+        self.calls.iter().find(|call| call.lease == self.trial.lease)
+    }
+
+    /// The answer that was graded.
+    pub fn answer(&self) -> Option<&Answer> {
+        self.deciding_call().filter(|_| self.trial.result.fault().is_none())?.reply.as_ref().ok()
+    }
+}
+
+impl Transaction {
+    /// Returns the leases of the calls that were new: a worker sends a result again if it saw no reply.
+    pub async fn insert_calls(&mut self, calls: &[Call]) -> Result<HashSet<Lease>> {
+        let sql = format!(
+            "INSERT INTO calls ({CALL}) VALUES {{rows}} ON CONFLICT DO NOTHING RETURNING run_id, trial, lease"
+        );
+        let rows: Vec<_> = calls
+            .iter()
+            .map(|Call { lease, finished_at, facts, reply }| {
+                let answer = reply.as_ref().ok();
+                args![
+                    lease.run,
+                    lease.trial,
+                    lease.number,
+                    *finished_at,
+                    facts.latency_ms,
+                    facts.http_status,
+                    facts.request_id.as_ref(),
+                    reply.as_ref().err().map(json),
+                    answer.map(|answer| answer.finish.name()),
+                    answer.and_then(|answer| answer.finish_reason.as_ref()),
+                    answer.and_then(|answer| answer.usage.as_ref()).map(json),
+                    answer.and_then(|answer| answer.served_model.as_ref()),
+                    answer.and_then(|answer| answer.fingerprint.as_ref()),
+                    answer.and_then(|answer| answer.reply_id.as_ref()),
+                    answer.map(|answer| answer.text.clone()),
+                ]
+            })
+            .collect();
+        Ok(self.all_for_rows(&sql, rows, read_lease).await?.into_iter().collect())
+    }
+
+    /// Moves trials from the queue to the record. Fails if one is there already.
+    pub async fn finish_trials(&mut self, trials: &[Trial]) -> Result<()> {
+        self.remove_open_trials(&trials.iter().map(|trial| trial.lease).collect::<Vec<_>>()).await?;
+        let rows = trials.iter().map(|Trial { lease, cell, case_index, case_id, finished_at, result }| {
+            let outcome = result.outcome().name();
+            args![
+                lease.run,
+                lease.trial,
+                lease.number,
+                *cell,
+                *case_index,
+                case_id,
+                *finished_at,
+                json(result),
+                outcome
+            ]
+        });
+        self.execute_for_rows(
+            &format!("INSERT INTO trials ({TRIAL}, outcome) VALUES {{rows}}"),
+            rows.collect(),
+        )
+        .await?;
+        let reasons = trials.iter().flat_map(|Trial { lease, result, .. }| {
+            result.reasons().into_iter().map(|(reason, _)| args![lease.run, json(&reason), lease.trial])
+        });
+        self.execute_for_rows(
+            "INSERT INTO trial_reasons (run_id, reason, trial) VALUES {rows}",
+            reasons.collect(),
+        )
+        .await
+    }
+
+    pub async fn trials(&mut self, run: RunId, filter: &TrialFilter) -> Result<Vec<TrialRecord>> {
+        let conditions = Conditions::default()
+            .with("run_id = ?", Some(run))
+            .with("trial >= ?", Some(filter.from.min(i64::MAX as u64)))
+            .with("cell = ?", filter.cell)
+            .with("outcome = ?", filter.outcome.map(Outcome::name))
+            .with("reason = ?", filter.reason.as_ref().map(json))
+            .when(filter.failed, "outcome <> 'unmeasured'")
+            // Spelt as in the partial index, so that both planners use it.
+            .when(
+                filter.failed || filter.outcome.is_some_and(|outcome| outcome != Outcome::Passed),
+                "outcome <> 'passed'",
+            );
+        let source = if filter.reason.is_some() {
+            "trial_reasons JOIN trials USING (run_id, trial)"
+        } else {
+            "trials"
+        };
+        let sql = format!(
+            "SELECT {TRIAL} FROM {source} WHERE {} ORDER BY trial LIMIT {}",
+            conditions.sql(),
+            filter.limit
+        );
+        let trials = self.all(AssertSqlSafe(sql), conditions.args, read_trial).await?;
+
+        let sql = format!(
+            "WITH wanted (id, number) AS (VALUES {{rows}})
+             SELECT {CALL} FROM wanted CROSS JOIN calls WHERE run_id = id AND trial = number ORDER BY trial, lease"
+        );
+        let keys: Vec<_> = trials.iter().map(|trial| args![run, trial.lease.trial]).collect();
+        let mut calls = self.all_for_rows(&sql, keys, read_call).await?.into_iter().peekable();
+        let records = trials.into_iter().map(|trial| {
+            let own = std::iter::from_fn(|| calls.next_if(|call| call.lease.trial == trial.lease.trial));
+            TrialRecord { calls: own.collect(), trial }
+        });
+        Ok(records.collect())
+    }
+}
+
+fn read_lease(row: &mut Row) -> Result<Lease> {
+    Ok(Lease { run: row.take()?, trial: row.take()?, number: row.take()? })
+}
+
+fn read_trial(row: &mut Row) -> Result<Trial> {
+    Ok(Trial {
+        lease: read_lease(row)?,
+        cell: row.take()?,
+        case_index: row.take()?,
+        case_id: row.take()?,
+        finished_at: row.take()?,
+        result: row.json()?,
+    })
+}
+
+fn read_call(row: &mut Row) -> Result<Call> {
+    let (lease, finished_at) = (read_lease(row)?, row.take()?);
+    let facts =
+        CallFacts { latency_ms: row.take()?, http_status: row.optional()?, request_id: row.optional()? };
+    let reply = match row.optional_json()? {
+        Some(fault) => Err(fault),
+        None => Ok(Answer {
+            finish: row.take()?,
+            finish_reason: row.optional()?,
+            usage: row.optional_json()?,
+            served_model: row.optional()?,
+            fingerprint: row.optional()?,
+            reply_id: row.optional()?,
+            text: row.take()?,
+        }),
+    };
+    Ok(Call { lease, finished_at, facts, reply })
+}

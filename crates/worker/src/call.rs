@@ -1,0 +1,56 @@
+//! The way of one grant: wait for its turn, call, grade.
+
+use std::sync::Arc;
+
+use probity_domain::{CallFacts, CallResult, Completion, Fault, FaultKind, Grant, RateSignals};
+use probity_provider::{Client, Reply, Request};
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+
+use crate::{pacer::Pacer, plans::ReadyPlan};
+
+pub(crate) struct Call {
+    pub grant: Grant,
+    pub start: Instant,
+    pub ready: Arc<ReadyPlan>,
+    pub client: Client,
+    pub pacer: Arc<Pacer>,
+    pub drain: CancellationToken,
+}
+
+impl Call {
+    /// `None` if no call was made, because the worker is draining or the provider has asked for a pause.
+    pub async fn make(self) -> Option<Completion> {
+        let admitted = self.drain.run_until_cancelled(self.pacer.admit(self.start)).await?;
+        if !admitted {
+            return None;
+        }
+        let ReadyPlan { plan, contracts, templates, .. } = &*self.ready;
+        let cell = plan.cell(self.grant.cell as usize);
+        let schema = &plan.schemas[cell.schema].document;
+        let Reply { result, facts, signals } = match templates[cell.prompt]
+            .render(schema, &plan.cases[self.grant.case as usize])
+        {
+            Ok(prompt) => {
+                self.client.call(&Request { model: &plan.models[cell.model], schema, prompt: &prompt }).await
+            }
+            Err(error) => Reply {
+                result: Err(Fault::new(
+                    FaultKind::Rejected,
+                    format!("the prompt cannot be rendered: {error}"),
+                )),
+                facts: CallFacts::default(),
+                signals: RateSignals::default(),
+            },
+        };
+        self.pacer.tune(&signals);
+        let result = match result {
+            Ok(answer) => {
+                let grade = probity_grade::grade(&answer, &contracts[cell.schema], &plan.accept);
+                CallResult::Measured(answer, grade)
+            }
+            Err(fault) => CallResult::Unmeasured(fault),
+        };
+        Some(Completion { lease: self.grant.lease, result, facts, signals })
+    }
+}

@@ -1,0 +1,129 @@
+-- Times are milliseconds since 1970. Text that a model wrote is kept as bytes, or inside JSON,
+-- because a text column cannot hold NUL.
+
+CREATE TABLE plans (
+    id       TEXT PRIMARY KEY,
+    document BYTEA NOT NULL
+);
+
+CREATE TABLE runs (
+    id          BIGINT PRIMARY KEY,
+    campaign    TEXT NOT NULL,
+    plan_id     TEXT NOT NULL REFERENCES plans,
+    status      TEXT NOT NULL,
+    driver      TEXT,
+    started_at  BIGINT NOT NULL,
+    finished_at BIGINT,
+    outline     TEXT NOT NULL,
+    progress    TEXT NOT NULL
+);
+CREATE INDEX runs_by_time ON runs (started_at, id);
+CREATE INDEX runs_by_campaign ON runs (campaign, started_at);
+CREATE INDEX runs_running ON runs (started_at) WHERE status = 'running';
+
+CREATE TABLE cells (
+    run_id         BIGINT NOT NULL REFERENCES runs,
+    cell           BIGINT NOT NULL,
+    model          TEXT NOT NULL,
+    schema_version TEXT NOT NULL,
+    prompt_version TEXT NOT NULL,
+    mode           TEXT NOT NULL,
+    revision       TEXT NOT NULL,
+    trials         BIGINT NOT NULL,
+    parsed         BIGINT NOT NULL,
+    conformant     BIGINT NOT NULL,
+    passed         BIGINT NOT NULL,
+    unmeasured     BIGINT NOT NULL,
+    progress       TEXT NOT NULL,
+    PRIMARY KEY (run_id, cell)
+);
+
+-- Trials that have started and not finished. `due_at` is when a lease expires or, with no worker,
+-- when the next call may be made.
+CREATE TABLE queue (
+    run_id   BIGINT NOT NULL,
+    trial    BIGINT NOT NULL,
+    cell     BIGINT NOT NULL,
+    lease    BIGINT NOT NULL,
+    worker   TEXT,
+    account  TEXT,
+    due_at   BIGINT NOT NULL,
+    attempts TEXT NOT NULL,
+    PRIMARY KEY (run_id, trial)
+);
+CREATE INDEX queue_waiting ON queue (run_id, cell, due_at, trial) WHERE worker IS NULL;
+
+-- The primary key is what keeps a trial from being counted twice.
+CREATE TABLE trials (
+    run_id      BIGINT NOT NULL,
+    trial       BIGINT NOT NULL,
+    lease       BIGINT NOT NULL,
+    cell        BIGINT NOT NULL,
+    case_index  BIGINT NOT NULL,
+    case_id     TEXT NOT NULL,
+    finished_at BIGINT NOT NULL,
+    outcome     TEXT NOT NULL,
+    result      TEXT NOT NULL,
+    PRIMARY KEY (run_id, trial)
+);
+CREATE INDEX trials_not_passed ON trials (run_id, trial) WHERE outcome <> 'passed';
+
+CREATE TABLE trial_reasons (
+    run_id BIGINT NOT NULL,
+    reason TEXT NOT NULL,
+    trial  BIGINT NOT NULL,
+    PRIMARY KEY (run_id, reason, trial)
+);
+
+-- A call has an `output` or a `fault`, never both.
+CREATE TABLE calls (
+    run_id           BIGINT NOT NULL,
+    trial            BIGINT NOT NULL,
+    lease            BIGINT NOT NULL,
+    finished_at      BIGINT NOT NULL,
+    latency_ms       BIGINT NOT NULL,
+    http_status      BIGINT,
+    request_id       TEXT,
+    fault            TEXT,
+    finish           TEXT,
+    finish_reason    TEXT,
+    usage            TEXT,
+    served_model     TEXT,
+    fingerprint      TEXT,
+    reply_id         TEXT,
+    output           BYTEA,
+    PRIMARY KEY (run_id, trial, lease)
+);
+
+CREATE TABLE tallies (
+    run_id        BIGINT NOT NULL,
+    cell          BIGINT NOT NULL,
+    tally         TEXT NOT NULL,
+    total         BIGINT NOT NULL,
+    example_trial BIGINT NOT NULL,
+    example       TEXT NOT NULL,
+    PRIMARY KEY (run_id, cell, tally)
+);
+
+-- Only for runs in which cases repeat.
+CREATE TABLE case_counts (
+    run_id     BIGINT NOT NULL,
+    cell       BIGINT NOT NULL,
+    case_index BIGINT NOT NULL,
+    case_id    TEXT NOT NULL,
+    trials     BIGINT NOT NULL,
+    passed     BIGINT NOT NULL,
+    PRIMARY KEY (run_id, cell, case_index)
+);
+
+CREATE TABLE ledgers (
+    account TEXT PRIMARY KEY,
+    ledger  TEXT NOT NULL
+);
+
+CREATE TABLE workers (
+    id      TEXT PRIMARY KEY,
+    driver  TEXT,
+    seen_at BIGINT NOT NULL,
+    profile TEXT NOT NULL
+);

@@ -1,0 +1,129 @@
+-- Times are milliseconds since 1970. Text that a model wrote is kept as bytes, or inside JSON,
+-- because a text column cannot hold NUL.
+
+CREATE TABLE plans (
+    id       TEXT PRIMARY KEY,
+    document BLOB NOT NULL
+) STRICT;
+
+CREATE TABLE runs (
+    id          INTEGER PRIMARY KEY,
+    campaign    TEXT NOT NULL,
+    plan_id     TEXT NOT NULL REFERENCES plans,
+    status      TEXT NOT NULL,
+    driver      TEXT,
+    started_at  INTEGER NOT NULL,
+    finished_at INTEGER,
+    outline     TEXT NOT NULL,
+    progress    TEXT NOT NULL
+) STRICT;
+CREATE INDEX runs_by_time ON runs (started_at, id);
+CREATE INDEX runs_by_campaign ON runs (campaign, started_at);
+CREATE INDEX runs_running ON runs (started_at) WHERE status = 'running';
+
+CREATE TABLE cells (
+    run_id         INTEGER NOT NULL REFERENCES runs,
+    cell           INTEGER NOT NULL,
+    model          TEXT NOT NULL,
+    schema_version TEXT NOT NULL,
+    prompt_version TEXT NOT NULL,
+    mode           TEXT NOT NULL,
+    revision       TEXT NOT NULL,
+    trials         INTEGER NOT NULL,
+    parsed         INTEGER NOT NULL,
+    conformant     INTEGER NOT NULL,
+    passed         INTEGER NOT NULL,
+    unmeasured     INTEGER NOT NULL,
+    progress       TEXT NOT NULL,
+    PRIMARY KEY (run_id, cell)
+) STRICT, WITHOUT ROWID;
+
+-- Trials that have started and not finished. `due_at` is when a lease expires or, with no worker,
+-- when the next call may be made.
+CREATE TABLE queue (
+    run_id   INTEGER NOT NULL,
+    trial    INTEGER NOT NULL,
+    cell     INTEGER NOT NULL,
+    lease    INTEGER NOT NULL,
+    worker   TEXT,
+    account  TEXT,
+    due_at   INTEGER NOT NULL,
+    attempts TEXT NOT NULL,
+    PRIMARY KEY (run_id, trial)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX queue_waiting ON queue (run_id, cell, due_at, trial) WHERE worker IS NULL;
+
+-- The primary key is what keeps a trial from being counted twice.
+CREATE TABLE trials (
+    run_id      INTEGER NOT NULL,
+    trial       INTEGER NOT NULL,
+    lease       INTEGER NOT NULL,
+    cell        INTEGER NOT NULL,
+    case_index  INTEGER NOT NULL,
+    case_id     TEXT NOT NULL,
+    finished_at INTEGER NOT NULL,
+    outcome     TEXT NOT NULL,
+    result      TEXT NOT NULL,
+    PRIMARY KEY (run_id, trial)
+) STRICT;
+CREATE INDEX trials_not_passed ON trials (run_id, trial) WHERE outcome <> 'passed';
+
+CREATE TABLE trial_reasons (
+    run_id INTEGER NOT NULL,
+    reason TEXT NOT NULL,
+    trial  INTEGER NOT NULL,
+    PRIMARY KEY (run_id, reason, trial)
+) STRICT, WITHOUT ROWID;
+
+-- A call has an `output` or a `fault`, never both.
+CREATE TABLE calls (
+    run_id           INTEGER NOT NULL,
+    trial            INTEGER NOT NULL,
+    lease            INTEGER NOT NULL,
+    finished_at      INTEGER NOT NULL,
+    latency_ms       INTEGER NOT NULL,
+    http_status      INTEGER,
+    request_id       TEXT,
+    fault            TEXT,
+    finish           TEXT,
+    finish_reason    TEXT,
+    usage            TEXT,
+    served_model     TEXT,
+    fingerprint      TEXT,
+    reply_id         TEXT,
+    output           BLOB,
+    PRIMARY KEY (run_id, trial, lease)
+) STRICT;
+
+CREATE TABLE tallies (
+    run_id        INTEGER NOT NULL,
+    cell          INTEGER NOT NULL,
+    tally         TEXT NOT NULL,
+    total         INTEGER NOT NULL,
+    example_trial INTEGER NOT NULL,
+    example       TEXT NOT NULL,
+    PRIMARY KEY (run_id, cell, tally)
+) STRICT, WITHOUT ROWID;
+
+-- Only for runs in which cases repeat.
+CREATE TABLE case_counts (
+    run_id     INTEGER NOT NULL,
+    cell       INTEGER NOT NULL,
+    case_index INTEGER NOT NULL,
+    case_id    TEXT NOT NULL,
+    trials     INTEGER NOT NULL,
+    passed     INTEGER NOT NULL,
+    PRIMARY KEY (run_id, cell, case_index)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE ledgers (
+    account TEXT PRIMARY KEY,
+    ledger  TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE workers (
+    id      TEXT PRIMARY KEY,
+    driver  TEXT,
+    seen_at INTEGER NOT NULL,
+    profile TEXT NOT NULL
+) STRICT;

@@ -1,0 +1,103 @@
+//! Domain types to messages.
+
+use probity_domain as domain;
+
+use crate::*;
+
+fn each<T, U: From<T>>(items: Vec<T>) -> Vec<U> {
+    items.into_iter().map(U::from).collect()
+}
+
+impl From<domain::WorkerProfile> for WorkerProfile {
+    fn from(domain::WorkerProfile { id, name, concurrency, endpoints }: domain::WorkerProfile) -> Self {
+        Self { id, name, concurrency, endpoints: each(endpoints) }
+    }
+}
+
+impl From<domain::Endpoint> for Endpoint {
+    fn from(endpoint: domain::Endpoint) -> Self {
+        Self {
+            name: endpoint.name,
+            api: endpoint.api.to_string(),
+            base_url: endpoint.base_url,
+            key_env: endpoint.key_env,
+            rpm: endpoint.ceilings.rpm,
+            tpm: endpoint.ceilings.tpm,
+            concurrency: endpoint.ceilings.concurrency,
+            timeout_ms: endpoint.timeout.as_millis() as u64,
+            max_outage_ms: endpoint.max_outage.as_millis() as u64,
+        }
+    }
+}
+
+impl From<domain::Lease> for Lease {
+    fn from(lease: domain::Lease) -> Self {
+        Self { run: lease.run.0, trial: lease.trial, number: lease.number }
+    }
+}
+
+impl From<domain::Assignment> for Assignment {
+    fn from(assignment: domain::Assignment) -> Self {
+        Self { grants: each(assignment.grants), ask_again_ms: assignment.ask_again_ms }
+    }
+}
+
+impl From<domain::Grant> for Grant {
+    fn from(domain::Grant { lease, plan, cell, case, delay_ms }: domain::Grant) -> Self {
+        Self { lease: Some(lease.into()), plan, cell, case, delay_ms }
+    }
+}
+
+impl From<domain::Completion> for Completion {
+    fn from(domain::Completion { lease, result, facts, signals }: domain::Completion) -> Self {
+        let result = match result {
+            domain::CallResult::Measured(answer, grade) => {
+                completion::Result::Measured(measured(answer, grade))
+            }
+            domain::CallResult::Unmeasured(fault) => {
+                completion::Result::Unmeasured(Fault { kind: fault.kind.to_string(), message: fault.message })
+            }
+        };
+        Self {
+            lease: Some(lease.into()),
+            result: Some(result),
+            latency_ms: facts.latency_ms,
+            http_status: facts.http_status.map(u32::from),
+            request_id: facts.request_id,
+            limits: each(signals.limits),
+            retry_after_s: signals.retry_after_s,
+        }
+    }
+}
+
+fn measured(answer: domain::Answer, grade: domain::Grade) -> Measured {
+    Measured {
+        text: answer.text,
+        finish: answer.finish.to_string(),
+        finish_reason: answer.finish_reason,
+        usage: answer.usage.map(|domain::Usage { input, output, cached, reasoning }| Usage {
+            input,
+            output,
+            cached,
+            reasoning,
+        }),
+        served_model: answer.served_model,
+        fingerprint: answer.fingerprint,
+        reply_id: answer.reply_id,
+        wrapping: grade.wrapping.map(|wrapping| wrapping.to_string()),
+        violations: each(grade.violations),
+    }
+}
+
+impl From<domain::Violation> for Violation {
+    fn from(domain::Violation { gate, reason, path, message, span }: domain::Violation) -> Self {
+        let span = span.map(|domain::Span { start, end }| Span { start, end });
+        Self { gate: gate.to_string(), reason, path, message, span }
+    }
+}
+
+impl From<domain::Limit> for Limit {
+    fn from(domain::Limit { resource, limit, remaining, reset_s, window_s }: domain::Limit) -> Self {
+        Self { resource: resource.to_string(), limit, remaining, reset_s, window_s }
+    }
+}
