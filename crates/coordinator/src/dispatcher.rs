@@ -24,9 +24,12 @@ pub(crate) struct Dispatcher(mpsc::Sender<Request>);
 
 impl Dispatcher {
     /// The task ends when the last handle is dropped.
-    pub fn start(store: Store, driver: Option<String>, plans: Plans) -> Self {
+    pub fn start(store: Store, driver: Option<String>) -> Self {
         let (sender, receiver) = mpsc::channel(CHECKINS_PER_ROUND);
-        tokio::spawn(Rounds { store, driver, plans, workers: HashMap::new(), sweep_at: None }.run(receiver));
+        tokio::spawn(
+            Rounds { store, driver, plans: Plans::default(), workers: HashMap::new(), sweep_at: None }
+                .run(receiver),
+        );
         Self(sender)
     }
 

@@ -2,8 +2,6 @@
 
 use probity_domain::{Endpoint, Fault, FaultKind, Health, Millis, Trouble, text};
 
-/// Faults in a row, on different trials, that make an outage.
-const STRIKES: u32 = 3;
 const PROBE_WAITS_MS: (Millis, Millis) = (250, 8_000);
 /// A first call that takes this long is joined by another, in case it is a runaway.
 const FIRST_CALL_PATIENCE_MS: Millis = 5_000;
@@ -30,13 +28,6 @@ pub(crate) fn faulted(health: &mut Health, fault: &Fault, first_fault: bool, now
     }
 }
 
-pub(crate) fn in_outage(health: &Health) -> bool {
-    health
-        .trouble
-        .as_ref()
-        .is_some_and(|trouble| trouble.strikes >= STRIKES || health.answers == 0 && trouble.strikes > 0)
-}
-
 /// How many calls to the model may be in flight. It starts at one, so that a wrong key costs one call
 /// and the first reply's headers set the pace for the rest.
 pub(crate) fn window(
@@ -47,7 +38,7 @@ pub(crate) fn window(
     now: Millis,
 ) -> u64 {
     match &health.trouble {
-        Some(trouble) if in_outage(health) => u64::from(now >= trouble.probe_at),
+        Some(trouble) if health.in_outage() => u64::from(now >= trouble.probe_at),
         Some(_) if reason_to_stop(health, endpoint, now).is_some() => 1,
         _ if health.answers > 0 && pace_is_known => u64::MAX,
         _ => 1 + 3 * health.answers + (running_ms.max(0) / FIRST_CALL_PATIENCE_MS) as u64,

@@ -13,8 +13,8 @@ mod round;
 use probity_domain::{Assignment, Checkin, WorkerProfile};
 use probity_store::Store;
 
+use crate::dispatcher::Dispatcher;
 pub use crate::error::{CoordinatorError, Result};
-use crate::{dispatcher::Dispatcher, plans::Plans};
 
 /// Cheap to clone.
 #[derive(Clone)]
@@ -32,7 +32,7 @@ impl Coordinator {
     }
 
     fn new(store: Store, driver: Option<String>) -> Self {
-        let dispatcher = Dispatcher::start(store.clone(), driver.clone(), Plans::default());
+        let dispatcher = Dispatcher::start(store.clone(), driver.clone());
         Self { store, driver, dispatcher }
     }
 

@@ -98,6 +98,15 @@ impl Verdict {
         }
     }
 
+    pub fn advice(self) -> &'static str {
+        match self {
+            Self::Ship => "Use it, with no repair loop",
+            Self::Repair => "Allow one repair call and log what still fails",
+            Self::ShrinkSchema => "Ask for fewer fields and plainer types",
+            Self::WrongModel => "Retries will not help; pick another model",
+        }
+    }
+
     /// The values that a shown bound must not be rounded across.
     pub fn marks(require: Option<f64>) -> Vec<f64> {
         Self::ALL.iter().map(|verdict| verdict.floor()).chain(require).collect()

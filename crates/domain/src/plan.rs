@@ -103,6 +103,13 @@ pub struct Model {
     pub price: Option<Price>,
 }
 
+impl Model {
+    /// The most tokens that `params` lets an answer take.
+    pub fn output_cap(&self) -> Option<u64> {
+        ["max_completion_tokens", "max_tokens"].iter().find_map(|name| self.params.get(*name)?.as_u64())
+    }
+}
+
 named_enum! {
     /// How the model is asked for JSON.
     #[derive(Default)]
@@ -116,6 +123,13 @@ named_enum! {
         Schema,
         /// A forced tool call whose parameters are the schema.
         Tool,
+    }
+}
+
+impl Mode {
+    /// Whether the provider is given the schema, to hold the answer to it.
+    pub fn sends_schema(self) -> bool {
+        matches!(self, Self::Schema | Self::Tool)
     }
 }
 

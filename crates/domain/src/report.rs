@@ -89,6 +89,8 @@ pub struct CellReport {
     /// Answers that came without a token count, and so are missing from `tokens` and `cost`.
     pub unmetered: u64,
     pub cost: Option<f64>,
+    /// Absent unless every answer's cost is known.
+    pub cost_per_pass: Option<f64>,
     pub served: Vec<Served>,
 }
 
@@ -141,6 +143,19 @@ pub struct Failure {
     pub count: u64,
     pub example: String,
     pub example_trial: u64,
+}
+
+impl Failure {
+    /// `ticket_id: pattern`, `summary: missing`, `no JSON`.
+    pub fn label(&self) -> String {
+        let reason = match (self.gate, self.reason.as_str()) {
+            (Gate::Contract, "required") => "missing".to_owned(),
+            (Gate::Contract, "additionalProperties" | "unevaluatedProperties") => "extra key".to_owned(),
+            (Gate::Contract, keyword) => keyword.to_owned(),
+            (_, reason) => reason.replace('_', " ").replace("json", "JSON"),
+        };
+        if self.path.is_empty() { reason } else { format!("{}: {reason}", self.path) }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -116,6 +116,13 @@ pub struct Health {
     pub hold: Option<Hold>,
 }
 
+impl Health {
+    /// Three trials in a row have met a server or connection fault, or one has before any answer.
+    pub fn in_outage(&self) -> bool {
+        self.trouble.as_ref().is_some_and(|trouble| trouble.strikes >= if self.answers == 0 { 1 } else { 3 })
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Trouble {
     pub since: Millis,
@@ -151,6 +158,12 @@ pub struct CellLabel {
     pub mode: Mode,
     /// See [`Plan::revisions`].
     pub revision: String,
+}
+
+impl CellLabel {
+    pub fn names(&self) -> [&str; 3] {
+        [&self.model, &self.schema, &self.prompt]
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -73,7 +73,10 @@ impl Slot {
                 (Some(integer), _) => Value::from(integer),
                 (_, Some(integer)) => Value::from(integer),
                 _ => {
-                    return Self::Decimal(number.as_str().parse().unwrap_or(f64::NAN), number.as_str().into());
+                    return Self::Decimal(
+                        number.as_str().parse().unwrap_or(f64::NAN),
+                        number.as_str().into(),
+                    );
                 }
             },
             Json::Array(items) => Value::from_object(Items {

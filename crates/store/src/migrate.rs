@@ -6,7 +6,7 @@ use sqlx::{
     migrate::{MigrateError, Migration, MigrationType, Migrator},
 };
 
-use crate::{Result, Store, StoreError, Transaction, dialect::Dialect, sql::args};
+use crate::{Result, Store, StoreError, Transaction, dialect::Dialect, error::cause_of, sql::args};
 
 impl Store {
     /// Writes nothing unless the database is Probity's and older than this version.
@@ -25,7 +25,10 @@ impl Store {
         let mut migrator = Migrator::with_migrations(migrations);
         migrator.set_locking(false).run_direct(None, &mut *transaction.inner, false).await.map_err(
             |error| match error {
-                MigrateError::Execute(error) => error.into(),
+                MigrateError::ExecuteMigration(error, 1) if cause_of(&error).contains("already exists") => {
+                    StoreError::Foreign(cause_of(&error))
+                }
+                MigrateError::Execute(error) | MigrateError::ExecuteMigration(error, _) => error.into(),
                 other => StoreError::Foreign(other.to_string()),
             },
         )?;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use probity_domain::{CallFacts, CallResult, Completion, Fault, FaultKind, Grant, RateSignals};
+use probity_domain::{Answer, CallFacts, CallResult, Completion, Fault, FaultKind, Grant, RateSignals};
 use probity_provider::{Client, Reply, Request};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
@@ -25,7 +25,7 @@ impl Call {
         if !admitted {
             return None;
         }
-        let ReadyPlan { plan, contracts, templates, .. } = &*self.ready;
+        let ReadyPlan { plan, templates, .. } = &*self.ready;
         let cell = plan.cell(self.grant.cell as usize);
         let schema = &plan.schemas[cell.schema].document;
         let Reply { result, facts, signals } = match templates[cell.prompt]
@@ -45,12 +45,20 @@ impl Call {
         };
         self.pacer.tune(&signals);
         let result = match result {
-            Ok(answer) => {
-                let grade = probity_grade::grade(&answer, &contracts[cell.schema], &plan.accept);
-                CallResult::Measured(answer, grade)
-            }
+            Ok(answer) => graded(self.ready.clone(), cell.schema, answer).await,
             Err(fault) => CallResult::Unmeasured(fault),
         };
         Some(Completion { lease: self.grant.lease, result, facts, signals })
     }
+}
+
+/// Off the async threads: a hostile answer can take seconds, and heartbeats must go on meanwhile.
+async fn graded(ready: Arc<ReadyPlan>, schema: usize, answer: Answer) -> CallResult {
+    let grading = tokio::task::spawn_blocking(move || {
+        let grade = probity_grade::grade(&answer, &ready.contracts[schema], &ready.plan.accept);
+        CallResult::Measured(answer, grade)
+    });
+    let lost =
+        |error| CallResult::Unmeasured(Fault::new(FaultKind::WorkerLost, format!("grading failed: {error}")));
+    grading.await.unwrap_or_else(lost)
 }

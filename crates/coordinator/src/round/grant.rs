@@ -158,7 +158,7 @@ impl Round<'_> {
         let live = &mut self.runs[run];
         let (cells, state) = (live.cells.len() as u64, &mut live.cells[cell]);
         let can_deal = state.progress.dealt < live.run.outline.trials;
-        let probing = health::in_outage(&live.run.progress.health[state.progress.model]);
+        let probing = live.run.progress.health[state.progress.model].in_outage();
         if state.waiting() > 0 && !(probing && can_deal) {
             if !self.granting.due.contains_key(&(run, cell)) {
                 let due = self

@@ -252,8 +252,7 @@ impl LiveRun {
     }
 
     fn retry_or_give_up(&mut self, mut trial: OpenTrial, fault: Fault, now: Millis, changes: &mut Changes) {
-        let outage =
-            health::in_outage(&self.run.progress.health[self.cells[trial.cell as usize].progress.model]);
+        let outage = self.run.progress.health[self.cells[trial.cell as usize].progress.model].in_outage();
         match retry::next_wait(&mut trial.attempts, &fault, outage) {
             Some(wait) => changes.waiting.push(OpenTrial { due_at: now + wait, ..trial }),
             None => self.finish(&trial, TrialResult::Unmeasured(fault), now, changes),

@@ -1,0 +1,156 @@
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+use probity_campaign::Overrides;
+use probity_domain::{Draft, RunId};
+
+pub const DEFAULT_DB: &str = ".probity/probity.db";
+
+/// Measures how often an LLM keeps its JSON contract, and reports a lower bound that you can defend.
+#[derive(Parser)]
+#[command(
+    name = "probity",
+    version,
+    max_term_width = 100,
+    after_help = "Start with `probity demo`, which needs no key, or `probity init`.\n\n\
+                  Exit codes: 0 done, 1 a cell missed `require`, 2 bad input, 3 the run is incomplete."
+)]
+pub struct Arguments {
+    /// A SQLite file or a postgres:// URL
+    // Parsed later: clap would repeat a mistyped URL, password and all.
+    #[arg(long, global = true, env = "PROBITY_DB", hide_env_values = true, default_value = DEFAULT_DB)]
+    pub db: String,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Probe simulated models through the real pipeline; needs no key
+    Demo {
+        #[command(flatten)]
+        output: Output,
+    },
+    /// Write a starter campaign
+    Init {
+        /// Where to put it
+        #[arg(default_value = ".")]
+        folder: PathBuf,
+    },
+    /// Validate a campaign and print what it would call; calls nothing
+    Check {
+        #[command(flatten)]
+        campaign: CampaignFile,
+        #[arg(long, value_enum, default_value_t, ignore_case = true)]
+        format: ListFormat,
+    },
+    /// Run a campaign and print its report
+    Run {
+        #[command(flatten)]
+        campaign: CampaignFile,
+        #[command(flatten)]
+        work: Work,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// Finish an interrupted run, unmeasured trials included
+    Resume {
+        /// Default: the latest run that is not complete
+        run: Option<RunId>,
+        /// Let the run spend its campaign's budget once more
+        #[arg(long)]
+        renew_budget: bool,
+        #[command(flatten)]
+        work: Work,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// List runs, newest first
+    Runs {
+        /// Only this campaign's
+        #[arg(long)]
+        campaign: Option<String>,
+        #[arg(long, default_value_t = 50, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+        limit: u32,
+        #[arg(long, value_enum, default_value_t, ignore_case = true)]
+        format: ListFormat,
+    },
+    /// Stop a run, keeping what it has measured
+    Cancel { run: RunId },
+    /// Print a stored run's report
+    Report {
+        /// Default: the latest run
+        run: Option<RunId>,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// Print a run's trials with their raw output
+    Export {
+        /// Default: the latest run
+        run: Option<RunId>,
+        /// Only the rejection bucket: answers that failed a gate
+        #[arg(long)]
+        failed: bool,
+        #[arg(long, value_enum, default_value_t, ignore_case = true)]
+        format: TrialFormat,
+    },
+}
+
+#[derive(Args)]
+pub struct CampaignFile {
+    /// The campaign, in YAML
+    pub file: PathBuf,
+    /// Trials for each cell, in place of the file's
+    #[arg(long, value_name = "N")]
+    trials: Option<u32>,
+    /// The lower bound that every cell must reach, in place of the file's
+    #[arg(long, value_name = "X")]
+    require: Option<f64>,
+    /// The draft of schemas that name none: 4, 6, 7, 2019-09 or 2020-12
+    #[arg(long, value_parser = draft)]
+    draft: Option<Draft>,
+}
+
+impl CampaignFile {
+    pub fn overrides(&self) -> Overrides {
+        Overrides { trials: self.trials, require: self.require, draft: self.draft }
+    }
+}
+
+fn draft(text: &str) -> Result<Draft, &'static str> {
+    text.parse().map_err(|_| "the drafts are 4, 6, 7, 2019-09 and 2020-12")
+}
+
+#[derive(Args, Clone, Copy)]
+pub struct Work {
+    /// The most calls in flight at once
+    #[arg(long, default_value_t = 8, value_name = "N", value_parser = value_parser!(u32).range(1..=10_000))]
+    pub concurrency: u32,
+}
+
+#[derive(Args, Clone, Copy)]
+pub struct Output {
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    pub format: ReportFormat,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub enum ReportFormat {
+    #[default]
+    Table,
+    Json,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub enum ListFormat {
+    #[default]
+    Table,
+    Json,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub enum TrialFormat {
+    #[default]
+    Jsonl,
+    Csv,
+}

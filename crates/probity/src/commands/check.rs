@@ -1,0 +1,158 @@
+//! `check`: what a campaign would call, with which keys, and at what cost.
+
+use probity_domain::{Plan, Usage, text};
+use probity_prompt::Template;
+use probity_report::to_json;
+use serde::Serialize;
+
+use super::{env, load};
+use crate::{
+    arguments::{CampaignFile, ListFormat},
+    failure::{Exit, Result},
+    terminal::{self, style},
+};
+
+/// Cases whose prompts are measured for the estimate.
+const SAMPLE: usize = 200;
+/// Taken as an answer's length where `params` sets no output cap.
+const ASSUMED_OUTPUT_TOKENS: u64 = 200;
+
+#[derive(Serialize)]
+struct Forecast<'a> {
+    campaign: &'a str,
+    cells: usize,
+    cases: usize,
+    trials: u32,
+    calls: u64,
+    require: Option<f64>,
+    /// The lower bound if every trial passes.
+    best_lower: f64,
+    estimated_tokens: u64,
+    /// Of the models that have a price.
+    estimated_cost: Option<f64>,
+    endpoints: Vec<Route<'a>>,
+    warnings: &'a [String],
+}
+
+#[derive(Serialize)]
+struct Route<'a> {
+    name: &'a str,
+    base_url: &'a str,
+    key_env: Option<&'a str>,
+    key_is_set: Option<bool>,
+}
+
+pub fn check(file: &CampaignFile, format: ListFormat) -> Result {
+    let campaign = load(file)?;
+    let plan = &campaign.plan;
+    let usage = estimated_usage(plan);
+    let costs = plan.models.iter().zip(&usage).filter_map(|(model, usage)| Some(model.price?.of(*usage)));
+    let routes = plan.endpoints.iter().map(|endpoint| Route {
+        name: &endpoint.name,
+        base_url: &endpoint.base_url,
+        key_env: endpoint.key_env.as_deref(),
+        key_is_set: endpoint
+            .key_env
+            .as_ref()
+            .map(|variable| env(variable).is_some_and(|key| !key.trim().is_empty())),
+    });
+    let forecast = Forecast {
+        campaign: &plan.name,
+        cells: plan.cell_count(),
+        cases: plan.cases.len(),
+        trials: plan.trials,
+        calls: plan.planned_trials(),
+        require: plan.require,
+        best_lower: probity_stats::wilson(plan.trials.into(), plan.trials.into()).lower,
+        estimated_tokens: usage.iter().map(Usage::total).sum(),
+        estimated_cost: costs.reduce(|sum, cost| sum + cost),
+        endpoints: routes.collect(),
+        warnings: &campaign.warnings,
+    };
+    terminal::print(&match format {
+        ListFormat::Json => to_json(&forecast, true),
+        ListFormat::Table => describe(plan, &forecast),
+    })?;
+    // A file can be checked where its keys are not kept, such as in a pull request.
+    for variable in forecast
+        .endpoints
+        .iter()
+        .filter(|route| route.key_is_set == Some(false))
+        .filter_map(|route| route.key_env)
+    {
+        terminal::warn(&format!("{variable} is not set; `probity run` will need it"));
+    }
+    Ok(Exit::Done)
+}
+
+/// For each model, over the whole run.
+fn estimated_usage(plan: &Plan) -> Vec<Usage> {
+    let cases: Vec<_> = plan.cases.iter().step_by(plan.cases.len().div_ceil(SAMPLE)).collect();
+    let templates: Vec<_> = plan.prompts.iter().filter_map(|prompt| Template::compile(prompt).ok()).collect();
+    let prompts = plan.schemas.iter().flat_map(|schema| {
+        let cases = &cases;
+        templates.iter().flat_map(move |template| {
+            cases.iter().filter_map(move |case| template.render(&schema.document, case).ok())
+        })
+    });
+    let prompt_bytes = prompts
+        .map(|prompt| prompt.user.len() + prompt.system.map_or(0, |system| system.len()))
+        .sum::<usize>()
+        / cases.len();
+    let schema_bytes: usize =
+        plan.schemas.iter().map(|schema| schema.document.to_string().len() * plan.prompts.len()).sum();
+    let (trials, versions) = (u64::from(plan.trials), (plan.schemas.len() * plan.prompts.len()) as u64);
+    let usage = plan.models.iter().map(|model| {
+        let input =
+            Usage::estimate(prompt_bytes + if model.mode.sends_schema() { schema_bytes } else { 0 }, 0).input;
+        let output = model.output_cap().unwrap_or(ASSUMED_OUTPUT_TOKENS);
+        Usage { input: input * trials, output: output.saturating_mul(versions * trials), ..Usage::default() }
+    });
+    usage.collect()
+}
+
+fn describe(plan: &Plan, forecast: &Forecast<'_>) -> String {
+    let count = |number: usize, noun| text::count(number as u64, noun);
+    let matrix = [
+        count(plan.models.len(), "model"),
+        count(plan.schemas.len(), "schema"),
+        count(plan.prompts.len(), "prompt"),
+    ];
+    let mut rows = vec![
+        ("cells", format!("{} = {}", matrix.join(" × "), count(forecast.cells, "cell"))),
+        (
+            "trials",
+            format!(
+                "{} in each cell, over {}",
+                text::thousands(plan.trials.into()),
+                count(forecast.cases, "case")
+            ),
+        ),
+        ("calls", format!("{}, plus any retries", text::thousands(forecast.calls))),
+        (
+            "tokens",
+            format!(
+                "about {}, at 4 bytes a token, with answers at their cap or else {ASSUMED_OUTPUT_TOKENS} tokens",
+                text::thousands(forecast.estimated_tokens)
+            ),
+        ),
+    ];
+    let unpriced = plan.models.iter().filter(|model| model.price.is_none()).count();
+    rows.push((
+        "cost",
+        match forecast.estimated_cost.map(text::money) {
+            None => "unknown; give each model a `price`".to_owned(),
+            Some(cost) if unpriced == 0 => format!("about {cost}"),
+            Some(cost) => format!("about {cost}, leaving out {} with no `price`", count(unpriced, "model")),
+        },
+    ));
+    let best = text::rate(forecast.best_lower, &probity_domain::Verdict::marks(plan.require));
+    let required = plan.require.map(|require| format!("; {require} is required")).unwrap_or_default();
+    rows.push(("bound", format!("{best} at best, if every trial passes{required}")));
+    rows.extend(forecast.endpoints.iter().map(|route| {
+        let key = route.key_env.map_or("no key".to_owned(), |variable| format!("the key in {variable}"));
+        ("endpoint", format!("{}: {key} goes to {}", route.name, route.base_url))
+    }));
+    let rows: String = rows.iter().map(|(label, value)| terminal::labelled(label, value)).collect();
+    format!("{} {} is valid.\n{rows}", style::good("✓"), style::strong(&plan.name))
+}

@@ -1,0 +1,66 @@
+use std::{fs, path::Path};
+
+use probity_coordinator::CoordinatorError;
+use probity_domain::{Run, RunId};
+use probity_store::{Location, RunFilter, Store};
+
+use crate::{
+    arguments::DEFAULT_DB,
+    failure::{Failure, Result},
+};
+
+/// The database that `--db` names.
+pub struct Database(Location);
+
+impl Database {
+    pub fn parse(text: &str) -> Result<Self> {
+        text.parse().map(Self).map_err(|cause| Failure::bad_input(format!("--db: {cause}")))
+    }
+
+    pub async fn open_or_create(&self) -> Result<Store> {
+        let is_new = self.0.is_missing();
+        let store = Store::open(&self.0).await?;
+        if is_new && self.is_default() {
+            // Raw answers do not belong in a repository. Without the file, nothing else is harmed.
+            let _ = fs::write(Path::new(DEFAULT_DB).with_file_name(".gitignore"), "*\n");
+        }
+        Ok(store)
+    }
+
+    /// `None` if there is no such file: reading must not leave an empty database at a mistyped path.
+    pub async fn open(&self) -> Result<Option<Store>> {
+        Ok(if self.0.is_missing() { None } else { Some(Store::open(&self.0).await?) })
+    }
+
+    /// The run with this id, or else the latest.
+    pub async fn find(&self, id: Option<RunId>) -> Result<(Store, Run)> {
+        let none = || {
+            Failure::bad_input(format!("there are no runs in {}; start one with `probity run FILE`", self.0))
+        };
+        let store = self.open().await?.ok_or_else(none)?;
+        let run = store.read().await?.runs(&RunFilter { id, limit: 1, ..RunFilter::default() }).await?.pop();
+        Ok((store, run.ok_or_else(|| id.map_or_else(none, |id| CoordinatorError::UnknownRun(id).into()))?))
+    }
+
+    /// What a later command needs in order to find this database again.
+    pub fn flag(&self) -> String {
+        let from_environment = super::env("PROBITY_DB").and_then(|text| text.parse().ok());
+        if from_environment.map_or(self.is_default(), |location: Location| location == self.0) {
+            return String::new();
+        }
+        format!(" --db {}", shell_word(&self.0.to_string()))
+    }
+
+    fn is_default(&self) -> bool {
+        self.0 == Location::Sqlite(DEFAULT_DB.into())
+    }
+}
+
+pub fn shell_word(text: &str) -> String {
+    let plain = text.chars().all(|character| character.is_alphanumeric() || "-_./:@=".contains(character));
+    if plain {
+        text.to_owned()
+    } else {
+        format!("'{}'", probity_domain::text::harmless(text).replace('\'', r"'\''"))
+    }
+}

@@ -1,0 +1,164 @@
+//! `run` and `resume`: a coordinator and a worker in this process, until the run ends.
+
+use std::{io::IsTerminal, time::Duration};
+
+use probity_coordinator::Coordinator;
+use probity_domain::{CutShort, Plan, Report, RunId, Status, text};
+use probity_store::{RunFilter, Store};
+use probity_worker::Worker;
+use tokio::time::sleep;
+use tokio_util::sync::CancellationToken;
+
+use super::{database::Database, env, load};
+use crate::{
+    arguments::{CampaignFile, Output, Work},
+    failure::{Exit, Failure, Result},
+    local,
+    terminal::{self, Interrupts, Progress, style},
+};
+
+/// A database that fails for this long ends the run, which can be resumed.
+const DATABASE_PATIENCE: Duration = Duration::from_secs(15);
+/// With nobody there to press Ctrl-C again, calls under way get this long to finish.
+const UNATTENDED_GRACE: Duration = Duration::from_secs(10);
+const REFRESH: Duration = Duration::from_millis(100);
+
+pub async fn run(database: &Database, file: &CampaignFile, work: Work, output: Output) -> Result {
+    let campaign = load(file)?;
+    campaign.require_keys(&env)?;
+    let worker = worker_for(&campaign.plan, work)?;
+    let coordinator = Coordinator::local(database.open_or_create().await?);
+    let interrupts = Interrupts::listen()?;
+    let id = coordinator.start(&campaign.plan).await?;
+    drop(campaign);
+    finish(database, &coordinator, id, worker, interrupts, output).await
+}
+
+pub async fn resume(
+    database: &Database,
+    id: Option<RunId>,
+    renew_budget: bool,
+    work: Work,
+    output: Output,
+) -> Result {
+    let (store, mut run) = database.find(id).await?;
+    let mut transaction = store.read().await?;
+    if id.is_none() {
+        let unfinished = RunFilter { not_complete: true, limit: 1, ..RunFilter::default() };
+        run = transaction.runs(&unfinished).await?.pop().unwrap_or(run);
+    }
+    let (plan, summary) =
+        (transaction.plan_of(&run).await?, probity_report::summary(&mut transaction, &run).await?);
+    drop(transaction);
+    if run.status == Status::Complete && summary.unmeasured == 0 {
+        terminal::note(format!("Run {} is complete: there is nothing to resume.", run.id));
+        return conclude(database, &store, run.id, output).await;
+    }
+    let (worker, coordinator) = (worker_for(&plan, work)?, Coordinator::local(store));
+    let interrupts = Interrupts::listen()?;
+    coordinator.resume(run.id, renew_budget).await?;
+    finish(database, &coordinator, run.id, worker, interrupts, output).await
+}
+
+pub fn worker_for(plan: &Plan, work: Work) -> Result<Worker> {
+    let worker =
+        Worker::new("local", work.concurrency, plan.endpoints.clone(), &env).map_err(Failure::bad_input)?;
+    Ok(worker.giving_up_after(DATABASE_PATIENCE))
+}
+
+async fn finish(
+    database: &Database,
+    coordinator: &Coordinator,
+    id: RunId,
+    worker: Worker,
+    interrupts: Interrupts,
+    output: Output,
+) -> Result {
+    drive(coordinator, id, worker, interrupts).await.map_err(|cause| {
+        Failure::Message(
+            Exit::Incomplete,
+            format!("{cause}\nTo go on: probity resume {id}{}", database.flag()),
+        )
+    })?;
+    conclude(database, coordinator.store(), id, output).await
+}
+
+/// Works on a run, showing its progress, until it ends or the user interrupts it.
+pub async fn drive(
+    coordinator: &Coordinator,
+    id: RunId,
+    worker: Worker,
+    mut interrupts: Interrupts,
+) -> std::result::Result<(), String> {
+    let drain = CancellationToken::new();
+    let mut working = tokio::spawn(worker.run(local::connect(coordinator), drain.clone()));
+    let mut progress = Progress::new();
+    let interrupted_twice = async {
+        interrupts.next().await;
+        drain.cancel();
+        terminal::note("\nStopping once the calls under way are answered. Ctrl-C again drops them.");
+        tokio::select! {
+            () = interrupts.next() => {}
+            () = sleep(UNATTENDED_GRACE), if !std::io::stdin().is_terminal() => {}
+        }
+    };
+    let watching = async {
+        loop {
+            // A failing database is the worker's to report, once its patience is over.
+            if let Ok(false) = show(coordinator, id, &mut progress).await {
+                drain.cancel();
+            }
+            sleep(REFRESH).await;
+        }
+    };
+    let ended = tokio::select! {
+        ended = &mut working => ended.map_err(|panic| panic.to_string())?.map_err(|error| error.to_string()),
+        () = interrupted_twice => Ok(()),
+        () = watching => Ok(()),
+    };
+    working.abort();
+    progress.clear();
+    ended?;
+    coordinator.leave(id).await.map_err(|error| error.to_string())
+}
+
+/// Returns whether this process still has the run to work on.
+async fn show(coordinator: &Coordinator, id: RunId, progress: &mut Progress) -> probity_store::Result<bool> {
+    let mut transaction = coordinator.store().read().await?;
+    let Some(run) = transaction.run(id).await? else { return Ok(false) };
+    progress.show(&probity_report::summary(&mut transaction, &run).await?);
+    Ok(run.status == Status::Running && run.driver.as_deref() == coordinator.driver())
+}
+
+async fn conclude(database: &Database, store: &Store, id: RunId, output: Output) -> Result {
+    let mut transaction = store.read().await?;
+    let run = transaction.run(id).await?.ok_or(probity_coordinator::CoordinatorError::UnknownRun(id))?;
+    let report = probity_report::report(&mut transaction, &run).await?;
+    drop(transaction);
+    store.close().await;
+    terminal::print_report(&report, output.format)?;
+    let out_of_budget = run.progress.cut_short.is_some_and(|cause| cause != CutShort::Interrupted);
+    next_steps(&report, out_of_budget, &database.flag()).iter().for_each(terminal::note);
+    Ok(Exit::of(&report))
+}
+
+fn next_steps(report: &Report, out_of_budget: bool, flag: &str) -> Vec<String> {
+    let id = report.run;
+    let failed: u64 = report.cells.iter().map(|cell| cell.counts.trials - cell.counts.passed).sum();
+    let read = (failed > 0).then(|| {
+        format!(
+            "To read the {}: {}",
+            text::count(failed, "failed answer"),
+            style::strong(format!("probity export {id} --failed{flag}"))
+        )
+    });
+    let go_on = match report.status {
+        Status::Complete => None,
+        Status::Running => Some("Another process has resumed this run, and is finishing it.".to_owned()),
+        Status::Incomplete | Status::Cancelled => {
+            let renew = if out_of_budget { " --renew-budget" } else { "" };
+            Some(format!("To finish the run: {}", style::strong(format!("probity resume {id}{renew}{flag}"))))
+        }
+    };
+    read.into_iter().chain(go_on).collect()
+}

@@ -1,0 +1,86 @@
+//! How a command ends.
+
+use std::{fmt::Display, process::ExitCode};
+
+use miette::{GraphicalReportHandler, GraphicalTheme};
+use probity_campaign::CampaignError;
+use probity_coordinator::CoordinatorError;
+use probity_domain::{Report, Status, text};
+use probity_store::StoreError;
+
+use crate::terminal::{self, style};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Done = 0,
+    MissedRequire = 1,
+    BadInput = 2,
+    Incomplete = 3,
+}
+
+impl Exit {
+    /// An incomplete run is neither a pass nor a miss.
+    pub fn of(report: &Report) -> Self {
+        match (report.status, report.require_met) {
+            (Status::Complete, Some(false)) => Self::MissedRequire,
+            (Status::Complete, _) => Self::Done,
+            _ => Self::Incomplete,
+        }
+    }
+}
+
+impl From<Exit> for ExitCode {
+    fn from(exit: Exit) -> Self {
+        Self::from(exit as u8)
+    }
+}
+
+pub type Result<T = Exit> = std::result::Result<T, Failure>;
+
+pub enum Failure {
+    Campaign(Box<CampaignError>),
+    Message(Exit, String),
+}
+
+impl Failure {
+    pub fn bad_input(message: impl Display) -> Self {
+        Self::Message(Exit::BadInput, message.to_string())
+    }
+
+    /// Prints the failure on standard error.
+    pub fn explain(self) -> Exit {
+        match self {
+            Self::Campaign(error) => {
+                let mut rendered = String::new();
+                // A path must stay in one piece, for editors that open `file:line`.
+                let handler =
+                    GraphicalReportHandler::new_themed(GraphicalTheme::unicode()).with_break_words(false);
+                let _ = handler.with_width(terminal::WIDTH).render_report(&mut rendered, &*error);
+                terminal::note(rendered.trim_end());
+                Exit::BadInput
+            }
+            Self::Message(exit, message) => {
+                terminal::note(format!("{} {}", style::bad("error:"), text::harmless(&message)));
+                exit
+            }
+        }
+    }
+}
+
+impl From<CampaignError> for Failure {
+    fn from(error: CampaignError) -> Self {
+        Self::Campaign(error.into())
+    }
+}
+
+impl From<StoreError> for Failure {
+    fn from(error: StoreError) -> Self {
+        Self::bad_input(error)
+    }
+}
+
+impl From<CoordinatorError> for Failure {
+    fn from(error: CoordinatorError) -> Self {
+        Self::bad_input(error)
+    }
+}

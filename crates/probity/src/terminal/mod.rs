@@ -1,0 +1,83 @@
+//! All that is printed. Results go to standard output and the rest to standard error. Text is styled
+//! freely here: the streams drop the styles for a pipe or `NO_COLOR`.
+
+mod cell_detail;
+mod interrupts;
+mod interval;
+mod progress;
+mod ranking;
+mod report;
+mod run_list;
+pub mod style;
+mod table;
+
+use std::{
+    fmt::Display,
+    io::{self, Write},
+};
+
+use probity_domain::Report;
+use probity_report::to_json;
+
+pub use self::{interrupts::Interrupts, progress::Progress, run_list::run_list};
+use crate::{
+    arguments::ReportFormat,
+    failure::{Failure, Result},
+};
+
+pub const WIDTH: usize = 80;
+const LABEL_WIDTH: usize = 13;
+
+pub fn print_report(report: &Report, format: ReportFormat) -> Result<()> {
+    if format != ReportFormat::Table {
+        report.notices.iter().for_each(|notice| warn(notice));
+    }
+    print(&match format {
+        ReportFormat::Table => report::render(report),
+        ReportFormat::Json => to_json(report, true),
+    })
+}
+
+pub fn print(text: &str) -> Result<()> {
+    written(anstream::stdout().write_all(text.as_bytes())).map(drop)
+}
+
+/// Returns whether anyone is still reading.
+pub fn print_bytes(bytes: &[u8]) -> Result<bool> {
+    written(io::stdout().write_all(bytes))
+}
+
+/// A reader that has had enough, such as `head`, is no error.
+fn written(result: io::Result<()>) -> Result<bool> {
+    match result.and_then(|()| io::stdout().flush()) {
+        Ok(()) => Ok(true),
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(false),
+        Err(error) => Err(Failure::bad_input(format!("cannot write the output: {error}"))),
+    }
+}
+
+pub fn note(text: impl Display) {
+    // With standard error gone there is nobody to tell.
+    let _ = writeln!(anstream::stderr(), "{text}");
+}
+
+pub fn warn(text: &str) {
+    note(format!("{} {text}", style::caution("warning:")));
+}
+
+/// `  label      value`, with the value wrapped under itself.
+pub fn labelled(label: &str, value: &str) -> String {
+    paragraph(&format!("  {}", style::faint(format!("{label:<width$}", width = LABEL_WIDTH - 2))), value)
+}
+
+/// `text` wrapped to the width, after `lead` on its first line and under it on the others.
+fn paragraph(lead: &str, text: &str) -> String {
+    let indent = " ".repeat(table::width(lead));
+    let options = textwrap::Options::new(WIDTH)
+        .initial_indent(lead)
+        .subsequent_indent(&indent)
+        .word_separator(textwrap::WordSeparator::AsciiSpace)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation)
+        .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit);
+    textwrap::fill(text, options) + "\n"
+}

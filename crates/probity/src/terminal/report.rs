@@ -1,0 +1,43 @@
+//! A run's report for people: the cells in detail, then the ranking and the result, which stay on screen.
+
+use probity_domain::{Report, text};
+
+use super::{cell_detail, paragraph, ranking, style};
+
+pub fn render(report: &Report) -> String {
+    let mut sections = vec![heading(report)];
+    for (position, cell) in
+        report.cells.iter().enumerate().filter(|(_, cell)| cell.counts.trials > 0 || cell.stopped.is_none())
+    {
+        let rank =
+            if report.cells.len() > 1 { style::faint(format!("{} ", position + 1)) } else { String::new() };
+        let title = format!(
+            "{} {}",
+            style::strong(report.title_of(cell)),
+            style::faint(format!("({} mode)", cell.mode))
+        );
+        sections.push(paragraph(&rank, &title) + &cell_detail::render(report, cell));
+    }
+    if report.cells.iter().any(|cell| cell.counts.trials > 0) {
+        sections.push(ranking::render(report));
+    }
+    let notices = report.notices.iter().map(|notice| paragraph(&format!("{} ", style::caution("!")), notice));
+    let simulated = if report.simulated { "Simulated data. " } else { "" };
+    sections.push(
+        paragraph("", &style::strong(format!("{simulated}{}", report.summary)))
+            + &notices.collect::<String>(),
+    );
+    sections.join("\n")
+}
+
+fn heading(report: &Report) -> String {
+    let parts = [
+        Some(style::strong(&report.campaign)),
+        report.simulated.then(|| style::caution("SIMULATED")),
+        Some(format!("run {}", report.run)),
+        Some(style::status(report.status)),
+        Some(report.started_at.strftime("%Y-%m-%d %H:%M UTC").to_string()),
+        Some(text::duration(report.elapsed_ms)),
+    ];
+    paragraph("", &parts.into_iter().flatten().collect::<Vec<_>>().join(" · "))
+}

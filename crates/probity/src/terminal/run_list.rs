@@ -1,0 +1,40 @@
+use probity_domain::{RunSummary, Verdict, text};
+
+use super::{
+    WIDTH, style,
+    table::{self, Align::*},
+};
+
+const CAMPAIGN: usize = 1;
+
+pub fn run_list(runs: &[RunSummary]) -> String {
+    let heading = ["run", "", "started (UTC)", "status", "trials", "lower"].map(style::faint);
+    let mut rows: Vec<_> = [heading].into_iter().chain(runs.iter().map(row)).collect();
+    let room = table::room(WIDTH, &rows);
+    rows[0][CAMPAIGN] = style::faint("campaign");
+    for (row, run) in rows.iter_mut().skip(1).zip(runs) {
+        row[CAMPAIGN] = table::clipped(
+            &format!("{}{}", if run.simulated { "(simulated) " } else { "" }, run.campaign),
+            room,
+        );
+    }
+    table::lines([Left, Left, Left, Left, Right, Left], &rows).join("\n") + "\n"
+}
+
+fn row(run: &RunSummary) -> [String; 6] {
+    let shown = |lower| text::rate(lower, &Verdict::marks(run.require));
+    let lower = match run.worst_lower.zip(run.best_lower) {
+        None => "–".to_owned(),
+        Some((worst, _)) if run.cells == 1 => shown(worst),
+        Some((worst, best)) => format!("{}–{}", shown(worst), shown(best)),
+    };
+    let started = run.started_at.strftime("%Y-%m-%d %H:%M").to_string();
+    [
+        run.run.to_string(),
+        String::new(),
+        started,
+        style::status(run.status),
+        format!("{}/{}", run.trials, run.planned),
+        lower,
+    ]
+}

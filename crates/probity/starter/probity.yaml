@@ -1,0 +1,28 @@
+name: tickets
+
+models:
+  # ENDPOINT:MODEL. `openai` reads OPENAI_API_KEY; `ollama` needs no key.
+  - openai:gpt-4o-mini
+  # - ollama:llama3.2
+  # - id: openai:gpt-4o-mini
+  #   name: gpt-4o-mini-strict
+  #   mode: schema                        # prompt (default), json, schema or tool
+  #   price: {input: 0.15, output: 0.60}  # per million tokens
+
+schema: ticket.schema.json
+
+prompt: |
+  Turn this message into a support ticket.
+  Reply with one JSON object that matches this schema: {{ schema }}
+
+  Message: {{ message }}
+
+# Or the path of a CSV, JSONL, JSON or YAML file. Real inputs make the bound mean more.
+cases:
+  - message: The checkout page has shown an error since 9:00. No customer can pay.
+  - message: Could the export button be moved to the top of the page some day?
+  - message: About one in ten password-reset mails arrives an hour late.
+  - message: Our invoice for March shows the old company address.
+
+trials: 20        # for each model, schema and prompt; a lower bound of 0.95 takes 73
+# require: 0.80   # exit 1 unless every lower bound reaches this

@@ -1,0 +1,15 @@
+//! Tests of Probity as a whole, in one binary to keep the build short.
+
+#![expect(clippy::unwrap_used, reason = "a test's set-up fails by panicking")]
+
+mod bad_input;
+mod budgets;
+mod database;
+mod desk;
+mod faults;
+mod interruption;
+mod leases;
+mod project;
+mod running;
+mod storage;
+mod terminal;

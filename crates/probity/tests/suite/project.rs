@@ -1,0 +1,101 @@
+//! A user's folder with a campaign in it, the real binary, and a simulated provider.
+
+use std::{fs, path::PathBuf, process::Stdio, time::Duration};
+
+use probity_simulator::{Script, Simulator, ticket_schema};
+use serde_json::Value;
+use tempfile::TempDir;
+use tokio::process::{Child, Command};
+
+/// Only so that a hung test ends.
+pub const PATIENCE: Duration = Duration::from_secs(120);
+
+pub struct Project {
+    folder: TempDir,
+    pub simulator: Simulator,
+    pub env: Vec<(&'static str, String)>,
+}
+
+#[derive(Debug)]
+pub struct Ended {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Project {
+    /// `campaign.yaml` probes the simulator as `sim:model`, with the keys in `more` added.
+    pub async fn new(script: Script, more: &str) -> Self {
+        let project = Self {
+            folder: tempfile::tempdir().unwrap(),
+            simulator: Simulator::start(script).await.unwrap(),
+            env: Vec::new(),
+        };
+        project.write("ticket.schema.json", ticket_schema().to_string());
+        project.campaign(&format!(
+            "models: [sim:model]\nschema: ticket.schema.json\nprompt: Return a ticket as JSON.\n{more}"
+        ));
+        project
+    }
+
+    /// Writes `campaign.yaml`, with the endpoint `sim` defined after `text`.
+    pub fn campaign(&self, text: &str) {
+        self.write(
+            "campaign.yaml",
+            format!("{text}\nendpoints:\n  sim: {{base_url: '{}'}}\n", self.simulator.base_url()),
+        );
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::write(self.path(name), content).unwrap();
+    }
+
+    /// `arguments` are split at spaces. The environment holds only `self.env`.
+    pub fn spawn(&self, arguments: &str) -> Child {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_probity"));
+        command.args(arguments.split(' ')).current_dir(&self.folder).env_clear().envs(self.env.clone());
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .kill_on_drop(true)
+            .spawn()
+            .unwrap()
+    }
+
+    pub async fn probity(&self, arguments: &str) -> Ended {
+        Ended::of(self.spawn(arguments)).await
+    }
+}
+
+pub async fn signal(child: &Child, name: &str) {
+    let sent =
+        Command::new("sh").args(["-c", &format!("kill -s {name} {}", child.id().unwrap())]).status().await;
+    assert!(sent.unwrap().success());
+}
+
+impl Ended {
+    pub async fn of(child: Child) -> Self {
+        let output = tokio::time::timeout(PATIENCE, child.wait_with_output()).await.unwrap().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+
+    #[track_caller]
+    pub fn exiting(self, code: i32) -> Self {
+        assert_eq!(self.code, Some(code), "{}\n{}", self.stdout, self.stderr);
+        self
+    }
+
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap()
+    }
+
+    pub fn lines(&self) -> Vec<Value> {
+        self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+}

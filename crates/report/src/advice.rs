@@ -1,0 +1,98 @@
+//! Says what to do about a cell: act on its verdict, or gather the evidence that is missing.
+
+use probity_domain::{CellReport, Verdict, text};
+use probity_stats::trials_to_reach;
+
+use crate::diagnosis;
+
+/// More trials than anyone would pay for are no advice.
+const MOST_TRIALS: u64 = 20_000;
+
+pub(crate) fn of(cell: &CellReport, require: Option<f64>) -> String {
+    let (Some(verdict), Some(rate)) = (cell.verdict, cell.rate) else {
+        return "Mend what kept the calls from being answered, then resume the run.".to_owned();
+    };
+    let remedy = diagnosis::remedy(cell).filter(|_| verdict != Verdict::Ship);
+    let action = match cell.settled {
+        true => Some(format!("{}.", verdict.advice())),
+        // With no failure, it is the evidence that falls short, not the model.
+        false if rate >= 1.0 => None,
+        false => Some(format!("On this evidence: {}.", lower_first(verdict.advice()))),
+    };
+    let trials = (!cell.settled).then(|| more_trials(verdict, rate));
+    let to_require =
+        require.filter(|require| cell.lower < *require && !Verdict::marks(None).contains(require));
+    let to_require = to_require.and_then(|require| Some((require, needed(require, rate)?)));
+    let to_require =
+        to_require.map(|(require, trials)| format!("The required {require} would take about {trials}."));
+    let sentences = [action, remedy, trials, to_require, more_cases(cell, verdict)];
+    sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
+}
+
+fn needed(target: f64, rate: f64) -> Option<String> {
+    trials_to_reach(target, rate)
+        .filter(|trials| *trials <= MOST_TRIALS)
+        .map(|trials| text::count(trials, "trial"))
+}
+
+fn more_trials(verdict: Verdict, rate: f64) -> String {
+    let mut better = Verdict::ALL.iter().rev().filter(|better| **better > verdict);
+    match better.find_map(|better| Some((better, needed(better.floor(), rate)?))) {
+        Some((better, trials)) => format!(
+            "More trials may raise the verdict: at this rate, about {trials} in all reach `{better}`."
+        ),
+        None => "More trials may raise the verdict, but only if the rate itself turns out higher.".to_owned(),
+    }
+}
+
+fn more_cases(cell: &CellReport, verdict: Verdict) -> Option<String> {
+    let inputs = cell.new_inputs.as_ref()?;
+    let weaker = Verdict::of(inputs.lower) < verdict || !cell.settled;
+    weaker.then(|| {
+        let (cases, lower) = (text::count(inputs.cases, "case"), text::rate(inputs.lower, &Verdict::marks(None)));
+        format!("For new inputs, {cases} give a lower bound of only {lower}: that takes more cases, not more repeats.")
+    })
+}
+
+fn lower_first(sentence: &str) -> String {
+    sentence
+        .char_indices()
+        .map(|(at, letter)| if at == 0 { letter.to_ascii_lowercase() } else { letter })
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use probity_domain::Gate;
+    use probity_store::CaseSpread;
+
+    use crate::cell::tests::cell_with;
+
+    #[test]
+    fn a_perfect_small_sample_asks_for_trials_and_blames_nothing() {
+        let advice = cell_with(20, &[], None).advice;
+        assert_eq!(
+            advice,
+            "More trials may raise the verdict: at this rate, about 73 trials in all reach `ship`."
+        );
+    }
+
+    #[test]
+    fn an_unsettled_verdict_gives_its_action_a_remedy_and_the_trials_needed() {
+        assert_eq!(
+            cell_with(20, &[(Gate::Contract, "required", "summary", 3)], None).advice,
+            "On this evidence: ask for fewer fields and plainer types. Name `summary` in the prompt, or try \
+             `mode: schema`. More trials may raise the verdict: at this rate, about 246 trials in all reach `repair`."
+        );
+    }
+
+    #[test]
+    fn many_repeats_of_few_cases_ask_for_more_cases() {
+        let spread = CaseSpread { cases: 10, repeated: 10, mean_rate: 1.0, worst: Vec::new() };
+        assert_eq!(
+            cell_with(500, &[], Some(spread)).advice,
+            "Use it, with no repair loop. For new inputs, 10 cases give a lower bound of only 0.72: that takes more \
+             cases, not more repeats."
+        );
+    }
+}

@@ -1,0 +1,186 @@
+//! One cell's numbers.
+
+use std::cmp::Reverse;
+
+use probity_domain::{
+    CellReport, Failure, FaultCount, Latency, Method, NewInputs, Outline, RunCell, Served, Tally, TallyCount,
+    Verdict, Wrapping, Wrappings,
+};
+use probity_stats::wilson_of_rate;
+use probity_store::CaseSpread;
+
+use crate::{advice, diagnosis};
+
+/// A model that invents keys can fail in as many ways as it has trials.
+const MAX_FAILURES: usize = 200;
+
+pub(crate) fn report(
+    outline: &Outline,
+    cell: &RunCell,
+    mut tallies: Vec<TallyCount>,
+    spread: Option<CaseSpread>,
+) -> CellReport {
+    let (counts, spend, bounds) = (cell.counts, cell.progress.spend, cell.counts.bounds());
+    let mut report = CellReport {
+        cell: cell.index,
+        model: cell.label.model.clone(),
+        schema: cell.label.schema.clone(),
+        prompt: cell.label.prompt.clone(),
+        mode: cell.label.mode,
+        revision: cell.label.revision.clone(),
+        planned: outline.trials,
+        counts,
+        rate: counts.rate(),
+        lower: bounds.lower,
+        upper: bounds.upper,
+        method: Method::Wilson,
+        verdict: counts.verdict(),
+        settled: counts.verdict() == Some(Verdict::of(bounds.upper)),
+        meets_require: outline.require.map(|require| counts.trials > 0 && bounds.lower >= require),
+        new_inputs: spread.filter(|spread| spread.repeated >= 2).map(new_inputs),
+        diagnosis: String::new(),
+        advice: String::new(),
+        wrapping: Wrappings::default(),
+        failures: Vec::new(),
+        unmeasured_by: Vec::new(),
+        faults: Vec::new(),
+        stopped: cell.progress.stopped.clone(),
+        calls: spend.calls,
+        latency_ms: None,
+        tokens: (spend.metered > 0).then_some(spend.usage),
+        unmetered: spend.answers - spend.metered,
+        cost: spend.cost,
+        cost_per_pass: spend
+            .cost
+            .filter(|_| counts.passed > 0 && spend.metered == spend.answers)
+            .map(|cost| cost / counts.passed as f64),
+        served: Vec::new(),
+    };
+    tallies
+        .sort_by(|left, right| (Reverse(left.count), &left.tally).cmp(&(Reverse(right.count), &right.tally)));
+    let mut latencies = Vec::new();
+    for TallyCount { tally, count, example, example_trial, .. } in tallies {
+        match tally {
+            Tally::Failure { gate, reason, path } => {
+                report.failures.push(Failure { gate, reason, path, count, example, example_trial })
+            }
+            Tally::Unmeasured(reason) => report.unmeasured_by.push(FaultCount { reason, count, example }),
+            Tally::Fault(reason) => report.faults.push(FaultCount { reason, count, example }),
+            Tally::Wrapping(Wrapping::Bare) => report.wrapping.bare = count,
+            Tally::Wrapping(Wrapping::Fenced) => report.wrapping.fenced = count,
+            Tally::Wrapping(Wrapping::Prose) => report.wrapping.prose = count,
+            Tally::Latency(millis) => latencies.push((millis, count)),
+            Tally::Served { model: None, fingerprint: None } => {}
+            Tally::Served { model, fingerprint } => report.served.push(Served { model, fingerprint, count }),
+        }
+    }
+    report.failures.truncate(MAX_FAILURES);
+    report.latency_ms = latency(latencies);
+    report.diagnosis = diagnosis::of(&report);
+    report.advice = advice::of(&report, outline.require);
+    report
+}
+
+fn new_inputs(spread: CaseSpread) -> NewInputs {
+    let bounds = wilson_of_rate(spread.mean_rate, spread.cases);
+    NewInputs {
+        cases: spread.cases,
+        rate: spread.mean_rate,
+        lower: bounds.lower,
+        upper: bounds.upper,
+        worst: spread.worst,
+    }
+}
+
+/// Nearest-rank percentiles of a histogram.
+fn latency(mut histogram: Vec<(u32, u64)>) -> Option<Latency> {
+    histogram.sort_unstable();
+    let total: u64 = histogram.iter().map(|(_, count)| count).sum();
+    let percentile = |percent: u64| {
+        let mut seen = 0;
+        histogram.iter().find_map(|(millis, count)| {
+            seen += count;
+            (seen * 100 >= total * percent).then_some(*millis)
+        })
+    };
+    Some(Latency { p50: percentile(50)?, p95: percentile(95)?, max: percentile(100)? })
+}
+
+#[cfg(test)]
+pub(crate) mod tests {
+    use probity_domain::{CellLabel, CellProgress, Counts, Gate, Mode, RunId};
+
+    use super::*;
+
+    /// A cell in `prompt` mode with these failures, as (gate, reason, path, count).
+    pub fn cell_with(
+        trials: u64,
+        failures: &[(Gate, &str, &str, u64)],
+        spread: Option<CaseSpread>,
+    ) -> CellReport {
+        let failed =
+            |gate| failures.iter().filter(|failure| failure.0 == gate).map(|failure| failure.3).sum::<u64>();
+        let parsed = trials - failed(Gate::Parse);
+        let passed = parsed - failed(Gate::Contract);
+        let name = || "default".to_owned();
+        let cell = RunCell {
+            index: 0,
+            label: CellLabel {
+                model: name(),
+                schema: name(),
+                prompt: name(),
+                mode: Mode::Prompt,
+                revision: name(),
+            },
+            counts: Counts { trials, parsed, conformant: passed, passed, unmeasured: 0 },
+            progress: CellProgress::default(),
+        };
+        let tallies = failures.iter().map(|&(gate, reason, path, count)| TallyCount {
+            run: RunId(1),
+            cell: 0,
+            tally: Tally::Failure { gate, reason: reason.into(), path: path.into() },
+            count,
+            example_trial: 0,
+            example: String::new(),
+        });
+        let outline = Outline {
+            trials,
+            cases: 1,
+            require: None,
+            accept: Wrapping::ALL.into(),
+            simulated: true,
+            seed: 0,
+        };
+        report(&outline, &cell, tallies.collect(), spread)
+    }
+
+    #[test]
+    fn a_verdict_is_settled_only_when_both_bounds_earn_it() {
+        let failing =
+            |trials, failed| cell_with(trials, &[(Gate::Contract, "type", "a", failed)], None).settled;
+        assert_eq!(
+            [failing(20, 3), failing(1000, 150), failing(20, 20), failing(0, 0)],
+            [false, true, true, false]
+        );
+    }
+
+    #[test]
+    fn repeats_of_ten_cases_are_still_ten_inputs() {
+        let spread = |repeated| Some(CaseSpread { cases: 10, repeated, mean_rate: 1.0, worst: Vec::new() });
+        let cell = cell_with(500, &[], spread(10));
+        assert_eq!(
+            (format!("{:.4}", cell.lower), format!("{:.4}", cell.new_inputs.unwrap().lower)),
+            ("0.9924".into(), "0.7225".into())
+        );
+        assert_eq!(cell_with(11, &[], spread(1)).new_inputs, None);
+    }
+
+    #[test]
+    fn percentiles_are_by_nearest_rank() {
+        assert_eq!(
+            latency((1..=20).map(|millis| (millis, 1)).collect()),
+            Some(Latency { p50: 10, p95: 19, max: 20 })
+        );
+        assert_eq!(latency(Vec::new()), None);
+    }
+}

@@ -1,0 +1,231 @@
+//! Trials with their raw output, as JSON Lines or CSV.
+
+use jiff::Timestamp;
+use probity_domain::{
+    Answer, Call, CellLabel, Fault, Outcome, Run, RunCell, RunId, Usage, Violation, Wrapping, text, timestamp,
+};
+use probity_store::{Result, Store, TrialFilter, TrialRecord};
+use serde::{Deserialize, Serialize};
+
+const PAGE: u32 = 128;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ExportedTrial {
+    pub run: RunId,
+    pub trial: u64,
+    pub model: String,
+    pub schema: String,
+    pub prompt: String,
+    pub case: String,
+    pub outcome: Outcome,
+    pub wrapping: Option<Wrapping>,
+    /// The answer that was graded. Null for an unmeasured trial.
+    pub output: Option<String>,
+    pub failures: Vec<Violation>,
+    /// Why the trial is unmeasured.
+    pub fault: Option<Fault>,
+    pub time: Timestamp,
+    pub finish_reason: Option<String>,
+    pub latency_ms: Option<u32>,
+    pub tokens: Option<Usage>,
+    pub simulated: bool,
+    pub calls: Vec<ExportedCall>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ExportedCall {
+    /// Whether this call's result is the trial's.
+    pub counted: bool,
+    pub time: Timestamp,
+    pub latency_ms: u32,
+    pub http_status: Option<u16>,
+    pub request_id: Option<String>,
+    pub fault: Option<Fault>,
+    pub output: Option<String>,
+    /// The exact bytes, where they are not valid UTF-8 and `output` has replacement characters.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output_hex: Option<String>,
+    pub finish_reason: Option<String>,
+    pub tokens: Option<Usage>,
+    pub served_model: Option<String>,
+    pub fingerprint: Option<String>,
+}
+
+impl ExportedTrial {
+    pub fn of(run: &Run, label: &CellLabel, record: &TrialRecord) -> Self {
+        let (trial, answer) = (&record.trial, record.answer());
+        Self {
+            run: run.id,
+            trial: trial.lease.trial,
+            model: label.model.clone(),
+            schema: label.schema.clone(),
+            prompt: label.prompt.clone(),
+            case: trial.case_id.clone(),
+            outcome: trial.result.outcome(),
+            wrapping: trial.result.wrapping(),
+            output: answer.map(output),
+            failures: trial.result.violations().to_vec(),
+            fault: trial.result.fault().cloned(),
+            time: timestamp(trial.finished_at),
+            finish_reason: answer.and_then(|answer| answer.finish_reason.clone()),
+            latency_ms: record.deciding_call().map(|call| call.facts.latency_ms),
+            tokens: answer.and_then(|answer| answer.usage),
+            simulated: run.outline.simulated,
+            calls: record
+                .calls
+                .iter()
+                .map(|call| ExportedCall::of(call, call.lease == trial.lease))
+                .collect(),
+        }
+    }
+}
+
+impl ExportedCall {
+    fn of(call: &Call, counted: bool) -> Self {
+        let answer = call.reply.as_ref().ok();
+        let invalid = answer.filter(|answer| str::from_utf8(&answer.text).is_err());
+        Self {
+            counted,
+            time: timestamp(call.finished_at),
+            latency_ms: call.facts.latency_ms,
+            http_status: call.facts.http_status,
+            request_id: call.facts.request_id.clone(),
+            fault: call.reply.as_ref().err().cloned(),
+            output: answer.map(output),
+            output_hex: invalid.map(|answer| answer.text.iter().map(|byte| format!("{byte:02x}")).collect()),
+            finish_reason: answer.and_then(|answer| answer.finish_reason.clone()),
+            tokens: answer.and_then(|answer| answer.usage),
+            served_model: answer.and_then(|answer| answer.served_model.clone()),
+            fingerprint: answer.and_then(|answer| answer.fingerprint.clone()),
+        }
+    }
+}
+
+fn output(answer: &Answer) -> String {
+    String::from_utf8_lossy(&answer.text).into_owned()
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ExportFormat {
+    #[default]
+    Jsonl,
+    Csv,
+}
+
+/// Reads a run a page at a time, so that memory stays flat and no snapshot is held on a slow reader.
+pub struct Exporter {
+    store: Store,
+    run: Run,
+    cells: Vec<RunCell>,
+    filter: TrialFilter,
+    format: ExportFormat,
+    started: bool,
+}
+
+impl Exporter {
+    pub async fn new(store: Store, run: Run, filter: TrialFilter, format: ExportFormat) -> Result<Self> {
+        let cells = store.read().await?.cells(run.id).await?;
+        Ok(Self { store, run, cells, filter: TrialFilter { limit: PAGE, ..filter }, format, started: false })
+    }
+
+    pub async fn next_chunk(&mut self) -> Result<Option<Vec<u8>>> {
+        if !std::mem::replace(&mut self.started, true) && self.format == ExportFormat::Csv {
+            return Ok(Some(csv_rows([CSV_COLUMNS.map(|(name, _)| name.to_owned())])));
+        }
+        let records = self.store.read().await?.trials(self.run.id, &self.filter).await?;
+        let Some(last) = records.last() else { return Ok(None) };
+        self.filter.from = last.trial.lease.trial + 1;
+        let trials = records.iter().map(|record| {
+            ExportedTrial::of(&self.run, &self.cells[record.trial.cell as usize].label, record)
+        });
+        Ok(Some(match self.format {
+            ExportFormat::Jsonl => trials.flat_map(|trial| to_json(&trial, false).into_bytes()).collect(),
+            ExportFormat::Csv => csv_rows(trials.map(|trial| CSV_COLUMNS.map(|(_, value)| value(&trial)))),
+        }))
+    }
+}
+
+type CsvColumn = (&'static str, fn(&ExportedTrial) -> String);
+
+const CSV_COLUMNS: [CsvColumn; 17] = [
+    ("run", |trial| trial.run.to_string()),
+    ("trial", |trial| trial.trial.to_string()),
+    ("model", |trial| trial.model.clone()),
+    ("schema", |trial| trial.schema.clone()),
+    ("prompt", |trial| trial.prompt.clone()),
+    ("case", |trial| trial.case.clone()),
+    ("outcome", |trial| trial.outcome.to_string()),
+    ("wrapping", |trial| or_blank(trial.wrapping)),
+    ("output", |trial| or_blank(trial.output.as_ref())),
+    ("failures", |trial| {
+        trial.failures.iter().map(|failure| failure.message.as_str()).collect::<Vec<_>>().join("\n")
+    }),
+    ("fault", |trial| or_blank(trial.fault.as_ref().map(|fault| &fault.message))),
+    ("time", |trial| trial.time.to_string()),
+    ("finish_reason", |trial| or_blank(trial.finish_reason.as_ref())),
+    ("latency_ms", |trial| or_blank(trial.latency_ms)),
+    ("input_tokens", |trial| or_blank(trial.tokens.map(|tokens| tokens.input))),
+    ("output_tokens", |trial| or_blank(trial.tokens.map(|tokens| tokens.output))),
+    ("simulated", |trial| trial.simulated.to_string()),
+];
+
+pub(crate) fn or_blank(value: Option<impl ToString>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
+}
+
+/// Rows for a spreadsheet: control characters are written out, and a cell that would be taken for a
+/// formula gets an apostrophe in front.
+pub(crate) fn csv_rows<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> Vec<u8> {
+    let inert = |cell: String| {
+        let quote = if cell.trim_start().starts_with(['=', '+', '-', '@']) || cell.starts_with('\t') {
+            "'"
+        } else {
+            ""
+        };
+        format!("{quote}{}", text::harmless(&cell))
+    };
+    // Quoted, since a spreadsheet that splits at semicolons could find a formula inside a bare cell.
+    let mut writer =
+        csv::WriterBuilder::new().quote_style(csv::QuoteStyle::NonNumeric).from_writer(Vec::new());
+    for row in rows {
+        // Writing rows of one length to memory cannot fail.
+        let _ = writer.write_record(row.map(inert));
+    }
+    writer.into_inner().unwrap_or_default()
+}
+
+/// JSON and a line feed. It also escapes the characters that JSON allows and a terminal would act on.
+pub fn to_json(value: &impl Serialize, pretty: bool) -> String {
+    let json = if pretty { serde_json::to_string_pretty(value) } else { serde_json::to_string(value) };
+    let mut safe = String::new();
+    for character in json.unwrap_or_default().chars().chain(['\n']) {
+        // Some readers of JSON Lines also split at the Unicode line separators.
+        match character != '\n' && text::is_active(character) || matches!(character, '\u{2028}' | '\u{2029}')
+        {
+            true => safe += &format!("\\u{:04x}", u32::from(character)),
+            false => safe.push(character),
+        }
+    }
+    safe
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_formula_stays_text_in_csv() {
+        let row = ["=1+1", " @SUM(A1)", "-2", "a;=b", "\x1b[2J\0", "12"].map(str::to_owned);
+        let expected = r#""'=1+1","' @SUM(A1)","'-2","a;=b","\u{1b}[2J\u{0}",12"#;
+        assert_eq!(String::from_utf8(csv_rows([row])).unwrap().trim_end(), expected);
+    }
+
+    #[test]
+    fn json_keeps_control_characters_exactly_and_never_prints_them() {
+        let hostile = "\0\x1b[2J\x7f\u{9b}\u{202e}\u{2028}";
+        let json = to_json(&hostile, false);
+        assert!(json.trim_end().chars().all(|character| character.is_ascii_graphic()), "{json}");
+        assert_eq!(serde_json::from_str::<String>(&json).unwrap(), hostile);
+    }
+}

@@ -1,0 +1,142 @@
+//! Says what a running run is waiting for, or why one ended incomplete.
+
+use probity_domain::{
+    CutShort, FaultKind, Gap, Health, Millis, Run, RunCell, Status, cell_title, text, timestamp,
+};
+
+/// A hold is renewed with each grant, so it is shown a little past its end, or it would flicker.
+const HOLD_LINGER_MS: Millis = 1_000;
+const SLOW_START_MS: Millis = 10_000;
+const MAX_NOTICES: usize = 12;
+
+pub(crate) fn of(run: &Run, cells: &[RunCell], now: Millis) -> Vec<String> {
+    let mut notices = stops(cells);
+    match run.status_at(now) {
+        Status::Running => notices.extend(waits(run, cells, now)),
+        Status::Complete => notices.clear(),
+        Status::Incomplete | Status::Cancelled => notices.extend(gaps(run, cells)),
+    }
+    if notices.len() > MAX_NOTICES {
+        let more = notices.split_off(MAX_NOTICES - 1).len();
+        notices.push(format!("There are {more} more notices like these."));
+    }
+    notices
+}
+
+/// One for each cause, however many cells it stopped.
+fn stops(cells: &[RunCell]) -> Vec<String> {
+    let mut causes: Vec<(_, Vec<&RunCell>)> = Vec::new();
+    for (cell, fault) in cells.iter().filter_map(|cell| Some((cell, cell.progress.stopped.as_ref()?))) {
+        match causes.iter_mut().find(|(seen, _)| *seen == fault) {
+            Some((_, stopped)) => stopped.push(cell),
+            None => causes.push((fault, vec![cell])),
+        }
+    }
+    let notice = |(fault, stopped): (&probity_domain::Fault, Vec<&RunCell>)| {
+        let is_whole = |model: usize| {
+            cells.iter().filter(|cell| cell.progress.model == model).all(|cell| stopped.contains(&cell))
+        };
+        let name = |cell: &&RunCell| {
+            if is_whole(cell.progress.model) { cell.label.model.clone() } else { title(cells, cell) }
+        };
+        let mut names: Vec<_> = stopped.iter().map(name).collect();
+        names.dedup();
+        let names = text::one_line(&names.join(", "), 120);
+        format!("Stopped {names}: {}. {}", fault.message.trim_end_matches('.'), fix(fault.kind))
+    };
+    causes.into_iter().map(notice).collect()
+}
+
+fn fix(kind: FaultKind) -> &'static str {
+    match kind {
+        FaultKind::Authentication => {
+            "Check the key; `probity check` shows which variable goes to which host."
+        }
+        FaultKind::Billing => "Add credit, then resume.",
+        FaultKind::DailyQuota | FaultKind::RateLimited => "Resume once the quota is back.",
+        FaultKind::Unreachable => "Check that the server is running and that its address is right.",
+        FaultKind::NotFound => "Check the model's name and the endpoint's `base_url`.",
+        FaultKind::ServerError | FaultKind::WorkerLost => "Resume once the provider is back.",
+        FaultKind::Deadline => "Set an output cap in `params`, or raise the endpoint's `timeout`.",
+        FaultKind::RequestTooLarge => "Shorten the prompt or lower the output cap.",
+        FaultKind::Rejected => "Change the schema, `mode` or `params` that the provider turned down.",
+    }
+}
+
+fn waits(run: &Run, cells: &[RunCell], now: Millis) -> Vec<String> {
+    let wait = |(model, health): (usize, &Health)| {
+        let unfinished =
+            |cell: &&RunCell| cell.progress.stopped.is_none() && cell.counts.finished() < run.outline.trials;
+        let cell = cells.iter().filter(|cell| cell.progress.model == model).find(unfinished)?;
+        let name = &cell.label.model;
+        let hold = health.hold.as_ref().filter(|hold| hold.until + HOLD_LINGER_MS > now);
+        let until = |time: Millis| timestamp(time + 999).strftime("%H:%M:%S UTC").to_string();
+        match (hold, &health.trouble) {
+            (_, Some(trouble)) if health.in_outage() => {
+                Some(format!("Waiting for {name} to answer: {}", trouble.latest.message))
+            }
+            (Some(hold), _) => Some(match hold.per_minute {
+                None => format!("Throttled: {name} hit its rate limit; waiting until {}.", until(hold.until)),
+                Some(_) if hold.until - now > SLOW_START_MS => {
+                    format!("Throttled: {name} may be called again at {}.", until(hold.until))
+                }
+                Some(pace) => format!(
+                    "Throttled: {name} is held to its rate limit, {} a minute.",
+                    text::count(pace.into(), "call")
+                ),
+            }),
+            _ if health.answers == 0
+                && cell.progress.leased > 0
+                && now - run.progress.resumed_at > SLOW_START_MS =>
+            {
+                Some(format!("Waiting for the first answer from {name}."))
+            }
+            _ => None,
+        }
+    };
+    run.progress.health.iter().enumerate().filter_map(wait).collect()
+}
+
+fn gaps(run: &Run, cells: &[RunCell]) -> Vec<String> {
+    let finished: u64 = cells.iter().map(|cell| cell.counts.finished()).sum();
+    let done = format!(
+        "after {} of {}",
+        text::thousands(finished),
+        text::count(run.outline.trials * cells.len() as u64, "trial")
+    );
+    let budget = |part: &str| format!("The {part} budget ran out {done}.");
+    let ending = match (run.status, run.progress.cut_short) {
+        (Status::Cancelled, _) => Some(format!("The run was cancelled {done}.")),
+        (Status::Running, _) | (_, Some(CutShort::Interrupted)) => {
+            Some(format!("The run was interrupted {done}."))
+        }
+        (_, Some(CutShort::CallBudget)) => Some(budget("call")),
+        (_, Some(CutShort::TokenBudget)) => Some(budget("token")),
+        (_, Some(CutShort::CostBudget)) => Some(budget("cost")),
+        (_, Some(CutShort::TimeBudget)) => Some(budget("time")),
+        (_, None) => None,
+    };
+    let gap = |cell: &RunCell| {
+        let unmeasured = || {
+            let (missed, all) =
+                (text::thousands(cell.counts.unmeasured), text::count(cell.counts.finished(), "trial"));
+            format!("{}: {missed} of {all} went unmeasured", title(cells, cell))
+        };
+        match cell.counts.gap(run.outline.trials, run.outline.require)? {
+            Gap::Unfinished => None,
+            Gap::TooManyUnmeasured => Some(format!("{}, which is over 5%.", unmeasured())),
+            Gap::CouldOverturn(mark) => Some(format!(
+                "{}. Counted as failures, they would put the lower bound under {mark}.",
+                unmeasured()
+            )),
+        }
+    };
+    ending
+        .into_iter()
+        .chain(cells.iter().filter(|cell| cell.progress.stopped.is_none()).filter_map(gap))
+        .collect()
+}
+
+fn title(cells: &[RunCell], cell: &RunCell) -> String {
+    cell_title(cells.iter().map(|cell| cell.label.names()), cell.label.names())
+}
