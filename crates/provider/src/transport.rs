@@ -72,7 +72,7 @@ pub fn cause(error: &reqwest::Error) -> String {
     let cause = if error.is_connect() && error.is_timeout() {
         format!("no response within {} s", CONNECT_TIMEOUT.as_secs())
     } else if kind == Some(io::ErrorKind::ConnectionRefused) {
-        "connection refused; is the server running?".to_owned()
+        "connection refused".to_owned()
     } else if mentions("dns error") {
         "the host name was not found".to_owned()
     } else if mentions("InvalidContentType") {

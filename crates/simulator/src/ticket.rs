@@ -11,7 +11,7 @@ pub fn ticket_schema() -> Value {
         "type": "object",
         "properties": {
             "ticket_id": {"type": "string", "pattern": "^TCK-\\d{4,}$"},
-            "severity": {"type": "string", "enum": ["low", "medium", "high", "critical"]},
+            "severity": {"type": "string", "enum": ["low", "medium", "high"]},
             "summary": {"type": "string", "minLength": 10}
         },
         "required": ["ticket_id", "severity", "summary"],
@@ -23,12 +23,12 @@ pub static DEFAULT: LazyLock<Value> = LazyLock::new(|| ticket(1042, INCIDENTS[0]
 
 const INCIDENTS: [(&str, &str); 8] = [
     ("high", "Checkout times out for customers who pay by card"),
-    ("critical", "Nobody can sign in since the morning deploy"),
+    ("high", "Nobody can sign in since the morning deploy"),
     ("medium", "The monthly export leaves out its last row"),
     ("low", "The invoice footer shows the old address"),
     ("high", "Password reset emails arrive an hour late"),
     ("medium", "Search ignores accented characters"),
-    ("critical", "Orders are charged twice after a retry"),
+    ("high", "Orders are charged twice after a retry"),
     ("low", "The settings page flickers in dark mode"),
 ];
 

@@ -129,14 +129,8 @@ async fn the_starter_campaign_runs_against_the_built_in_openai_endpoint() {
             && project.simulator.stats().requests == 0,
         "{forecast}"
     );
-    assert!(
-        project
-            .probity("run new/probity.yaml")
-            .await
-            .exiting(0)
-            .stdout
-            .contains("20 of 20 conformed, lower bound 0.84.")
-    );
+    let report = project.probity("run new/probity.yaml").await.exiting(0).stdout;
+    assert!(report.contains("20 of 20 conformed, lower bound 0.84."), "{report}");
 }
 
 #[cfg(unix)]

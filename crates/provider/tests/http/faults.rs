@@ -66,7 +66,7 @@ async fn an_address_that_refuses_is_named_with_the_cause() {
     assert_eq!(fault.kind, FaultKind::Unreachable);
     assert_eq!(
         fault.message,
-        format!("cannot connect to {address}: connection refused; is the server running?")
+        format!("cannot connect to {address}: connection refused")
     );
 }
 
