@@ -36,14 +36,23 @@ impl<'a> ProviderError<'a> {
         Self { status, headers, error, message }
     }
 
-    /// Groq turns an answer that breaks the requested form into an error. It is still the model's answer.
+    /// Groq and llama.cpp turn an answer that breaks the requested form into an error. It is still the
+    /// model's answer, and retrying it would turn a failure into a pass.
     pub fn failed_generation(&self) -> Option<Answer> {
-        let code = self.error.get("code").text()?;
-        matches!(&*code, "json_validate_failed" | "tool_use_failed").then(|| Answer {
+        let failed = |finish_reason, text: &[u8]| Answer {
             finish: Finish::GenerationFailed,
-            finish_reason: Some(code),
-            ..Answer::of(self.error.get("failed_generation").content())
-        })
+            finish_reason,
+            ..Answer::of(text)
+        };
+        let code = self.error.get("code").text();
+        if matches!(code.as_deref(), Some("json_validate_failed" | "tool_use_failed")) {
+            return Some(failed(code, &self.error.get("failed_generation").content()));
+        }
+        let message = self.error.get("message").content();
+        let position_and_text =
+            message.strip_prefix(b"Failed to parse input at pos ").filter(|_| self.status == 500)?;
+        let text = position_and_text.splitn(2, |byte| *byte == b' ').nth(1);
+        Some(failed(None, text.unwrap_or_default()))
     }
 
     pub fn kind(&self, retry_after_s: Option<f64>) -> FaultKind {

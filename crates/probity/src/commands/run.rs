@@ -93,10 +93,11 @@ pub async fn drive(
     let drain = CancellationToken::new();
     let mut working = tokio::spawn(worker.run(local::connect(coordinator), drain.clone()));
     let mut progress = Progress::new();
+    let announce = progress.announcer();
     let interrupted_twice = async {
         interrupts.next().await;
         drain.cancel();
-        terminal::note("\nStopping once the calls under way are answered. Ctrl-C again drops them.");
+        announce("Stopping once the calls under way are answered. Ctrl-C again drops them.");
         tokio::select! {
             () = interrupts.next() => {}
             () = sleep(UNATTENDED_GRACE), if !std::io::stdin().is_terminal() => {}

@@ -67,6 +67,12 @@ impl Progress {
         }
     }
 
+    /// Prints a line that the bar will not draw over.
+    pub fn announcer(&self) -> impl Fn(&str) + use<> {
+        let bar = self.bar.clone();
+        move |line| bar.suspend(|| note(line))
+    }
+
     pub fn clear(&self) {
         self.bar.finish_and_clear();
     }

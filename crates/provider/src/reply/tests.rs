@@ -108,6 +108,14 @@ fn a_failed_generation_is_the_models_answer() {
 }
 
 #[test]
+fn an_answer_that_llama_cpp_cannot_parse_is_a_failure_and_no_outage() {
+    let error =
+        json!({"code": 500, "message": "Failed to parse input at pos 22: Sure: {", "type": "server_error"});
+    let answer = result(500, json!({"error": error}).to_string()).unwrap();
+    assert_eq!((answer.finish, &*answer.text), (Finish::GenerationFailed, b"Sure: {".as_slice()));
+}
+
+#[test]
 fn odd_or_deeply_nested_fields_do_not_cost_the_answer() {
     let deep = format!("{}{}", "[".repeat(100_000), "]".repeat(100_000));
     for odd in ["null", "false", "{}", "\"\"", &deep] {

@@ -64,10 +64,7 @@ async fn an_address_that_refuses_is_named_with_the_cause() {
     let client = keyless(&Endpoint::new("closed", Api::Openai, &format!("http://{address}/v1")));
     let fault = call(&client).await.result.unwrap_err();
     assert_eq!(fault.kind, FaultKind::Unreachable);
-    assert_eq!(
-        fault.message,
-        format!("cannot connect to {address}: connection refused")
-    );
+    assert_eq!(fault.message, format!("cannot connect to {address}: connection refused"));
 }
 
 #[tokio::test(start_paused = true)]
