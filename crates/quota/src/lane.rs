@@ -42,7 +42,7 @@ impl Lane {
         let top = self.announced.iter().map(Announced::top_pace).reduce(f64::min);
         let spaced = top.map(|top| Opening::paced(self.latest_start + 1.0 / (top * BURST_SPEED), top));
         let limits = self.announced.iter().map(Announced::opening).chain(paced).chain(spaced);
-        limits.fold(Opening { at: self.paused_until, per_minute: None }, Opening::or_later)
+        limits.fold(Opening::unpaced(self.paused_until), Opening::or_later)
     }
 
     /// Returns the call's serial number.

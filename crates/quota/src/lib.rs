@@ -5,6 +5,7 @@
 
 mod announced;
 mod bucket;
+mod ceiling;
 mod inferred;
 mod lane;
 #[cfg(test)]
@@ -15,7 +16,7 @@ use std::collections::BTreeMap;
 use probity_domain::{Ceilings, RateSignals, Ticket};
 use serde::{Deserialize, Serialize};
 
-use crate::{bucket::Bucket, lane::Lane};
+use crate::{ceiling::Debt, lane::Lane};
 
 /// Waits beyond this are not sat out: the run stops and says when it can be resumed.
 pub const LONGEST_WAIT_S: f64 = 900.0;
@@ -28,9 +29,9 @@ const FORGET_AFTER_S: f64 = 600.0;
 pub struct Ledger {
     /// Providers set their limits for each model.
     lanes: BTreeMap<String, Lane>,
-    /// The user's ceilings hold for the whole endpoint. These are the times when their buckets are full.
-    rpm_full_at: f64,
-    tpm_full_at: f64,
+    /// The user's ceilings hold for the whole endpoint.
+    rpm: Debt,
+    tpm: Debt,
 }
 
 /// When a model's next call may start.
@@ -39,11 +40,17 @@ pub struct Opening {
     pub at: f64,
     /// The pace that sets that time, or `None` where the provider asked for a pause.
     pub per_minute: Option<f64>,
+    /// Whether the user's own `rpm` or `tpm` sets that time, and not the provider.
+    pub by_ceiling: bool,
 }
 
 impl Opening {
+    fn unpaced(at: f64) -> Self {
+        Self { at, per_minute: None, by_ceiling: false }
+    }
+
     fn paced(at: f64, per_second: f64) -> Self {
-        Self { at, per_minute: Some(per_second * 60.0) }
+        Self { at, per_minute: Some(per_second * 60.0), by_ceiling: false }
     }
 
     fn or_later(self, other: Self) -> Self {
@@ -64,6 +71,11 @@ impl Ledger {
         self.lanes.retain(|_, lane| now - lane.active_until() < FORGET_AFTER_S);
     }
 
+    /// Drops what the provider has said of this model, and any wait with it. The user's ceilings still hold.
+    pub fn forget(&mut self, model: &str) {
+        self.lanes.remove(model);
+    }
+
     /// Whether the provider has announced a request limit for this model.
     pub fn knows_pace(&self, model: &str) -> bool {
         self.lanes.get(model).is_some_and(Lane::knows_pace)
@@ -71,46 +83,32 @@ impl Ledger {
 
     /// `tokens` is the expected size of the call.
     pub fn opening(&self, model: &str, ceilings: Ceilings, tokens: u64, now: f64) -> Opening {
-        let (rpm, tpm) = self.ceiling_buckets(ceilings);
-        let tokens = tokens.max(1) as f64;
         let limits = [
             self.lanes.get(model).map(Lane::opening),
-            rpm.map(|bucket| Opening::paced(bucket.holds_at(1.0), bucket.refill)),
-            tpm.map(|bucket| Opening::paced(bucket.holds_at(tokens), bucket.refill / tokens)),
+            ceilings.rpm.map(|rpm| self.rpm.opening(rpm.into(), 1)),
+            ceilings.tpm.map(|tpm| self.tpm.opening(tpm, tokens)),
         ];
-        limits.into_iter().flatten().fold(Opening { at: now, per_minute: None }, Opening::or_later)
+        limits.into_iter().flatten().fold(Opening::unpaced(now), Opening::or_later)
     }
 
     /// Books a call that starts `at`, no earlier than its [`Ledger::opening`].
     pub fn charge(&mut self, model: &str, ceilings: Ceilings, tokens: u64, at: f64) -> Ticket {
-        let (rpm, tpm) = self.ceiling_buckets(ceilings);
-        if let Some(bucket) = rpm {
-            self.rpm_full_at = bucket.take(1.0, at).full_at;
+        if let Some(rpm) = ceilings.rpm {
+            self.rpm.charge(rpm.into(), 1, at);
         }
-        if let Some(bucket) = tpm {
-            self.tpm_full_at = bucket.take(tokens as f64, at).full_at;
+        if let Some(tpm) = ceilings.tpm {
+            self.tpm.charge(tpm, tokens, at);
         }
         Ticket { at, serial: self.lanes.entry(model.to_owned()).or_default().charge(at), tokens }
     }
 
     pub fn settle(&mut self, model: &str, ceilings: Ceilings, reply: &Reply<'_>) {
-        if let (Some(bucket), Ending::Answered { tokens }) = (self.ceiling_buckets(ceilings).1, reply.ending)
-        {
-            self.tpm_full_at += (tokens as f64 - reply.ticket.tokens as f64) / bucket.refill;
+        if let (Some(_), Ending::Answered { tokens }) = (ceilings.tpm, reply.ending) {
+            self.tpm.correct(reply.ticket.tokens, tokens);
         }
         if let Some(lane) = self.lanes.get_mut(model) {
             lane.settle(reply);
         }
-    }
-
-    /// Ceilings allow no burst, so that no minute holds more than the user set.
-    fn ceiling_buckets(&self, ceilings: Ceilings) -> (Option<Bucket>, Option<Bucket>) {
-        let bucket =
-            |per_minute: f64, full_at| Bucket { capacity: 0.0, refill: per_minute.max(1.0) / 60.0, full_at };
-        (
-            ceilings.rpm.map(|rpm| bucket(rpm.into(), self.rpm_full_at)),
-            ceilings.tpm.map(|tpm| bucket(tpm as f64, self.tpm_full_at)),
-        )
     }
 }
 

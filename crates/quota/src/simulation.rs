@@ -190,3 +190,27 @@ fn the_users_ceilings_hold_below_the_providers_limit() {
         assert!((60.0..61.0).contains(&outcome.seconds), "{outcome:?}");
     }
 }
+
+#[test]
+fn correcting_a_mistyped_ceiling_clears_its_wait() {
+    let tpm = |tpm| Ceilings { tpm: Some(tpm), ..PLAIN.ceilings };
+    let mut ledger = Ledger::default();
+    ledger.charge("m", tpm(30), 2100, START);
+    assert_eq!(ledger.opening("m", tpm(30), 2100, START).at, START + 4200.0);
+    assert_eq!(ledger.opening("m", tpm(30_000), 2100, START).at, START + 4.2);
+}
+
+#[test]
+fn forgetting_a_model_lifts_the_providers_wait_but_not_the_users() {
+    let (mut ledger, ceilings) = (Ledger::default(), Ceilings { rpm: Some(1), ..PLAIN.ceilings });
+    let ticket = ledger.charge("m", ceilings, 100, START);
+    let signals = RateSignals { limits: Vec::new(), retry_after_s: Some(600.0) };
+    ledger.settle("m", ceilings, &Reply { ticket, ending: Ending::Throttled, signals: &signals, now: START });
+    let wait = |ledger: &Ledger| {
+        let opening = ledger.opening("m", ceilings, 100, START);
+        (opening.at - START, opening.by_ceiling)
+    };
+    assert_eq!(wait(&ledger), (600.0, false));
+    ledger.forget("m");
+    assert_eq!(wait(&ledger), (60.0, true));
+}
