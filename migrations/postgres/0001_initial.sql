@@ -34,6 +34,7 @@ CREATE TABLE cells (
     conformant     BIGINT NOT NULL,
     passed         BIGINT NOT NULL,
     unmeasured     BIGINT NOT NULL,
+    redrawn        BIGINT NOT NULL,
     progress       TEXT NOT NULL,
     PRIMARY KEY (run_id, cell)
 );

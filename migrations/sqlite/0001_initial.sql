@@ -34,6 +34,7 @@ CREATE TABLE cells (
     conformant     INTEGER NOT NULL,
     passed         INTEGER NOT NULL,
     unmeasured     INTEGER NOT NULL,
+    redrawn        INTEGER NOT NULL,
     progress       TEXT NOT NULL,
     PRIMARY KEY (run_id, cell)
 ) STRICT, WITHOUT ROWID;

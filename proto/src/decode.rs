@@ -63,6 +63,7 @@ impl TryFrom<Endpoint> for domain::Endpoint {
             name: label(endpoint.name),
             api: named(&endpoint.api, "api")?,
             base_url: endpoint.base_url,
+            declared: true,
             key_env: endpoint.key_env,
             ceilings: domain::Ceilings {
                 rpm: endpoint.rpm,

@@ -29,11 +29,17 @@ struct Listing {
 }
 
 impl Catalogue {
+    pub(crate) fn built_in() -> Self {
+        Self(
+            BUILT_INS
+                .iter()
+                .map(|built_in| (built_in.name.to_owned(), Listing::built_in(built_in)))
+                .collect(),
+        )
+    }
+
     pub(crate) fn read(entries: &Named<EndpointEntry>, block: Cursor) -> Result<Self> {
-        let mut listings: BTreeMap<_, _> = BUILT_INS
-            .iter()
-            .map(|built_in| (built_in.name.to_owned(), Listing::built_in(built_in)))
-            .collect();
+        let Self(mut listings) = Self::built_in();
         for (name, at) in block.entries() {
             if let Some(entry) = entries.get(name) {
                 listings.insert(name.to_owned(), Listing::read(name, entry, at)?);
@@ -70,6 +76,7 @@ impl Catalogue {
 impl Listing {
     fn built_in(built_in: &'static BuiltIn) -> Self {
         let mut endpoint = Endpoint::new(built_in.name, built_in.api, built_in.base_url);
+        endpoint.declared = false;
         endpoint.key_env = built_in.key_env.map(str::to_owned);
         Self { endpoint, built_in: Some(built_in) }
     }

@@ -12,6 +12,7 @@ mod error;
 mod excerpt;
 mod file;
 mod models;
+mod operator;
 mod prompts;
 mod sampling;
 mod schema;
@@ -21,6 +22,7 @@ mod values;
 use std::path::Path;
 
 pub use error::CampaignError;
+pub use operator::{built_in_endpoint, worker_endpoints};
 use probity_domain::{Draft, Plan, text::one_line};
 
 use crate::{

@@ -40,6 +40,30 @@ impl Coordinator {
         Ok(id)
     }
 
+    /// Starts a new run of a stored run's plan, if the workers can serve it.
+    pub async fn rerun(&self, id: RunId) -> Result<RunId> {
+        let mut transaction = self.store.read().await?;
+        let run = existing(&mut transaction, id).await?;
+        let (plan, workers) = (transaction.plan_of(&run).await?, transaction.workers(self.driver()).await?);
+        let alive = workers.iter().filter(|worker| worker.is_alive(transaction.now()));
+        let offered: Vec<_> = alive.flat_map(|worker| &worker.profile.endpoints).collect();
+        drop(transaction);
+        if let Some(unserved) =
+            plan.endpoints.iter().find(|planned| !offered.iter().any(|own| own.serves(planned)))
+        {
+            let difference = offered
+                .iter()
+                .filter(|own| own.name == unserved.name)
+                .find_map(|own| own.difference_from(unserved));
+            let endpoint = unserved.name.clone();
+            return Err(match difference {
+                Some(key) => CoordinatorError::EndpointDiffers { endpoint, key },
+                None => CoordinatorError::NoWorker(endpoint),
+            });
+        }
+        self.start(&plan).await
+    }
+
     /// Takes a run over, to finish its missing and unmeasured trials. Its leases are freed at once; if
     /// another process still works on it, that one is granted nothing more.
     ///

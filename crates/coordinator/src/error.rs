@@ -9,6 +9,16 @@ pub enum CoordinatorError {
     UnknownRun(RunId),
     #[error("run {0} is already {1}")]
     AlreadyOver(RunId, Status),
+    #[error(
+        "no worker has the endpoint `{0}`. Start `probity serve` with its key set and, unless it is built in, \
+         with `--endpoints FILE`; the campaign file will do"
+    )]
+    NoWorker(String),
+    #[error(
+        "the campaign's endpoint `{endpoint}` differs from the workers' in `{key}`. On a server, only a worker's \
+         operator chooses addresses and keys"
+    )]
+    EndpointDiffers { endpoint: String, key: &'static str },
     #[error("this worker has not joined")]
     UnknownWorker,
     /// The transaction that this request shared with others failed. It can be sent again.
@@ -22,7 +32,9 @@ impl From<CoordinatorError> for tonic::Status {
     fn from(error: CoordinatorError) -> Self {
         let code = match error {
             CoordinatorError::UnknownRun(_) | CoordinatorError::UnknownWorker => tonic::Code::NotFound,
-            CoordinatorError::AlreadyOver(..) => tonic::Code::FailedPrecondition,
+            CoordinatorError::AlreadyOver(..)
+            | CoordinatorError::NoWorker(_)
+            | CoordinatorError::EndpointDiffers { .. } => tonic::Code::FailedPrecondition,
             CoordinatorError::Unavailable(_) | CoordinatorError::Store(_) => tonic::Code::Unavailable,
         };
         Self::new(code, error.to_string())

@@ -13,8 +13,9 @@ pub(crate) fn answered(health: &mut Health) {
 
 /// `first_fault` says that the call's trial had none before: one bad trial must not look like an outage.
 pub(crate) fn faulted(health: &mut Health, fault: &Fault, first_fault: bool, now: Millis) {
-    let striking = matches!(fault.kind, FaultKind::ServerError | FaultKind::Unreachable);
-    if !striking && !matches!(fault.kind, FaultKind::RateLimited | FaultKind::Deadline) {
+    let striking =
+        matches!(fault.kind, FaultKind::ServerError | FaultKind::Unreachable | FaultKind::Deadline);
+    if !striking && fault.kind != FaultKind::RateLimited {
         return;
     }
     let fresh = Trouble { since: now, faults: 0, strikes: 0, probe_at: now, latest: fault.clone() };

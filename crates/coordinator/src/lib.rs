@@ -31,6 +31,11 @@ impl Coordinator {
         Self::new(store, Some(format!("{:032x}", rand::random::<u128>())))
     }
 
+    /// A coordinator for the runs that a server's workers share. It never touches a local run.
+    pub fn shared(store: Store) -> Self {
+        Self::new(store, None)
+    }
+
     fn new(store: Store, driver: Option<String>) -> Self {
         let dispatcher = Dispatcher::start(store.clone(), driver.clone());
         Self { store, driver, dispatcher }

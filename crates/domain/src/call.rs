@@ -1,4 +1,5 @@
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::{Grade, named_enum};
 
@@ -56,7 +57,7 @@ named_enum! {
 }
 
 /// Tokens of one call. `input` includes `cached`, and `output` includes `reasoning`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Usage {
     pub input: u64,
     pub output: u64,
@@ -86,7 +87,7 @@ impl std::ops::AddAssign for Usage {
 }
 
 /// What the network or the account did in place of an answer.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Fault {
     pub kind: FaultKind,
     /// One short line, in the provider's words where it gave any, with keys scrubbed out.
@@ -123,6 +124,12 @@ named_enum! {
         Rejected,
         /// The trial's workers kept vanishing before they reported.
         WorkerLost,
+    }
+}
+
+impl FaultKind {
+    pub fn words(self) -> String {
+        self.name().replace('_', " ")
     }
 }
 

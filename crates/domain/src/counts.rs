@@ -1,11 +1,12 @@
 pub use probity_stats::Bounds;
 use probity_stats::wilson;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::{Outcome, named_enum};
 
 /// A cell's finished trials.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Counts {
     /// Measured trials.
     pub trials: u64,
@@ -16,6 +17,8 @@ pub struct Counts {
     /// Through every gate.
     pub passed: u64,
     pub unmeasured: u64,
+    /// Passed trials whose first call missed its deadline. That call may have been a runaway answer.
+    pub redrawn: u64,
 }
 
 impl Counts {
@@ -49,9 +52,24 @@ impl Counts {
         (self.trials > 0).then(|| Verdict::of(self.bounds().lower))
     }
 
+    /// The upper bound earns the same verdict as the lower.
+    pub fn is_settled(&self) -> bool {
+        self.verdict() == Some(Verdict::of(self.bounds().upper))
+    }
+
+    /// The lower bound if every missed deadline was a runaway, and every unmeasured trial a failure.
+    pub fn lower_at_worst(&self) -> f64 {
+        wilson(self.passed - self.redrawn, self.finished()).lower
+    }
+
     /// Why these counts cannot stand for a cell of `planned` trials, if they cannot.
     pub fn gap(&self, planned: u64, require: Option<f64>) -> Option<Gap> {
-        let (lower, lower_if_failed) = (self.bounds().lower, wilson(self.passed, self.finished()).lower);
+        // A rare missed deadline is the network's. Many would let a second draw hide a model's runaways.
+        let lower_if_failed = match (self.redrawn + self.unmeasured) * 20 > self.finished() {
+            true => self.lower_at_worst(),
+            false => wilson(self.passed, self.finished()).lower,
+        };
+        let lower = self.bounds().lower;
         let overturned = |mark: &f64| lower >= *mark && lower_if_failed < *mark;
         if self.finished() < planned {
             Some(Gap::Unfinished)
@@ -69,7 +87,7 @@ pub enum Gap {
     Unfinished,
     /// Over 5% of the cell.
     TooManyUnmeasured,
-    /// The lower bound reaches this mark, and would not if the unmeasured trials had failed.
+    /// The lower bound reaches this mark, and would not if the unmeasured or redrawn trials had failed.
     CouldOverturn(f64),
 }
 
@@ -118,7 +136,7 @@ mod tests {
     use super::*;
 
     fn counts(passed: u64, trials: u64, unmeasured: u64) -> Counts {
-        Counts { trials, parsed: trials, conformant: passed, passed, unmeasured }
+        Counts { trials, parsed: trials, conformant: passed, passed, unmeasured, redrawn: 0 }
     }
 
     #[test]
@@ -133,7 +151,10 @@ mod tests {
     fn unmeasured_trials_stay_out_of_the_rate() {
         let mut counts = Counts::default();
         Outcome::ALL.iter().for_each(|outcome| counts.add(*outcome));
-        assert_eq!(counts, Counts { trials: 4, parsed: 3, conformant: 2, passed: 1, unmeasured: 1 });
+        assert_eq!(
+            counts,
+            Counts { trials: 4, parsed: 3, conformant: 2, passed: 1, unmeasured: 1, redrawn: 0 }
+        );
     }
 
     #[test]
@@ -146,6 +167,8 @@ mod tests {
             (counts(19, 19, 1), 20, Some(0.7), None),
             (counts(99, 99, 1), 100, None, Some(Gap::CouldOverturn(0.95))),
             (counts(999, 999, 1), 1000, None, None),
+            (Counts { redrawn: 2, ..counts(100, 100, 0) }, 100, None, None),
+            (Counts { redrawn: 36, ..counts(396, 396, 4) }, 400, None, Some(Gap::CouldOverturn(0.95))),
         ];
         for (counts, planned, require, gap) in table {
             assert_eq!(counts.gap(planned, require), gap, "{counts:?}");

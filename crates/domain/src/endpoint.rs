@@ -11,6 +11,8 @@ pub struct Endpoint {
     pub api: Api,
     /// As the provider's own SDK takes it, without a trailing slash, credentials or fragment.
     pub base_url: String,
+    /// A file gave the address. Otherwise it is a built-in's, which the environment can move.
+    pub declared: bool,
     /// The variable that holds the key. Where it is named, it must be set.
     pub key_env: Option<String>,
     pub ceilings: Ceilings,
@@ -30,11 +32,27 @@ impl Endpoint {
             name: name.to_owned(),
             api,
             base_url: base_url.trim_end_matches('/').to_owned(),
+            declared: true,
             key_env: None,
             ceilings: Ceilings::default(),
             timeout: Self::DEFAULT_TIMEOUT,
             max_outage: Self::DEFAULT_MAX_OUTAGE,
         }
+    }
+
+    /// Whether a worker with this endpoint may take the trials of a plan that has `planned`.
+    pub fn serves(&self, planned: &Self) -> bool {
+        self.name == planned.name && self.difference_from(planned).is_none()
+    }
+
+    /// The key of an `endpoints:` entry in which `planned` would send calls or keys somewhere else.
+    pub fn difference_from(&self, planned: &Self) -> Option<&'static str> {
+        let same = [
+            ("api", self.api == planned.api),
+            ("base_url", self.base_url == planned.base_url),
+            ("key_env", self.key_env == planned.key_env),
+        ];
+        same.into_iter().find(|(_, same)| !same).map(|(key, _)| key)
     }
 
     /// Identifies whose quota a call spends, whatever name a campaign gives the endpoint.

@@ -1,4 +1,5 @@
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::named_enum;
 
@@ -22,7 +23,7 @@ impl Grade {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Violation {
     pub gate: Gate,
     /// A parse reason such as `no_json`, or the schema keyword that failed.
@@ -36,7 +37,7 @@ pub struct Violation {
 }
 
 /// A range of bytes, on character boundaries where the text is valid UTF-8.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Span {
     pub start: u32,
     pub end: u32,

@@ -10,6 +10,7 @@ mod lease;
 mod limit;
 mod plan;
 mod report;
+mod revision;
 mod run;
 mod run_id;
 pub mod text;
@@ -24,15 +25,17 @@ pub use lease::*;
 pub use limit::*;
 pub use plan::*;
 pub use report::*;
+pub use revision::*;
 pub use run::*;
 pub use run_id::*;
 pub use trial::*;
 
 /// Declares a fieldless enum whose variants have one snake_case name in JSON, SQL, gRPC and text.
+#[macro_export]
 macro_rules! named_enum {
     ($(#[$meta:meta])* pub enum $name:ident { $($variants:tt)* }) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[derive(serde::Serialize, serde::Deserialize)]
+        #[derive(serde::Serialize, serde::Deserialize, utoipa::ToSchema)]
         #[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
         #[serde(rename_all = "snake_case")]
         #[strum(serialize_all = "snake_case")]
@@ -48,4 +51,3 @@ macro_rules! named_enum {
         }
     };
 }
-use named_enum;

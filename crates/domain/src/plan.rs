@@ -2,6 +2,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use utoipa::ToSchema;
 
 use crate::{Endpoint, Usage, Wrapping, fingerprint::fingerprint, named_enum};
 
@@ -64,29 +65,6 @@ impl Plan {
     pub fn id(&self) -> String {
         fingerprint(self)
     }
-
-    /// For each cell, a fingerprint of everything that shapes its request or its grade. Results with
-    /// different revisions are never pooled. Names, prices and the order of cases are left out.
-    pub fn revisions(&self) -> Vec<String> {
-        let mut cases: Vec<_> = self.cases.iter().map(|case| fingerprint(&by_key(&case.variables))).collect();
-        cases.sort_unstable();
-        let cases = fingerprint(&cases);
-        self.cells()
-            .map(|cell| {
-                let (model, endpoint) = (&self.models[cell.model], self.endpoint_of(cell.model));
-                let (schema, prompt) = (&self.schemas[cell.schema], &self.prompts[cell.prompt]);
-                fingerprint(&(
-                    (endpoint.api, &endpoint.base_url, &model.id, model.mode, by_key(&model.params)),
-                    (&schema.document, schema.draft, &prompt.system, &prompt.user),
-                    (&cases, &self.accept),
-                ))
-            })
-            .collect()
-    }
-}
-
-fn by_key(map: &Map<String, Value>) -> std::collections::BTreeMap<&String, &Value> {
-    map.iter().collect()
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -186,7 +164,7 @@ pub struct PromptVersion {
 }
 
 /// A prompt as the model receives it.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Prompt {
     pub system: Option<String>,
     pub user: String,
@@ -248,57 +226,9 @@ mod tests {
     use super::*;
     use crate::Api;
 
-    fn plan() -> Plan {
-        let schema = json!({"properties": {"a": {}, "b": {}}});
-        let mut plan = Plan::single(Endpoint::new("lab", Api::Openai, "http://lab/v1"), "m", schema, "Go");
-        plan.cases = ["x", "y"]
-            .map(|id| Case { id: id.into(), variables: Map::from_iter([("text".into(), json!(id))]) })
-            .into();
-        plan
-    }
-
-    type Edit = fn(&mut Plan);
-
-    fn revision_after(edit: Edit) -> Vec<String> {
-        let mut plan = plan();
-        edit(&mut plan);
-        plan.revisions()
-    }
-
-    #[test]
-    fn whatever_shapes_the_request_or_grade_starts_a_new_revision() {
-        let edits: [Edit; 9] = [
-            |plan| plan.endpoints[0].base_url.push('2'),
-            |plan| plan.models[0].id.push('2'),
-            |plan| plan.models[0].mode = Mode::Tool,
-            |plan| drop(plan.models[0].params.insert("temperature".into(), json!(0))),
-            |plan| plan.prompts[0].user.push('!'),
-            |plan| plan.schemas[0].document = json!({"properties": {"b": {}, "a": {}}}),
-            |plan| plan.schemas[0].draft = Draft::Draft7,
-            |plan| drop(plan.cases.pop()),
-            |plan| plan.accept = vec![Wrapping::Bare],
-        ];
-        for (position, edit) in edits.into_iter().enumerate() {
-            assert_ne!(revision_after(edit), plan().revisions(), "edit {position}");
-        }
-    }
-
-    #[test]
-    fn bookkeeping_edits_keep_the_revision() {
-        let edits: [Edit; 4] = [
-            |plan| plan.cases.reverse(),
-            |plan| plan.trials = 500,
-            |plan| plan.models[0].price = Some(Price { input: 1.0, output: 2.0 }),
-            |plan| plan.endpoints[0].ceilings.rpm = Some(5),
-        ];
-        for (position, edit) in edits.into_iter().enumerate() {
-            assert_eq!(revision_after(edit), plan().revisions(), "edit {position}");
-        }
-    }
-
     #[test]
     fn a_stored_plan_keeps_key_order_and_number_precision() {
-        let mut plan = plan();
+        let mut plan = Plan::single(Endpoint::new("lab", Api::Openai, "http://lab/v1"), "m", json!({}), "Go");
         let written = r#"{"z":1.10,"maximum":123456789012345678901234567890}"#;
         plan.schemas[0].document = serde_json::from_str(written).unwrap();
         plan.require = Some(0.95);

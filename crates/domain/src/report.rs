@@ -2,17 +2,20 @@
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
-use crate::{Counts, Fault, FaultKind, Gate, Mode, RunId, Status, Usage, Verdict, named_enum, text};
+use crate::{Counts, Fault, FaultKind, Gate, Mode, RunId, Status, Tally, Usage, Verdict, named_enum, text};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Report {
     pub run: RunId,
     pub campaign: String,
     pub status: Status,
     /// The answers came from Probity's simulator.
     pub simulated: bool,
+    #[schema(value_type = String, format = DateTime)]
     pub started_at: Timestamp,
+    #[schema(value_type = Option<String>, format = DateTime)]
     pub finished_at: Option<Timestamp>,
     pub elapsed_ms: u64,
     pub cases: u64,
@@ -45,7 +48,7 @@ pub fn cell_title<'a>(all: impl Iterator<Item = [&'a str; 3]> + Clone, names: [&
     (0..3).filter(differs).map(|part| names[part]).collect::<Vec<_>>().join(" · ")
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct CellReport {
     /// The cell's position in the plan.
     pub cell: u32,
@@ -66,6 +69,9 @@ pub struct CellReport {
     pub verdict: Option<Verdict>,
     /// The upper bound earns the same verdict, so more trials are unlikely to change it.
     pub settled: bool,
+    /// Nothing is missing from this cell that makes its run incomplete.
+    pub whole: bool,
+    /// Null without `require`, and where the bound reaches it but the cell is not whole.
     pub meets_require: Option<bool>,
     /// Present where two or more cases were tried more than once.
     pub new_inputs: Option<NewInputs>,
@@ -108,7 +114,7 @@ named_enum! {
 }
 
 /// Bounds on the pass rate for inputs like the cases, where each case counts once.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct NewInputs {
     pub cases: u64,
     /// The mean of the cases' own rates.
@@ -119,21 +125,21 @@ pub struct NewInputs {
     pub worst: Vec<CaseCount>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct CaseCount {
     pub case: String,
     pub trials: u64,
     pub passed: u64,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Wrappings {
     pub bare: u64,
     pub fenced: u64,
     pub prose: u64,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Failure {
     pub gate: Gate,
     pub reason: String,
@@ -146,19 +152,27 @@ pub struct Failure {
 }
 
 impl Failure {
-    /// `ticket_id: pattern`, `summary: missing`, `no JSON`.
+    pub fn tally(&self) -> Tally {
+        Tally::Failure { gate: self.gate, reason: self.reason.clone(), path: self.path.clone() }
+    }
+
     pub fn label(&self) -> String {
-        let reason = match (self.gate, self.reason.as_str()) {
-            (Gate::Contract, "required") => "missing".to_owned(),
-            (Gate::Contract, "additionalProperties" | "unevaluatedProperties") => "extra key".to_owned(),
-            (Gate::Contract, keyword) => keyword.to_owned(),
-            (_, reason) => reason.replace('_', " ").replace("json", "JSON"),
-        };
-        if self.path.is_empty() { reason } else { format!("{}: {reason}", self.path) }
+        failure_label(self.gate, &self.reason, &self.path)
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// `ticket_id: pattern`, `summary: missing`, `no JSON`.
+pub fn failure_label(gate: Gate, reason: &str, path: &str) -> String {
+    let reason = match (gate, reason) {
+        (Gate::Contract, "required") => "missing".to_owned(),
+        (Gate::Contract, "additionalProperties" | "unevaluatedProperties") => "extra key".to_owned(),
+        (Gate::Contract, keyword) => keyword.to_owned(),
+        (_, reason) => reason.replace('_', " ").replace("json", "JSON"),
+    };
+    if path.is_empty() { reason } else { format!("{path}: {reason}") }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct FaultCount {
     pub reason: FaultKind,
     pub count: u64,
@@ -166,7 +180,7 @@ pub struct FaultCount {
 }
 
 /// Of the calls that were graded, to three significant figures.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Latency {
     pub p50: u32,
     pub p95: u32,
@@ -174,7 +188,7 @@ pub struct Latency {
 }
 
 /// A model version, as the provider named it in its replies.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Served {
     pub model: Option<String>,
     pub fingerprint: Option<String>,
@@ -182,13 +196,15 @@ pub struct Served {
 }
 
 /// A run at a glance, for lists and progress.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct RunSummary {
     pub run: RunId,
     pub campaign: String,
     pub status: Status,
     pub simulated: bool,
+    #[schema(value_type = String, format = DateTime)]
     pub started_at: Timestamp,
+    #[schema(value_type = Option<String>, format = DateTime)]
     pub finished_at: Option<Timestamp>,
     pub require: Option<f64>,
     pub cells: u64,
@@ -202,4 +218,16 @@ pub struct RunSummary {
     pub best_lower: Option<f64>,
     pub worst_lower: Option<f64>,
     pub notices: Vec<String>,
+}
+
+impl RunSummary {
+    /// `0.64`, or `0.64–0.96` over several cells.
+    pub fn shown_lowers(&self) -> String {
+        let shown = |lower| text::rate(lower, &Verdict::marks(self.require));
+        match self.worst_lower.zip(self.best_lower) {
+            None => "–".to_owned(),
+            Some((worst, best)) if worst == best => shown(worst),
+            Some((worst, best)) => format!("{}–{}", shown(worst), shown(best)),
+        }
+    }
 }

@@ -117,7 +117,7 @@ pub struct Health {
 }
 
 impl Health {
-    /// Three trials in a row have met a server or connection fault, or one has before any answer.
+    /// Three trials in a row have met an error or a deadline, or one has before any answer.
     pub fn in_outage(&self) -> bool {
         self.trouble.as_ref().is_some_and(|trouble| trouble.strikes >= if self.answers == 0 { 1 } else { 3 })
     }
@@ -127,7 +127,7 @@ impl Health {
 pub struct Trouble {
     pub since: Millis,
     pub faults: u32,
-    /// Server and connection faults that point at the endpoint, not at one bad trial.
+    /// Errors and missed deadlines that point at the endpoint, not at one bad trial.
     pub strikes: u32,
     pub probe_at: Millis,
     pub latest: Fault,

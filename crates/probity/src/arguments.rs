@@ -1,10 +1,14 @@
-use std::path::PathBuf;
+use std::{
+    net::{IpAddr, Ipv4Addr, SocketAddr},
+    path::PathBuf,
+};
 
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use probity_campaign::Overrides;
 use probity_domain::{Draft, RunId};
 
 pub const DEFAULT_DB: &str = ".probity/probity.db";
+pub const DEFAULT_LISTEN: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 7430);
 
 /// Measures how often an LLM keeps its JSON contract, and reports a lower bound that you can defend.
 #[derive(Parser)]
@@ -26,10 +30,11 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Probe simulated models through the real pipeline; needs no key
+    /// Probe simulated models through the real pipeline and serve the dashboard; needs no key
     Demo {
-        #[command(flatten)]
-        output: Output,
+        /// Default: 127.0.0.1:7430, or any free port if that is taken
+        #[arg(long, value_name = "ADDR", value_parser = address)]
+        listen: Option<SocketAddr>,
     },
     /// Write a starter campaign
     Init {
@@ -55,7 +60,7 @@ pub enum Command {
     },
     /// Finish an interrupted run, unmeasured trials included
     Resume {
-        /// Default: the latest run that is not complete
+        /// Default: the latest run
         run: Option<RunId>,
         /// Let the run spend its campaign's budget once more
         #[arg(long)]
@@ -70,7 +75,7 @@ pub enum Command {
         /// Only this campaign's
         #[arg(long)]
         campaign: Option<String>,
-        #[arg(long, default_value_t = 50, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+        #[arg(long, default_value_t = 50, value_name = "N", value_parser = value_parser!(u32).range(1..=10_000))]
         limit: u32,
         #[arg(long, value_enum, default_value_t, ignore_case = true)]
         format: ListFormat,
@@ -94,6 +99,26 @@ pub enum Command {
         #[arg(long, value_enum, default_value_t, ignore_case = true)]
         format: TrialFormat,
     },
+    /// Serve the dashboard, the REST API and gRPC on one port
+    Serve(Serve),
+}
+
+#[derive(Args)]
+pub struct Serve {
+    #[arg(long, default_value_t = DEFAULT_LISTEN, value_name = "ADDR", value_parser = address)]
+    pub listen: SocketAddr,
+    /// Workers to run in this process
+    #[arg(long, default_value_t = 1, value_name = "N", value_parser = value_parser!(u32).range(..=1000))]
+    pub workers: u32,
+    /// A YAML file whose `endpoints:` block those workers offer, beside the built-in endpoints
+    #[arg(long, value_name = "FILE")]
+    pub endpoints: Option<PathBuf>,
+    #[command(flatten)]
+    pub work: Work,
+}
+
+fn address(text: &str) -> Result<SocketAddr, &'static str> {
+    text.replacen("localhost:", "127.0.0.1:", 1).parse().map_err(|_| "an address looks like 127.0.0.1:7430")
 }
 
 #[derive(Args)]
@@ -139,6 +164,7 @@ pub enum ReportFormat {
     #[default]
     Table,
     Json,
+    Html,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]

@@ -12,3 +12,4 @@ mod transport;
 
 pub use client::{Client, Request, SetupError};
 pub use reply::Reply;
+pub use transport::install_tls;

@@ -9,10 +9,15 @@ use crate::key::Key;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(4);
 
-pub fn client(url: &Url) -> reqwest::Result<reqwest::Client> {
-    // reqwest takes its cryptography from the process. An error only means that it is installed already.
+/// Chooses the process's cryptography, which every TLS client and server in it then uses.
+pub fn install_tls() {
+    // An error only means that it is installed already.
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with a C compiler alone")]
     let _ = rustls::crypto::ring::default_provider().install_default();
+}
+
+pub fn client(url: &Url) -> reqwest::Result<reqwest::Client> {
+    install_tls();
     let mut builder = reqwest::Client::builder()
         .user_agent(concat!("probity/", env!("CARGO_PKG_VERSION")))
         .redirect(reqwest::redirect::Policy::none())

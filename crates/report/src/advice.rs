@@ -12,6 +12,9 @@ pub(crate) fn of(cell: &CellReport, require: Option<f64>) -> String {
     let (Some(verdict), Some(rate)) = (cell.verdict, cell.rate) else {
         return "Mend what kept the calls from being answered, then resume the run.".to_owned();
     };
+    if !cell.whole {
+        return "Trials are missing or in doubt, so do not act on this verdict yet.".to_owned();
+    }
     let remedy = diagnosis::remedy(cell).filter(|_| verdict != Verdict::Ship);
     let action = match cell.settled {
         true => Some(format!("{}.", verdict.advice())),
@@ -25,7 +28,7 @@ pub(crate) fn of(cell: &CellReport, require: Option<f64>) -> String {
     let to_require = to_require.and_then(|require| Some((require, needed(require, rate)?)));
     let to_require =
         to_require.map(|(require, trials)| format!("The required {require} would take about {trials}."));
-    let sentences = [action, remedy, trials, to_require, more_cases(cell, verdict)];
+    let sentences = [action, remedy, trials, to_require, more_cases(cell, verdict), runaways(cell)];
     sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
 
@@ -51,6 +54,13 @@ fn more_cases(cell: &CellReport, verdict: Verdict) -> Option<String> {
     weaker.then(|| {
         let (cases, lower) = (text::count(inputs.cases, "case"), text::rate(inputs.lower, &Verdict::marks(None)));
         format!("For new inputs, {cases} give a lower bound of only {lower}: that takes more cases, not more repeats.")
+    })
+}
+
+fn runaways(cell: &CellReport) -> Option<String> {
+    (cell.counts.redrawn > 0).then(|| {
+        let (trials, lower) = (text::count(cell.counts.redrawn, "trial"), text::rate(cell.counts.lower_at_worst(), &Verdict::marks(None)));
+        format!("{trials} passed only after a missed deadline; if the model ran away, the lower bound is {lower}. An output cap would tell.")
     })
 }
 

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use probity_domain::{
     CellReport, Failure, FaultCount, Latency, Method, NewInputs, Outline, RunCell, Served, Tally, TallyCount,
-    Verdict, Wrapping, Wrappings,
+    Wrapping, Wrappings,
 };
 use probity_stats::wilson_of_rate;
 use probity_store::CaseSpread;
@@ -21,6 +21,7 @@ pub(crate) fn report(
     spread: Option<CaseSpread>,
 ) -> CellReport {
     let (counts, spend, bounds) = (cell.counts, cell.progress.spend, cell.counts.bounds());
+    let whole = counts.gap(outline.trials, outline.require).is_none();
     let mut report = CellReport {
         cell: cell.index,
         model: cell.label.model.clone(),
@@ -35,8 +36,12 @@ pub(crate) fn report(
         upper: bounds.upper,
         method: Method::Wilson,
         verdict: counts.verdict(),
-        settled: counts.verdict() == Some(Verdict::of(bounds.upper)),
-        meets_require: outline.require.map(|require| counts.trials > 0 && bounds.lower >= require),
+        settled: counts.is_settled(),
+        whole,
+        meets_require: outline
+            .require
+            .map(|require| counts.trials > 0 && bounds.lower >= require)
+            .filter(|meets| whole || !meets),
         new_inputs: spread.filter(|spread| spread.repeated >= 2).map(new_inputs),
         diagnosis: String::new(),
         advice: String::new(),
@@ -132,7 +137,7 @@ pub(crate) mod tests {
                 mode: Mode::Prompt,
                 revision: name(),
             },
-            counts: Counts { trials, parsed, conformant: passed, passed, unmeasured: 0 },
+            counts: Counts { trials, parsed, conformant: passed, passed, ..Counts::default() },
             progress: CellProgress::default(),
         };
         let tallies = failures.iter().map(|&(gate, reason, path, count)| TallyCount {

@@ -6,13 +6,17 @@ use probity_domain::{
 };
 use probity_store::{Result, Store, TrialFilter, TrialRecord};
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::ExportFormat;
 
 const PAGE: u32 = 128;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct ExportedTrial {
     pub run: RunId,
     pub trial: u64,
+    pub cell: u32,
     pub model: String,
     pub schema: String,
     pub prompt: String,
@@ -24,6 +28,7 @@ pub struct ExportedTrial {
     pub failures: Vec<Violation>,
     /// Why the trial is unmeasured.
     pub fault: Option<Fault>,
+    #[schema(value_type = String, format = DateTime)]
     pub time: Timestamp,
     pub finish_reason: Option<String>,
     pub latency_ms: Option<u32>,
@@ -32,10 +37,11 @@ pub struct ExportedTrial {
     pub calls: Vec<ExportedCall>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct ExportedCall {
     /// Whether this call's result is the trial's.
     pub counted: bool,
+    #[schema(value_type = String, format = DateTime)]
     pub time: Timestamp,
     pub latency_ms: u32,
     pub http_status: Option<u16>,
@@ -57,6 +63,7 @@ impl ExportedTrial {
         Self {
             run: run.id,
             trial: trial.lease.trial,
+            cell: trial.cell,
             model: label.model.clone(),
             schema: label.schema.clone(),
             prompt: label.prompt.clone(),
@@ -103,14 +110,6 @@ impl ExportedCall {
 
 fn output(answer: &Answer) -> String {
     String::from_utf8_lossy(&answer.text).into_owned()
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum ExportFormat {
-    #[default]
-    Jsonl,
-    Csv,
 }
 
 /// Reads a run a page at a time, so that memory stays flat and no snapshot is held on a slow reader.

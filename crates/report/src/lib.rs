@@ -4,14 +4,26 @@ mod advice;
 mod cell;
 mod diagnosis;
 mod export;
+mod facts;
 mod notices;
+mod overview;
+mod query;
+mod trends;
+mod trials;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use probity_domain::{CellReport, Report, Run, RunCell, RunSummary, text, timestamp};
-use probity_store::{Result, Transaction};
+use probity_domain::{Report, Run, RunCell, RunSummary, text, timestamp};
+use probity_store::{Result, RunFilter, Transaction};
 
-pub use crate::export::{ExportFormat, ExportedCall, ExportedTrial, Exporter, to_json};
+pub use crate::{
+    export::{ExportedCall, ExportedTrial, Exporter, to_json},
+    facts::{facts, faults_by_kind},
+    overview::*,
+    query::*,
+    trends::*,
+    trials::*,
+};
 
 pub async fn report(transaction: &mut Transaction, run: &Run) -> Result<Report> {
     let (stored, now) = (transaction.cells(run.id).await?, transaction.now());
@@ -73,6 +85,27 @@ pub async fn summary(transaction: &mut Transaction, run: &Run) -> Result<RunSumm
     })
 }
 
+/// Newest first.
+pub async fn summaries(transaction: &mut Transaction, query: &RunQuery) -> Result<Vec<RunSummary>> {
+    let filter = RunFilter {
+        campaign: query.campaign.clone(),
+        before: query.before,
+        limit: query.page_size(),
+        ..RunFilter::default()
+    };
+    let mut summaries = Vec::new();
+    for run in transaction.runs(&filter).await? {
+        summaries.push(summary(transaction, &run).await?);
+    }
+    Ok(summaries)
+}
+
+/// Each name once, in the order of its first appearance.
+pub fn distinct<'a>(names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+    let mut seen = BTreeSet::new();
+    names.filter(|name| seen.insert(*name)).collect()
+}
+
 fn summary_sentence(report: &Report) -> String {
     let Some(best) = report.cells.first().filter(|cell| cell.counts.trials > 0) else {
         return "No answer was measured.".to_owned();
@@ -88,9 +121,11 @@ fn summary_sentence(report: &Report) -> String {
         }
     };
     if let Some(require) = report.require {
-        let missing =
-            report.cells.iter().filter(|cell: &&CellReport| cell.meets_require != Some(true)).count();
+        let missing = report.cells.iter().filter(|cell| cell.meets_require != Some(true)).count();
         sentence += &match (missing, report.cells.len()) {
+            _ if report.cells.iter().any(|cell| !cell.whole) => {
+                format!(" The required {require} is judged only on a complete run.")
+            }
             (0, 1) => format!(" That meets the required {require}."),
             (_, 1) => format!(" That misses the required {require}."),
             (0, _) => format!(" Every cell meets the required {require}."),

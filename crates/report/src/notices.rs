@@ -80,16 +80,15 @@ fn waits(run: &Run, cells: &[RunCell], now: Millis) -> Vec<String> {
                 Some(_) if hold.until - now > SLOW_START_MS => {
                     format!("Throttled: {name} may be called again at {}.", until(hold.until))
                 }
-                Some(pace) => format!(
-                    "Throttled: {name} is held to its rate limit, {} a minute.",
-                    text::count(pace.into(), "call")
-                ),
+                Some(pace) => {
+                    format!("Throttled: {name} is paced at {} a minute.", text::count(pace.into(), "call"))
+                }
             }),
             _ if health.answers == 0
                 && cell.progress.leased > 0
                 && now - run.progress.resumed_at > SLOW_START_MS =>
             {
-                Some(format!("Waiting for the first answer from {name}."))
+                Some(format!("Waiting for the first answer from {name}, up to its endpoint's `timeout`."))
             }
             _ => None,
         }
@@ -125,6 +124,12 @@ fn gaps(run: &Run, cells: &[RunCell]) -> Vec<String> {
         match cell.counts.gap(run.outline.trials, run.outline.require)? {
             Gap::Unfinished => None,
             Gap::TooManyUnmeasured => Some(format!("{}, which is over 5%.", unmeasured())),
+            Gap::CouldOverturn(mark) if cell.counts.redrawn > 0 => Some(format!(
+                "{}, and {} passed only after a missed deadline. As failures, they would put the lower bound under {mark}. {}",
+                unmeasured(),
+                text::thousands(cell.counts.redrawn),
+                fix(FaultKind::Deadline),
+            )),
             Gap::CouldOverturn(mark) => Some(format!(
                 "{}. Counted as failures, they would put the lower bound under {mark}.",
                 unmeasured()

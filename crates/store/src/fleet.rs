@@ -1,6 +1,6 @@
 //! Workers, and the quota ledgers that they share.
 
-use probity_domain::{Millis, WorkerProfile};
+use probity_domain::{Lease, Millis, WorkerProfile};
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
@@ -15,6 +15,12 @@ const FORGET_AFTER_MS: Millis = 3_600_000;
 pub struct WorkerRecord {
     pub profile: WorkerProfile,
     pub seen_at: Millis,
+}
+
+impl WorkerRecord {
+    pub fn is_alive(&self, now: Millis) -> bool {
+        now - self.seen_at < Lease::TERM_MS
+    }
 }
 
 impl Transaction {

@@ -7,6 +7,7 @@ mod clock;
 mod dialect;
 mod error;
 mod fleet;
+mod history;
 mod location;
 mod migrate;
 mod queue;
@@ -22,6 +23,7 @@ pub use crate::{
     clock::Clock,
     error::{Result, StoreError},
     fleet::WorkerRecord,
+    history::CellResult,
     location::Location,
     queue::{Attempts, Holder, OpenTrial},
     runs::RunFilter,

@@ -110,12 +110,16 @@ impl Transaction {
     }
 
     /// Frees every lease of a run, makes its unmeasured trials wait for a call again, and gives all of
-    /// its open trials a fresh allowance of retries. The caller puts the cells' counts right.
+    /// its open trials a fresh allowance of retries, though a missed deadline is remembered.
+    /// The caller puts the cells' counts right.
     pub async fn reopen_trials(&mut self, run: RunId) -> Result<()> {
         let statements = [
             "UPDATE queue SET worker = NULL, account = NULL, due_at = 0, attempts = '{}' WHERE run_id = $1",
             "INSERT INTO queue (run_id, trial, cell, lease, due_at, attempts)
              SELECT run_id, trial, cell, lease, 0, '{}' FROM trials WHERE run_id = $1 AND outcome = 'unmeasured'",
+            r#"UPDATE queue SET attempts = '{"deadlines":1}' WHERE run_id = $1 AND EXISTS (
+                   SELECT 1 FROM calls WHERE calls.run_id = queue.run_id AND calls.trial = queue.trial
+                   AND fault LIKE '{"kind":"deadline"%')"#,
             "DELETE FROM trials WHERE run_id = $1 AND outcome = 'unmeasured'",
             r#"DELETE FROM trial_reasons WHERE run_id = $1 AND reason LIKE '{"unmeasured"%'"#,
             r#"DELETE FROM tallies WHERE run_id = $1 AND tally LIKE '{"unmeasured"%'"#,

@@ -1,6 +1,6 @@
 //! Plans, runs and their cells.
 
-use probity_domain::{CellLabel, Counts, Plan, Run, RunCell, RunId};
+use probity_domain::{CellLabel, Counts, Millis, Plan, Run, RunCell, RunId};
 use sqlx::AssertSqlSafe;
 
 use crate::{
@@ -17,7 +17,9 @@ pub struct RunFilter {
     pub campaign: Option<String>,
     /// Only runs listed after this one.
     pub before: Option<RunId>,
-    pub not_complete: bool,
+    /// Bounds on the start: from `since`, and before `until`.
+    pub since: Option<Millis>,
+    pub until: Option<Millis>,
     pub limit: u32,
 }
 
@@ -71,7 +73,8 @@ impl Transaction {
             .with("id = ?", filter.id)
             .with("campaign = ?", filter.campaign.as_ref())
             .with("(started_at, id) < (SELECT started_at, id FROM runs WHERE id = ?)", filter.before)
-            .when(filter.not_complete, "status <> 'complete'");
+            .with("started_at >= ?", filter.since)
+            .with("started_at < ?", filter.until);
         let (wanted, limit) = (conditions.sql(), filter.limit);
         let sql =
             format!("SELECT {RUN} FROM runs WHERE {wanted} ORDER BY started_at DESC, id DESC LIMIT {limit}");
@@ -88,7 +91,7 @@ impl Transaction {
 
     pub async fn cells(&mut self, run: RunId) -> Result<Vec<RunCell>> {
         let sql = "SELECT cell, model, schema_version, prompt_version, mode, revision,
-                          trials, parsed, conformant, passed, unmeasured, progress
+                          trials, parsed, conformant, passed, unmeasured, redrawn, progress
                    FROM cells WHERE run_id = $1 ORDER BY cell";
         self.all(sql, args![run], |row| {
             Ok(RunCell {
@@ -103,11 +106,12 @@ impl Transaction {
 
     pub async fn save_cells<'a>(&mut self, cells: impl Iterator<Item = (RunId, &'a RunCell)>) -> Result<()> {
         let sql = "INSERT INTO cells (run_id, cell, model, schema_version, prompt_version, mode, revision,
-                                      trials, parsed, conformant, passed, unmeasured, progress)
+                                      trials, parsed, conformant, passed, unmeasured, redrawn, progress)
                    VALUES {rows}
                    ON CONFLICT (run_id, cell) DO UPDATE SET
                        trials = excluded.trials, parsed = excluded.parsed, conformant = excluded.conformant,
-                       passed = excluded.passed, unmeasured = excluded.unmeasured, progress = excluded.progress";
+                       passed = excluded.passed, unmeasured = excluded.unmeasured, redrawn = excluded.redrawn,
+                       progress = excluded.progress";
         let rows = cells.map(|(run, RunCell { index, label, counts, progress })| {
             args![
                 run,
@@ -122,6 +126,7 @@ impl Transaction {
                 counts.conformant,
                 counts.passed,
                 counts.unmeasured,
+                counts.redrawn,
                 json(progress),
             ]
         });
@@ -143,7 +148,7 @@ fn read_run(row: &mut Row) -> Result<Run> {
     })
 }
 
-fn read_label(row: &mut Row) -> Result<CellLabel> {
+pub(crate) fn read_label(row: &mut Row) -> Result<CellLabel> {
     Ok(CellLabel {
         model: row.take()?,
         schema: row.take()?,
@@ -153,12 +158,13 @@ fn read_label(row: &mut Row) -> Result<CellLabel> {
     })
 }
 
-fn read_counts(row: &mut Row) -> Result<Counts> {
+pub(crate) fn read_counts(row: &mut Row) -> Result<Counts> {
     Ok(Counts {
         trials: row.take()?,
         parsed: row.take()?,
         conformant: row.take()?,
         passed: row.take()?,
         unmeasured: row.take()?,
+        redrawn: row.take()?,
     })
 }

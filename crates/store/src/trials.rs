@@ -19,6 +19,8 @@ const CALL: &str = "run_id, trial, lease, finished_at, latency_ms, http_status, 
 pub struct TrialFilter {
     /// The first trial number to consider.
     pub from: u64,
+    /// Lists the last trials below this number.
+    pub before: Option<u64>,
     pub cell: Option<u32>,
     pub outcome: Option<Outcome>,
     /// The rejection bucket: measured, and did not pass.
@@ -115,6 +117,7 @@ impl Transaction {
         let conditions = Conditions::default()
             .with("run_id = ?", Some(run))
             .with("trial >= ?", Some(filter.from.min(i64::MAX as u64)))
+            .with("trial < ?", filter.before.map(|trial| trial.min(i64::MAX as u64)))
             .with("cell = ?", filter.cell)
             .with("outcome = ?", filter.outcome.map(Outcome::name))
             .with("reason = ?", filter.reason.as_ref().map(json))
@@ -129,12 +132,13 @@ impl Transaction {
         } else {
             "trials"
         };
+        let (wanted, order) = (conditions.sql(), if filter.before.is_some() { "DESC" } else { "ASC" });
         let sql = format!(
-            "SELECT {TRIAL} FROM {source} WHERE {} ORDER BY trial LIMIT {}",
-            conditions.sql(),
+            "SELECT {TRIAL} FROM {source} WHERE {wanted} ORDER BY trial {order} LIMIT {}",
             filter.limit
         );
-        let trials = self.all(AssertSqlSafe(sql), conditions.args, read_trial).await?;
+        let mut trials = self.all(AssertSqlSafe(sql), conditions.args, read_trial).await?;
+        trials.sort_by_key(|trial| trial.lease.trial);
 
         let sql = format!(
             "WITH wanted (id, number) AS (VALUES {{rows}})

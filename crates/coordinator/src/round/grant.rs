@@ -6,7 +6,7 @@ use probity_domain::{Assignment, Endpoint, Fault, FaultKind, Grant, Hold, Lease,
 use probity_quota::{LONGEST_WAIT_S, Opening};
 use probity_store::{Attempts, Holder, OpenTrial, Result};
 
-use super::{Round, record::with_end_time, seconds};
+use super::{LiveRun, Round, record::with_end_time, seconds};
 use crate::health;
 
 /// Calls are booked this far ahead: enough to hide a round trip, too little to act on stale limits.
@@ -63,7 +63,7 @@ impl Round<'_> {
         for (run, live) in self.runs.iter().enumerate().filter(|(_, live)| live.active) {
             for (cell, state) in live.cells.iter().enumerate().filter(|(_, cell)| live.has_work(cell)) {
                 let wanted = live.plan.endpoint_of(state.progress.model);
-                let own = worker.endpoints.iter().zip(accounts).find(|(own, _)| own.name == wanted.name);
+                let own = worker.endpoints.iter().zip(accounts).find(|(own, _)| own.serves(wanted));
                 candidates.extend(own.map(|(endpoint, account)| Candidate { run, cell, endpoint, account }));
             }
         }
@@ -71,14 +71,18 @@ impl Round<'_> {
     }
 
     /// Runs share workers evenly. Within a run, the cell that is furthest behind goes next, so that no
-    /// cell is measured at a different time of day from the others.
+    /// cell is measured at a different time of day from the others. But a model with under half of an even
+    /// share of the calls in flight goes before it, so that one that hangs cannot take every slot.
     fn most_deserving(&self, candidates: &[Candidate<'_>]) -> Option<usize> {
         let shares: Vec<_> =
             self.runs.iter().map(|live| (live.in_flight(None), live.run.progress.served_at)).collect();
+        let by_model: Vec<_> = self.runs.iter().map(LiveRun::in_flight_by_model).collect();
         (0..candidates.len()).min_by_key(|position| {
             let Candidate { run, cell, .. } = candidates[*position];
             let state = &self.runs[run].cells[cell];
-            (shares[run], run, state.progress.dealt - state.waiting())
+            let starved =
+                2 * by_model[run][state.progress.model] * (by_model[run].len() as u64) < shares[run].0;
+            (shares[run], run, !starved, state.progress.dealt - state.waiting())
         })
     }
 

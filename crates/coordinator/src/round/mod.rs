@@ -131,6 +131,12 @@ impl LiveRun {
         cells.map(|cell| cell.progress.leased).sum()
     }
 
+    fn in_flight_by_model(&self) -> Vec<u64> {
+        let mut counts = vec![0; self.plan.models.len()];
+        self.cells.iter().for_each(|cell| counts[cell.progress.model] += cell.progress.leased);
+        counts
+    }
+
     /// Calls in flight are always waited for: dropping the slow ones would bias the rate.
     fn is_over(&mut self, now: Millis) -> bool {
         if self.in_flight(None) > 0 {

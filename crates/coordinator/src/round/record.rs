@@ -3,8 +3,8 @@
 use std::{collections::HashMap, sync::Arc};
 
 use probity_domain::{
-    Answer, Call, CallResult, Checkin, Completion, Endpoint, Fault, FaultKind, Lease, Millis, RateSignals,
-    Tally, TallyCount, Trial, TrialResult, WorkerProfile, dealt_case, text, timestamp,
+    Answer, Call, CallResult, Checkin, Completion, Endpoint, Fault, FaultKind, Lease, Millis, Outcome,
+    RateSignals, Tally, TallyCount, Trial, TrialResult, Usage, WorkerProfile, dealt_case, text, timestamp,
 };
 use probity_quota::{Ending, LONGEST_WAIT_S, Reply};
 use probity_store::{OpenTrial, Result};
@@ -175,6 +175,11 @@ impl LiveRun {
         let Answer { usage, text, .. } = match &completion.result {
             CallResult::Measured(answer, _) => answer,
             CallResult::Unmeasured(fault) => {
+                if fault.kind == FaultKind::Deadline {
+                    // The provider may have gone on writing, and may bill for it.
+                    let output = self.expected_tokens(&self.cells[cell]);
+                    self.cells[cell].progress.spend.guessed += Usage { output, ..Usage::default() };
+                }
                 return changes.tally(
                     completion.lease,
                     cell as u32,
@@ -260,7 +265,9 @@ impl LiveRun {
     }
 
     fn finish(&mut self, trial: &OpenTrial, result: TrialResult, now: Millis, changes: &mut Changes) {
-        self.cells[trial.cell as usize].counts.add(result.outcome());
+        let counts = &mut self.cells[trial.cell as usize].counts;
+        counts.add(result.outcome());
+        counts.redrawn += u64::from(result.outcome() == Outcome::Passed && trial.attempts.deadlines > 0);
         for (reason, example) in result.reasons() {
             changes.tally(trial.lease, trial.cell, reason, example);
         }

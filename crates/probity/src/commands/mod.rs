@@ -5,6 +5,7 @@ mod database;
 mod demo;
 mod init;
 mod run;
+mod serve;
 mod stored;
 
 use probity_campaign::Campaign;
@@ -19,7 +20,8 @@ use crate::{
 pub async fn dispatch(Arguments { db, command }: Arguments) -> Result {
     let database = || Database::parse(&db);
     match command {
-        Command::Demo { output } => demo::demo(output).await,
+        Command::Demo { listen } => demo::demo(listen).await,
+        Command::Serve(options) => serve::serve(&database()?, options).await,
         Command::Init { folder } => init::init(&folder),
         Command::Check { campaign, format } => check::check(&campaign, format),
         Command::Run { campaign, work, output } => run::run(&database()?, &campaign, work, output).await,

@@ -2,9 +2,10 @@
 
 use std::{io::IsTerminal, time::Duration};
 
-use probity_coordinator::Coordinator;
-use probity_domain::{CutShort, Plan, Report, RunId, Status, text};
-use probity_store::{RunFilter, Store};
+use probity_coordinator::{Coordinator, CoordinatorError};
+use probity_domain::{CutShort, Plan, Report, Run, RunId, Status, text};
+use probity_report::ExportedTrial;
+use probity_store::Store;
 use probity_worker::Worker;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
@@ -41,12 +42,8 @@ pub async fn resume(
     work: Work,
     output: Output,
 ) -> Result {
-    let (store, mut run) = database.find(id).await?;
+    let (store, run) = database.find(id).await?;
     let mut transaction = store.read().await?;
-    if id.is_none() {
-        let unfinished = RunFilter { not_complete: true, limit: 1, ..RunFilter::default() };
-        run = transaction.runs(&unfinished).await?.pop().unwrap_or(run);
-    }
     let (plan, summary) =
         (transaction.plan_of(&run).await?, probity_report::summary(&mut transaction, &run).await?);
     drop(transaction);
@@ -54,10 +51,26 @@ pub async fn resume(
         terminal::note(format!("Run {} is complete: there is nothing to resume.", run.id));
         return conclude(database, &store, run.id, output).await;
     }
+    refuse_moved_endpoints(&plan)?;
     let (worker, coordinator) = (worker_for(&plan, work)?, Coordinator::local(store));
     let interrupts = Interrupts::listen()?;
     coordinator.resume(run.id, renew_budget).await?;
     finish(database, &coordinator, run.id, worker, interrupts, output).await
+}
+
+/// The key in today's environment belongs to today's address, and must not go to the run's.
+fn refuse_moved_endpoints(plan: &Plan) -> Result<()> {
+    for planned in plan.endpoints.iter().filter(|endpoint| !endpoint.declared) {
+        let (now, then) =
+            (probity_campaign::built_in_endpoint(&planned.name, &env)?.base_url, &planned.base_url);
+        if now != *then {
+            let name = &planned.name;
+            return Err(Failure::bad_input(format!(
+                "this run called `{name}` at {then}, and the environment now puts it at {now}. Set the address back, or start a new run"
+            )));
+        }
+    }
+    Ok(())
 }
 
 pub fn worker_for(plan: &Plan, work: Work) -> Result<Worker> {
@@ -84,7 +97,7 @@ async fn finish(
 }
 
 /// Works on a run, showing its progress, until it ends or the user interrupts it.
-pub async fn drive(
+async fn drive(
     coordinator: &Coordinator,
     id: RunId,
     worker: Worker,
@@ -131,13 +144,18 @@ async fn show(coordinator: &Coordinator, id: RunId, progress: &mut Progress) -> 
     Ok(run.status == Status::Running && run.driver.as_deref() == coordinator.driver())
 }
 
-async fn conclude(database: &Database, store: &Store, id: RunId, output: Output) -> Result {
+pub async fn report_of(store: &Store, id: RunId) -> Result<(Run, Report, Vec<ExportedTrial>)> {
     let mut transaction = store.read().await?;
-    let run = transaction.run(id).await?.ok_or(probity_coordinator::CoordinatorError::UnknownRun(id))?;
+    let run = transaction.run(id).await?.ok_or(CoordinatorError::UnknownRun(id))?;
     let report = probity_report::report(&mut transaction, &run).await?;
-    drop(transaction);
+    let examples = probity_report::examples(&mut transaction, &run, &report).await?;
+    Ok((run, report, examples))
+}
+
+async fn conclude(database: &Database, store: &Store, id: RunId, output: Output) -> Result {
+    let (run, report, examples) = report_of(store, id).await?;
     store.close().await;
-    terminal::print_report(&report, output.format)?;
+    terminal::print_report(&report, &examples, output.format)?;
     let out_of_budget = run.progress.cut_short.is_some_and(|cause| cause != CutShort::Interrupted);
     next_steps(&report, out_of_budget, &database.flag()).iter().for_each(terminal::note);
     Ok(Exit::of(&report))
@@ -161,5 +179,8 @@ fn next_steps(report: &Report, out_of_budget: bool, flag: &str) -> Vec<String> {
             Some(format!("To finish the run: {}", style::strong(format!("probity resume {id}{renew}{flag}"))))
         }
     };
-    read.into_iter().chain(go_on).collect()
+    let stopped = report.cells.iter().any(|cell| cell.stopped.is_some());
+    let edit = stopped
+        .then(|| "A resume keeps the run's plan: after an edit to the campaign, start a new run.".to_owned());
+    read.into_iter().chain(go_on).chain(edit).collect()
 }

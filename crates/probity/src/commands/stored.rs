@@ -2,10 +2,10 @@
 
 use probity_coordinator::Coordinator;
 use probity_domain::RunId;
-use probity_report::{ExportFormat, Exporter, to_json};
-use probity_store::{RunFilter, TrialFilter};
+use probity_report::{ExportFormat, Exporter, RunQuery, to_json};
+use probity_store::TrialFilter;
 
-use super::database::Database;
+use super::{database::Database, run::report_of};
 use crate::{
     arguments::{ListFormat, Output, TrialFormat},
     failure::{Exit, Result},
@@ -13,13 +13,11 @@ use crate::{
 };
 
 pub async fn runs(database: &Database, campaign: Option<String>, limit: u32, format: ListFormat) -> Result {
-    let mut summaries = Vec::new();
-    if let Some(store) = database.open().await? {
-        let mut transaction = store.read().await?;
-        for run in transaction.runs(&RunFilter { campaign, limit, ..RunFilter::default() }).await? {
-            summaries.push(probity_report::summary(&mut transaction, &run).await?);
-        }
-    }
+    let query = RunQuery { campaign, before: None, limit: Some(limit) };
+    let summaries = match database.open().await? {
+        Some(store) => probity_report::summaries(&mut store.read().await?, &query).await?,
+        None => Vec::new(),
+    };
     match format {
         ListFormat::Json => terminal::print(&to_json(&summaries, true))?,
         ListFormat::Table if summaries.is_empty() => {
@@ -42,8 +40,8 @@ pub async fn cancel(database: &Database, id: RunId) -> Result {
 
 pub async fn report(database: &Database, id: Option<RunId>, output: Output) -> Result {
     let (store, run) = database.find(id).await?;
-    let report = probity_report::report(&mut store.read().await?, &run).await?;
-    terminal::print_report(&report, output.format)?;
+    let (_, report, examples) = report_of(&store, run.id).await?;
+    terminal::print_report(&report, &examples, output.format)?;
     Ok(Exit::of(&report))
 }
 

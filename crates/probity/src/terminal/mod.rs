@@ -17,9 +17,9 @@ use std::{
 };
 
 use probity_domain::Report;
-use probity_report::to_json;
+use probity_report::{ExportedTrial, to_json};
 
-pub use self::{interrupts::Interrupts, progress::Progress, run_list::run_list};
+pub use self::{interrupts::Interrupts, progress::Progress, report::result, run_list::run_list};
 use crate::{
     arguments::ReportFormat,
     failure::{Failure, Result},
@@ -28,13 +28,15 @@ use crate::{
 pub const WIDTH: usize = 80;
 const LABEL_WIDTH: usize = 13;
 
-pub fn print_report(report: &Report, format: ReportFormat) -> Result<()> {
+/// `examples` are failed trials, which the HTML shows.
+pub fn print_report(report: &Report, examples: &[ExportedTrial], format: ReportFormat) -> Result<()> {
     if format != ReportFormat::Table {
         report.notices.iter().for_each(|notice| warn(notice));
     }
     print(&match format {
         ReportFormat::Table => report::render(report),
         ReportFormat::Json => to_json(report, true),
+        ReportFormat::Html => probity_web::report_file(report, examples),
     })
 }
 

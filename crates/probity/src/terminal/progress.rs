@@ -60,7 +60,7 @@ impl Progress {
         let is_news = self
             .logged_notices
             .as_ref()
-            .is_none_or(|(at, old)| old != notices && at.elapsed() >= LOG_NOTICES_EVERY);
+            .is_none_or(|(at, old)| !same_but_for_numbers(old, notices) && at.elapsed() >= LOG_NOTICES_EVERY);
         if is_news && !notices.is_empty() {
             notices.iter().for_each(note);
             self.logged_notices = Some((Instant::now(), notices.to_vec()));
@@ -93,4 +93,10 @@ fn status_line(run: &RunSummary, done: u64, elapsed: Duration) -> String {
         ));
     }
     parts.join(" · ")
+}
+
+fn same_but_for_numbers(left: &[String], right: &[String]) -> bool {
+    let words =
+        |notices: &[String]| notices.concat().replace(|character: char| !character.is_alphabetic(), "");
+    words(left) == words(right)
 }

@@ -38,7 +38,7 @@ pub fn render(report: &Report) -> String {
         }
         rendered += &format!("{line}\n");
     }
-    let unsettled = report.cells.iter().any(|cell| cell.verdict.is_some() && !cell.settled);
+    let unsettled = report.cells.iter().any(|cell| cell.whole && !cell.settled);
     let legend = format!(
         "━ 95% Wilson interval  ● pass rate{}",
         if unsettled { "  ? more trials may raise it" } else { "" }
@@ -50,6 +50,7 @@ fn numbers(report: &Report, cell: &CellReport) -> [String; 7] {
     let counts = cell.counts;
     let measured = |shown: String| if counts.trials > 0 { shown } else { "–".to_owned() };
     let verdict = match cell.verdict {
+        Some(_) if !cell.whole => "incomplete".to_owned(),
         Some(verdict) => format!("{verdict}{}", if cell.settled { "" } else { "?" }),
         None => "unmeasured".to_owned(),
     };
@@ -65,6 +66,6 @@ fn numbers(report: &Report, cell: &CellReport) -> [String; 7] {
         style::strong(measured(report.shown(cell.lower))),
         measured(report.shown(cell.upper)),
         String::new(),
-        required + &style::by_verdict(cell.verdict, verdict),
+        required + &style::by_verdict(cell.verdict.filter(|_| cell.whole), verdict),
     ]
 }

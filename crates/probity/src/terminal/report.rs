@@ -18,6 +18,13 @@ pub fn render(report: &Report) -> String {
         );
         sections.push(paragraph(&rank, &title) + &cell_detail::render(report, cell));
     }
+    sections.push(result(report));
+    sections.join("\n")
+}
+
+/// The ranking, the summary and any notices.
+pub fn result(report: &Report) -> String {
+    let mut sections = Vec::new();
     if report.cells.iter().any(|cell| cell.counts.trials > 0) {
         sections.push(ranking::render(report));
     }

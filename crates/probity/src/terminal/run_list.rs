@@ -1,4 +1,4 @@
-use probity_domain::{RunSummary, Verdict, text};
+use probity_domain::RunSummary;
 
 use super::{
     WIDTH, style,
@@ -22,12 +22,6 @@ pub fn run_list(runs: &[RunSummary]) -> String {
 }
 
 fn row(run: &RunSummary) -> [String; 6] {
-    let shown = |lower| text::rate(lower, &Verdict::marks(run.require));
-    let lower = match run.worst_lower.zip(run.best_lower) {
-        None => "–".to_owned(),
-        Some((worst, _)) if run.cells == 1 => shown(worst),
-        Some((worst, best)) => format!("{}–{}", shown(worst), shown(best)),
-    };
     let started = run.started_at.strftime("%Y-%m-%d %H:%M").to_string();
     [
         run.run.to_string(),
@@ -35,6 +29,6 @@ fn row(run: &RunSummary) -> [String; 6] {
         started,
         style::status(run.status),
         format!("{}/{}", run.trials, run.planned),
-        lower,
+        run.shown_lowers(),
     ]
 }

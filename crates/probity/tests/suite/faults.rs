@@ -68,6 +68,37 @@ on_both_databases! {
         assert_eq!(report.notices, ["lab:model: 2 of 20 trials went unmeasured, which is over 5%."]);
     }
 
+    async fn second_draws_cannot_hide_a_runaway_model(database: Database) {
+        let desk = Desk::start(&database, &Plan { require: Some(0.95), ..plan(200) }).await;
+        let runs_away = |grant: &Grant| grant.lease.trial % 10 == 3 && grant.lease.number == 1;
+        desk.work(|grant, _| if runs_away(grant) { fault(FaultKind::Deadline)(grant) } else { pass(grant) }).await;
+        let report = desk.report().await;
+        assert_eq!((report.status, report.require_met, report.cells[0].counts.redrawn), (Status::Incomplete, Some(false), 20));
+        assert!(!report.summary.contains("meets") && !report.cells[0].advice.contains("Use it"), "{report:?}");
+    }
+
+    async fn an_outage_that_hangs_is_waited_out_too(database: Database) {
+        let desk = Desk::start(&database, &plan(60)).await;
+        let hangs = |grant: &Grant, millis| grant.lease.trial >= 5 && millis < 20_000;
+        desk.work(|grant, millis| if hangs(grant, millis) { fault(FaultKind::Deadline)(grant) } else { pass(grant) }).await;
+        assert_eq!(desk.result().await, (Status::Complete, 60, 60, 0));
+    }
+
+    async fn a_model_that_hangs_cannot_take_every_slot(database: Database) {
+        let desk = Desk::start(&database, &two_endpoints(50)).await;
+        for _ in 0..2 {
+            desk.complete(desk.lease(8).await.iter().map(pass)).await;
+        }
+        let mut free_slots = 8;
+        for _ in 0..50 {
+            let grants = desk.lease(free_slots).await;
+            let healthy: Vec<_> = grants.iter().filter(|grant| grant.cell == 1).map(pass).collect();
+            free_slots = healthy.len() as u32;
+            desk.complete(healthy).await;
+        }
+        assert_eq!(desk.result().await, (Status::Running, 50, 50, 0));
+    }
+
     async fn a_bad_key_stops_its_endpoint_after_one_call_and_no_other(database: Database) {
         let desk = Desk::start(&database, &two_endpoints(10)).await;
         let grants = desk.work(|grant, _| if grant.cell == 1 { fault(FaultKind::Authentication)(grant) } else { pass(grant) }).await;

@@ -9,7 +9,7 @@ use tokio::{
 
 use crate::{
     database::on_both_databases,
-    project::{Ended, Project, signal},
+    project::{Ended, Project, project_on, signal},
 };
 
 /// A run of 100 trials that has 40 answers and 4 calls in flight.
@@ -22,8 +22,7 @@ async fn stalled(project: &Project) -> Child {
 
 on_both_databases! {
     async fn after_a_kill_resume_repeats_only_the_calls_that_were_in_flight(database: Database) {
-        let mut project = Project::new(Script::default(), "").await;
-        project.env.push(("PROBITY_DB", database.location.clone()));
+        let project = project_on(&database, Script::default()).await;
         stalled(&project).await.kill().await.unwrap();
         project.simulator.release();
         let report = project.probity("resume --format json").await.exiting(0).json();
@@ -32,8 +31,7 @@ on_both_databases! {
     }
 
     async fn cancel_stops_a_run_in_another_process(database: Database) {
-        let mut project = Project::new(Script::default(), "").await;
-        project.env.push(("PROBITY_DB", database.location.clone()));
+        let project = project_on(&database, Script::default()).await;
         let child = stalled(&project).await;
         let id = project.probity("runs --format json").await.json()[0]["run"].as_str().unwrap().to_owned();
         project.probity(&format!("cancel {id}")).await.exiting(0);
@@ -61,9 +59,26 @@ async fn ctrl_c_keeps_the_answers_on_their_way_and_says_how_to_resume() {
 }
 
 #[tokio::test]
-async fn resuming_a_complete_run_calls_nothing() {
+async fn resume_never_sends_todays_key_to_the_runs_old_address() {
+    let (mut project, elsewhere) =
+        (Project::new(Script::default(), "").await, Project::new(Script::default(), "").await);
+    project.campaign("models: [openai:m]\nschema: ticket.schema.json\nprompt: Go\nbudget: {calls: 1}");
+    project.env = vec![("OPENAI_API_KEY", "first".into()), ("OPENAI_BASE_URL", project.simulator.base_url())];
+    project.probity("run campaign.yaml").await.exiting(3);
+    project.env =
+        vec![("OPENAI_API_KEY", "second".into()), ("OPENAI_BASE_URL", elsewhere.simulator.base_url())];
+    assert!(
+        project.probity("resume --renew-budget").await.exiting(2).stderr.contains("Set the address back")
+    );
+    assert_eq!((project.simulator.stats().requests, elsewhere.simulator.stats().requests), (1, 0));
+}
+
+#[tokio::test]
+async fn resume_with_no_id_never_reaches_back_past_a_complete_run() {
     let project = Project::new(Script::default(), "").await;
+    stalled(&project).await.kill().await.unwrap();
+    project.simulator.release();
     project.probity("run campaign.yaml").await.exiting(0);
     assert!(project.probity("resume").await.exiting(0).stderr.contains("nothing to resume"));
-    assert_eq!(project.simulator.stats().requests, 20);
+    assert_eq!(project.simulator.stats().requests, 44 + 20);
 }

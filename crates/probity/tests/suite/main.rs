@@ -3,7 +3,10 @@
 #![expect(clippy::unwrap_used, reason = "a test's set-up fails by panicking")]
 
 mod bad_input;
+mod browser;
 mod budgets;
+mod chromium;
+mod dashboard;
 mod database;
 mod desk;
 mod faults;
@@ -11,5 +14,6 @@ mod interruption;
 mod leases;
 mod project;
 mod running;
+mod site;
 mod storage;
 mod terminal;

@@ -7,8 +7,10 @@ use serde_json::Value;
 use tempfile::TempDir;
 use tokio::process::{Child, Command};
 
+use crate::database::Database;
+
 /// Only so that a hung test ends.
-pub const PATIENCE: Duration = Duration::from_secs(120);
+pub const PATIENCE: Duration = Duration::from_secs(90);
 
 pub struct Project {
     folder: TempDir,
@@ -70,6 +72,24 @@ impl Project {
     pub async fn probity(&self, arguments: &str) -> Ended {
         Ended::of(self.spawn(arguments)).await
     }
+}
+
+/// A project whose commands use `database`.
+pub async fn project_on(database: &Database, script: Script) -> Project {
+    let mut project = Project::new(script, "").await;
+    project.env.push(("PROBITY_DB", database.location.clone()));
+    project
+}
+
+/// Waits for another process to get somewhere.
+pub async fn until(reached: impl AsyncFn() -> bool) {
+    let polling = async {
+        let mut ticks = tokio::time::interval(Duration::from_millis(50));
+        while !reached().await {
+            ticks.tick().await;
+        }
+    };
+    tokio::time::timeout(PATIENCE, polling).await.unwrap();
 }
 
 pub async fn signal(child: &Child, name: &str) {

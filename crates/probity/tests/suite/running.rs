@@ -3,7 +3,10 @@
 use probity_simulator::*;
 use serde_json::json;
 
-use crate::{database::on_both_databases, project::Project};
+use crate::{
+    database::on_both_databases,
+    project::{Project, project_on},
+};
 
 pub const GOOD: &str =
     r#"{"ticket_id": "TCK-1234", "severity": "low", "summary": "The printer is on fire."}"#;
@@ -24,8 +27,7 @@ pub fn seventeen_of_twenty() -> Script {
 
 on_both_databases! {
     async fn a_campaign_becomes_a_stored_report(database: Database) {
-        let mut project = Project::new(seventeen_of_twenty(), "").await;
-        project.env.push(("PROBITY_DB", database.location.clone()));
+        let project = project_on(&database, seventeen_of_twenty()).await;
         let report = project.probity("run campaign.yaml --format json").await.exiting(0).json();
         let cell = &report["cells"][0];
         let expected = json!({
@@ -141,11 +143,4 @@ async fn no_other_user_can_read_the_database() {
     project.probity("run campaign.yaml").await.exiting(0);
     let mode = |name| project.path(name).metadata().unwrap().permissions().mode() & 0o777;
     assert_eq!((mode(".probity"), mode(".probity/probity.db")), (0o700, 0o600));
-}
-
-#[tokio::test]
-async fn the_demo_is_labelled_and_keeps_out_of_the_users_database() {
-    let project = Project::new(Script::default(), "").await;
-    assert!(project.probity("demo").await.exiting(0).stdout.contains("SIMULATED"));
-    assert!(!project.path(".probity").exists());
 }

@@ -1,0 +1,122 @@
+//! A revision is a fingerprint of everything that shapes a cell's request or its grade. Results with
+//! different revisions are never pooled. Names, prices and the order of cases are left out.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Map, Value};
+
+use crate::{Plan, fingerprint::fingerprint, named_enum};
+
+const PART_DIGITS: usize = 12;
+
+named_enum! {
+    /// The parts of a revision, in its order, so that a chart can say what was edited.
+    pub enum Part {
+        /// The endpoint, model, mode and parameters.
+        Model,
+        Prompt,
+        Schema,
+        Cases,
+        /// What an answer is held to beyond its schema.
+        Checks,
+    }
+}
+
+impl Part {
+    pub fn changed(before: &str, after: &str) -> Vec<Self> {
+        let parts = Self::ALL.iter().zip(before.split('-').zip(after.split('-')));
+        parts.filter(|(_, (before, after))| before != after).map(|(part, _)| *part).collect()
+    }
+}
+
+impl Plan {
+    /// One for each cell.
+    pub fn revisions(&self) -> Vec<String> {
+        let mut cases: Vec<_> = self.cases.iter().map(|case| fingerprint(&by_key(&case.variables))).collect();
+        cases.sort_unstable();
+        let (cases, checks) = (fingerprint(&cases), fingerprint(&self.accept));
+        let revisions = self.cells().map(|cell| {
+            let (model, endpoint) = (&self.models[cell.model], self.endpoint_of(cell.model));
+            let (schema, prompt) = (&self.schemas[cell.schema], &self.prompts[cell.prompt]);
+            let model = fingerprint(&(
+                endpoint.api,
+                &endpoint.base_url,
+                &model.id,
+                model.mode,
+                by_key(&model.params),
+            ));
+            let (prompt, schema) = (
+                fingerprint(&(&prompt.system, &prompt.user)),
+                fingerprint(&(&schema.document, schema.draft)),
+            );
+            [&model, &prompt, &schema, &cases, &checks].map(|part| &part[..PART_DIGITS]).join("-")
+        });
+        revisions.collect()
+    }
+}
+
+fn by_key(map: &Map<String, Value>) -> BTreeMap<&String, &Value> {
+    map.iter().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::{Api, Case, Draft, Endpoint, Mode, Price, Wrapping};
+
+    fn plan() -> Plan {
+        let schema = json!({"properties": {"a": {}, "b": {}}});
+        let mut plan = Plan::single(Endpoint::new("lab", Api::Openai, "http://lab/v1"), "m", schema, "Go");
+        plan.cases = ["x", "y"]
+            .map(|id| Case { id: id.into(), variables: Map::from_iter([("text".into(), json!(id))]) })
+            .into();
+        plan
+    }
+
+    type Edit = fn(&mut Plan);
+
+    fn revision_after(edit: Edit) -> Vec<String> {
+        let mut plan = plan();
+        edit(&mut plan);
+        plan.revisions()
+    }
+
+    #[test]
+    fn whatever_shapes_the_request_or_grade_starts_a_new_revision() {
+        let edits: [Edit; 9] = [
+            |plan| plan.endpoints[0].base_url.push('2'),
+            |plan| plan.models[0].id.push('2'),
+            |plan| plan.models[0].mode = Mode::Tool,
+            |plan| drop(plan.models[0].params.insert("temperature".into(), json!(0))),
+            |plan| plan.prompts[0].user.push('!'),
+            |plan| plan.schemas[0].document = json!({"properties": {"b": {}, "a": {}}}),
+            |plan| plan.schemas[0].draft = Draft::Draft7,
+            |plan| drop(plan.cases.pop()),
+            |plan| plan.accept = vec![Wrapping::Bare],
+        ];
+        for (position, edit) in edits.into_iter().enumerate() {
+            assert_ne!(revision_after(edit), plan().revisions(), "edit {position}");
+        }
+    }
+
+    #[test]
+    fn bookkeeping_edits_keep_the_revision() {
+        let edits: [Edit; 4] = [
+            |plan| plan.cases.reverse(),
+            |plan| plan.trials = 500,
+            |plan| plan.models[0].price = Some(Price { input: 1.0, output: 2.0 }),
+            |plan| plan.endpoints[0].ceilings.rpm = Some(5),
+        ];
+        for (position, edit) in edits.into_iter().enumerate() {
+            assert_eq!(revision_after(edit), plan().revisions(), "edit {position}");
+        }
+    }
+
+    #[test]
+    fn a_revision_tells_which_part_was_edited() {
+        let edited = revision_after(|plan| plan.prompts[0].user.push('!'));
+        assert_eq!(Part::changed(&plan().revisions()[0], &edited[0]), [Part::Prompt]);
+    }
+}

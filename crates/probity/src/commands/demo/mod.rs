@@ -1,0 +1,76 @@
+//! `demo`: a month of runs against simulated models, made by the real pipeline under a shifted clock, and
+//! one more in progress. It has a database of its own, which goes when it stops.
+
+mod story;
+
+use std::{net::SocketAddr, time::Duration};
+
+use probity_coordinator::Coordinator;
+use probity_domain::{Plan, Report, Status};
+use probity_simulator::Simulator;
+use probity_store::{Clock, Location, Store};
+use tokio_util::sync::CancellationToken;
+
+use super::{
+    run::{report_of, worker_for},
+    serve::{Server, listen},
+};
+use crate::{
+    arguments::{DEFAULT_LISTEN, Work},
+    failure::{Failure, Result},
+    local,
+    terminal::{self, style},
+};
+
+const DAY_MS: i64 = 86_400_000;
+
+pub async fn demo(address: Option<SocketAddr>) -> Result {
+    let listener = match listen(address.unwrap_or(DEFAULT_LISTEN)).await {
+        Err(_) if address.is_none() => listen(SocketAddr::new(DEFAULT_LISTEN.ip(), 0)).await?,
+        listener => listener?,
+    };
+    let folder = tempfile::Builder::new().prefix("probity-demo").tempdir().map_err(Failure::bad_input)?;
+    let (clock, simulator) =
+        (Clock::default(), Simulator::start(story::script(story::DAYS)).await.map_err(Failure::bad_input)?);
+    let store =
+        Store::open(&Location::Sqlite(folder.path().join("demo.db"))).await?.with_clock(clock.clone());
+    let mut server = Server::new(store.clone(), listener)?;
+
+    terminal::note(format!(
+        "Probing three {} models over {} days…\n",
+        style::caution("simulated"),
+        story::DAYS
+    ));
+    let (coordinator, mut yesterday) = (Coordinator::local(store), None);
+    clock.advance(-story::DAYS * DAY_MS);
+    for days_ago in (1..=story::DAYS).rev() {
+        if story::ran(days_ago) {
+            simulator.update(|script| *script = story::script(days_ago));
+            yesterday = Some(run_quietly(&coordinator, &story::plan(&simulator.base_url(), days_ago)).await?);
+        }
+        clock.advance(DAY_MS);
+    }
+    yesterday.iter().try_for_each(|report| terminal::print(&(terminal::result(report) + "\n")))?;
+
+    let plan = story::plan(&simulator.base_url(), 0);
+    simulator.update(|script| *script = story::script(0));
+    server.coordinator.start(&plan).await?;
+    server.add_worker("demo", 4, plan.endpoints)?;
+    terminal::note("Ctrl-C stops the demo. To probe a real model: probity init");
+    server.run().await
+}
+
+async fn run_quietly(coordinator: &Coordinator, plan: &Plan) -> Result<Report> {
+    let (id, drain) = (coordinator.start(plan).await?, CancellationToken::new());
+    let working = tokio::spawn(
+        worker_for(plan, Work { concurrency: 128 })?.run(local::connect(coordinator), drain.clone()),
+    );
+    while !working.is_finished() {
+        if coordinator.store().read().await?.run(id).await?.is_none_or(|run| run.status != Status::Running) {
+            drain.cancel();
+        }
+        tokio::time::sleep(Duration::from_millis(5)).await;
+    }
+    working.await.map_err(Failure::bad_input)?.map_err(Failure::bad_input)?;
+    Ok(report_of(coordinator.store(), id).await?.1)
+}

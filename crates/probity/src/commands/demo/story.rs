@@ -1,0 +1,77 @@
+//! What happens in the demo's month, by days before today.
+
+use probity_domain::{Api, Budget, Endpoint, Model, Plan, Price, PromptVersion};
+use probity_simulator::{Behaviour, Failure, Script, Wrapping, ticket_schema};
+
+pub const DAYS: i64 = 30;
+const PROMPT_EDITED: i64 = 20;
+const BUDGET_RAN_OUT: i64 = 14;
+/// The provider changes the model behind `atlas-mini`.
+const REGRESSED: i64 = 7;
+
+const SHORT_PROMPT: &str = "Return a support ticket as JSON with ticket_id, severity and summary.";
+const FULL_PROMPT: &str = "Return a support ticket as one JSON object that matches this schema: {{ schema }}";
+/// Each with its price for a million input tokens.
+const MODELS: [(&str, f64); 3] = [("atlas-large", 2.5), ("atlas-mini", 0.4), ("wren-3b", 0.05)];
+
+pub fn ran(days_ago: i64) -> bool {
+    !(24..=25).contains(&days_ago)
+}
+
+pub fn plan(base_url: &str, days_ago: i64) -> Plan {
+    let plan = Plan::single(Endpoint::new("sim", Api::Openai, base_url), "", ticket_schema(), "");
+    let model = |(id, price): (&str, f64)| Model {
+        name: format!("sim:{id}"),
+        id: id.to_owned(),
+        price: Some(Price { input: price, output: 4.0 * price }),
+        ..plan.models[0].clone()
+    };
+    let edit = if days_ago <= PROMPT_EDITED { " Reply with JSON only." } else { "" };
+    let prompts = [("v1", format!("{SHORT_PROMPT}{edit}")), ("v2", FULL_PROMPT.to_owned())];
+    Plan {
+        name: "support-tickets".to_owned(),
+        models: MODELS.map(model).into(),
+        prompts: prompts
+            .map(|(name, user)| PromptVersion { name: name.to_owned(), system: None, user })
+            .into(),
+        trials: 100,
+        budget: Budget { calls: (days_ago == BUDGET_RAN_OUT).then_some(180), ..Budget::default() },
+        simulated: true,
+        ..plan.clone()
+    }
+}
+
+pub fn script(days_ago: i64) -> Script {
+    use Failure::*;
+    let (edited, regressed) = (days_ago <= PROMPT_EDITED, days_ago <= REGRESSED);
+    let behaviour = |model: &str, prompt: &str, pass_rate, failures: &[Failure]| {
+        let version = if model == "atlas-mini" && regressed { 2 } else { 1 };
+        Behaviour {
+            model: Some(model.to_owned()),
+            prompt_contains: Some(prompt.to_owned()),
+            pass_rate,
+            failures: failures
+                .iter()
+                .zip([6.0, 2.0, 1.0])
+                .map(|(failure, weight)| (*failure, weight))
+                .collect(),
+            wrappings: [(Wrapping::Bare, 8.0), (Wrapping::Fenced, 2.0)].into(),
+            // The past is replayed at full speed; today's run is slow enough to watch.
+            latency_ms: if days_ago == 0 { 500 } else { 0 },
+            jitter_ms: if days_ago == 0 { 900 } else { 0 },
+            served_model: Some(format!("{model}-00{version}")),
+            ..Behaviour::default()
+        }
+    };
+    let (short, full) = ("with ticket_id", "this schema");
+    let mini = if regressed { (0.76, [RenamedField, BadValue]) } else { (0.99, [BadValue, ExtraField]) };
+    let behaviours = vec![
+        behaviour("atlas-large", short, 0.997, &[BadValue]),
+        behaviour("atlas-large", full, 0.9995, &[ExtraField]),
+        behaviour("atlas-mini", short, 0.93, &[BadValue, ExtraField, NoJson]),
+        behaviour("atlas-mini", full, mini.0, &mini.1),
+        behaviour("wren-3b", short, if edited { 0.68 } else { 0.6 }, &[NoJson, TrailingComma, WrongType]),
+        behaviour("wren-3b", full, 0.8, &[MissingField, Truncated, WrongType]),
+    ];
+    Script { seed: 7 + days_ago as u64, behaviours, ..Script::default() }
+}

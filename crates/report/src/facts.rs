@@ -1,0 +1,93 @@
+//! A cell's smaller facts, in words.
+
+use probity_domain::{CellReport, FaultCount, Report, text};
+
+/// Labels with their values, for those that the cell has.
+pub fn facts(report: &Report, cell: &CellReport) -> Vec<(&'static str, String)> {
+    let facts = [
+        ("wrapping", wrappings(cell)),
+        ("new inputs", new_inputs(report, cell)),
+        ("calls", calls(cell)),
+        ("latency", latency(cell)),
+        ("tokens", tokens(cell)),
+        ("cost", cost(cell)),
+        ("served by", served(cell)),
+    ];
+    facts.into_iter().filter_map(|(label, value)| Some((label, value?))).collect()
+}
+
+fn listed(parts: impl IntoIterator<Item = (u64, String)>) -> Option<String> {
+    let parts = parts.into_iter().filter(|(count, _)| *count > 0);
+    parts
+        .map(|(count, name)| format!("{} {name}", text::thousands(count)))
+        .reduce(|list, part| list + ", " + &part)
+}
+
+fn wrappings(cell: &CellReport) -> Option<String> {
+    let counts =
+        [(cell.wrapping.bare, "bare"), (cell.wrapping.fenced, "fenced"), (cell.wrapping.prose, "in prose")];
+    listed(counts.map(|(count, name)| (count, name.to_owned())))
+}
+
+fn new_inputs(report: &Report, cell: &CellReport) -> Option<String> {
+    let inputs = cell.new_inputs.as_ref()?;
+    let worst = inputs
+        .worst
+        .iter()
+        .take(3)
+        .map(|case| format!("{} ({}/{})", text::one_line(&case.case, 30), case.passed, case.trials));
+    let worst = worst.reduce(|list, case| list + ", " + &case).map(|cases| format!("; weakest: {cases}"));
+    let (lower, upper) = (report.shown(inputs.lower), report.shown(inputs.upper));
+    Some(format!(
+        "{lower} to {upper}, from {}{}",
+        text::count(inputs.cases, "case"),
+        worst.unwrap_or_default()
+    ))
+}
+
+pub fn faults_by_kind(faults: &[FaultCount]) -> Option<String> {
+    listed(faults.iter().map(|fault| (fault.count, fault.reason.words())))
+}
+
+fn calls(cell: &CellReport) -> Option<String> {
+    Some(format!("{}; without an answer: {}", text::thousands(cell.calls), faults_by_kind(&cell.faults)?))
+}
+
+fn latency(cell: &CellReport) -> Option<String> {
+    let latency = cell.latency_ms?;
+    let [median, slow, slowest] =
+        [latency.p50, latency.p95, latency.max].map(|millis| text::duration(millis.into()));
+    Some(format!("median {median}, p95 {slow}, slowest {slowest}"))
+}
+
+fn tokens(cell: &CellReport) -> Option<String> {
+    let tokens = cell.tokens?;
+    let part = |count, name: &str| {
+        listed([(count, name.to_owned())]).map(|part| format!(" ({part})")).unwrap_or_default()
+    };
+    let missing =
+        (cell.unmetered > 0).then(|| format!("; not counted for {}", text::count(cell.unmetered, "answer")));
+    let (input, output) = (text::thousands(tokens.input), text::thousands(tokens.output));
+    Some(format!(
+        "{input} in{}, {output} out{}{}",
+        part(tokens.cached, "cached"),
+        part(tokens.reasoning, "reasoning"),
+        missing.unwrap_or_default()
+    ))
+}
+
+fn cost(cell: &CellReport) -> Option<String> {
+    let cost = text::money(cell.cost?);
+    Some(match cell.cost_per_pass {
+        Some(each) => format!("{cost}, or {} for 1,000 passed answers", text::money(each * 1000.0)),
+        None if cell.unmetered > 0 => format!("at least {cost}"),
+        None => cost,
+    })
+}
+
+/// Only where it tells something that the model's name does not.
+fn served(cell: &CellReport) -> Option<String> {
+    let versions = crate::distinct(cell.served.iter().filter_map(|served| served.model.as_deref()));
+    let is_news = versions.len() > 1 || versions.iter().any(|version| !cell.model.ends_with(version));
+    is_news.then(|| text::one_line(&versions.join(", "), 200))
+}

@@ -1,0 +1,151 @@
+//! Where each campaign stands, and whether that is changing.
+
+use probity_domain::{RunSummary, Status, Verdict, cell_title, text};
+use probity_stats::wilson;
+use probity_store::{Result, RunFilter, Transaction};
+
+use crate::{Measure, Point, Series, summary, trends::series_of};
+
+const RECENT_RUNS: u32 = 40;
+/// The latest runs of a series that are set against its earliest.
+const LATEST_RUNS: usize = 3;
+
+pub struct CampaignOverview {
+    pub campaign: String,
+    pub headline: String,
+    pub latest: RunSummary,
+    /// The run that the verdicts are from: the latest complete one or, failing that, the latest with answers.
+    pub judged: Option<RunSummary>,
+    /// Its cells, best first.
+    pub cells: Vec<Standing>,
+}
+
+pub struct Standing {
+    pub title: String,
+    pub model: String,
+    pub schema: String,
+    pub prompt: String,
+    pub latest: Point,
+    pub points: Vec<Point>,
+    pub movement: Movement,
+}
+
+pub struct Movement {
+    pub direction: Direction,
+    pub words: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    Falling,
+    Rising,
+    Level,
+    Unknown,
+}
+
+/// The campaign that ran last comes first.
+pub async fn overview(transaction: &mut Transaction) -> Result<Vec<CampaignOverview>> {
+    let mut overviews = Vec::new();
+    for campaign in transaction.campaigns().await? {
+        let filter =
+            RunFilter { campaign: Some(campaign.clone()), limit: RECENT_RUNS, ..RunFilter::default() };
+        let runs = transaction.runs(&filter).await?;
+        let (Some(latest), results) = (runs.first(), transaction.results_of(&runs).await?) else { continue };
+        let answered = || {
+            runs.iter()
+                .find(|run| results.iter().any(|result| result.run == run.id && result.counts.trials > 0))
+        };
+        let judged = match runs.iter().find(|run| run.status == Status::Complete).or_else(answered) {
+            Some(run) => Some(summary(transaction, run).await?),
+            None => None,
+        };
+        let cells = standings(series_of(&runs, results, Measure::Passed, transaction.now()), judged.as_ref());
+        overviews.push(CampaignOverview {
+            campaign,
+            headline: headline(&cells),
+            latest: summary(transaction, latest).await?,
+            judged,
+            cells,
+        });
+    }
+    Ok(overviews)
+}
+
+fn standings(mut series: Vec<Series>, judged: Option<&RunSummary>) -> Vec<Standing> {
+    let position =
+        |series: &Series| series.points.iter().position(|point| Some(point.run) == judged.map(|run| run.run));
+    series.retain(|series| position(series).is_some());
+    let standing = |one: &Series| {
+        let position = position(one)?;
+        Some(Standing {
+            title: cell_title(series.iter().map(Series::names), one.names()),
+            model: one.model.clone(),
+            schema: one.schema.clone(),
+            prompt: one.prompt.clone(),
+            latest: one.points[position].clone(),
+            movement: movement(&one.points[..=position]),
+            points: one
+                .points
+                .iter()
+                .filter(|point| point.status != Status::Running || point.run == one.points[position].run)
+                .cloned()
+                .collect(),
+        })
+    };
+    let mut standings: Vec<_> = series.iter().filter_map(standing).collect();
+    standings.sort_by(|left, right| right.latest.lower.total_cmp(&left.latest.lower));
+    standings
+}
+
+/// Sets the latest runs of the last point's revision against the first half of them. It takes intervals
+/// that do not overlap, which chance gives in fewer than one look in a hundred.
+fn movement(points: &[Point]) -> Movement {
+    let revision = points.last().map(|point| &point.revision);
+    let same: Vec<_> =
+        points.iter().filter(|point| point.whole && Some(&point.revision) == revision).collect();
+    if same.len() < 2 {
+        let words = if points.iter().any(|point| Some(&point.revision) != revision) {
+            "Just edited"
+        } else {
+            "No history yet"
+        };
+        return Movement { direction: Direction::Unknown, words: words.to_owned() };
+    }
+    let total = |points: &[&Point]| {
+        points
+            .iter()
+            .fold((0, 0), |(passed, trials), point| (passed + point.count, trials + point.counts.trials))
+    };
+    let half = same.len() / 2;
+    let (before, after) = (total(&same[..half]), total(&same[same.len() - half.min(LATEST_RUNS)..]));
+    let (was, is) = (wilson(before.0, before.1), wilson(after.0, after.1));
+    let change = format!("from {} to {}", text::percent(before.0, before.1), text::percent(after.0, after.1));
+    let (direction, words) = if is.upper < was.lower {
+        (Direction::Falling, format!("Rate fell {change}"))
+    } else if is.lower > was.upper {
+        (Direction::Rising, format!("Rate rose {change}"))
+    } else {
+        (Direction::Level, "No clear change".to_owned())
+    };
+    Movement { direction, words }
+}
+
+fn headline(cells: &[Standing]) -> String {
+    let ready =
+        cells.iter().filter(|cell| cell.latest.whole && cell.latest.verdict == Some(Verdict::Ship)).count();
+    let state = match (ready, cells) {
+        (_, []) => return "No answer has been measured yet.".to_owned(),
+        (0, [only]) => format!("{} has not been shown to keep its contract 95% of the time.", only.title),
+        (_, [only]) => format!("{} keeps its contract at least 95% of the time.", only.title),
+        (0, _) => {
+            format!("None of {} cells has been shown to keep its contract 95% of the time.", cells.len())
+        }
+        (1, _) => format!("1 of {} cells keeps its contract at least 95% of the time.", cells.len()),
+        _ => format!("{ready} of {} cells keep their contract at least 95% of the time.", cells.len()),
+    };
+    match cells.iter().filter(|cell| cell.movement.direction == Direction::Falling).collect::<Vec<_>>()[..] {
+        [] => state,
+        [only] => format!("{state} {} has got worse.", only.title),
+        ref several => format!("{state} {} have got worse.", several.len()),
+    }
+}

@@ -1,0 +1,261 @@
+//! Bounds over time. Each point is one cell of one run: nothing is pooled.
+
+use std::collections::HashMap;
+
+use jiff::{Timestamp, civil::Date, tz::TimeZone};
+use probity_domain::{Counts, Millis, Part, Run, RunId, Status, Verdict, text, timestamp};
+use probity_stats::wilson;
+use probity_store::{CellResult, Result, RunFilter, Transaction};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::{
+    Dimension, Measure, Range, TrendQuery, distinct,
+    export::{csv_rows, or_blank},
+};
+
+const DAY_MS: Millis = 86_400_000;
+/// A pause is a gap if it is this many times the usual one, so that one missed run shows...
+const GAP_FACTOR: f64 = 1.75;
+/// ...and at least this long, so that runs by hand in one sitting stay joined.
+const SHORTEST_GAP_MS: Millis = 600_000;
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Trends {
+    pub gate: Measure,
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub from: Option<Timestamp>,
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub to: Option<Timestamp>,
+    /// The range holds more runs than `limit`, and the earliest are left out.
+    pub truncated: bool,
+    pub series: Vec<Series>,
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Series {
+    pub campaign: String,
+    pub model: String,
+    pub schema: String,
+    pub prompt: String,
+    pub simulated: bool,
+    /// Oldest first.
+    pub points: Vec<Point>,
+}
+
+impl Series {
+    pub fn names(&self) -> [&str; 3] {
+        [&self.model, &self.schema, &self.prompt]
+    }
+
+    pub fn name(&self, dimension: Dimension) -> &str {
+        self.names()[dimension as usize]
+    }
+
+    /// The latest point that stands for a whole cell, if there is one, and else the latest.
+    pub fn latest(&self) -> Option<&Point> {
+        self.points.iter().rfind(|point| point.whole).or(self.points.last())
+    }
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Point {
+    pub run: RunId,
+    pub cell: u32,
+    /// When the run started.
+    #[schema(value_type = String, format = DateTime)]
+    pub time: Timestamp,
+    pub status: Status,
+    /// Nothing is missing from this cell that would make its run incomplete.
+    pub whole: bool,
+    pub revision: String,
+    #[serde(flatten)]
+    pub counts: Counts,
+    /// Trials through the chosen gate. The rate and the bounds are on `count / trials`.
+    pub count: u64,
+    pub rate: Option<f64>,
+    pub lower: f64,
+    pub upper: f64,
+    /// Only where the gate is `passed`.
+    pub verdict: Option<Verdict>,
+    pub settled: bool,
+    pub require: Option<f64>,
+    /// What was edited since the point before.
+    pub changed: Vec<Part>,
+    /// A line may join it to the point before: both are whole, and no edit or gap lies between.
+    pub joined: bool,
+}
+
+impl Point {
+    /// `prompt changed`.
+    pub fn change_note(&self) -> Option<String> {
+        let parts: Vec<_> = self.changed.iter().map(|part| part.name()).collect();
+        (!parts.is_empty()).then(|| format!("{} changed", parts.join(", ")))
+    }
+
+    /// What a reader should know beside the numbers.
+    pub fn notes(&self) -> Vec<String> {
+        let status = (self.status != Status::Complete).then(|| {
+            format!("run {}", if self.status == Status::Running { "in progress" } else { self.status.name() })
+        });
+        let unmeasured = (self.counts.unmeasured > 0)
+            .then(|| format!("{} unmeasured", text::thousands(self.counts.unmeasured)));
+        [status, unmeasured, self.change_note()].into_iter().flatten().collect()
+    }
+}
+
+/// What a trend can be filtered by.
+#[derive(Clone, Debug, Default)]
+pub struct Facets {
+    pub campaigns: Vec<String>,
+    pub cells: Vec<[String; 3]>,
+    names: [Vec<String>; 3],
+}
+
+impl Facets {
+    pub async fn read(transaction: &mut Transaction, campaign: Option<&str>) -> Result<Self> {
+        let (campaigns, cells) = (transaction.campaigns().await?, transaction.cell_names(campaign).await?);
+        let names = [0, 1, 2].map(|part| {
+            distinct(cells.iter().map(|names| names[part].as_str())).into_iter().map(str::to_owned).collect()
+        });
+        Ok(Self { campaigns, cells, names })
+    }
+
+    pub fn of(&self, dimension: Dimension) -> &[String] {
+        &self.names[dimension as usize]
+    }
+}
+
+pub async fn trends(transaction: &mut Transaction, query: &TrendQuery) -> Result<Trends> {
+    let (now, range, limit) = (transaction.now(), query.range(), query.run_limit());
+    let midnight =
+        |date: Date| Some(date.to_zoned_datetime(TimeZone::UTC).ok()?.timestamp().as_millisecond());
+    let (since, until) = match range.days() {
+        Some(days) => (Some(now - days * DAY_MS), Some(now + 1)),
+        None if range == Range::Custom => {
+            (query.from.and_then(midnight), query.to.and_then(midnight).map(|start| start + DAY_MS))
+        }
+        None => (None, None),
+    };
+    let filter = RunFilter {
+        campaign: query.campaign.clone(),
+        since,
+        until,
+        limit: limit + 1,
+        ..RunFilter::default()
+    };
+    let mut runs = transaction.runs(&filter).await?;
+    let truncated = runs.len() > limit as usize;
+    runs.truncate(limit as usize);
+    let mut results = transaction.results_of(&runs).await?;
+    results.retain(|result| {
+        let wanted = |dimension: &Dimension| {
+            let chosen = query.chosen(*dimension);
+            chosen.is_empty() || chosen.iter().any(|name| name == result.label.names()[*dimension as usize])
+        };
+        Dimension::ALL.iter().all(wanted)
+    });
+    let gate = query.gate.unwrap_or_default();
+    let from = since.filter(|_| !truncated).map(timestamp);
+    Ok(Trends {
+        gate,
+        from,
+        to: until.map(timestamp),
+        truncated,
+        series: series_of(&runs, results, gate, now),
+    })
+}
+
+/// `runs` come newest first, and series in the order of the newest run's plan.
+pub(crate) fn series_of(runs: &[Run], results: Vec<CellResult>, gate: Measure, now: Millis) -> Vec<Series> {
+    let mut by_run: HashMap<RunId, Vec<CellResult>> = HashMap::new();
+    results.into_iter().for_each(|result| by_run.entry(result.run).or_default().push(result));
+    let (mut all, mut positions) = (Vec::<Series>::new(), HashMap::new());
+    for run in runs {
+        for result in by_run.get(&run.id).into_iter().flatten() {
+            let key = (&run.campaign, result.label.names(), run.outline.simulated);
+            let position = *positions.entry(key).or_insert_with(|| {
+                let [model, schema, prompt] = result.label.names().map(str::to_owned);
+                all.push(Series {
+                    campaign: run.campaign.clone(),
+                    model,
+                    schema,
+                    prompt,
+                    simulated: run.outline.simulated,
+                    points: Vec::new(),
+                });
+                all.len() - 1
+            });
+            all[position].points.push(point(run, result, gate, now));
+        }
+    }
+    for series in &mut all {
+        series.points.reverse();
+        link(&mut series.points);
+    }
+    all
+}
+
+fn point(run: &Run, result: &CellResult, gate: Measure, now: Millis) -> Point {
+    let (counts, count) = (result.counts, gate.of(result.counts));
+    let (bounds, judged) = (wilson(count, counts.trials), gate == Measure::Passed);
+    Point {
+        run: run.id,
+        cell: result.cell,
+        time: timestamp(run.started_at),
+        status: run.status_at(now),
+        whole: counts.trials > 0 && counts.gap(run.outline.trials, run.outline.require).is_none(),
+        revision: result.label.revision.clone(),
+        counts,
+        count,
+        rate: (counts.trials > 0).then(|| count as f64 / counts.trials as f64),
+        lower: bounds.lower,
+        upper: bounds.upper,
+        verdict: counts.verdict().filter(|_| judged),
+        settled: judged && counts.is_settled(),
+        require: run.outline.require,
+        changed: Vec::new(),
+        joined: false,
+    }
+}
+
+fn link(points: &mut [Point]) {
+    let pause = |before: &Point, after: &Point| after.time.as_millisecond() - before.time.as_millisecond();
+    let mut pauses: Vec<_> = points.windows(2).map(|pair| pause(&pair[0], &pair[1])).collect();
+    pauses.sort_unstable();
+    let usual = pauses.get(pauses.len().saturating_sub(1) * 3 / 4).copied().unwrap_or(0);
+    let longest = ((usual as f64 * GAP_FACTOR) as Millis).max(SHORTEST_GAP_MS);
+    for position in 1..points.len() {
+        let (before, after) = (&points[position - 1], &points[position]);
+        let changed = Part::changed(&before.revision, &after.revision);
+        let joined = before.whole && after.whole && changed.is_empty() && pause(before, after) <= longest;
+        (points[position].changed, points[position].joined) = (changed, joined);
+    }
+}
+
+impl Trends {
+    pub fn to_csv(&self) -> Vec<u8> {
+        type Column = (&'static str, fn(&Series, &Point) -> String);
+        let columns: [Column; 15] = [
+            ("campaign", |series, _| series.campaign.clone()),
+            ("model", |series, _| series.model.clone()),
+            ("schema", |series, _| series.schema.clone()),
+            ("prompt", |series, _| series.prompt.clone()),
+            ("time", |_, point| point.time.to_string()),
+            ("run", |_, point| point.run.to_string()),
+            ("status", |_, point| point.status.to_string()),
+            ("revision", |_, point| point.revision.clone()),
+            ("trials", |_, point| point.counts.trials.to_string()),
+            (self.gate.name(), |_, point| point.count.to_string()),
+            ("unmeasured", |_, point| point.counts.unmeasured.to_string()),
+            ("rate", |_, point| or_blank(point.rate)),
+            ("lower", |_, point| or_blank(point.rate.and(Some(point.lower)))),
+            ("upper", |_, point| or_blank(point.rate.and(Some(point.upper)))),
+            ("simulated", |series, _| series.simulated.to_string()),
+        ];
+        let rows = self.series.iter().flat_map(|series| {
+            series.points.iter().map(|point| columns.map(|(_, value)| value(series, point)))
+        });
+        csv_rows([columns.map(|(name, _)| name.to_owned())].into_iter().chain(rows))
+    }
+}

@@ -1,0 +1,190 @@
+//! The REST API. The first line of each handler's comment is its summary in the OpenAPI document.
+
+use axum::{
+    Json, Router,
+    body::Body,
+    extract::{Path, State},
+    http::{HeaderName, StatusCode, header},
+    response::{IntoResponse, Response},
+    routing::{get, post},
+};
+use futures_util::stream;
+use probity_coordinator::Coordinator;
+use probity_domain::{Report, RunId, RunSummary};
+use probity_report::{
+    DataFormat, ExportFormat, Exporter, RunQuery, TrendQuery, Trends, TrialDetail, TrialPage, TrialQuery,
+};
+use probity_store::StoreError;
+use utoipa::OpenApi;
+
+use crate::{
+    lookup::{self, Filters},
+    problem::{Problem, Result},
+};
+
+#[derive(OpenApi)]
+#[openapi(
+    info(title = "Probity", description = "Runs, their reports and trials, and bounds over time."),
+    paths(runs, run, trials, trial, export, cancel, rerun, trends, events, health)
+)]
+struct Document;
+
+pub(crate) fn routes() -> Router<Coordinator> {
+    Router::new()
+        .route("/api/v1/runs", get(runs))
+        .route("/api/v1/runs/{id}", get(run))
+        .route("/api/v1/runs/{id}/trials", get(trials))
+        .route("/api/v1/runs/{id}/trials/{number}", get(trial))
+        .route("/api/v1/runs/{id}/export", get(export))
+        .route("/api/v1/runs/{id}/cancel", post(cancel))
+        .route("/api/v1/runs/{id}/rerun", post(rerun))
+        .route("/api/v1/trends", get(trends))
+        .route("/api/v1/events", get(events))
+        .route("/api/v1/openapi.json", get(async || Json(Document::openapi())))
+        .route("/healthz", get(health))
+}
+
+/// The headers of a file to save. `name` is never a user's text.
+pub(crate) fn download(name: &str, media_type: &str) -> [(HeaderName, String); 2] {
+    [
+        (header::CONTENT_TYPE, format!("{media_type}; charset=utf-8")),
+        (header::CONTENT_DISPOSITION, format!("attachment; filename=\"probity-{name}\"")),
+    ]
+}
+
+/// List runs, newest first
+#[utoipa::path(get, path = "/api/v1/runs", params(RunQuery), responses(
+    (status = 200, description = "The runs", body = Vec<RunSummary>),
+    (status = "4XX", description = "A bad filter", body = Problem),
+))]
+async fn runs(
+    State(coordinator): State<Coordinator>,
+    Filters(query): Filters<RunQuery>,
+) -> Result<Json<Vec<RunSummary>>> {
+    Ok(Json(probity_report::summaries(&mut coordinator.store().read().await?, &query).await?))
+}
+
+/// Get a run's report
+#[utoipa::path(get, path = "/api/v1/runs/{id}", params(("id" = String, Path)), responses(
+    (status = 200, description = "What `probity report --format json` prints", body = Report),
+    (status = "4XX", description = "No such run", body = Problem),
+))]
+async fn run(State(coordinator): State<Coordinator>, Path(id): Path<String>) -> Result<Json<Report>> {
+    let (mut transaction, run) = lookup::run(&coordinator, &id).await?;
+    Ok(Json(probity_report::report(&mut transaction, &run).await?))
+}
+
+/// List a run's trials, 50 at a time
+#[utoipa::path(get, path = "/api/v1/runs/{id}/trials", params(("id" = String, Path), TrialQuery), responses(
+    (status = 200, description = "A page of trials", body = TrialPage),
+    (status = "4XX", description = "No such run, or a bad filter", body = Problem),
+))]
+async fn trials(
+    State(coordinator): State<Coordinator>,
+    Path(id): Path<String>,
+    Filters(query): Filters<TrialQuery>,
+) -> Result<Json<TrialPage>> {
+    let (mut transaction, run) = lookup::run(&coordinator, &id).await?;
+    lookup::check_cell(&mut transaction, &run, &query).await?;
+    Ok(Json(probity_report::trial_page(&mut transaction, &run, &query).await?))
+}
+
+/// Get a trial with its prompt and schema
+#[utoipa::path(get, path = "/api/v1/runs/{id}/trials/{number}", params(("id" = String, Path), ("number" = u64, Path)), responses(
+    (status = 200, description = "The trial", body = TrialDetail),
+    (status = "4XX", description = "No such run or trial", body = Problem),
+))]
+async fn trial(
+    State(coordinator): State<Coordinator>,
+    Path((id, number)): Path<(String, String)>,
+) -> Result<Json<TrialDetail>> {
+    let (mut transaction, run) = lookup::run(&coordinator, &id).await?;
+    Ok(Json(lookup::trial(&mut transaction, &run, &number).await?))
+}
+
+/// Download all of a run's trials that match
+#[utoipa::path(get, path = "/api/v1/runs/{id}/export", params(("id" = String, Path), TrialQuery), responses(
+    (status = 200, description = "What `probity export` prints", content((String = "application/jsonl"), (String = "text/csv"))),
+    (status = "4XX", description = "No such run, or a bad filter", body = Problem),
+))]
+async fn export(
+    State(coordinator): State<Coordinator>,
+    Path(id): Path<String>,
+    Filters(query): Filters<TrialQuery>,
+) -> Result<Response> {
+    let (mut transaction, run) = lookup::run(&coordinator, &id).await?;
+    lookup::check_cell(&mut transaction, &run, &query).await?;
+    drop(transaction);
+    if query.before.is_some() {
+        return Err(Problem::bad_filter("an export is not paged, so it takes no `before`"));
+    }
+    let format = query.format.unwrap_or_default();
+    let headers = download(
+        &format!("{}.{format}", run.id),
+        if format == ExportFormat::Csv { "text/csv" } else { "application/jsonl" },
+    );
+    let exporter = Exporter::new(coordinator.store().clone(), run, query.filter(0), format).await?;
+    let chunks = stream::try_unfold(exporter, async |mut exporter| {
+        Ok::<_, StoreError>(exporter.next_chunk().await?.map(|chunk| (chunk, exporter)))
+    });
+    Ok((headers, Body::from_stream(chunks)).into_response())
+}
+
+/// Cancel a run, keeping what it has measured
+#[utoipa::path(post, path = "/api/v1/runs/{id}/cancel", params(("id" = String, Path)), responses(
+    (status = 200, description = "The cancelled run", body = RunSummary),
+    (status = "4XX", description = "No such run, or it has ended", body = Problem),
+))]
+async fn cancel(State(coordinator): State<Coordinator>, Path(id): Path<String>) -> Result<Json<RunSummary>> {
+    let id = lookup::run_id(&id)?;
+    coordinator.cancel(id).await?;
+    summary(&coordinator, id).await
+}
+
+/// Start a new run of the same plan
+#[utoipa::path(post, path = "/api/v1/runs/{id}/rerun", params(("id" = String, Path)), responses(
+    (status = 201, description = "The new run", body = RunSummary),
+    (status = "4XX", description = "No such run, or no worker can serve it", body = Problem),
+))]
+async fn rerun(
+    State(coordinator): State<Coordinator>,
+    Path(id): Path<String>,
+) -> Result<(StatusCode, Json<RunSummary>)> {
+    let new = coordinator.rerun(lookup::run_id(&id)?).await?;
+    Ok((StatusCode::CREATED, summary(&coordinator, new).await?))
+}
+
+async fn summary(coordinator: &Coordinator, id: RunId) -> Result<Json<RunSummary>> {
+    let (mut transaction, run) = lookup::run(coordinator, &id.to_string()).await?;
+    Ok(Json(probity_report::summary(&mut transaction, &run).await?))
+}
+
+/// Get each cell's bounds over time
+#[utoipa::path(get, path = "/api/v1/trends", params(TrendQuery), responses(
+    (status = 200, description = "The series", content((Trends = "application/json"), (String = "text/csv"))),
+    (status = "4XX", description = "A bad filter", body = Problem),
+))]
+async fn trends(
+    State(coordinator): State<Coordinator>,
+    Filters(query): Filters<TrendQuery>,
+) -> Result<Response> {
+    let (trends, _) = lookup::trends(&mut coordinator.store().read().await?, &query).await?;
+    Ok(match query.format {
+        Some(DataFormat::Csv) => (download("trends.csv", "text/csv"), trends.to_csv()).into_response(),
+        Some(DataFormat::Json) | None => Json(trends).into_response(),
+    })
+}
+
+/// List events
+#[utoipa::path(get, path = "/api/v1/events", responses(
+    (status = 200, description = "Empty, as this version raises no events", body = Vec<Object>),
+))]
+async fn events() -> Json<[(); 0]> {
+    Json([])
+}
+
+/// Check that the process is up
+#[utoipa::path(get, path = "/healthz", responses((status = 200, description = "It is", body = String)))]
+async fn health() -> &'static str {
+    "ok\n"
+}

@@ -1,0 +1,110 @@
+//! The dashboard's routes.
+
+use axum::{
+    Router,
+    extract::{Path, State},
+    http::header,
+    response::{Html, IntoResponse, Redirect},
+    routing::{get, post},
+};
+use probity_coordinator::{Coordinator, CoordinatorError};
+use probity_domain::timestamp;
+use probity_report::{RunQuery, Selection, TrendQuery, TrialQuery};
+use probity_web::links;
+
+use crate::{
+    api::download,
+    lookup::{self, Filters},
+    problem::Result,
+};
+
+type Page = Result<Html<String>>;
+
+pub(crate) fn routes() -> Router<Coordinator> {
+    let pages = Router::new()
+        .route("/", get(overview))
+        .route("/trends", get(trends))
+        .route("/runs", get(runs))
+        .route("/runs/{id}", get(run))
+        .route("/runs/{id}/report.html", get(report_file))
+        .route("/runs/{id}/trials", get(trials))
+        .route("/runs/{id}/trials/{number}", get(trial))
+        .route("/runs/{id}/cancel", post(cancel))
+        .route("/runs/{id}/rerun", post(rerun));
+    probity_web::ASSETS.into_iter().fold(pages, |router, (name, media_type, content)| {
+        let headers = [(header::CONTENT_TYPE, media_type), (header::CACHE_CONTROL, "max-age=60")];
+        router.route(&format!("/assets/{name}"), get(move || async move { (headers, content) }))
+    })
+}
+
+async fn overview(State(coordinator): State<Coordinator>) -> Page {
+    let mut transaction = coordinator.store().read().await?;
+    let campaigns = probity_report::overview(&mut transaction).await?;
+    Ok(Html(probity_web::overview_page(&campaigns, timestamp(transaction.now()))))
+}
+
+async fn trends(State(coordinator): State<Coordinator>, Filters(mut query): Filters<TrendQuery>) -> Page {
+    let mut transaction = coordinator.store().read().await?;
+    if query.campaign.is_none() {
+        query.campaign = transaction.campaigns().await?.into_iter().next();
+    }
+    let (trends, facets) = lookup::trends(&mut transaction, &query).await?;
+    Ok(Html(probity_web::trends_page(&query, &trends, &facets)))
+}
+
+async fn runs(State(coordinator): State<Coordinator>, Filters(query): Filters<RunQuery>) -> Page {
+    let mut transaction = coordinator.store().read().await?;
+    let campaigns = transaction.campaigns().await?;
+    query.campaign.iter().try_for_each(|name| lookup::check_name("campaign", name, &campaigns))?;
+    Ok(Html(probity_web::runs_page(
+        &probity_report::summaries(&mut transaction, &query).await?,
+        &query,
+        &campaigns,
+    )))
+}
+
+async fn run(State(coordinator): State<Coordinator>, Path(id): Path<String>) -> Page {
+    let (mut transaction, run) = lookup::run(&coordinator, &id).await?;
+    Ok(Html(probity_web::run_page(&probity_report::report(&mut transaction, &run).await?, true)))
+}
+
+async fn report_file(
+    State(coordinator): State<Coordinator>,
+    Path(id): Path<String>,
+) -> Result<impl IntoResponse> {
+    let (mut transaction, run) = lookup::run(&coordinator, &id).await?;
+    let report = probity_report::report(&mut transaction, &run).await?;
+    let examples = probity_report::examples(&mut transaction, &run, &report).await?;
+    Ok((download(&format!("{}.html", run.id), "text/html"), probity_web::report_file(&report, &examples)))
+}
+
+async fn trials(
+    State(coordinator): State<Coordinator>,
+    Path(id): Path<String>,
+    Filters(mut query): Filters<TrialQuery>,
+) -> Page {
+    let (mut transaction, run) = lookup::run(&coordinator, &id).await?;
+    lookup::check_cell(&mut transaction, &run, &query).await?;
+    query.outcome.get_or_insert(if query.reason.is_some() { Selection::All } else { Selection::Failed });
+    let page = probity_report::trial_page(&mut transaction, &run, &query).await?;
+    Ok(Html(probity_web::trials_page(&probity_report::report(&mut transaction, &run).await?, &query, &page)))
+}
+
+async fn trial(State(coordinator): State<Coordinator>, Path((id, number)): Path<(String, String)>) -> Page {
+    let (mut transaction, run) = lookup::run(&coordinator, &id).await?;
+    let detail = lookup::trial(&mut transaction, &run, &number).await?;
+    Ok(Html(probity_web::trial_page(&probity_report::report(&mut transaction, &run).await?, &detail)))
+}
+
+async fn cancel(State(coordinator): State<Coordinator>, Path(id): Path<String>) -> Result<Redirect> {
+    let id = lookup::run_id(&id)?;
+    match coordinator.cancel(id).await {
+        // The run may have ended as the button was pressed, and its page says so.
+        Ok(()) | Err(CoordinatorError::AlreadyOver(..)) => Ok(Redirect::to(&links::run(id))),
+        Err(error) => Err(error.into()),
+    }
+}
+
+async fn rerun(State(coordinator): State<Coordinator>, Path(id): Path<String>) -> Result<Redirect> {
+    Ok(Redirect::to(&links::run(coordinator.rerun(lookup::run_id(&id)?).await?)))
+}

@@ -1,0 +1,50 @@
+//! What charts read: the counts of many runs, and never their trials.
+
+use probity_domain::{CellLabel, Counts, Run, RunId};
+
+use crate::{
+    Result, Transaction,
+    runs::{read_counts, read_label},
+    sql::{Row, args},
+};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct CellResult {
+    pub run: RunId,
+    pub cell: u32,
+    pub label: CellLabel,
+    pub counts: Counts,
+}
+
+impl Transaction {
+    /// The one that ran last comes first.
+    pub async fn campaigns(&mut self) -> Result<Vec<String>> {
+        let sql = "SELECT campaign FROM runs GROUP BY campaign ORDER BY MAX(started_at) DESC, campaign";
+        self.all(sql, args![], Row::take).await
+    }
+
+    /// Each model, schema and prompt that has been a cell of the campaign, or of any campaign.
+    pub async fn cell_names(&mut self, campaign: Option<&str>) -> Result<Vec<[String; 3]>> {
+        let sql = "SELECT DISTINCT model, schema_version, prompt_version FROM runs JOIN cells ON run_id = id
+                   WHERE campaign = COALESCE($1, campaign) ORDER BY 1, 2, 3";
+        self.all(sql, args![campaign], |row| Ok([row.take()?, row.take()?, row.take()?])).await
+    }
+
+    /// In no order between runs, and in the plan's order within each.
+    pub async fn results_of(&mut self, runs: &[Run]) -> Result<Vec<CellResult>> {
+        let sql = "WITH wanted (id) AS (VALUES {rows})
+                   SELECT run_id, cell, model, schema_version, prompt_version, mode, revision,
+                          trials, parsed, conformant, passed, unmeasured, redrawn
+                   FROM wanted CROSS JOIN cells WHERE run_id = id ORDER BY run_id, cell";
+        let ids: Vec<_> = runs.iter().map(|run| args![run.id]).collect();
+        self.all_for_rows(sql, ids, |row| {
+            Ok(CellResult {
+                run: row.take()?,
+                cell: row.take()?,
+                label: read_label(row)?,
+                counts: read_counts(row)?,
+            })
+        })
+        .await
+    }
+}

@@ -1,0 +1,40 @@
+//! A cell's interval, on a scale that all the cells of its run share.
+
+use leptos::prelude::*;
+use probity_domain::{CellReport, Report, Verdict};
+
+use super::{axes::RateAxis, percent};
+use crate::parts::badges;
+
+fn axis(report: &Report) -> RateAxis {
+    RateAxis::under(report.cells.iter().filter(|cell| cell.counts.trials > 0).map(|cell| cell.lower), 0.5)
+}
+
+fn thresholds() -> impl Iterator<Item = f64> {
+    Verdict::ALL[1..].iter().map(|verdict| verdict.floor())
+}
+
+pub fn scale(report: &Report) -> AnyView {
+    let axis = axis(report);
+    let labels = [axis.floor()].into_iter().chain(thresholds()).map(|rate| {
+        view! { <text x=percent(axis.along(rate)) y="75%" text-anchor="middle">{format!("{rate:.2}")}</text> }
+    });
+    view! { <span class="unseen">"Interval"</span> <svg class="scale" aria-hidden="true">{labels.collect_view()}</svg> }.into_any()
+}
+
+pub fn bar(cell: &CellReport, report: &Report) -> AnyView {
+    let axis = axis(report);
+    let x = |rate| percent(axis.along(rate));
+    let rule =
+        |class: &'static str, rate| view! { <line class=class x1=x(rate) x2=x(rate) y1="0" y2="100%" /> };
+    let rules = thresholds()
+        .map(|rate| rule("threshold", rate))
+        .chain([axis.floor(), 1.0].map(|rate| rule("edge", rate)));
+    let interval = cell.rate.map(|rate| {
+        view! {
+            <line class="range" x1=x(cell.lower) x2=x(cell.upper) y1="50%" y2="50%" />
+            <circle cx=x(rate) cy="50%" r="4.5" />
+        }
+    });
+    view! { <svg class=format!("interval {}", badges::tone(cell.verdict)) aria-hidden="true">{rules.collect_view()} {interval}</svg> }.into_any()
+}

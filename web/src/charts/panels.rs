@@ -1,0 +1,38 @@
+//! Decides which series share a chart.
+
+use std::collections::HashMap;
+
+use probity_report::{Dimension, Series, distinct};
+
+/// As many as can be told apart by colour and dash.
+const MOST_IN_A_CHART: usize = 3;
+/// Two bands that overlap in more of their runs than this would hide each other.
+const MOST_OVERLAP: f64 = 0.25;
+
+pub struct Panel<'a> {
+    pub group: &'a str,
+    pub series: Vec<&'a Series>,
+}
+
+/// One chart for each group where its bands stay apart, and otherwise one for each of its series.
+pub fn panels(series: &[Series], group_by: Dimension) -> Vec<Panel<'_>> {
+    let groups = distinct(series.iter().map(|series| series.name(group_by))).into_iter().flat_map(|group| {
+        let members: Vec<_> = series.iter().filter(|series| series.name(group_by) == group).collect();
+        let apart = || {
+            (0..members.len())
+                .all(|one| members[..one].iter().all(|other| !hide_each_other(members[one], other)))
+        };
+        let size = if members.len() <= MOST_IN_A_CHART && apart() { members.len() } else { 1 };
+        members.chunks(size).map(|series| Panel { group, series: series.to_vec() }).collect::<Vec<_>>()
+    });
+    groups.collect()
+}
+
+fn hide_each_other(one: &Series, other: &Series) -> bool {
+    let by_run: HashMap<_, _> = one.points.iter().map(|point| (point.run, point)).collect();
+    let shared: Vec<_> =
+        other.points.iter().filter_map(|point| Some((point, by_run.get(&point.run)?))).collect();
+    let overlapping =
+        shared.iter().filter(|(left, right)| left.lower <= right.upper && right.lower <= left.upper);
+    overlapping.count() as f64 > shared.len() as f64 * MOST_OVERLAP
+}

@@ -1,0 +1,150 @@
+//! Rates as lines and bounds as bands, over real time.
+
+use leptos::prelude::*;
+use probity_domain::{Status, Verdict, text};
+use probity_report::{Point, Series, Trends};
+
+use super::{
+    axes::{RateAxis, TimeAxis},
+    percent,
+    trace::{stretches, trace},
+};
+use crate::{links, parts::time};
+
+/// Beyond this many points, dots would hide the line, and appear only under the pointer.
+const MOST_DOTS: usize = 60;
+/// Labels of breaks closer than this, in percent of the width, would run into each other.
+const LABEL_ROOM: f64 = 30.0;
+
+/// The axes that all charts of a page share.
+#[derive(Clone, Copy)]
+pub struct Axes {
+    time: TimeAxis,
+    rate: RateAxis,
+}
+
+impl Axes {
+    pub fn of(trends: &Trends) -> Self {
+        let points = trends.series.iter().flat_map(|series| &series.points);
+        // An unfinished cell's wide interval may run off the chart, but its rate may not.
+        let lowest =
+            points.clone().filter_map(|point| if point.whole { Some(point.lower) } else { point.rate });
+        let times = points.map(|point| point.time).chain(trends.from).chain(trends.to);
+        Self { time: TimeAxis::around(times), rate: RateAxis::under(lowest, 0.5) }
+    }
+}
+
+/// Each series comes with its title.
+pub fn chart(series: &[(String, &Series)], axes: Axes) -> AnyView {
+    let ticks = axes.time.ticks().into_iter().map(|(x, label)| {
+        view! {
+            <line class="grid" x1=percent(x) x2=percent(x) y1="0" y2="100%" />
+            <text x=percent(x) y="100%" dy="17" text-anchor="middle">{label}</text>
+        }
+    });
+    let drawn = series.iter().enumerate().map(|(position, (title, series))| {
+        let dense = if series.points.len() > MOST_DOTS { " dense" } else { "" };
+        view! {
+            <g class=format!("series s{position}{dense}") data-name=title.clone()>
+                {trace(&series.points, axes.time, axes.rate)}
+                {markers(&series.points, axes)}
+            </g>
+        }
+    });
+    let titles: Vec<_> = series.iter().map(|(title, _)| title.as_str()).collect();
+    view! {
+        <div class="chart">
+            <svg role="group" data-floor=axes.rate.floor() aria-label=format!("Trend of {}. Arrow keys move between runs.", titles.join(" and "))>
+                <g aria-hidden="true">{ticks.collect_view()} {levels(axes.rate)} {breaks(series, axes.time)}</g>
+                {drawn.collect_view()}
+            </svg>
+        </div>
+    }
+    .into_any()
+}
+
+fn levels(axis: RateAxis) -> AnyView {
+    let thresholds = Verdict::ALL[1..]
+        .iter()
+        .map(|verdict| (verdict.floor(), Some(verdict.name().split('_').next().unwrap_or_default())));
+    let levels = [(1.0, None), (axis.floor(), None)].into_iter().chain(thresholds).map(|(rate, verdict)| {
+        let y = percent(axis.down(rate));
+        // On a full scale, the label of 1 would touch that of 0.95.
+        let label = (rate < 1.0 || axis.floor() >= 0.3).then(|| view! { <text x="-8" y=y.clone() dy="4" text-anchor="end">{format!("{rate:.2}")}</text> });
+        let verdict = verdict.map(|verdict| view! { <text x="100%" dx="6" y=y.clone() dy="4">{verdict}</text> });
+        view! { <line class=if verdict.is_some() { "threshold" } else { "edge" } x1="0" x2="100%" y1=y.clone() y2=y /> {label} {verdict} }
+    });
+    levels.collect_view().into_any()
+}
+
+/// A rule between the last run of one revision and the first of the next.
+fn breaks(series: &[(String, &Series)], axis: TimeAxis) -> AnyView {
+    let pairs = series
+        .iter()
+        .flat_map(|(_, series)| series.points.windows(2))
+        .filter(|pair| !pair[1].changed.is_empty());
+    let mut marks: Vec<_> = pairs
+        .map(|pair| ((axis.along(pair[0].time) + axis.along(pair[1].time)) / 2.0, pair[1].change_note()))
+        .collect();
+    marks.sort_by(|left, right| left.0.total_cmp(&right.0));
+    let mut labelled = f64::MIN;
+    let marks = marks.into_iter().map(|(x, note)| {
+        let label = note.filter(|_| x - labelled >= LABEL_ROOM).map(|note| {
+            labelled = x;
+            let anchor = if x < 15.0 {
+                "start"
+            } else if x > 85.0 {
+                "end"
+            } else {
+                "middle"
+            };
+            view! { <text x=percent(x) y="-10" text-anchor=anchor>{note}</text> }
+        });
+        view! { <g class="break"><line x1=percent(x) x2=percent(x) y1="-6" y2="100%" /> {label}</g> }
+    });
+    marks.collect_view().into_any()
+}
+
+fn markers(points: &[Point], axes: Axes) -> AnyView {
+    let last = points.last().map(|point| point.run);
+    let markers = stretches(points).flat_map(|stretch| {
+        stretch.iter().map(move |point| {
+            let (x, y) = (percent(axes.time.along(point.time)), |rate| percent(axes.rate.down(rate)));
+            let whisker = (stretch.len() == 1 && point.rate.is_some()).then(|| {
+                view! { <line x1=x.clone() x2=x.clone() y1=y(point.lower) y2=y(point.upper) /> }
+            });
+            let class = match point.rate {
+                None => "point hollow missing",
+                Some(_) if point.status != Status::Complete => "point hollow",
+                Some(_) if stretch.len() == 1 => "point alone",
+                Some(_) => "point",
+            };
+            // One stop for the Tab key in each series; the script's arrow keys reach the rest.
+            let tabindex = (Some(point.run) != last).then_some("-1");
+            view! {
+                <a class=class href=links::cell(point.run, point.cell) tabindex=tabindex aria-label=description(point)>
+                    {whisker}
+                    <circle cx=x cy=y(point.rate.unwrap_or(0.0)) r="3" />
+                </a>
+            }
+        })
+    });
+    markers.collect_view().into_any()
+}
+
+/// What a tooltip and a screen reader say of a point, a line for each part.
+fn description(point: &Point) -> String {
+    let shown = |value| text::rate(value, &Verdict::marks(point.require));
+    let result = match point.rate {
+        None => "No answer was measured".to_owned(),
+        Some(rate) => format!(
+            "{} of {}, rate {}\nBounds {} to {}",
+            point.count,
+            point.counts.trials,
+            shown(rate),
+            shown(point.lower),
+            shown(point.upper)
+        ),
+    };
+    [time::utc(point.time), result].into_iter().chain(point.notes()).collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,25 @@
+//! Probity's dashboard: reports in, HTML out. Leptos renders each page on the server and escapes all text.
+//!
+//! No markup has an inline style or script, so that the server can forbid both.
+
+mod charts;
+pub mod links;
+mod pages;
+mod parts;
+
+pub use pages::*;
+
+/// A file that pages link to, as its name, media type and content.
+pub type Asset = (&'static str, &'static str, &'static str);
+
+const STYLES: &str = concat!(
+    include_str!("../assets/base.css"),
+    include_str!("../assets/parts.css"),
+    include_str!("../assets/charts.css"),
+);
+
+pub const ASSETS: [Asset; 3] = [
+    ("probity.css", "text/css; charset=utf-8", STYLES),
+    ("probity.js", "text/javascript; charset=utf-8", include_str!("../assets/probity.js")),
+    ("icon.svg", "image/svg+xml", include_str!("../assets/icon.svg")),
+];

@@ -1,0 +1,52 @@
+//! The dashboard's addresses. A view lives wholly in its URL.
+
+use probity_domain::RunId;
+use probity_report::{RunQuery, TrendQuery, TrialQuery};
+use serde::Serialize;
+
+pub fn with_query(path: &str, query: &impl Serialize) -> String {
+    match serde_html_form::to_string(query).unwrap_or_default() {
+        query if query.is_empty() => path.to_owned(),
+        query => format!("{path}?{query}"),
+    }
+}
+
+pub fn run(id: RunId) -> String {
+    format!("/runs/{id}")
+}
+
+pub(crate) fn runs(query: &RunQuery) -> String {
+    with_query("/runs", query)
+}
+
+pub(crate) fn cell(id: RunId, cell: u32) -> String {
+    format!("/runs/{id}#cell-{cell}")
+}
+
+pub(crate) fn trials(id: RunId, query: &TrialQuery) -> String {
+    with_query(&format!("/runs/{id}/trials"), query)
+}
+
+pub(crate) fn trial(id: RunId, trial: u64) -> String {
+    format!("/runs/{id}/trials/{trial}")
+}
+
+pub(crate) fn trends(query: &TrendQuery) -> String {
+    with_query("/trends", query)
+}
+
+pub(crate) fn campaign_trends(campaign: &str) -> String {
+    trends(&TrendQuery { campaign: Some(campaign.to_owned()), ..TrendQuery::default() })
+}
+
+pub(crate) fn series_trend(campaign: &str, [model, schema, prompt]: [&str; 3]) -> String {
+    let only = |name: &str| vec![name.to_owned()];
+    let campaign = Some(campaign.to_owned());
+    trends(&TrendQuery {
+        campaign,
+        model: only(model),
+        schema: only(schema),
+        prompt: only(prompt),
+        ..TrendQuery::default()
+    })
+}

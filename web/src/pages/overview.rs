@@ -1,0 +1,141 @@
+//! Which models keep their contract, and whether that is changing.
+
+use jiff::Timestamp;
+use leptos::prelude::*;
+use probity_domain::{RunSummary, Status, Verdict, text};
+use probity_report::{CampaignOverview, Direction, Standing};
+
+use crate::{
+    charts::{meter, sparkline::sparkline},
+    links,
+    parts::{
+        badges, empty,
+        frame::{Frame, Section, heading},
+        prose, time,
+    },
+};
+
+/// Of a larger campaign, the best and the worst cells are shown, and any that are falling.
+const SHOWN_AT_EACH_END: usize = 4;
+
+pub fn overview_page(campaigns: &[CampaignOverview], now: Timestamp) -> String {
+    let frame = Frame {
+        simulated: campaigns.iter().any(|campaign| campaign.latest.simulated),
+        live: campaigns.iter().any(|campaign| campaign.latest.status == Status::Running),
+        ..Frame::new("Overview", Section::Overview)
+    };
+    if campaigns.is_empty() {
+        return frame.around(first_steps());
+    }
+    let about = "How often each model’s answers keep their contract. A lower bound is the rate that the evidence can vouch for.";
+    let cards = campaigns.iter().map(|campaign| card(campaign, now)).collect_view();
+    frame.around(
+        (heading(Vec::new(), "Overview".into_any(), about.into_any(), ().into_any()), cards).into_any(),
+    )
+}
+
+pub(super) fn first_steps() -> AnyView {
+    let steps = view! {
+        <p>"Write a campaign and run it against this database. Its bounds will appear here."</p>
+        <pre class="raw"><code>"probity init\nprobity run probity.yaml"</code></pre>
+        <p class="muted">{prose("To look around first, `probity demo` serves a month of simulated history.")}</p>
+    };
+    empty("No runs yet", steps)
+}
+
+fn card(campaign: &CampaignOverview, now: Timestamp) -> AnyView {
+    let (latest, count) = (&campaign.latest, campaign.cells.len());
+    let is_shown = |(rank, cell): &(usize, &Standing)| {
+        *rank < SHOWN_AT_EACH_END
+            || rank + SHOWN_AT_EACH_END >= count
+            || cell.movement.direction == Direction::Falling
+    };
+    let rows: Vec<_> = campaign
+        .cells
+        .iter()
+        .enumerate()
+        .filter(is_shown)
+        .map(|(rank, cell)| row(campaign, cell, rank))
+        .collect();
+    let hidden = (rows.len() < count)
+        .then(|| format!(" {} in between are not shown.", text::count((count - rows.len()) as u64, "cell")));
+    let source = campaign.judged.as_ref().map(|run| {
+        view! {
+            <p class="muted small">
+                "Verdicts are from " <a href=links::run(run.run)>{format!("the {} run of {}", run.status, time::utc(run.started_at))}</a> "."
+                {hidden}
+            </p>
+        }
+    });
+    view! {
+        <section class="card campaign">
+            <header class="split">
+                <div>
+                    <h2>{campaign.campaign.clone()} {badges::simulated(latest.simulated)}</h2>
+                    <p class="lead">{campaign.headline.clone()}</p>
+                </div>
+                <div class="actions">
+                    <a class="button" href=links::run(latest.run)>"Last run"</a>
+                    <a class="button primary" href=links::campaign_trends(&campaign.campaign)>"Trends"</a>
+                </div>
+            </header>
+            {(count > 0).then(|| view! {
+                <table class="standings">
+                    <thead>
+                        <tr>
+                            <th scope="col" class="name">"Cell"</th>
+                            <th scope="col" class="judgement">"Verdict"</th>
+                            <th scope="col" class="number lower">"Lower bound"</th>
+                            <th scope="col" class="plot">"Recent runs"</th>
+                            <th scope="col" class="movement">"Change"</th>
+                        </tr>
+                    </thead>
+                    <tbody>{rows}</tbody>
+                </table>
+            })}
+            <footer class="split">{last_run(latest, now)} {source}</footer>
+        </section>
+    }
+    .into_any()
+}
+
+fn row(campaign: &CampaignOverview, cell: &Standing, rank: usize) -> AnyView {
+    let place = match rank {
+        _ if campaign.cells.len() == 1 => None,
+        0 => Some("Best"),
+        _ => (rank + 1 == campaign.cells.len()).then_some("Worst"),
+    };
+    let (class, sign) = match cell.movement.direction {
+        Direction::Falling => ("movement bad", "↘ "),
+        Direction::Rising => ("movement good", "↗ "),
+        Direction::Level | Direction::Unknown => ("movement muted", ""),
+    };
+    let point = &cell.latest;
+    let lower =
+        point.rate.map_or("–".to_owned(), |_| text::rate(point.lower, &Verdict::marks(point.require)));
+    let trend = links::series_trend(&campaign.campaign, [&cell.model, &cell.schema, &cell.prompt]);
+    view! {
+        <tr>
+            <th scope="row" class="name">
+                <a href=links::cell(point.run, point.cell)>{cell.title.clone()}</a>
+                {place.map(|place| view! { <span class="tag">{place}</span> })}
+            </th>
+            <td class="judgement">{badges::verdict(point.verdict, point.settled && point.whole)}</td>
+            <td class="number lower"><strong>{lower}</strong></td>
+            <td class="plot"><a href=trend aria-label=format!("Trend of {}", cell.title)>{sparkline(&cell.points, campaign, badges::tone(point.verdict))}</a></td>
+            <td class=class>{format!("{sign}{}", cell.movement.words)}</td>
+        </tr>
+    }
+    .into_any()
+}
+
+fn last_run(run: &RunSummary, now: Timestamp) -> AnyView {
+    let finished = run.trials + run.unmeasured;
+    let progress = (run.status == Status::Running).then(|| {
+        (
+            meter(finished, run.planned, "accent"),
+            format!("{} of {}", text::thousands(finished), text::count(run.planned, "trial")),
+        )
+    });
+    view! { <p class="last-run muted small">{badges::status(run.status)} <span>"Last run started " {time::ago(run.started_at, now)}</span> {progress}</p> }.into_any()
+}

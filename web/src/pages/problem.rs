@@ -1,0 +1,22 @@
+use leptos::prelude::*;
+
+use crate::parts::{
+    frame::{Frame, Section},
+    prose,
+};
+
+/// Says what went wrong, and offers a way on.
+pub fn problem_page(title: &str, detail: &str) -> String {
+    let body = view! {
+        <section class="card empty">
+            <h1>{title.to_owned()}</h1>
+            <p>{prose(detail)}</p>
+            <p class="actions">
+                <a class="button primary" href="/">"Overview"</a>
+                <a class="button" href="/trends">"Trends"</a>
+                <a class="button" href="/runs">"All runs"</a>
+            </p>
+        </section>
+    };
+    Frame::new(title, Section::None).around(body.into_any())
+}

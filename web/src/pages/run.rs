@@ -1,0 +1,67 @@
+use leptos::prelude::*;
+use probity_domain::{Report, Status};
+use probity_report::{ExportedTrial, RunQuery, TrialQuery};
+
+use crate::{
+    links,
+    parts::{
+        Medium, downloads,
+        frame::{Frame, Section, heading},
+        run_body::{run_body, subtitle, title},
+    },
+};
+
+pub(super) fn frame(report: &Report, title: &str) -> Frame {
+    Frame {
+        simulated: report.simulated,
+        ..Frame::new(format!("{title} · {}", report.campaign), Section::Runs)
+    }
+}
+
+/// The way back up from a run's page.
+pub(super) fn trail(report: &Report) -> Vec<(String, String)> {
+    let of_campaign =
+        links::runs(&RunQuery { campaign: Some(report.campaign.clone()), ..RunQuery::default() });
+    vec![("Runs".to_owned(), "/runs".to_owned()), (report.campaign.clone(), of_campaign)]
+}
+
+/// `may_act` says whether the reader may cancel or start runs.
+pub fn run_page(report: &Report, may_act: bool) -> String {
+    let (id, live) = (report.run, report.status == Status::Running);
+    let calls: u64 = report.cells.iter().map(|cell| cell.planned).sum();
+    let (action, label, question) = match live {
+        true => ("cancel", "Cancel run", "Cancel this run? What it has measured is kept.".to_owned()),
+        false => {
+            ("rerun", "Run again", format!("Start a new run of the same plan? It makes about {calls} calls."))
+        }
+    };
+    let api = format!("/api/v1/runs/{id}");
+    let actions = view! {
+        <a class="button" href=links::trials(id, &TrialQuery::default())>"Rejected answers"</a>
+        {downloads(vec![
+            ("Report, as HTML", format!("/runs/{id}/report.html")),
+            ("Report, as JSON", api.clone()),
+            ("Trials, as CSV", format!("{api}/export?format=csv")),
+            ("Trials, as JSON Lines", format!("{api}/export")),
+        ])}
+        {may_act.then(|| view! {
+            <form method="post" action=format!("/runs/{id}/{action}") data-confirm=question>
+                <button class="button primary" id=action>{label}</button>
+            </form>
+        })}
+    };
+    let body = (
+        heading(trail(report), title(report), subtitle(report), actions.into_any()),
+        run_body(report, &[], Medium::Served),
+    );
+    Frame { live, ..frame(report, &format!("Run {id}")) }.around(body.into_any())
+}
+
+/// The report as one file that needs nothing else, with `examples` of failed answers in place of links.
+pub fn report_file(report: &Report, examples: &[ExportedTrial]) -> String {
+    let body = (
+        heading(Vec::new(), title(report), subtitle(report), ().into_any()),
+        run_body(report, examples, Medium::File),
+    );
+    frame(report, &format!("Run {}", report.run)).as_file(body.into_any())
+}

@@ -1,0 +1,58 @@
+use leptos::prelude::*;
+use probity_domain::{RunSummary, Status, text};
+use probity_report::RunQuery;
+
+use super::overview::first_steps;
+use crate::{
+    links,
+    parts::{
+        badges, downloads,
+        frame::{Frame, Section, heading},
+        pager, select, table, time,
+    },
+};
+
+pub fn runs_page(runs: &[RunSummary], query: &RunQuery, campaigns: &[String]) -> String {
+    let frame = Frame {
+        simulated: runs.iter().any(|run| run.simulated),
+        live: runs.iter().any(|run| run.status == Status::Running),
+        ..Frame::new("Runs", Section::Runs)
+    };
+    if campaigns.is_empty() {
+        return frame.around(first_steps());
+    }
+    let page = |before| links::runs(&RunQuery { before, ..query.clone() });
+    let older = runs
+        .last()
+        .filter(|_| runs.len() as u32 >= query.page_size())
+        .map(|run| ("Older", page(Some(run.run))));
+    let options = [(String::new(), "All".to_owned())]
+        .into_iter()
+        .chain(campaigns.iter().map(|name| (name.clone(), name.clone())));
+    let headings = ["Started", "Campaign", "Status", "#Cells", "#Measured", "#Lower bounds", "Run"];
+    let body = view! {
+        {heading(Vec::new(), "Runs".into_any(), "Newest first.".into_any(), downloads(vec![("This list, as JSON", links::with_query("/api/v1/runs", query))]))}
+        <form class="filters" action="/runs">
+            {select("Campaign", "campaign", query.campaign.as_deref().unwrap_or_default(), options.collect())}
+            <button class="button no-script">"Apply"</button>
+        </form>
+        <section class="card flush">{table("Runs", &headings, runs.iter().map(row).collect())}</section>
+        {pager(query.before.map(|_| ("Newest", page(None))), older)}
+    };
+    frame.around(body.into_any())
+}
+
+fn row(run: &RunSummary) -> AnyView {
+    view! {
+        <tr>
+            <th scope="row"><a href=links::run(run.run)>{time::moment(run.started_at)}</a></th>
+            <td>{run.campaign.clone()} {badges::simulated(run.simulated)}</td>
+            <td>{badges::status(run.status)}</td>
+            <td class="number">{run.cells}</td>
+            <td class="number">{format!("{} / {}", text::thousands(run.trials), text::thousands(run.planned))}</td>
+            <td class="number">{run.shown_lowers()}</td>
+            <td><code>{run.run.to_string()}</code></td>
+        </tr>
+    }
+    .into_any()
+}

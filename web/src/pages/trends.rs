@@ -1,0 +1,146 @@
+//! Bounds over time, as charts or as a table.
+
+use leptos::prelude::*;
+use probity_domain::{Verdict, cell_title, text};
+use probity_report::{DataFormat, Facets, Point, Series, TrendQuery, TrendView, Trends};
+
+use super::{overview::first_steps, trend_filters::filters};
+use crate::{
+    charts::{
+        panels::{Panel, panels},
+        trend::{Axes, chart},
+    },
+    links,
+    parts::{
+        badges, downloads, empty,
+        frame::{Frame, Section, heading},
+        pager, table, time,
+    },
+};
+
+const ROWS_PER_PAGE: usize = 200;
+
+/// `query` names the campaign that `trends` are of, unless there is none.
+pub fn trends_page(query: &TrendQuery, trends: &Trends, facets: &Facets) -> String {
+    let frame = Frame {
+        simulated: trends.series.iter().any(|series| series.simulated),
+        ..Frame::new("Trends", Section::Trends)
+    };
+    if facets.campaigns.is_empty() {
+        return frame.around(first_steps());
+    }
+    let view = query.view.unwrap_or_default();
+    let tabs = [(TrendView::Charts, "Charts"), (TrendView::Table, "Table")].map(|(tab, label)| {
+        let href = links::trends(&TrendQuery { view: Some(tab), page: None, ..query.clone() });
+        view! { <a class="button" href=href aria-current=(tab == view).then_some("true")>{label}</a> }
+    });
+    let data = |format| {
+        links::with_query(
+            "/api/v1/trends",
+            &TrendQuery { format: Some(format), view: None, group: None, page: None, ..query.clone() },
+        )
+    };
+    let actions = view! {
+        <div class="tabs">{tabs}</div>
+        {downloads(vec![("These points, as CSV", data(DataFormat::Csv)), ("These points, as JSON", data(DataFormat::Json))])}
+    };
+    let content = match view {
+        _ if trends.series.is_empty() => {
+            let everything = links::campaign_trends(query.campaign.as_deref().unwrap_or_default());
+            empty(
+                "No run matches",
+                view! { <p><a href=everything>"Clear the filters and the time range"</a></p> },
+            )
+        }
+        TrendView::Charts => charts(query, trends, facets),
+        TrendView::Table => point_table(query, trends, facets),
+    };
+    let cut = trends.truncated.then(|| {
+        view! { <p class="notice">{format!("Only the latest {} in this range are shown. Choose dates to see earlier ones.", text::count(query.run_limit().into(), "run"))}</p> }
+    });
+    let about =
+        format!("{}: the line is the rate in each run, and the band its 95% bounds.", trends.gate.words());
+    frame.around(
+        (
+            heading(Vec::new(), "Trends".into_any(), about.into_any(), actions.into_any()),
+            filters(query, facets),
+            cut,
+            content,
+        )
+            .into_any(),
+    )
+}
+
+fn title(series: &Series, facets: &Facets) -> String {
+    cell_title(facets.cells.iter().map(|names| names.each_ref().map(String::as_str)), series.names())
+}
+
+fn charts(query: &TrendQuery, trends: &Trends, facets: &Facets) -> AnyView {
+    let (axes, panels) = (Axes::of(trends), panels(&trends.series, query.group.unwrap_or_default()));
+    let class = match panels.len() {
+        1 => "panels one",
+        2..=8 => "panels",
+        _ => "panels many",
+    };
+    view! {
+        <div class=class>{panels.iter().map(|panel| figure(panel, facets, axes)).collect_view()}</div>
+        <ul class="key muted small">
+            <li><span class="key-dot"></span> "A run: click it to open it"</li>
+            <li><span class="key-dot hollow"></span> "An incomplete or running run"</li>
+            <li><span class="key-break"></span> "The campaign was edited"</li>
+            <li><span class="key-threshold"></span> "The lower bound that a verdict takes"</li>
+            <li>"Times are UTC"</li>
+        </ul>
+    }
+    .into_any()
+}
+
+fn figure(panel: &Panel<'_>, facets: &Facets, axes: Axes) -> AnyView {
+    let titled: Vec<_> = panel.series.iter().map(|series| (title(series, facets), *series)).collect();
+    let legend = titled.iter().enumerate().map(|(position, (title, series))| {
+        let latest = series.latest().filter(|point| point.rate.is_some()).map(|point| {
+            let verdict = point.verdict.map(|verdict| badges::verdict(Some(verdict), point.settled && point.whole));
+            view! { <span class="latest"><span class="muted small">"lower bound"</span> <strong>{shown(point, point.lower)}</strong> {verdict}</span> }
+        });
+        let swatch = (titled.len() > 1).then(|| view! { <span class=format!("swatch s{position}")></span> });
+        view! { <div class="split"><h2>{swatch} {title.clone()}</h2> {latest}</div> }
+    });
+    view! { <figure class="card panel" data-group=panel.group.to_owned()><figcaption>{legend.collect_view()}</figcaption> {chart(&titled, axes)}</figure> }.into_any()
+}
+
+fn shown(point: &Point, value: f64) -> String {
+    point.rate.map_or("–".to_owned(), |_| text::rate(value, &Verdict::marks(point.require)))
+}
+
+fn point_table(query: &TrendQuery, trends: &Trends, facets: &Facets) -> AnyView {
+    let titles: Vec<_> = trends.series.iter().map(|series| title(series, facets)).collect();
+    let mut points: Vec<_> = titles
+        .iter()
+        .zip(&trends.series)
+        .flat_map(|(title, series)| series.points.iter().map(move |point| (title, point)))
+        .collect();
+    points.sort_by_key(|(_, point)| std::cmp::Reverse(point.time));
+    let pages = points.len().div_ceil(ROWS_PER_PAGE);
+    let page = query.page.unwrap_or(1).clamp(1, pages.max(1));
+    let rows = points.iter().skip((page - 1) * ROWS_PER_PAGE).take(ROWS_PER_PAGE).map(|(title, point)| {
+        view! {
+            <tr>
+                <th scope="row"><a href=links::cell(point.run, point.cell)>{time::moment(point.time)}</a></th>
+                <td>{title.to_string()}</td>
+                <td class="number">{format!("{} / {}", point.count, point.counts.trials)}</td>
+                <td class="number">{shown(point, point.rate.unwrap_or_default())}</td>
+                <td class="number"><strong>{shown(point, point.lower)}</strong></td>
+                <td class="number">{shown(point, point.upper)}</td>
+                <td class="muted">{point.notes().join(" · ")}</td>
+            </tr>
+        }
+        .into_any()
+    });
+    let link = |page| links::trends(&TrendQuery { page: Some(page), ..query.clone() });
+    let headings = ["Run", "Cell", "#Count", "#Rate", "#Lower", "#Upper", "Notes"];
+    view! {
+        <section class="card flush">{table("Points of the trend", &headings, rows.collect())}</section>
+        {pager((page > 1).then(|| ("Newer", link(page - 1))), (page < pages).then(|| ("Older", link(page + 1))))}
+    }
+    .into_any()
+}

@@ -1,0 +1,93 @@
+//! One trial: what was asked, what came back, and each call.
+
+use leptos::prelude::*;
+use probity_domain::{Report, text};
+use probity_report::{ExportedCall, TrialDetail, TrialQuery};
+
+use super::{
+    run::{frame, trail},
+    trials::cell_title,
+};
+use crate::{
+    links,
+    parts::{answer, badges, downloads, facts, frame::heading, time},
+};
+
+pub fn trial_page(report: &Report, detail: &TrialDetail) -> String {
+    let (id, trial) = (report.run, &detail.trial);
+    let title = format!("Trial {}", trial.trial);
+    let trail = trail(report).into_iter().chain([(format!("Run {id}"), links::run(id))]).collect();
+    let subtitle = format!(
+        "{} · case {} · {}",
+        cell_title(report, trial),
+        text::one_line(&trial.case, 80),
+        time::utc(trial.time)
+    );
+    let actions = view! {
+        <a class="button" href=links::trials(id, &TrialQuery { cell: Some(trial.cell), ..TrialQuery::default() })>"This cell’s rejected answers"</a>
+        {downloads(vec![("This trial, as JSON", format!("/api/v1/runs/{id}/trials/{}", trial.trial))])}
+    };
+    let answer = match trial.output {
+        Some(_) => answer::marked(trial, usize::MAX),
+        None => {
+            view! { <p class="muted">"No call got an answer, so this trial is left out of the rate."</p> }
+                .into_any()
+        }
+    };
+    let system = detail
+        .request
+        .system
+        .as_deref()
+        .map(|system| view! { <h4>"System"</h4> {answer::plain(system)} <h4>"User"</h4> });
+    let body = view! {
+        {heading(trail, (title.clone(), badges::outcome(trial.outcome)).into_any(), subtitle.into_any(), actions.into_any())}
+        <div class="columns">
+            <section class="card" id="answer">
+                <h2>"Answer" {trial.wrapping.map(|wrapping| view! { <span class="tag">{wrapping.name()}</span> })}</h2>
+                {answer::messages(trial, usize::MAX)}
+                {answer}
+            </section>
+            <section class="card" id="request">
+                <h2>"Prompt"</h2>
+                {system}
+                {answer::plain(&detail.request.user)}
+                <details><summary>{format!("Schema {}", trial.schema)}</summary> {answer::plain(&format!("{:#}", detail.contract))}</details>
+            </section>
+        </div>
+        <h2 class="section">{text::count(trial.calls.len() as u64, "call")}</h2>
+        {trial.calls.iter().enumerate().map(|(position, call)| call_card(position + 1, call)).collect_view()}
+    };
+    frame(report, &title).around(body.into_any())
+}
+
+fn call_card(number: usize, call: &ExportedCall) -> AnyView {
+    let ending = match (&call.fault, call.counted) {
+        (Some(fault), _) => fault.kind.words(),
+        (None, true) => "graded".to_owned(),
+        (None, false) => "answered too late to count".to_owned(),
+    };
+    let known = [
+        ("time", Some(call.time.strftime("%-d %b %Y, %H:%M:%S UTC").to_string())),
+        ("latency", Some(text::duration(call.latency_ms.into()))),
+        ("HTTP status", call.http_status.map(|status| status.to_string())),
+        ("fault", call.fault.as_ref().map(|fault| fault.message.clone())),
+        ("finish reason", call.finish_reason.clone()),
+        (
+            "tokens",
+            call.tokens.map(|tokens| {
+                format!("{} in, {} out", text::thousands(tokens.input), text::thousands(tokens.output))
+            }),
+        ),
+        ("served model", call.served_model.clone()),
+        ("fingerprint", call.fingerprint.clone()),
+        ("request id", call.request_id.clone()),
+    ];
+    view! {
+        <section class="card call">
+            <h3>{format!("Call {number}")} <span class="tag">{ending}</span></h3>
+            {facts(known.into_iter().filter_map(|(label, value)| Some((label, value?))))}
+            {call.output.as_deref().filter(|_| !call.counted).map(answer::plain)}
+        </section>
+    }
+    .into_any()
+}

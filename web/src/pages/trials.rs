@@ -1,0 +1,117 @@
+//! The rejection bucket, and a run's other trials.
+
+use std::collections::BTreeMap;
+
+use leptos::prelude::*;
+use probity_domain::{Outcome, Report, Tally, text};
+use probity_report::{ExportFormat, ExportedTrial, Reason, Selection, TrialPage, TrialQuery};
+
+use super::run::{frame, trail};
+use crate::{
+    links,
+    parts::{answer, badges, downloads, empty, frame::heading, pager, select},
+};
+
+const EXCERPT_BYTES: usize = 360;
+
+/// `query` says what `page` holds, so its `outcome` is set.
+pub fn trials_page(report: &Report, query: &TrialQuery, page: &TrialPage) -> String {
+    let id = report.run;
+    let title = if query.outcome == Some(Selection::Failed) { "Rejected answers" } else { "Trials" };
+    let unpaged = TrialQuery { from: None, before: None, ..query.clone() };
+    let export = |format| {
+        links::with_query(
+            &format!("/api/v1/runs/{id}/export"),
+            &TrialQuery { format: Some(format), ..unpaged.clone() },
+        )
+    };
+    let files = downloads(vec![
+        ("These trials, as CSV", export(ExportFormat::Csv)),
+        ("These trials, as JSON Lines", export(ExportFormat::Jsonl)),
+    ]);
+    let trail = trail(report).into_iter().chain([(format!("Run {id}"), links::run(id))]).collect();
+    let earlier = page.before.map(|before| {
+        ("Previous", links::trials(id, &TrialQuery { before: Some(before), ..unpaged.clone() }))
+    });
+    let later = page
+        .next
+        .map(|from| ("Next", links::trials(id, &TrialQuery { from: Some(from), ..unpaged.clone() })));
+    let nothing = page.trials.is_empty().then(|| {
+        let all = links::trials(id, &TrialQuery { outcome: Some(Selection::All), ..TrialQuery::default() });
+        empty("No trial matches", view! { <p><a href=all>"Show all of this run’s trials"</a></p> })
+    });
+    let body = view! {
+        {heading(trail, title.into_any(), "Each answer as the model gave it, with its faults marked.".into_any(), files)}
+        {filters(report, query)}
+        {nothing}
+        <div class="trials">{page.trials.iter().map(|trial| entry(report, trial)).collect_view()}</div>
+        {pager(earlier, later)}
+    };
+    frame(report, title).around(body.into_any())
+}
+
+fn filters(report: &Report, query: &TrialQuery) -> AnyView {
+    let any = |label: &str| [(String::new(), label.to_owned())].into_iter();
+    let cells =
+        any("All").chain(report.cells.iter().map(|cell| (cell.cell.to_string(), report.title_of(cell))));
+    let outcomes = [(Selection::Failed, "Rejected"), (Selection::All, "Any")].into_iter();
+    let outcomes = outcomes.chain(
+        Outcome::ALL.iter().map(|outcome| (Selection::Only(*outcome), badges::outcome_words(*outcome))),
+    );
+    let outcomes = outcomes.map(|(selection, label)| (selection.to_string(), label.to_owned()));
+    let shown = |value: Option<String>| value.unwrap_or_default();
+    view! {
+        <form class="filters" action=format!("/runs/{}/trials", report.run)>
+            {(report.cells.len() > 1).then(|| select("Cell", "cell", &shown(query.cell.map(|cell| cell.to_string())), cells.collect()))}
+            {select("Outcome", "outcome", &shown(query.outcome.map(|outcome| outcome.to_string())), outcomes.collect())}
+            {select("Reason", "reason", &shown(query.reason.as_ref().map(Reason::to_string)), any("Any").chain(reasons(report, query)).collect())}
+            <button class="button no-script">"Apply"</button>
+        </form>
+    }
+    .into_any()
+}
+
+/// The reasons of the chosen cells, commonest first, as options.
+fn reasons(report: &Report, query: &TrialQuery) -> Vec<(String, String)> {
+    let mut counts: BTreeMap<_, u64> = query.reason.iter().map(|reason| (reason.0.clone(), 0)).collect();
+    for cell in report.cells.iter().filter(|cell| query.cell.is_none_or(|chosen| chosen == cell.cell)) {
+        let failures = cell.failures.iter().map(|failure| (failure.tally(), failure.count));
+        for (tally, count) in failures
+            .chain(cell.unmeasured_by.iter().map(|fault| (Tally::Unmeasured(fault.reason), fault.count)))
+        {
+            *counts.entry(tally).or_default() += count;
+        }
+    }
+    let mut counts: Vec<_> = counts.into_iter().map(|(tally, count)| (Reason(tally), count)).collect();
+    counts.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+    counts
+        .into_iter()
+        .map(|(reason, count)| {
+            (reason.to_string(), format!("{} ({count})", text::one_line(&reason.label(), 60)))
+        })
+        .collect()
+}
+
+pub(super) fn cell_title(report: &Report, trial: &ExportedTrial) -> String {
+    report
+        .cells
+        .iter()
+        .find(|cell| cell.cell == trial.cell)
+        .map(|cell| report.title_of(cell))
+        .unwrap_or_default()
+}
+
+fn entry(report: &Report, trial: &ExportedTrial) -> AnyView {
+    let case = (report.cases > 1).then(|| format!(" · case {}", text::one_line(&trial.case, 60)));
+    view! {
+        <article class="card trial">
+            <div>
+                <h2><a href=links::trial(trial.run, trial.trial)>{format!("Trial {}", trial.trial)}</a> {badges::outcome(trial.outcome)}</h2>
+                <p class="muted small">{cell_title(report, trial)} {case}</p>
+                {answer::messages(trial, 3)}
+            </div>
+            {trial.output.is_some().then(|| answer::marked(trial, EXCERPT_BYTES))}
+        </article>
+    }
+    .into_any()
+}

@@ -1,0 +1,111 @@
+//! A model's raw text, with what is wrong in it marked.
+
+use std::ops::Range;
+
+use leptos::prelude::*;
+use probity_domain::{Violation, text};
+use probity_report::ExportedTrial;
+
+/// At most `limit` bytes of the graded answer, from around its first fault.
+pub fn marked(trial: &ExportedTrial, limit: usize) -> AnyView {
+    let output = trial.output.as_deref().unwrap_or_default();
+    // Spans count the raw bytes, which replacement characters would shift.
+    let is_exact = trial.calls.iter().all(|call| !call.counted || call.output_hex.is_none());
+    excerpt(output, if is_exact { &trial.failures } else { &[] }, limit)
+}
+
+pub fn plain(text: &str) -> AnyView {
+    excerpt(text, &[], usize::MAX)
+}
+
+fn excerpt(output: &str, failures: &[Violation], limit: usize) -> AnyView {
+    if output.is_empty() {
+        return view! { <p class="muted">"The text is empty."</p> }.into_any();
+    }
+    let marks = marks(output, failures);
+    let first = marks.first().map_or(0, |mark| mark.start);
+    let start =
+        output.floor_char_boundary(first.saturating_sub(limit / 2).min(output.len().saturating_sub(limit)));
+    let end = output.floor_char_boundary(start.saturating_add(limit));
+    let shown = |range: Range<usize>| {
+        Some(text::harmless(&output[range].replace("\r\n", "\n"))).filter(|shown| !shown.is_empty())
+    };
+    let (mut pieces, mut at) = (vec![(start > 0).then_some("…").into_any()], start);
+    for mark in marks.into_iter().filter(|mark| mark.start <= end) {
+        let mark = mark.start.max(at)..mark.end.min(end);
+        pieces.push(shown(at..mark.start).into_any());
+        at = mark.end;
+        pieces.push(view! { <mark>{shown(mark)}</mark> }.into_any());
+    }
+    pieces.push((shown(at..end), (end < output.len()).then_some("…")).into_any());
+    view! { <pre class="raw"><code>{pieces}</code></pre> }.into_any()
+}
+
+/// In order, without overlaps.
+fn marks(output: &str, failures: &[Violation]) -> Vec<Range<usize>> {
+    let range = |failure: &Violation| {
+        let (start, end) = failure.span.map(|span| (span.start as usize, span.end as usize))?;
+        // The span of a missing key is its whole object. The closing brace is where the key was due.
+        let range = if failure.reason == "required" { end.checked_sub(1)?..end } else { start..end };
+        output.get(range.clone()).map(|_| range)
+    };
+    let mut ranges: Vec<_> = failures.iter().filter_map(range).collect();
+    ranges.sort_by_key(|range| range.start);
+    ranges.dedup_by(|next, kept| {
+        let overlaps = next.start < kept.end || next == kept;
+        kept.end = if overlaps { kept.end.max(next.end) } else { kept.end };
+        overlaps
+    });
+    ranges
+}
+
+/// The messages of a trial's violations, or of its fault.
+pub fn messages(trial: &ExportedTrial, most: usize) -> AnyView {
+    let all = trial
+        .failures
+        .iter()
+        .map(|failure| &failure.message)
+        .chain(trial.fault.iter().map(|fault| &fault.message));
+    let more = all.clone().count().saturating_sub(most);
+    let items = all.take(most).map(|message| view! { <li>{message.clone()}</li> }).collect_view();
+    view! { <ul class="messages">{items} {(more > 0).then(|| view! { <li class="muted">{format!("and {more} more")}</li> })}</ul> }.into_any()
+}
+
+#[cfg(test)]
+mod tests {
+    use probity_domain::{Gate, Span};
+
+    use super::*;
+
+    fn html(output: &str, spans: &[(u32, u32)], limit: usize) -> String {
+        let violation = |&(start, end): &(u32, u32)| Violation {
+            gate: Gate::Contract,
+            reason: "type".into(),
+            path: String::new(),
+            message: String::new(),
+            span: Some(Span { start, end }),
+        };
+        let html = excerpt(output, &spans.iter().map(violation).collect::<Vec<_>>(), limit)
+            .to_html()
+            .replace("<!>", "");
+        html.trim_start_matches(r#"<pre class="raw"><code>"#).trim_end_matches("</code></pre>").to_owned()
+    }
+
+    #[test]
+    fn faults_are_marked_and_markup_stays_text() {
+        assert_eq!(html("<b>\0 x</b>", &[(5, 6)], 99), r"&lt;b&gt;\u{0} <mark>x</mark>&lt;/b&gt;");
+    }
+
+    #[test]
+    fn overlapping_spans_merge_and_impossible_ones_are_dropped() {
+        assert_eq!(
+            html("abcdé", &[(1, 3), (0, 2), (4, 5), (3, 99), (6, 6)], 99),
+            "<mark>abc</mark>dé<mark></mark>"
+        );
+    }
+
+    #[test]
+    fn a_long_answer_is_cut_around_its_first_fault() {
+        assert_eq!(html("0123456789abcdef", &[(8, 15)], 6), "…567<mark>89a</mark>…");
+    }
+}

@@ -1,0 +1,88 @@
+//! Each badge has words, and a sign of its own shape, so that none depends on colour.
+
+use leptos::prelude::*;
+use probity_domain::{Outcome, Status, Verdict};
+
+fn badge(tone: &str, sign: &'static str, words: String, hint: Option<String>) -> AnyView {
+    view! { <span class=format!("badge {tone}") title=hint><span aria-hidden="true">{sign}</span> {words}</span> }.into_any()
+}
+
+pub fn tone(verdict: Option<Verdict>) -> &'static str {
+    match verdict {
+        Some(Verdict::Ship) => "good",
+        Some(Verdict::Repair) => "fair",
+        Some(Verdict::ShrinkSchema) => "poor",
+        Some(Verdict::WrongModel) => "bad",
+        None => "plain",
+    }
+}
+
+pub fn verdict_words(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Ship => "Ready to ship",
+        Verdict::Repair => "Needs a repair call",
+        Verdict::ShrinkSchema => "Shrink the schema",
+        Verdict::WrongModel => "Wrong model",
+    }
+}
+
+/// `firm` says that the verdict is settled, and its cell whole.
+pub fn verdict(verdict: Option<Verdict>, firm: bool) -> AnyView {
+    let Some(known) = verdict else { return badge("plain", "○", "Not measured".to_owned(), None) };
+    let sign = match known {
+        Verdict::Ship => "✓",
+        Verdict::Repair => "↻",
+        Verdict::ShrinkSchema => "▲",
+        Verdict::WrongModel => "✕",
+    };
+    let doubt = (!firm).then(
+        || view! { <span class="muted small" title="More trials may change this verdict">"so far"</span> },
+    );
+    let badge = badge(
+        tone(verdict),
+        sign,
+        verdict_words(known).to_owned(),
+        Some(format!("{known}: {}", known.advice())),
+    );
+    view! { <span class="verdict">{badge} {doubt}</span> }.into_any()
+}
+
+pub fn status(status: Status) -> AnyView {
+    let (tone, sign, words) = match status {
+        Status::Running => ("fair pulse", "●", "Running"),
+        Status::Complete => ("plain", "✓", "Complete"),
+        Status::Incomplete => ("poor", "◐", "Incomplete"),
+        Status::Cancelled => ("plain", "■", "Cancelled"),
+    };
+    badge(tone, sign, words.to_owned(), None)
+}
+
+pub fn outcome_words(outcome: Outcome) -> &'static str {
+    match outcome {
+        Outcome::Passed => "Passed",
+        Outcome::ParseFailed => "No usable JSON",
+        Outcome::ContractFailed => "Broke the schema",
+        Outcome::RuleFailed => "Valid but wrong",
+        Outcome::Unmeasured => "Unmeasured",
+    }
+}
+
+pub fn outcome(outcome: Outcome) -> AnyView {
+    let (tone, sign) = match outcome {
+        Outcome::Passed => ("good", "✓"),
+        Outcome::Unmeasured => ("plain", "○"),
+        _ => ("bad", "✕"),
+    };
+    badge(tone, sign, outcome_words(outcome).to_owned(), None)
+}
+
+pub fn requirement(meets: Option<bool>, require: Option<f64>) -> Option<AnyView> {
+    Some(match (meets?, require?) {
+        (true, require) => badge("good", "✓", format!("Meets {require}"), None),
+        (false, require) => badge("bad", "✕", format!("Misses {require}"), None),
+    })
+}
+
+pub fn simulated(simulated: bool) -> Option<AnyView> {
+    simulated.then(|| view! { <span class="tag">"Simulated"</span> }.into_any())
+}

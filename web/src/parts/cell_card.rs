@@ -1,0 +1,108 @@
+//! One cell of a run: its way through the gates, why answers failed, and what they cost.
+
+use leptos::prelude::*;
+use probity_domain::{CellReport, Report, Tally, text};
+use probity_report::{ExportedTrial, Reason, TrialQuery};
+
+use super::{Medium, answer, badges, facts, prose};
+use crate::{charts::meter, links};
+
+const SHOWN_FAILURES: usize = 8;
+const EXAMPLE_BYTES: usize = 800;
+
+/// `examples` are failed trials of this cell to show in full.
+pub fn cell_card(
+    report: &Report,
+    cell: &CellReport,
+    examples: Vec<&ExportedTrial>,
+    medium: Medium,
+) -> AnyView {
+    let onward = (medium == Medium::Served).then(|| {
+        let trials = TrialQuery { cell: Some(cell.cell), ..TrialQuery::default() };
+        view! {
+            <div class="actions">
+                <a class="button" href=links::trials(report.run, &trials)>"Trials"</a>
+                <a class="button" href=links::series_trend(&report.campaign, cell.names())>"Trend"</a>
+            </div>
+        }
+    });
+    let examples = examples.into_iter().map(|trial| {
+        view! { <div class="example">{answer::messages(trial, 3)} {answer::marked(trial, EXAMPLE_BYTES)}</div> }
+    });
+    let examples = examples.collect_view();
+    view! {
+        <section class="card cell" id=format!("cell-{}", cell.cell)>
+            <header class="split">
+                <h3>{report.title_of(cell)} <span class="tag">{format!("{} mode", cell.mode)}</span> {badges::verdict(cell.verdict, cell.settled && cell.whole)}</h3>
+                {onward}
+            </header>
+            <p>{cell.diagnosis.clone()}</p>
+            <div class="columns">
+                <div><h4>"Through the gates"</h4> {funnel(cell)} {facts(probity_report::facts(report, cell))}</div>
+                <div>{failures(report, cell, medium)} {unmeasured(report, cell, medium)}</div>
+            </div>
+            {(!examples.is_empty()).then(|| view! { <h4>"Answers that failed"</h4> <div class="columns">{examples}</div> })}
+            <p class="advice"><strong>"Next: "</strong> {prose(&cell.advice)}</p>
+        </section>
+    }
+    .into_any()
+}
+
+fn funnel(cell: &CellReport) -> AnyView {
+    let counts = cell.counts;
+    let stages = [
+        ("Measured", counts.trials),
+        ("Parsed", counts.parsed),
+        ("Conformed", counts.conformant),
+        ("Passed", counts.passed),
+    ];
+    let rows = stages.map(|(stage, count)| {
+        view! {
+            <tr>
+                <th scope="row">{stage}</th>
+                <td class="plot">{meter(count, counts.trials, "accent")}</td>
+                <td class="number">{text::thousands(count)}</td>
+                <td class="number muted">{text::percent(count, counts.trials)}</td>
+            </tr>
+        }
+    });
+    view! { <table class="bars funnel"><tbody>{rows}</tbody></table> }.into_any()
+}
+
+fn failures(report: &Report, cell: &CellReport, medium: Medium) -> AnyView {
+    let most = cell.failures.first().map_or(0, |failure| failure.count);
+    let rows = cell.failures.iter().take(SHOWN_FAILURES).map(|failure| {
+        let example = view! { <strong>{failure.label()}</strong> <span class="muted small">{failure.example.clone()}</span> };
+        let all = medium.link(trials_link(report, cell, failure.tally()), text::count(failure.count, "trial"));
+        bar_row(medium.link(links::trial(report.run, failure.example_trial), example), meter(failure.count, most, "bad"), all)
+    });
+    let more = cell.failures.len().saturating_sub(SHOWN_FAILURES);
+    view! {
+        <h4>"Why answers failed"</h4>
+        {(most == 0).then(|| view! { <p class="muted">"No answer failed."</p> })}
+        <table class="bars histogram"><tbody>{rows.collect_view()}</tbody></table>
+        {(more > 0).then(|| view! { <p class="muted small">{format!("And {} that came up less often.", text::count(more as u64, "reason"))}</p> })}
+    }
+    .into_any()
+}
+
+fn unmeasured(report: &Report, cell: &CellReport, medium: Medium) -> Option<AnyView> {
+    let most = cell.unmeasured_by.first()?.count;
+    let rows = cell.unmeasured_by.iter().map(|fault| {
+        let label = view! { <strong>{fault.reason.words()}</strong> <span class="muted small">{fault.example.clone()}</span> };
+        let all = medium.link(trials_link(report, cell, Tally::Unmeasured(fault.reason)), text::count(fault.count, "trial"));
+        bar_row(label.into_any(), meter(fault.count, most, "plain"), all)
+    });
+    Some(view! { <h4>"Unmeasured, and left out of the rate"</h4> <table class="bars histogram"><tbody>{rows.collect_view()}</tbody></table> }.into_any())
+}
+
+fn trials_link(report: &Report, cell: &CellReport, reason: Tally) -> String {
+    links::trials(
+        report.run,
+        &TrialQuery { cell: Some(cell.cell), reason: Some(Reason(reason)), ..TrialQuery::default() },
+    )
+}
+
+fn bar_row(label: AnyView, bar: AnyView, count: AnyView) -> AnyView {
+    view! { <tr><th scope="row">{label}</th> <td class="plot">{bar}</td> <td class="number">{count}</td></tr> }.into_any()
+}

@@ -1,0 +1,45 @@
+//! Lower bounds by model and prompt, in one table for each schema.
+
+use leptos::prelude::*;
+use probity_domain::{CellReport, Report};
+
+use super::{badges, table};
+
+pub fn matrix(report: &Report) -> Option<AnyView> {
+    let mut cells: Vec<_> = report.cells.iter().collect();
+    cells.sort_by_key(|cell| cell.cell);
+    let [models, schemas, prompts] =
+        [0, 1, 2].map(|part| probity_report::distinct(cells.iter().map(|cell| cell.names()[part])));
+    let tables = schemas.iter().map(|schema| {
+        let rows = models.iter().map(|model| {
+            let row = cells.iter().filter(|cell| cell.model == *model && cell.schema == *schema);
+            view! { <tr><th scope="row">{model.to_string()}</th> {row.map(|cell| square(report, cell)).collect_view()}</tr> }.into_any()
+        });
+        let headings: Vec<_> = prompts.iter().map(|prompt| format!("Prompt {prompt}")).collect();
+        let headings: Vec<_> = ["Model"].into_iter().chain(headings.iter().map(String::as_str)).collect();
+        let caption = (schemas.len() > 1).then(|| view! { <h3>{format!("Schema {schema}")}</h3> });
+        view! { <div class="matrix">{caption} {table(&format!("Lower bounds with schema {schema}"), &headings, rows.collect())}</div> }
+    });
+    (cells.len() > 1).then(|| {
+        view! {
+            <section class="card">
+                <header><h2>"Model × prompt"</h2> <p class="muted">"The lower bound of each cell."</p></header>
+                <div class="matrices">{tables.collect_view()}</div>
+            </section>
+        }
+        .into_any()
+    })
+}
+
+fn square(report: &Report, cell: &CellReport) -> AnyView {
+    let lower = cell.verdict.map_or("–".to_owned(), |_| report.shown(cell.lower));
+    view! {
+        <td>
+            <a class=format!("square {}", badges::tone(cell.verdict)) href=format!("#cell-{}", cell.cell)>
+                <strong>{lower}</strong>
+                <span>{cell.verdict.map_or("Not measured", badges::verdict_words)}</span>
+            </a>
+        </td>
+    }
+    .into_any()
+}

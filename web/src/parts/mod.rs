@@ -1,0 +1,103 @@
+//! Pieces that several pages share.
+
+pub mod answer;
+pub mod badges;
+pub mod cell_card;
+pub mod frame;
+pub mod matrix;
+pub mod ranking;
+pub mod run_body;
+pub mod time;
+
+use leptos::prelude::*;
+
+/// Whether a page is served, or is a file that can link to nothing.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Medium {
+    Served,
+    File,
+}
+
+impl Medium {
+    pub fn link(self, href: String, content: impl IntoView + 'static) -> AnyView {
+        match self {
+            Self::Served => view! { <a href=href>{content}</a> }.into_any(),
+            Self::File => content.into_any(),
+        }
+    }
+}
+
+/// Text in which `backticks` mark code, as in the report's sentences.
+pub fn prose(text: &str) -> AnyView {
+    let pieces =
+        text.split('`').enumerate().filter(|(_, piece)| !piece.is_empty()).map(|(position, piece)| {
+            let piece = piece.to_owned();
+            if position % 2 == 1 { view! { <code>{piece}</code> }.into_any() } else { piece.into_any() }
+        });
+    pieces.collect_view().into_any()
+}
+
+/// Labelled values.
+pub fn facts<L: ToString>(facts: impl IntoIterator<Item = (L, String)>) -> AnyView {
+    let rows =
+        facts.into_iter().map(|(label, value)| view! { <dt>{label.to_string()}</dt> <dd>{value}</dd> });
+    view! { <dl class="facts">{rows.collect_view()}</dl> }.into_any()
+}
+
+/// A table that scrolls sideways on a narrow screen. A heading that starts with `#` is of a number column.
+pub fn table(label: &str, headings: &[&str], rows: Vec<AnyView>) -> AnyView {
+    let headings = headings.iter().map(|heading| {
+        let class = heading.starts_with('#').then_some("number");
+        view! { <th scope="col" class=class>{heading.trim_start_matches('#').to_owned()}</th> }
+    });
+    view! {
+        <div class="scroll" role="region" tabindex="0" aria-label=label.to_owned()>
+            <table>
+                <thead><tr>{headings.collect_view()}</tr></thead>
+                <tbody>{rows}</tbody>
+            </table>
+        </div>
+    }
+    .into_any()
+}
+
+/// Links to the pages before and after this one, as labels with their addresses.
+pub fn pager(
+    earlier: Option<(&'static str, String)>,
+    later: Option<(&'static str, String)>,
+) -> Option<AnyView> {
+    let button = |rel| move |(label, href)| view! { <a class="button" rel=rel href=href>{label}</a> };
+    (earlier.is_some() || later.is_some()).then(|| {
+        view! { <nav class="pager" aria-label="Pages">{earlier.map(button("prev"))} {later.map(button("next"))}</nav> }.into_any()
+    })
+}
+
+pub fn empty(title: impl Into<String>, body: impl IntoView + 'static) -> AnyView {
+    view! { <section class="card empty"><h2>{title.into()}</h2> {body}</section> }.into_any()
+}
+
+/// A button that opens a list of downloads, as labels with their addresses.
+pub fn downloads(files: Vec<(&'static str, String)>) -> AnyView {
+    let files = files.into_iter().map(|(label, href)| view! { <a href=href download>{label}</a> });
+    view! {
+        <details class="menu" id="downloads">
+            <summary class="button">"Download"</summary>
+            <div class="menu-list end">{files.collect_view()}</div>
+        </details>
+    }
+    .into_any()
+}
+
+/// A labelled `<select>`. Options are values with their labels.
+pub fn select(
+    label: &'static str,
+    name: &'static str,
+    chosen: &str,
+    options: Vec<(String, String)>,
+) -> AnyView {
+    let options = options.into_iter().map(|(value, label)| {
+        let selected = value == chosen;
+        view! { <option value=value selected=selected>{label}</option> }
+    });
+    view! { <label class="field"><span>{label}</span> <select name=name id=name>{options.collect_view()}</select></label> }.into_any()
+}

@@ -1,0 +1,67 @@
+//! A run's report, the same on its page and in the mailed file.
+
+use leptos::prelude::*;
+use probity_domain::{CellReport, Report, Status, text};
+use probity_report::ExportedTrial;
+
+use super::{Medium, badges, cell_card::cell_card, matrix::matrix, prose, ranking::ranking, time};
+use crate::charts::meter;
+
+pub fn title(report: &Report) -> AnyView {
+    view! { {report.campaign.clone()} <span id="status">{badges::status(report.status)}</span> }.into_any()
+}
+
+pub fn subtitle(report: &Report) -> AnyView {
+    view! { "Run " <code>{report.run.to_string()}</code> " · " {time::moment(report.started_at)} }.into_any()
+}
+
+pub fn run_body(report: &Report, examples: &[ExportedTrial], medium: Medium) -> AnyView {
+    let cards = report.cells.iter().map(|cell| {
+        cell_card(report, cell, examples.iter().filter(|trial| trial.cell == cell.cell).collect(), medium)
+    });
+    view! {
+        {result(report)}
+        {ranking(report)}
+        {matrix(report)}
+        <h2 class="section">{if report.cells.len() > 1 { "Each cell" } else { "In detail" }}</h2>
+        {cards.collect_view()}
+    }
+    .into_any()
+}
+
+fn result(report: &Report) -> AnyView {
+    let total = |count: fn(&CellReport) -> u64| report.cells.iter().map(count).sum::<u64>();
+    let (finished, planned) = (total(|cell| cell.counts.finished()), total(|cell| cell.planned));
+    let running = report.status == Status::Running;
+    let cost =
+        report.cells.iter().filter_map(|cell| cell.cost).reduce(|sum, cost| sum + cost).map(text::money);
+    let whole_cost =
+        report.cells.iter().all(|cell| cell.counts.trials == 0 || cell.cost.is_some() && cell.unmetered == 0);
+    let figures = [
+        (
+            "Measured",
+            format!("{} of {}", text::thousands(total(|cell| cell.counts.trials)), text::thousands(planned)),
+        ),
+        ("Unmeasured", text::thousands(total(|cell| cell.counts.unmeasured))),
+        ("Calls", text::thousands(total(|cell| cell.calls))),
+        ("Duration", text::duration(report.elapsed_ms)),
+        (
+            "Cost",
+            cost.map_or(
+                "Unknown".to_owned(),
+                |cost| if whole_cost { cost } else { format!("{cost} or more") },
+            ),
+        ),
+    ];
+    let figures = figures.map(|(label, value)| view! { <div><dt>{label}</dt> <dd>{value}</dd></div> });
+    let notices = report.notices.iter().map(|notice| view! { <p class="notice">{prose(notice)}</p> });
+    view! {
+        <section class="card result">
+            <p class="lead">{running.then(|| view! { <span class="muted">"So far: "</span> })} {report.summary.clone()}</p>
+            {running.then(|| meter(finished, planned, "accent"))}
+            {notices.collect_view()}
+            <dl class="figures">{figures}</dl>
+        </section>
+    }
+    .into_any()
+}
