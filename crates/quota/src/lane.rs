@@ -1,25 +1,23 @@
-//! All that is known of one model's limits on one account.
+//! What is one model's own, whichever buckets it draws on: its pace and its pauses.
 
-use probity_domain::Resource;
 use serde::{Deserialize, Serialize};
 
-use crate::{Ending, LONGEST_WAIT_S, Opening, Reply, announced::Announced, inferred::Inferred};
+use crate::{Ending, LONGEST_WAIT_S, Opening, Reply, inferred::Inferred};
 
 /// A limit per minute may be enforced by the second, so a burst is at most this much of the pace.
 const BURST_S: f64 = 1.0;
-/// Even a burst is spaced, at this multiple of the pace, so that calls arrive in order and each reply's
-/// `remaining` can be placed among them.
-const BURST_SPEED: f64 = 4.0;
 const LONGEST_BACKOFF_S: f64 = 30.0;
-/// More buckets than any provider announces.
-const MAX_BUCKETS: usize = 16;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Lane {
-    granted: u64,
+    /// Added to a ticket's serial number, gives its place among the calls of the pool.
+    pub offset: i64,
+    /// The start of the newest call that has had a reply.
+    pub heard_at: f64,
     latest_start: f64,
-    announced: Vec<Announced>,
+    /// The announced limit on requests, in calls a second.
+    stated_pace: Option<f64>,
     inferred: Inferred,
     /// When the next call would be due if calls were evenly spaced at the pace.
     even_at: f64,
@@ -34,82 +32,50 @@ impl Lane {
     }
 
     pub fn knows_pace(&self) -> bool {
-        self.stated_pace().is_some()
+        self.stated_pace.is_some()
     }
 
     pub fn opening(&self) -> Opening {
         let paced = self.pace().map(|pace| Opening::paced(self.even_at - self.burst_lead(), pace));
-        let top = self.announced.iter().map(Announced::top_pace).reduce(f64::min);
-        let spaced = top.map(|top| Opening::paced(self.latest_start + 1.0 / (top * BURST_SPEED), top));
-        let limits = self.announced.iter().map(Announced::opening).chain(paced).chain(spaced);
-        limits.fold(Opening::unpaced(self.paused_until), Opening::or_later)
+        paced.into_iter().fold(Opening::unpaced(self.paused_until), Opening::or_later)
     }
 
-    /// Returns the call's serial number.
-    pub fn charge(&mut self, at: f64) -> u64 {
-        self.granted += 1;
+    pub fn charge(&mut self, at: f64) {
+        self.inferred.granted(at, at - self.even_at.max(self.paused_until));
         self.latest_start = self.latest_start.max(at);
         self.even_at = self.even_at.max(at) + self.pace().map_or(0.0, f64::recip);
-        self.announced.iter_mut().for_each(|bucket| bucket.charge(at));
-        self.inferred.granted(self.granted, at);
-        self.granted
     }
 
-    pub fn settle(&mut self, reply: &Reply<'_>) {
-        let unpaced = self.pace().is_none();
-        let spent = self.read_limits(reply);
-        if let Some(pace) = self.pace().filter(|_| unpaced) {
+    pub fn state_pace(&mut self, stated: Option<f64>) {
+        if let (None, Some(pace)) = (self.pace(), stated) {
             // The call that taught the pace counts toward it.
             self.even_at = self.latest_start + pace.recip();
         }
+        self.stated_pace = stated;
+    }
+
+    /// `explained` says that the headers show a spent bucket, and `granted` is the latest serial number.
+    pub fn settle(&mut self, reply: &Reply<'_>, explained: bool, granted: u64) {
+        self.heard_at = self.heard_at.max(reply.ticket.at);
         let hint = reply.signals.retry_after_s.filter(|wait| *wait > 0.0);
         match reply.ending {
             Ending::Answered { .. } => {
                 self.refused_since = None;
-                self.inferred.answered();
+                self.inferred.answered(reply.ticket);
             }
             Ending::Failed => self.pause(hint.unwrap_or(0.0), reply.now),
             Ending::Throttled => {
                 let since = *self.refused_since.get_or_insert(reply.now);
                 let wait = hint.unwrap_or((reply.now - since).clamp(0.5, LONGEST_BACKOFF_S));
                 self.pause(wait, reply.now);
-                if spent.is_empty() {
-                    self.inferred.refused(reply.ticket, wait.max(reply.now - since), self.granted);
+                if !explained {
+                    self.inferred.refused(reply.ticket, wait, granted);
                 }
-                spent
-                    .into_iter()
-                    .for_each(|bucket| self.announced[bucket].allow_no_burst_at(self.paused_until));
             }
         }
     }
 
-    /// Returns the positions of the announced buckets that are spent.
-    fn read_limits(&mut self, reply: &Reply<'_>) -> Vec<usize> {
-        let limits = &reply.signals.limits;
-        self.announced.retain(|bucket| {
-            limits.iter().any(|stated| bucket.describes(stated))
-                || !limits.iter().any(|stated| bucket.is_replaced_by(stated))
-        });
-        let mut spent = Vec::new();
-        for stated in limits {
-            if self.announced.len() < MAX_BUCKETS
-                && !self.announced.iter().any(|bucket| bucket.describes(stated))
-            {
-                self.announced.extend(Announced::new(stated, reply));
-            }
-            match self.announced.iter_mut().enumerate().find(|(_, bucket)| bucket.describes(stated)) {
-                Some((position, bucket)) => {
-                    bucket.read(stated, reply, self.granted);
-                    spent.extend(bucket.is_spent(stated).then_some(position));
-                }
-                None if stated.remaining == Some(0) => self.pause(stated.reset_s.unwrap_or(0.0), reply.now),
-                None => {}
-            }
-        }
-        spent
-    }
-
-    fn pause(&mut self, wait: f64, now: f64) {
+    pub fn pause(&mut self, wait: f64, now: f64) {
         // A longer wait stops the run that met it. Stored, it would also stop one with a new key or plan.
         if wait > 0.0 && wait <= LONGEST_WAIT_S {
             self.paused_until = self.paused_until.max(now + wait);
@@ -119,7 +85,7 @@ impl Lane {
     /// How far calls may run ahead of the pace. A provider that has refused without saying why may have
     /// a bucket of just one call.
     fn burst_lead(&self) -> f64 {
-        match (self.stated_pace(), self.inferred.pace()) {
+        match (self.stated_pace, self.inferred.pace()) {
             (Some(stated), inferred) if inferred.is_none_or(|inferred| inferred > stated) => {
                 (BURST_S - 1.0 / stated).max(0.0)
             }
@@ -127,12 +93,7 @@ impl Lane {
         }
     }
 
-    fn stated_pace(&self) -> Option<f64> {
-        let requests = self.announced.iter().filter(|bucket| bucket.resource == Resource::Requests);
-        requests.map(Announced::top_pace).reduce(f64::min)
-    }
-
     fn pace(&self) -> Option<f64> {
-        self.stated_pace().into_iter().chain(self.inferred.pace()).reduce(f64::min)
+        self.stated_pace.into_iter().chain(self.inferred.pace()).reduce(f64::min)
     }
 }

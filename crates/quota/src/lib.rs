@@ -8,15 +8,14 @@ mod bucket;
 mod ceiling;
 mod inferred;
 mod lane;
+mod pool;
 #[cfg(test)]
 mod simulation;
-
-use std::collections::BTreeMap;
 
 use probity_domain::{Ceilings, RateSignals, Ticket};
 use serde::{Deserialize, Serialize};
 
-use crate::{ceiling::Debt, lane::Lane};
+use crate::{ceiling::Debt, lane::Lane, pool::Pool};
 
 /// Waits beyond this are not sat out: the run stops and says when it can be resumed.
 pub const LONGEST_WAIT_S: f64 = 900.0;
@@ -27,8 +26,8 @@ const FORGET_AFTER_S: f64 = 600.0;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Ledger {
-    /// Providers set their limits for each model.
-    lanes: BTreeMap<String, Lane>,
+    /// Each model is in one of these.
+    pools: Vec<Pool>,
     /// The user's ceilings hold for the whole endpoint.
     rpm: Debt,
     tpm: Debt,
@@ -68,23 +67,23 @@ pub enum Ending {
 
 impl Ledger {
     pub fn forget_idle_models(&mut self, now: f64) {
-        self.lanes.retain(|_, lane| now - lane.active_until() < FORGET_AFTER_S);
+        self.keep_models(|_, lane| now - lane.active_until() < FORGET_AFTER_S);
     }
 
     /// Drops what the provider has said of this model, and any wait with it. The user's ceilings still hold.
     pub fn forget(&mut self, model: &str) {
-        self.lanes.remove(model);
+        self.keep_models(|other, _| other != model);
     }
 
     /// Whether the provider has announced a request limit for this model.
     pub fn knows_pace(&self, model: &str) -> bool {
-        self.lanes.get(model).is_some_and(Lane::knows_pace)
+        self.pools.iter().filter_map(|pool| pool.lanes.get(model)).any(Lane::knows_pace)
     }
 
     /// `tokens` is the expected size of the call.
     pub fn opening(&self, model: &str, ceilings: Ceilings, tokens: u64, now: f64) -> Opening {
         let limits = [
-            self.lanes.get(model).map(Lane::opening),
+            self.pool_of(model).map(|pool| self.pools[pool].opening(model)),
             ceilings.rpm.map(|rpm| self.rpm.opening(rpm.into(), 1)),
             ceilings.tpm.map(|tpm| self.tpm.opening(tpm, tokens)),
         ];
@@ -99,16 +98,39 @@ impl Ledger {
         if let Some(tpm) = ceilings.tpm {
             self.tpm.charge(tpm, tokens, at);
         }
-        Ticket { at, serial: self.lanes.entry(model.to_owned()).or_default().charge(at), tokens }
+        let pool = self.pool_of(model).unwrap_or_else(|| self.add(Pool::default()));
+        self.pools[pool].charge(model, tokens, at)
     }
 
     pub fn settle(&mut self, model: &str, ceilings: Ceilings, reply: &Reply<'_>) {
         if let (Some(_), Ending::Answered { tokens }) = (ceilings.tpm, reply.ending) {
             self.tpm.correct(reply.ticket.tokens, tokens);
         }
-        if let Some(lane) = self.lanes.get_mut(model) {
-            lane.settle(reply);
+        let Some(pool) = self.pool_of(model) else { return };
+        let pool = self.pools[pool].split(model, reply).map_or(pool, |own| self.add(own));
+        if self.pools[pool].settle(model, reply) {
+            let own = self.pools.remove(pool);
+            match self.pools.iter_mut().find(|other| own.may_join(other, reply)) {
+                Some(other) => other.join(own),
+                None => self.pools.push(own),
+            }
         }
+    }
+
+    fn pool_of(&self, model: &str) -> Option<usize> {
+        self.pools.iter().position(|pool| pool.lanes.contains_key(model))
+    }
+
+    fn add(&mut self, pool: Pool) -> usize {
+        self.pools.push(pool);
+        self.pools.len() - 1
+    }
+
+    fn keep_models(&mut self, keep: impl Fn(&str, &Lane) -> bool) {
+        self.pools.retain_mut(|pool| {
+            pool.lanes.retain(|model, lane| keep(model, lane));
+            !pool.lanes.is_empty()
+        });
     }
 }
 
