@@ -101,6 +101,11 @@ pub struct CellReport {
 }
 
 impl CellReport {
+    /// The verdict, where it can be acted on.
+    pub fn standing(&self) -> Option<Verdict> {
+        self.verdict.filter(|_| self.whole)
+    }
+
     pub fn names(&self) -> [&str; 3] {
         [&self.model, &self.schema, &self.prompt]
     }

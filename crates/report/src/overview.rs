@@ -131,8 +131,7 @@ fn movement(points: &[Point]) -> Movement {
 }
 
 fn headline(cells: &[Standing]) -> String {
-    let ready =
-        cells.iter().filter(|cell| cell.latest.whole && cell.latest.verdict == Some(Verdict::Ship)).count();
+    let ready = cells.iter().filter(|cell| cell.latest.verdict == Some(Verdict::Ship)).count();
     let state = match (ready, cells) {
         (_, []) => return "No answer has been measured yet.".to_owned(),
         (0, [only]) => format!("{} has not been shown to keep its contract 95% of the time.", only.title),

@@ -76,7 +76,7 @@ pub struct Point {
     pub rate: Option<f64>,
     pub lower: f64,
     pub upper: f64,
-    /// Only where the gate is `passed`.
+    /// Only where the gate is `passed` and the cell is whole.
     pub verdict: Option<Verdict>,
     pub settled: bool,
     pub require: Option<f64>,
@@ -199,19 +199,20 @@ pub(crate) fn series_of(runs: &[Run], results: Vec<CellResult>, gate: Measure, n
 fn point(run: &Run, result: &CellResult, gate: Measure, now: Millis) -> Point {
     let (counts, count) = (result.counts, gate.of(result.counts));
     let (bounds, judged) = (wilson(count, counts.trials), gate == Measure::Passed);
+    let whole = counts.gap(run.outline.trials, run.outline.require).is_none();
     Point {
         run: run.id,
         cell: result.cell,
         time: timestamp(run.started_at),
         status: run.status_at(now),
-        whole: counts.trials > 0 && counts.gap(run.outline.trials, run.outline.require).is_none(),
+        whole,
         revision: result.label.revision.clone(),
         counts,
         count,
         rate: (counts.trials > 0).then(|| count as f64 / counts.trials as f64),
         lower: bounds.lower,
         upper: bounds.upper,
-        verdict: counts.verdict().filter(|_| judged),
+        verdict: counts.verdict().filter(|_| judged && whole),
         settled: judged && counts.is_settled(),
         require: run.outline.require,
         changed: Vec::new(),

@@ -1,4 +1,6 @@
 use jiff::{Timestamp, ToSpan, tz::TimeZone};
+use probity_domain::Status;
+use probity_report::Point;
 
 /// Rates from `floor` to 1.
 #[derive(Clone, Copy)]
@@ -11,6 +13,14 @@ impl RateAxis {
     pub fn under(lowers: impl Iterator<Item = f64>, at_most: f64) -> Self {
         let least = lowers.fold(1.0, f64::min);
         Self { floor: (((least - 0.02) * 10.0).floor() / 10.0).clamp(0.0, at_most) }
+    }
+
+    /// A run in progress has a wide interval that may run off the chart, but its rate may not.
+    pub fn of_points<'a>(points: impl Iterator<Item = &'a Point>, at_most: f64) -> Self {
+        let lowest = |point: &Point| {
+            point.rate.map(|rate| if point.status == Status::Running { rate } else { point.lower })
+        };
+        Self::under(points.filter_map(lowest), at_most)
     }
 
     pub fn floor(self) -> f64 {
@@ -100,12 +110,16 @@ impl TimeAxis {
                         .series(months.months());
                     let firsts = firsts
                         .filter_map(|date| Some(date.to_zoned_datetime(TimeZone::UTC).ok()?.timestamp()));
-                    (firsts.take_while(|time| seconds(*time) <= self.end).collect(), "%b %Y")
+                    (firsts.take_while(|time| seconds(*time) <= self.end).collect(), "%b")
                 }
             };
         let tick = |time: Timestamp| {
-            let is_midnight = time.as_second() % DAY == 0 && format.starts_with("%H");
-            (self.along(time), time.strftime(if is_midnight { "%-d %b" } else { format }).to_string())
+            let format = match format {
+                "%b" if TimeZone::UTC.to_datetime(time).month() == 1 || span > 400.0 * DAY as f64 => "%b %Y",
+                _ if format.starts_with("%H") && time.as_second() % DAY == 0 => "%-d %b",
+                _ => format,
+            };
+            (self.along(time), time.strftime(format).to_string())
         };
         times.into_iter().map(tick).filter(|(position, _)| (2.0..=98.0).contains(position)).collect()
     }
@@ -129,6 +143,6 @@ mod tests {
         assert_eq!(labels("2026-03-01T12:10Z", "2026-03-01T12:10Z"), ["11:30", "12:00", "12:30", "13:00"]);
         assert_eq!(labels("2026-03-01T10:00Z", "2026-03-02T10:00Z"), ["12:00", "18:00", "2 Mar", "06:00"]);
         assert_eq!(labels("2026-03-01T10:00Z", "2026-03-31T10:00Z"), ["5 Mar", "12 Mar", "19 Mar", "26 Mar"]);
-        assert_eq!(labels("2026-01-20T10:00Z", "2026-12-31T10:00Z"), ["Apr 2026", "Jul 2026", "Oct 2026", "Jan 2027"]);
+        assert_eq!(labels("2026-01-20T10:00Z", "2026-12-31T10:00Z"), ["Apr", "Jul", "Oct", "Jan 2027"]);
     }
 }

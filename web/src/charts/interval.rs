@@ -36,5 +36,5 @@ pub fn bar(cell: &CellReport, report: &Report) -> AnyView {
             <circle cx=x(rate) cy="50%" r="4.5" />
         }
     });
-    view! { <svg class=format!("interval {}", badges::tone(cell.verdict)) aria-hidden="true">{rules.collect_view()} {interval}</svg> }.into_any()
+    view! { <svg class=format!("interval {}", badges::tone(cell.standing())) aria-hidden="true">{rules.collect_view()} {interval}</svg> }.into_any()
 }

@@ -12,7 +12,7 @@ use super::{
 pub fn sparkline(points: &[Point], campaign: &CampaignOverview, tone: &str) -> AnyView {
     let all = campaign.cells.iter().flat_map(|cell| &cell.points);
     let time = TimeAxis::around(all.map(|point| point.time));
-    let rate = RateAxis::under(points.iter().filter(|point| point.whole).map(|point| point.lower), 0.8);
+    let rate = RateAxis::of_points(points.iter(), 0.8);
     let alone = stretches(points).filter(|stretch| stretch.len() == 1).flatten();
     let dots = alone.chain(points.last()).filter_map(|point| {
         let class = (!point.whole).then_some("hollow");

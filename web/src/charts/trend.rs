@@ -26,11 +26,8 @@ pub struct Axes {
 impl Axes {
     pub fn of(trends: &Trends) -> Self {
         let points = trends.series.iter().flat_map(|series| &series.points);
-        // An unfinished cell's wide interval may run off the chart, but its rate may not.
-        let lowest =
-            points.clone().filter_map(|point| if point.whole { Some(point.lower) } else { point.rate });
-        let times = points.map(|point| point.time).chain(trends.from).chain(trends.to);
-        Self { time: TimeAxis::around(times), rate: RateAxis::under(lowest, 0.5) }
+        let times = points.clone().map(|point| point.time).chain(trends.from).chain(trends.to);
+        Self { time: TimeAxis::around(times), rate: RateAxis::of_points(points, 0.5) }
     }
 }
 

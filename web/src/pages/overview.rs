@@ -120,7 +120,7 @@ fn row(campaign: &CampaignOverview, cell: &Standing, rank: usize) -> AnyView {
                 <a href=links::cell(point.run, point.cell)>{cell.title.clone()}</a>
                 {place.map(|place| view! { <span class="tag">{place}</span> })}
             </th>
-            <td class="judgement">{badges::verdict(point.verdict, point.settled && point.whole)}</td>
+            <td class="judgement">{badges::verdict(point.verdict, point.settled)}</td>
             <td class="number lower"><strong>{lower}</strong></td>
             <td class="plot"><a href=trend aria-label=format!("Trend of {}", cell.title)>{sparkline(&cell.points, campaign, badges::tone(point.verdict))}</a></td>
             <td class=class>{format!("{sign}{}", cell.movement.words)}</td>

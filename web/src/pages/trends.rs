@@ -99,7 +99,7 @@ fn figure(panel: &Panel<'_>, facets: &Facets, axes: Axes) -> AnyView {
     let titled: Vec<_> = panel.series.iter().map(|series| (title(series, facets), *series)).collect();
     let legend = titled.iter().enumerate().map(|(position, (title, series))| {
         let latest = series.latest().filter(|point| point.rate.is_some()).map(|point| {
-            let verdict = point.verdict.map(|verdict| badges::verdict(Some(verdict), point.settled && point.whole));
+            let verdict = point.verdict.map(|verdict| badges::verdict(Some(verdict), point.settled));
             view! { <span class="latest"><span class="muted small">"lower bound"</span> <strong>{shown(point, point.lower)}</strong> {verdict}</span> }
         });
         let swatch = (titled.len() > 1).then(|| view! { <span class=format!("swatch s{position}")></span> });

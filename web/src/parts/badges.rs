@@ -3,6 +3,8 @@
 use leptos::prelude::*;
 use probity_domain::{Outcome, Status, Verdict};
 
+pub const NO_VERDICT: &str = "No verdict yet";
+
 fn badge(tone: &str, sign: &'static str, words: String, hint: Option<String>) -> AnyView {
     view! { <span class=format!("badge {tone}") title=hint><span aria-hidden="true">{sign}</span> {words}</span> }.into_any()
 }
@@ -26,16 +28,15 @@ pub fn verdict_words(verdict: Verdict) -> &'static str {
     }
 }
 
-/// `firm` says that the verdict is settled, and its cell whole.
-pub fn verdict(verdict: Option<Verdict>, firm: bool) -> AnyView {
-    let Some(known) = verdict else { return badge("plain", "○", "Not measured".to_owned(), None) };
+pub fn verdict(verdict: Option<Verdict>, settled: bool) -> AnyView {
+    let Some(known) = verdict else { return badge("plain", "○", NO_VERDICT.to_owned(), None) };
     let sign = match known {
         Verdict::Ship => "✓",
         Verdict::Repair => "↻",
         Verdict::ShrinkSchema => "▲",
         Verdict::WrongModel => "✕",
     };
-    let doubt = (!firm).then(
+    let doubt = (!settled).then(
         || view! { <span class="muted small" title="More trials may change this verdict">"so far"</span> },
     );
     let badge = badge(

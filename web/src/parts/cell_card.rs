@@ -33,7 +33,7 @@ pub fn cell_card(
     view! {
         <section class="card cell" id=format!("cell-{}", cell.cell)>
             <header class="split">
-                <h3>{report.title_of(cell)} <span class="tag">{format!("{} mode", cell.mode)}</span> {badges::verdict(cell.verdict, cell.settled && cell.whole)}</h3>
+                <h3>{report.title_of(cell)} <span class="tag">{format!("{} mode", cell.mode)}</span> {badges::verdict(cell.standing(), cell.settled)}</h3>
                 {onward}
             </header>
             <p>{cell.diagnosis.clone()}</p>

@@ -35,9 +35,9 @@ fn square(report: &Report, cell: &CellReport) -> AnyView {
     let lower = cell.verdict.map_or("–".to_owned(), |_| report.shown(cell.lower));
     view! {
         <td>
-            <a class=format!("square {}", badges::tone(cell.verdict)) href=format!("#cell-{}", cell.cell)>
+            <a class=format!("square {}", badges::tone(cell.standing())) href=format!("#cell-{}", cell.cell)>
                 <strong>{lower}</strong>
-                <span>{cell.verdict.map_or("Not measured", badges::verdict_words)}</span>
+                <span>{cell.standing().map_or(badges::NO_VERDICT, badges::verdict_words)}</span>
             </a>
         </td>
     }

@@ -16,7 +16,7 @@ pub fn ranking(report: &Report) -> AnyView {
                 <td class="number lower"><strong>{measured(report.shown(cell.lower))}</strong></td>
                 <td class="number upper muted">{measured(report.shown(cell.upper))}</td>
                 <td class="plot">{interval::bar(cell, report)}</td>
-                <td class="judgement">{badges::verdict(cell.verdict, cell.settled && cell.whole)} {badges::requirement(cell.meets_require, report.require)}</td>
+                <td class="judgement">{badges::verdict(cell.standing(), cell.settled)} {badges::requirement(cell.meets_require.filter(|_| cell.whole), report.require)}</td>
             </tr>
         }
     });

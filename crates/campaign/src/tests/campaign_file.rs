@@ -8,7 +8,8 @@ use crate::Overrides;
 
 #[test]
 fn three_lines_give_the_default_plan() {
-    let endpoint = Endpoint { declared: false, ..Endpoint::new("ollama", Api::Openai, "http://127.0.0.1:11434/v1") };
+    let endpoint =
+        Endpoint { declared: false, ..Endpoint::new("ollama", Api::Openai, "http://127.0.0.1:11434/v1") };
     let plan = Plan::single(endpoint, "llama3.2:3b", json!({"type": "object"}), "Go");
     assert_eq!(
         Project::new("models: [ollama:llama3.2:3b]").load().plan,

@@ -9,7 +9,12 @@ pub fn bar(cell: &CellReport, columns: usize) -> String {
     let Some(rate) = cell.rate else { return track(0..columns) };
     let [lower, rate, upper] = [cell.lower, rate, cell.upper].map(|value| column(value, columns));
     let interval: String = (lower..=upper).map(|at| if at == rate { '●' } else { '━' }).collect();
-    format!("{}{}{}", track(0..lower), style::by_verdict(cell.verdict, interval), track(upper + 1..columns))
+    format!(
+        "{}{}{}",
+        track(0..lower),
+        style::by_verdict(cell.standing(), interval),
+        track(upper + 1..columns)
+    )
 }
 
 /// Labels the ends, and the thresholds that have room.

@@ -54,7 +54,7 @@ fn numbers(report: &Report, cell: &CellReport) -> [String; 7] {
         Some(verdict) => format!("{verdict}{}", if cell.settled { "" } else { "?" }),
         None => "unmeasured".to_owned(),
     };
-    let required = match cell.meets_require {
+    let required = match cell.meets_require.filter(|_| cell.whole) {
         Some(true) => format!("{} ", style::good("✓")),
         Some(false) => format!("{} ", style::bad("✗")),
         None => String::new(),
@@ -66,6 +66,6 @@ fn numbers(report: &Report, cell: &CellReport) -> [String; 7] {
         style::strong(measured(report.shown(cell.lower))),
         measured(report.shown(cell.upper)),
         String::new(),
-        required + &style::by_verdict(cell.verdict.filter(|_| cell.whole), verdict),
+        required + &style::by_verdict(cell.standing(), verdict),
     ]
 }
