@@ -1,0 +1,44 @@
+# Every option that can be on at once.
+image: {repository: registry.example.com/probity, tag: "1.0", pullPolicy: Always, pullSecrets: [registry]}
+database: {url: "postgres://probity:example@postgres.example.com/probity"}
+tokens:
+  admin: example-admin-token-for-checks
+  worker: example-worker-token-for-checks
+  viewer: example-viewer-token-for-checks
+keys:
+  values: {LAB_KEY: example-provider-key-for-checks}
+endpoints:
+  lab: {base_url: "http://llm.example.com/v1", key_env: LAB_KEY, rpm: 6000, tpm: 30000000, timeout: 2m}
+tls:
+  existingSecret: probity-tls
+  ca: {existingSecret: probity-tls}
+log: {level: debug, format: text}
+coordinator:
+  <<: &placement
+    serviceAccountName: probity
+    podAnnotations: {example.com/team: platform}
+    podLabels: {team: platform}
+    nodeSelector: {kubernetes.io/os: linux}
+    tolerations: [{key: dedicated, operator: Exists}]
+    affinity:
+      nodeAffinity:
+        requiredDuringSchedulingIgnoredDuringExecution:
+          nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/arch, operator: In, values: [amd64]}]}]
+    extraArgs: [--log-format=json]
+    extraEnv: [{name: NO_PROXY, value: .svc}]
+    extraVolumes: [{name: extra, secret: {secretName: probity-extra}}]
+    extraVolumeMounts: [{name: extra, mountPath: /etc/extra, readOnly: true}]
+  replicas: 3
+worker:
+  <<: *placement
+  concurrency: 16
+  terminationGracePeriodSeconds: 150
+  disruptionBudget: {maxUnavailable: 25%}
+  autoscaling: {enabled: true, minReplicas: 2, maxReplicas: 20}
+service: {type: LoadBalancer, port: 8443, appProtocol: https, annotations: {example.com/internal: "true"}}
+ingress:
+  enabled: true
+  className: example
+  host: probity.example.com
+  tlsSecret: probity-ingress-tls
+  annotations: {example.com/backend-protocol: GRPCS}
