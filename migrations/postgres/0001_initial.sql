@@ -128,3 +128,10 @@ CREATE TABLE workers (
     seen_at BIGINT NOT NULL,
     profile TEXT NOT NULL
 );
+
+-- Campaigns that were applied to a server.
+CREATE TABLE campaigns (
+    name       TEXT PRIMARY KEY,
+    plan_id    TEXT NOT NULL REFERENCES plans,
+    applied_at BIGINT NOT NULL
+);

@@ -128,3 +128,10 @@ CREATE TABLE workers (
     seen_at INTEGER NOT NULL,
     profile TEXT NOT NULL
 ) STRICT;
+
+-- Campaigns that were applied to a server.
+CREATE TABLE campaigns (
+    name       TEXT PRIMARY KEY,
+    plan_id    TEXT NOT NULL REFERENCES plans,
+    applied_at INTEGER NOT NULL
+) STRICT;

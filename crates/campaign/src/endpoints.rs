@@ -20,7 +20,10 @@ const UNSUPPORTED_APIS: &[&str] = &["responses", "anthropic", "gemini", "bedrock
 const EXAMPLE_URL: &str = "http://127.0.0.1:8080/v1";
 
 /// Every endpoint that a model may name.
-pub(crate) struct Catalogue(BTreeMap<String, Listing>);
+pub(crate) struct Catalogue {
+    listings: BTreeMap<String, Listing>,
+    on_server: bool,
+}
 
 struct Listing {
     endpoint: Endpoint,
@@ -30,27 +33,26 @@ struct Listing {
 
 impl Catalogue {
     pub(crate) fn built_in() -> Self {
-        Self(
-            BUILT_INS
-                .iter()
-                .map(|built_in| (built_in.name.to_owned(), Listing::built_in(built_in)))
-                .collect(),
-        )
+        let listings =
+            BUILT_INS.iter().map(|built_in| (built_in.name.to_owned(), Listing::built_in(built_in)));
+        Self { listings: listings.collect(), on_server: false }
     }
 
-    pub(crate) fn read(entries: &Named<EndpointEntry>, block: Cursor) -> Result<Self> {
-        let Self(mut listings) = Self::built_in();
+    pub(crate) fn read(entries: &Named<EndpointEntry>, block: Cursor, on_server: bool) -> Result<Self> {
+        let mut listings = if on_server { BTreeMap::new() } else { Self::built_in().listings };
         for (name, at) in block.entries() {
             if let Some(entry) = entries.get(name) {
-                listings.insert(name.to_owned(), Listing::read(name, entry, at)?);
+                listings.insert(name.to_owned(), Listing::read(name, entry, at, on_server)?);
             }
         }
-        Ok(Self(listings))
+        Ok(Self { listings, on_server })
     }
 
     /// The environment is read only here, so a bad variable of an unused endpoint harms nobody.
     pub(crate) fn resolve(&self, name: &str, env: Env) -> Result<Endpoint> {
-        let listing = self.0.get(name).ok_or_else(|| self.unknown(name))?;
+        let Some(listing) = self.listings.get(name) else {
+            return if self.on_server { Ok(Endpoint::unbound(name)) } else { Err(self.unknown(name)) };
+        };
         let mut endpoint = listing.endpoint.clone();
         if let Some(variable) = listing.built_in.and_then(|built_in| built_in.address_env.as_ref())
             && let Some(address) = env(variable.name).filter(|address| !address.trim().is_empty())
@@ -62,7 +64,7 @@ impl Catalogue {
     }
 
     fn unknown(&self, name: &str) -> CampaignError {
-        let names: Vec<_> = self.0.keys().map(String::as_str).collect();
+        let names: Vec<_> = self.listings.keys().map(String::as_str).collect();
         let define =
             format!("start the model with one of {}, or add an entry under `endpoints:`", listed(&names));
         if UNSUPPORTED_APIS.contains(&name) {
@@ -81,7 +83,7 @@ impl Listing {
         Self { endpoint, built_in: Some(built_in) }
     }
 
-    fn read(name: &str, entry: &EndpointEntry, at: Cursor) -> Result<Self> {
+    fn read(name: &str, entry: &EndpointEntry, at: Cursor, on_server: bool) -> Result<Self> {
         if values::name(name, "an endpoint's name", &at.key_place())? != name || name.contains(':') {
             let help = "leave out colons and outer spaces: a model's id is split at its first colon";
             return Err(at.error(format!("{} cannot be an endpoint's name", quoted(name)), help));
@@ -93,6 +95,9 @@ impl Listing {
                 let blame = |error| at.near("base_url").place().blame(error);
                 let address = base_url(address, "`base_url`").map_err(blame)?;
                 Self { endpoint: Endpoint::new(name, Api::Openai, &address), built_in: None }
+            }
+            (None, _) if on_server && api.is_none() => {
+                Self { endpoint: Endpoint::unbound(name), built_in: None }
             }
             (None, Some(built_in)) => Self::built_in(built_in),
             (None, None) => {

@@ -17,6 +17,7 @@ mod prompts;
 mod sampling;
 mod schema;
 mod source;
+mod submitted;
 mod values;
 
 use std::path::Path;
@@ -24,6 +25,8 @@ use std::path::Path;
 pub use error::CampaignError;
 pub use operator::{built_in_endpoint, worker_endpoints};
 use probity_domain::{Draft, Plan, text::one_line};
+
+pub use submitted::check_submitted;
 
 use crate::{
     cases::Cases,
@@ -42,6 +45,8 @@ pub struct Overrides {
     pub trials: Option<u32>,
     pub require: Option<f64>,
     pub draft: Option<Draft>,
+    /// The plan is for a server: an endpoint without a `base_url` is whatever its workers have by that name.
+    pub on_server: bool,
 }
 
 /// Looks up an environment variable.
@@ -67,7 +72,7 @@ pub fn load(path: &Path, overrides: &Overrides, env: Env) -> Result<Campaign> {
     sampling::check_cells(file.models.len(), schemas.len(), prompts.len(), root)?;
 
     let mut warnings = Vec::new();
-    let catalogue = Catalogue::read(&file.endpoints, root.near("endpoints"))?;
+    let catalogue = Catalogue::read(&file.endpoints, root.near("endpoints"), overrides.on_server)?;
     let models = Models::read(&file.models, root.near("models"), &catalogue, env)?;
     let draft = overrides.draft.or(draft(&file, root)?).unwrap_or_default();
     let schemas = schemas.iter().map(|version| schema::read(&version.name, version.at, draft, &mut warnings));

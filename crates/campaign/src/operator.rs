@@ -14,7 +14,10 @@ use crate::{
 };
 
 /// Those in the `endpoints:` block of `file`, which may be a campaign, and each built-in whose key is set.
-pub fn worker_endpoints(file: Option<&Path>, env: Env) -> Result<Vec<Endpoint>> {
+///
+/// A built-in with no key is a server on this machine. It is taken for granted only `on_a_desk`: in a fleet,
+/// a worker that lacks it would draw its trials away from those that have it.
+pub fn worker_endpoints(file: Option<&Path>, on_a_desk: bool, env: Env) -> Result<Vec<Endpoint>> {
     let is_set = |variable: &str| env(variable).is_some_and(|key| !key.trim().is_empty());
     let (mut catalogue, mut endpoints) = (Catalogue::built_in(), Vec::new());
     if let Some(path) = file {
@@ -26,7 +29,7 @@ pub fn worker_endpoints(file: Option<&Path>, env: Env) -> Result<Vec<Endpoint>> 
             );
         }
         let block = root.near("endpoints");
-        catalogue = Catalogue::read(&block.read()?, block)?;
+        catalogue = Catalogue::read(&block.read()?, block, false)?;
         for (name, at) in block.entries() {
             let endpoint = catalogue.resolve(name, env)?;
             if let Some(variable) = endpoint.key_env.as_deref().filter(|variable| !is_set(variable)) {
@@ -39,7 +42,8 @@ pub fn worker_endpoints(file: Option<&Path>, env: Env) -> Result<Vec<Endpoint>> 
         }
     }
     for built_in in BUILT_INS {
-        if built_in.key_env.is_none_or(is_set)
+        let is_pointed_at = built_in.address_env.as_ref().is_some_and(|variable| is_set(variable.name));
+        if built_in.key_env.map_or(on_a_desk || is_pointed_at, is_set)
             && endpoints.iter().all(|endpoint| endpoint.name != built_in.name)
         {
             endpoints.push(catalogue.resolve(built_in.name, env)?);

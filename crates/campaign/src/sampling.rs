@@ -15,8 +15,8 @@ use crate::{
     values,
 };
 
-const MAX_CELLS: usize = 1_000;
-const MAX_TRIALS: u32 = 10_000_000;
+pub(crate) const MAX_CELLS: usize = 1_000;
+pub(crate) const MAX_TRIALS: u32 = 10_000_000;
 const DEFAULT_TRIALS: u32 = 20;
 
 pub(crate) fn check_cells(models: usize, schemas: usize, prompts: usize, root: Cursor) -> Result<()> {

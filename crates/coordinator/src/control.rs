@@ -6,13 +6,48 @@ use probity_domain::{
 };
 use probity_store::Transaction;
 
-use crate::{Coordinator, CoordinatorError, Result, round};
+use crate::{Coordinator, CoordinatorError, Result, round, serving::Offered};
 
 impl Coordinator {
     /// Stores a new run of the plan. Its trials are dealt as workers ask for them.
     pub async fn start(&self, plan: &Plan) -> Result<RunId> {
-        let cells = cells_of(plan);
         let mut transaction = self.store.write().await?;
+        let id = self.start_in(&mut transaction, plan).await?;
+        transaction.commit().await?;
+        Ok(id)
+    }
+
+    /// Refuses a plan that spells an endpoint differently from the workers. Returns why some of its
+    /// trials would have to wait: a worker with their endpoint may yet come.
+    pub async fn vet(&self, plan: &Plan) -> Result<Vec<CoordinatorError>> {
+        let offered = Offered::read(&mut self.store.read().await?, self.driver()).await?;
+        let obstacles = plan.endpoints.iter().filter_map(|endpoint| offered.obstacle(endpoint));
+        obstacles
+            .map(
+                |obstacle| {
+                    if matches!(obstacle, CoordinatorError::NoWorker(_)) {
+                        Ok(obstacle)
+                    } else {
+                        Err(obstacle)
+                    }
+                },
+            )
+            .collect()
+    }
+
+    /// Saves the plan under its name. Returns the run that it starts if it is new or changed.
+    pub async fn apply(&self, plan: &Plan) -> Result<Option<RunId>> {
+        let (id, mut transaction) = (plan.id(), self.store.write().await?);
+        if transaction.applied_plan(&plan.name).await?.as_ref() == Some(&id) {
+            return Ok(None);
+        }
+        let run = self.start_in(&mut transaction, plan).await?;
+        transaction.save_campaign(&plan.name, &id).await?;
+        transaction.commit().await?;
+        Ok(Some(run))
+    }
+
+    async fn start_in(&self, transaction: &mut Transaction, plan: &Plan) -> Result<RunId> {
         let mut id = RunId::from_random(rand::random());
         while transaction.run(id).await?.is_some() {
             id = RunId::from_random(rand::random());
@@ -35,8 +70,8 @@ impl Coordinator {
                 ..RunProgress::default()
             },
         };
-        transaction.insert_run(&run, &cells).await?;
-        transaction.commit().await?;
+        transaction.insert_run(&run, &cells_of(plan)).await?;
+        tracing::info!(run = %id, campaign = plan.name, trials = plan.planned_trials(), "a run started");
         Ok(id)
     }
 
@@ -44,24 +79,12 @@ impl Coordinator {
     pub async fn rerun(&self, id: RunId) -> Result<RunId> {
         let mut transaction = self.store.read().await?;
         let run = existing(&mut transaction, id).await?;
-        let (plan, workers) = (transaction.plan_of(&run).await?, transaction.workers(self.driver()).await?);
-        let alive = workers.iter().filter(|worker| worker.is_alive(transaction.now()));
-        let offered: Vec<_> = alive.flat_map(|worker| &worker.profile.endpoints).collect();
+        let plan = transaction.plan_of(&run).await?;
         drop(transaction);
-        if let Some(unserved) =
-            plan.endpoints.iter().find(|planned| !offered.iter().any(|own| own.serves(planned)))
-        {
-            let difference = offered
-                .iter()
-                .filter(|own| own.name == unserved.name)
-                .find_map(|own| own.difference_from(unserved));
-            let endpoint = unserved.name.clone();
-            return Err(match difference {
-                Some(key) => CoordinatorError::EndpointDiffers { endpoint, key },
-                None => CoordinatorError::NoWorker(endpoint),
-            });
+        match self.vet(&plan).await?.pop() {
+            Some(obstacle) => Err(obstacle),
+            None => self.start(&plan).await,
         }
-        self.start(&plan).await
     }
 
     /// Takes a run over, to finish its missing and unmeasured trials. Its leases are freed at once; if
@@ -71,6 +94,13 @@ impl Coordinator {
     pub async fn resume(&self, id: RunId, renew_budget: bool) -> Result<()> {
         let mut transaction = self.store.write().await?;
         let (mut run, now) = (existing(&mut transaction, id).await?, transaction.now());
+        match (&run.driver, &self.driver) {
+            // Whoever submitted it may have named any address and variable, which only a worker checks.
+            (None, Some(_)) => return Err(CoordinatorError::BelongsToServer(id)),
+            // Its workers have their leases still, and freeing them would repeat their calls.
+            (None, None) if run.status == Status::Running => return Ok(()),
+            _ => {}
+        }
         let mut cells = transaction.cells(id).await?;
         for cell in &mut cells {
             cell.counts.unmeasured = 0;

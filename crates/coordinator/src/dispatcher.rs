@@ -1,9 +1,13 @@
 //! Turns check-ins into rounds. Those that arrive while one round commits share the next, so the cost
 //! of the write lock and the disk flush is spread as load grows.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::{Arc, Mutex, PoisonError},
+    time::Duration,
+};
 
-use probity_domain::{Assignment, Checkin, Lease, Millis, WorkerProfile};
+use probity_domain::{Assignment, CallResult, Checkin, Lease, Millis, WorkerProfile};
 use probity_store::{Store, Transaction};
 use tokio::sync::{mpsc, oneshot};
 
@@ -12,6 +16,8 @@ use crate::{CoordinatorError, Result, plans::Plans, round::Round};
 const CHECKINS_PER_ROUND: usize = 256;
 /// With no check-ins, a round still runs this often to expire leases and close runs.
 const IDLE_ROUND: Duration = Duration::from_secs(1);
+/// A database that takes longer has stopped answering, and its connection is given up.
+const LONGEST_ROUND: Duration = Duration::from_secs(60);
 const SWEEP_EVERY_MS: Millis = 1_000;
 /// After its own start or a database outage, a coordinator gives workers this long to show that they
 /// are alive before it takes their leases: the silence was not theirs.
@@ -20,24 +26,46 @@ const GRACE_MS: Millis = 2 * Lease::HEARTBEAT_MS as Millis;
 type Request = (Checkin, oneshot::Sender<Result<Assignment>>);
 
 #[derive(Clone)]
-pub(crate) struct Dispatcher(mpsc::Sender<Request>);
+pub(crate) struct Dispatcher {
+    requests: mpsc::Sender<Request>,
+    call_counts: Arc<Mutex<BTreeMap<&'static str, u64>>>,
+}
 
 impl Dispatcher {
     /// The task ends when the last handle is dropped.
     pub fn start(store: Store, driver: Option<String>) -> Self {
         let (sender, receiver) = mpsc::channel(CHECKINS_PER_ROUND);
         tokio::spawn(
-            Rounds { store, driver, plans: Plans::default(), workers: HashMap::new(), sweep_at: None }
-                .run(receiver),
+            Rounds {
+                store,
+                driver,
+                plans: Plans::default(),
+                workers: HashMap::new(),
+                sweep_at: 0,
+                expire_from: None,
+            }
+            .run(receiver),
         );
-        Self(sender)
+        Self { requests: sender, call_counts: Arc::default() }
     }
 
     pub async fn exchange(&self, checkin: Checkin) -> Result<Assignment> {
         let stopped = || CoordinatorError::Unavailable("the coordinator has stopped".to_owned());
         let (reply, assignment) = oneshot::channel();
-        self.0.send((checkin, reply)).await.map_err(|_| stopped())?;
-        assignment.await.map_err(|_| stopped())?
+        let results = checkin.completions.iter().map(|completion| match &completion.result {
+            CallResult::Measured(..) => "answered",
+            CallResult::Unmeasured(fault) => fault.kind.name(),
+        });
+        let results: Vec<_> = results.collect();
+        self.requests.send((checkin, reply)).await.map_err(|_| stopped())?;
+        let assignment = assignment.await.map_err(|_| stopped())??;
+        let mut counts = self.call_counts.lock().unwrap_or_else(PoisonError::into_inner);
+        results.into_iter().for_each(|result| *counts.entry(result).or_default() += 1);
+        Ok(assignment)
+    }
+
+    pub fn call_counts(&self) -> Vec<(&'static str, u64)> {
+        self.call_counts.lock().unwrap_or_else(PoisonError::into_inner).clone().into_iter().collect()
     }
 }
 
@@ -47,7 +75,8 @@ struct Rounds {
     plans: Plans,
     /// Each with the time when its row was last marked as seen.
     workers: HashMap<String, (Arc<WorkerProfile>, Millis)>,
-    sweep_at: Option<Millis>,
+    sweep_at: Millis,
+    expire_from: Option<Millis>,
 }
 
 impl Rounds {
@@ -62,10 +91,17 @@ impl Rounds {
                 Err(_) if self.driver.is_some() => continue,
                 _ => {}
             }
+            // Calls granted to a worker that has stopped waiting would be lost until their leases expire.
+            requests.retain(|(_, reply): &Request| !reply.is_closed());
             let (checkins, replies): (Vec<_>, Vec<_>) = requests.into_iter().unzip();
-            let answers = self.round(checkins).await.unwrap_or_else(|error| {
-                tracing::warn!(%error, "a round failed; workers will send their results again");
-                self.sweep_at = None;
+            let timed_out =
+                |_| Err(CoordinatorError::Unavailable("the database is not answering".to_owned()));
+            let answers =
+                tokio::time::timeout(LONGEST_ROUND, self.round(checkins)).await.unwrap_or_else(timed_out);
+            let answers = answers.unwrap_or_else(|error| {
+                if self.expire_from.take().is_some() {
+                    tracing::warn!(%error, "a round failed; workers will send their results again");
+                }
                 replies.iter().map(|_| Err(CoordinatorError::Unavailable(error.to_string()))).collect()
             });
             for (reply, answer) in replies.into_iter().zip(answers) {
@@ -87,10 +123,14 @@ impl Rounds {
 
         let mut round = Round::open(&mut transaction, self.driver.as_deref(), &mut self.plans).await?;
         round.record(known).await?;
-        if now >= *self.sweep_at.get_or_insert(now + GRACE_MS) {
-            self.sweep_at = Some(now + SWEEP_EVERY_MS);
+        let may_expire = now >= *self.expire_from.get_or_insert(now + GRACE_MS);
+        if now >= self.sweep_at {
+            self.sweep_at = now + SWEEP_EVERY_MS;
             self.workers.retain(|_, (_, seen_at)| now - *seen_at < Lease::TERM_MS);
-            round.expire_leases().await?;
+            round.note_unserved_models().await?;
+            if may_expire {
+                round.expire_leases().await?;
+            }
         }
         let mut answers = Vec::new();
         for wish in wishes {

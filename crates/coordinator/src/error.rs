@@ -10,8 +10,8 @@ pub enum CoordinatorError {
     #[error("run {0} is already {1}")]
     AlreadyOver(RunId, Status),
     #[error(
-        "no worker has the endpoint `{0}`. Start `probity serve` with its key set and, unless it is built in, \
-         with `--endpoints FILE`; the campaign file will do"
+        "no worker has the endpoint `{0}`. Start `probity worker` or `probity serve` with its key set and, unless \
+         it is built in, with `--endpoints FILE`; the campaign file will do"
     )]
     NoWorker(String),
     #[error(
@@ -19,6 +19,8 @@ pub enum CoordinatorError {
          operator chooses addresses and keys"
     )]
     EndpointDiffers { endpoint: String, key: &'static str },
+    #[error("run {0} belongs to a server, whose workers have its keys: resume it with --server")]
+    BelongsToServer(RunId),
     #[error("this worker has not joined")]
     UnknownWorker,
     /// The transaction that this request shared with others failed. It can be sent again.
@@ -33,6 +35,7 @@ impl From<CoordinatorError> for tonic::Status {
         let code = match error {
             CoordinatorError::UnknownRun(_) | CoordinatorError::UnknownWorker => tonic::Code::NotFound,
             CoordinatorError::AlreadyOver(..)
+            | CoordinatorError::BelongsToServer(_)
             | CoordinatorError::NoWorker(_)
             | CoordinatorError::EndpointDiffers { .. } => tonic::Code::FailedPrecondition,
             CoordinatorError::Unavailable(_) | CoordinatorError::Store(_) => tonic::Code::Unavailable,

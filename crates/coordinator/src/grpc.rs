@@ -1,3 +1,4 @@
+use probity_domain::text::one_line;
 use probity_proto::{
     self as proto,
     work_server::{Work, WorkServer},
@@ -26,8 +27,13 @@ impl Work for Coordinator {
         Ok(Response::new(Coordinator::exchange(self, request.into_inner().try_into()?).await?.into()))
     }
 
+    async fn leave(&self, request: Request<proto::WorkerId>) -> Reply<proto::Left> {
+        self.part(&one_line(&request.get_ref().id, 200)).await?;
+        Ok(Response::new(proto::Left {}))
+    }
+
     async fn get_plan(&self, request: Request<proto::PlanId>) -> Reply<proto::PlanDocument> {
-        let id = probity_domain::text::one_line(&request.get_ref().id, 64);
+        let id = one_line(&request.get_ref().id, 64);
         let read = async { self.store.read().await?.plan_document(&id).await };
         let json =
             read.await.map_err(CoordinatorError::from)?.ok_or_else(|| Status::not_found("no such plan"))?;

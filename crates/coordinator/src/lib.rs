@@ -9,6 +9,7 @@ mod health;
 mod plans;
 mod retry;
 mod round;
+mod serving;
 
 use probity_domain::{Assignment, Checkin, WorkerProfile};
 use probity_store::Store;
@@ -52,7 +53,21 @@ impl Coordinator {
     pub async fn join(&self, profile: &WorkerProfile) -> Result<()> {
         let mut transaction = self.store.write().await?;
         transaction.save_worker(profile, self.driver()).await?;
+        transaction.commit().await?;
+        let endpoints: Vec<_> = profile.endpoints.iter().map(|endpoint| endpoint.name.as_str()).collect();
+        tracing::info!(worker = profile.name, endpoints = endpoints.join(","), "a worker joined");
+        Ok(())
+    }
+
+    async fn part(&self, worker: &str) -> Result<()> {
+        let mut transaction = self.store.write().await?;
+        transaction.remove_worker(worker).await?;
         Ok(transaction.commit().await?)
+    }
+
+    /// The calls that workers have reported to this process, by `answered` or the kind of fault.
+    pub fn call_counts(&self) -> Vec<(&'static str, u64)> {
+        self.dispatcher.call_counts()
     }
 
     /// Stores the check-in's results and grants what the worker can take, in one transaction.

@@ -40,6 +40,15 @@ impl Endpoint {
         }
     }
 
+    /// Stands for whatever a server's workers have under this name.
+    pub fn unbound(name: &str) -> Self {
+        Self { declared: false, ..Self::new(name, Api::Openai, "") }
+    }
+
+    pub fn is_bound(&self) -> bool {
+        !self.base_url.is_empty()
+    }
+
     /// Whether a worker with this endpoint may take the trials of a plan that has `planned`.
     pub fn serves(&self, planned: &Self) -> bool {
         self.name == planned.name && self.difference_from(planned).is_none()
@@ -47,10 +56,11 @@ impl Endpoint {
 
     /// The key of an `endpoints:` entry in which `planned` would send calls or keys somewhere else.
     pub fn difference_from(&self, planned: &Self) -> Option<&'static str> {
+        let open = !planned.is_bound();
         let same = [
-            ("api", self.api == planned.api),
-            ("base_url", self.base_url == planned.base_url),
-            ("key_env", self.key_env == planned.key_env),
+            ("api", open || self.api == planned.api),
+            ("base_url", open || self.base_url == planned.base_url),
+            ("key_env", open && planned.key_env.is_none() || self.key_env == planned.key_env),
         ];
         same.into_iter().find(|(_, same)| !same).map(|(key, _)| key)
     }
@@ -67,6 +77,19 @@ pub struct Ceilings {
     pub rpm: Option<u32>,
     pub tpm: Option<u64>,
     pub concurrency: Option<u32>,
+}
+
+impl Ceilings {
+    pub fn tightest(self, other: Self) -> Self {
+        fn least<T: Ord>(left: Option<T>, right: Option<T>) -> Option<T> {
+            left.into_iter().chain(right).min()
+        }
+        Self {
+            rpm: least(self.rpm, other.rpm),
+            tpm: least(self.tpm, other.tpm),
+            concurrency: least(self.concurrency, other.concurrency),
+        }
+    }
 }
 
 named_enum! {

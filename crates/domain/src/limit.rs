@@ -44,7 +44,7 @@ named_enum! {
 pub struct Ticket {
     /// When the call was due to start, in seconds since 1970.
     pub at: f64,
-    /// Its place among the calls to its model.
+    /// Its place among the calls that draw on the same quota.
     pub serial: u64,
     /// Charged to the endpoint's `tpm` ceiling, until the reply gives the true count.
     pub tokens: u64,

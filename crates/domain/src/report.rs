@@ -4,13 +4,17 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Counts, Fault, FaultKind, Gate, Mode, RunId, Status, Tally, Usage, Verdict, named_enum, text};
+use crate::{
+    Counts, CutShort, Fault, FaultKind, Gate, Mode, RunId, Status, Tally, Usage, Verdict, named_enum, text,
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Report {
     pub run: RunId,
     pub campaign: String,
     pub status: Status,
+    /// What ended the whole run before its last trial.
+    pub cut_short: Option<CutShort>,
     /// The answers came from Probity's simulator.
     pub simulated: bool,
     #[schema(value_type = String, format = DateTime)]
@@ -226,6 +230,10 @@ pub struct RunSummary {
 }
 
 impl RunSummary {
+    pub fn can_be_resumed(&self) -> bool {
+        self.status != Status::Complete || self.unmeasured > 0
+    }
+
     /// `0.64`, or `0.64–0.96` over several cells.
     pub fn shown_lowers(&self) -> String {
         let shown = |lower| text::rate(lower, &Verdict::marks(self.require));

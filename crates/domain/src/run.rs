@@ -114,9 +114,15 @@ pub struct Health {
     /// Unbroken by any answer.
     pub trouble: Option<Trouble>,
     pub hold: Option<Hold>,
+    /// Why no living worker can take the model's trials.
+    pub unserved: Option<String>,
 }
 
 impl Health {
+    pub fn is_untried(&self) -> bool {
+        self.answers == 0 && self.trouble.is_none()
+    }
+
     /// Three trials in a row have met an error or a deadline, or one has before any answer.
     pub fn in_outage(&self) -> bool {
         self.trouble.as_ref().is_some_and(|trouble| trouble.strikes >= if self.answers == 0 { 1 } else { 3 })
@@ -139,6 +145,13 @@ pub struct Hold {
     pub until: Millis,
     /// The pace that is being kept, or `None` where the provider asked for a pause.
     pub per_minute: Option<u32>,
+}
+
+impl Hold {
+    /// A hold is renewed with each grant, so it counts a little past its end, or it would flicker.
+    pub fn lasts_at(&self, now: Millis) -> bool {
+        self.until + 1_000 > now
+    }
 }
 
 /// A cell of a run.

@@ -4,7 +4,6 @@ use std::{
 };
 
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
-use probity_campaign::Overrides;
 use probity_domain::{Draft, RunId};
 
 pub const DEFAULT_DB: &str = ".probity/probity.db";
@@ -20,12 +19,42 @@ pub const DEFAULT_LISTEN: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCA
                   Exit codes: 0 done, 1 a cell missed `require`, 2 bad input, 3 the run is incomplete."
 )]
 pub struct Arguments {
-    /// A SQLite file or a postgres:// URL
-    // Parsed later: clap would repeat a mistyped URL, password and all.
-    #[arg(long, global = true, env = "PROBITY_DB", hide_env_values = true, default_value = DEFAULT_DB)]
-    pub db: String,
+    #[command(flatten)]
+    pub place: Place,
+    /// How `serve` and `worker` write their logs
+    #[arg(
+        long,
+        global = true,
+        env = "PROBITY_LOG_FORMAT",
+        value_enum,
+        default_value_t,
+        help_heading = "Where and how"
+    )]
+    pub log_format: LogFormat,
     #[command(subcommand)]
     pub command: Command,
+}
+
+// The addresses are parsed later: clap would repeat a mistyped URL, password and all.
+#[derive(Args)]
+#[command(next_help_heading = "Where and how")]
+pub struct Place {
+    /// A SQLite file or a postgres:// URL [env: PROBITY_DB] [default: .probity/probity.db]
+    #[arg(long, global = true)]
+    pub db: Option<String>,
+    /// Act on a server, with the token in PROBITY_TOKEN, and not on a database [env: PROBITY_SERVER]
+    #[arg(long, global = true, value_name = "URL", conflicts_with = "db")]
+    pub server: Option<String>,
+    /// The authority that signed the server's certificate, in PEM
+    #[arg(long, global = true, env = "PROBITY_TLS_CA", value_name = "FILE")]
+    pub tls_ca: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub enum LogFormat {
+    #[default]
+    Text,
+    Json,
 }
 
 #[derive(Subcommand)]
@@ -101,11 +130,19 @@ pub enum Command {
     },
     /// Serve the dashboard, the REST API and gRPC on one port
     Serve(Serve),
+    /// Make a server's calls, with this machine's keys
+    Worker(RemoteWorker),
+    /// Save a campaign on a server, and probe it if it is new or changed
+    Apply {
+        #[command(flatten)]
+        campaign: CampaignFile,
+    },
 }
 
 #[derive(Args)]
 pub struct Serve {
-    #[arg(long, default_value_t = DEFAULT_LISTEN, value_name = "ADDR", value_parser = address)]
+    /// Beyond loopback it takes PROBITY_ADMIN_TOKEN, PROBITY_WORKER_TOKEN or PROBITY_VIEWER_TOKEN
+    #[arg(long, env = "PROBITY_LISTEN", default_value_t = DEFAULT_LISTEN, value_name = "ADDR", value_parser = address)]
     pub listen: SocketAddr,
     /// Workers to run in this process
     #[arg(long, default_value_t = 1, value_name = "N", value_parser = value_parser!(u32).range(..=1000))]
@@ -115,6 +152,27 @@ pub struct Serve {
     pub endpoints: Option<PathBuf>,
     #[command(flatten)]
     pub work: Work,
+    /// The server's certificate chain, in PEM
+    #[arg(long, env = "PROBITY_TLS_CERT", value_name = "FILE", requires = "tls_key")]
+    pub tls_cert: Option<PathBuf>,
+    /// Its private key, in PEM
+    #[arg(long, env = "PROBITY_TLS_KEY", value_name = "FILE", requires = "tls_cert")]
+    pub tls_key: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct RemoteWorker {
+    /// A YAML file whose `endpoints:` block this worker offers, beside each built-in whose key is set
+    #[arg(long, value_name = "FILE")]
+    pub endpoints: Option<PathBuf>,
+    #[command(flatten)]
+    pub work: Work,
+    /// Its name on the Fleet page [default: the host's name]
+    #[arg(long)]
+    pub name: Option<String>,
+    /// Serve /healthz here, for probes
+    #[arg(long, value_name = "ADDR", value_parser = address)]
+    pub health: Option<SocketAddr>,
 }
 
 fn address(text: &str) -> Result<SocketAddr, &'static str> {
@@ -127,19 +185,13 @@ pub struct CampaignFile {
     pub file: PathBuf,
     /// Trials for each cell, in place of the file's
     #[arg(long, value_name = "N")]
-    trials: Option<u32>,
+    pub trials: Option<u32>,
     /// The lower bound that every cell must reach, in place of the file's
     #[arg(long, value_name = "X")]
-    require: Option<f64>,
+    pub require: Option<f64>,
     /// The draft of schemas that name none: 4, 6, 7, 2019-09 or 2020-12
     #[arg(long, value_parser = draft)]
-    draft: Option<Draft>,
-}
-
-impl CampaignFile {
-    pub fn overrides(&self) -> Overrides {
-        Overrides { trials: self.trials, require: self.require, draft: self.draft }
-    }
+    pub draft: Option<Draft>,
 }
 
 fn draft(text: &str) -> Result<Draft, &'static str> {
@@ -148,9 +200,15 @@ fn draft(text: &str) -> Result<Draft, &'static str> {
 
 #[derive(Args, Clone, Copy)]
 pub struct Work {
-    /// The most calls in flight at once
-    #[arg(long, default_value_t = 8, value_name = "N", value_parser = value_parser!(u32).range(1..=10_000))]
-    pub concurrency: u32,
+    /// The most calls in flight at once [default: 8]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=10_000))]
+    pub concurrency: Option<u32>,
+}
+
+impl Work {
+    pub fn concurrency(self) -> u32 {
+        self.concurrency.unwrap_or(8)
+    }
 }
 
 #[derive(Args, Clone, Copy)]

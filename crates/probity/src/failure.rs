@@ -8,7 +8,10 @@ use probity_coordinator::CoordinatorError;
 use probity_domain::{Report, Status, text};
 use probity_store::StoreError;
 
-use crate::terminal::{self, style};
+use crate::{
+    arguments::LogFormat,
+    terminal::{self, style},
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
@@ -39,6 +42,8 @@ pub type Result<T = Exit> = std::result::Result<T, Failure>;
 
 pub enum Failure {
     Campaign(Box<CampaignError>),
+    /// A server that may answer later.
+    Unreachable(String),
     Message(Exit, String),
 }
 
@@ -48,8 +53,14 @@ impl Failure {
     }
 
     /// Prints the failure on standard error.
-    pub fn explain(self) -> Exit {
+    pub fn explain(self, logs: LogFormat) -> Exit {
         match self {
+            Self::Unreachable(message) => Self::bad_input(message).explain(logs),
+            Self::Campaign(error) if matches!(logs, LogFormat::Json) => Self::bad_input(error).explain(logs),
+            Self::Message(exit, message) if matches!(logs, LogFormat::Json) => {
+                tracing::error!("{message}");
+                exit
+            }
             Self::Campaign(error) => {
                 let mut rendered = String::new();
                 // A path must stay in one piece, for editors that open `file:line`.

@@ -4,6 +4,7 @@ mod arguments;
 mod commands;
 mod failure;
 mod local;
+mod remote;
 mod terminal;
 
 use std::process::ExitCode;
@@ -11,12 +12,19 @@ use std::process::ExitCode;
 use clap::Parser;
 use tracing_subscriber::EnvFilter;
 
-use crate::arguments::Arguments;
+use crate::arguments::{Arguments, Command, LogFormat};
 
 #[tokio::main]
 async fn main() -> ExitCode {
     let arguments = Arguments::parse();
-    let filter = EnvFilter::try_from_env("PROBITY_LOG").unwrap_or_else(|_| EnvFilter::new("error"));
-    tracing_subscriber::fmt().with_env_filter(filter).with_writer(anstream::stderr).init();
-    commands::dispatch(arguments).await.unwrap_or_else(|failure| failure.explain()).into()
+    let (is_service, format) =
+        (matches!(arguments.command, Command::Serve(_) | Command::Worker(_)), arguments.log_format);
+    let default = || EnvFilter::new(if is_service { "error,probity=info" } else { "error" });
+    let logs = tracing_subscriber::fmt()
+        .with_env_filter(EnvFilter::try_from_env("PROBITY_LOG").unwrap_or_else(|_| default()));
+    match format {
+        LogFormat::Text => logs.with_target(false).with_writer(anstream::stderr).init(),
+        LogFormat::Json => logs.json().flatten_event(true).with_writer(std::io::stderr).init(),
+    }
+    commands::dispatch(arguments).await.unwrap_or_else(|failure| failure.explain(format)).into()
 }

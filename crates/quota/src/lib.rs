@@ -75,6 +75,13 @@ impl Ledger {
         self.keep_models(|other, _| other != model);
     }
 
+    /// Each model that has been called lately, with what its provider allows it next.
+    pub fn models(&self) -> impl Iterator<Item = (&str, Opening)> {
+        self.pools
+            .iter()
+            .flat_map(|pool| pool.lanes.keys().map(|model| (model.as_str(), pool.opening(model))))
+    }
+
     /// Whether the provider has announced a request limit for this model.
     pub fn knows_pace(&self, model: &str) -> bool {
         self.pools.iter().filter_map(|pool| pool.lanes.get(model)).any(Lane::knows_pace)

@@ -5,6 +5,7 @@ mod cell;
 mod diagnosis;
 mod export;
 mod facts;
+mod fleet;
 mod notices;
 mod overview;
 mod query;
@@ -19,6 +20,7 @@ use probity_store::{Result, RunFilter, Transaction};
 pub use crate::{
     export::{ExportedCall, ExportedTrial, Exporter, to_json},
     facts::{facts, faults_by_kind},
+    fleet::*,
     overview::*,
     query::*,
     trends::*,
@@ -46,6 +48,7 @@ pub async fn report(transaction: &mut Transaction, run: &Run) -> Result<Report> 
         run: run.id,
         campaign: run.campaign.clone(),
         status: run.status_at(now),
+        cut_short: run.progress.cut_short,
         simulated: run.outline.simulated,
         started_at: timestamp(run.started_at),
         finished_at: run.finished_at.map(timestamp),

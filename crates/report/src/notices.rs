@@ -4,8 +4,6 @@ use probity_domain::{
     CutShort, FaultKind, Gap, Health, Millis, Run, RunCell, Status, cell_title, text, timestamp,
 };
 
-/// A hold is renewed with each grant, so it is shown a little past its end, or it would flicker.
-const HOLD_LINGER_MS: Millis = 1_000;
 const SLOW_START_MS: Millis = 10_000;
 const MAX_NOTICES: usize = 12;
 
@@ -69,9 +67,12 @@ fn waits(run: &Run, cells: &[RunCell], now: Millis) -> Vec<String> {
             |cell: &&RunCell| cell.progress.stopped.is_none() && cell.counts.finished() < run.outline.trials;
         let cell = cells.iter().filter(|cell| cell.progress.model == model).find(unfinished)?;
         let name = &cell.label.model;
-        let hold = health.hold.as_ref().filter(|hold| hold.until + HOLD_LINGER_MS > now);
+        let hold = health.hold.as_ref().filter(|hold| hold.lasts_at(now));
         let until = |time: Millis| timestamp(time + 999).strftime("%H:%M:%S UTC").to_string();
         match (hold, &health.trouble) {
+            _ if let Some(cause) = &health.unserved => {
+                Some(format!("Waiting for a worker for {name}: {cause}."))
+            }
             (_, Some(trouble)) if health.in_outage() => {
                 Some(format!("Waiting for {name} to answer: {}", trouble.latest.message))
             }

@@ -12,7 +12,8 @@ use futures_util::stream;
 use probity_coordinator::Coordinator;
 use probity_domain::{Report, RunId, RunSummary};
 use probity_report::{
-    DataFormat, ExportFormat, Exporter, RunQuery, TrendQuery, Trends, TrialDetail, TrialPage, TrialQuery,
+    DataFormat, ExportFormat, Exporter, Fleet, RunQuery, TrendQuery, Trends, TrialDetail, TrialPage,
+    TrialQuery,
 };
 use probity_store::StoreError;
 use utoipa::OpenApi;
@@ -20,12 +21,33 @@ use utoipa::OpenApi;
 use crate::{
     lookup::{self, Filters},
     problem::{Problem, Result},
+    submission,
 };
 
 #[derive(OpenApi)]
 #[openapi(
-    info(title = "Probity", description = "Runs, their reports and trials, and bounds over time."),
-    paths(runs, run, trials, trial, export, cancel, rerun, trends, events, health)
+    info(
+        title = "Probity",
+        description = "Runs, their reports and trials, and bounds over time. A server with tokens takes one as a bearer token: the viewer's to read, the admin's for the rest."
+    ),
+    paths(
+        runs,
+        run,
+        progress,
+        trials,
+        trial,
+        export,
+        cancel,
+        rerun,
+        trends,
+        events,
+        fleet,
+        health,
+        submission::start,
+        submission::apply,
+        submission::check,
+        submission::resume,
+    )
 )]
 struct Document;
 
@@ -33,6 +55,8 @@ pub(crate) fn routes() -> Router<Coordinator> {
     Router::new()
         .route("/api/v1/runs", get(runs))
         .route("/api/v1/runs/{id}", get(run))
+        .route("/api/v1/runs/{id}/summary", get(progress))
+        .route("/api/v1/fleet", get(fleet))
         .route("/api/v1/runs/{id}/trials", get(trials))
         .route("/api/v1/runs/{id}/trials/{number}", get(trial))
         .route("/api/v1/runs/{id}/export", get(export))
@@ -72,6 +96,18 @@ async fn runs(
 async fn run(State(coordinator): State<Coordinator>, Path(id): Path<String>) -> Result<Json<Report>> {
     let (mut transaction, run) = lookup::run(&coordinator, &id).await?;
     Ok(Json(probity_report::report(&mut transaction, &run).await?))
+}
+
+/// Get a run's progress
+#[utoipa::path(get, path = "/api/v1/runs/{id}/summary", params(("id" = String, Path)), responses(
+    (status = 200, description = "The run at a glance", body = RunSummary),
+    (status = "4XX", description = "No such run", body = Problem),
+))]
+async fn progress(
+    State(coordinator): State<Coordinator>,
+    Path(id): Path<String>,
+) -> Result<Json<RunSummary>> {
+    summary(&coordinator, lookup::run_id(&id)?).await
 }
 
 /// List a run's trials, 50 at a time
@@ -154,7 +190,7 @@ async fn rerun(
     Ok((StatusCode::CREATED, summary(&coordinator, new).await?))
 }
 
-async fn summary(coordinator: &Coordinator, id: RunId) -> Result<Json<RunSummary>> {
+pub(crate) async fn summary(coordinator: &Coordinator, id: RunId) -> Result<Json<RunSummary>> {
     let (mut transaction, run) = lookup::run(coordinator, &id.to_string()).await?;
     Ok(Json(probity_report::summary(&mut transaction, &run).await?))
 }
@@ -181,6 +217,12 @@ async fn trends(
 ))]
 async fn events() -> Json<[(); 0]> {
     Json([])
+}
+
+/// Get the workers, the queue and the quotas
+#[utoipa::path(get, path = "/api/v1/fleet", responses((status = 200, description = "The fleet now", body = Fleet)))]
+async fn fleet(State(coordinator): State<Coordinator>) -> Result<Json<Fleet>> {
+    Ok(Json(probity_report::fleet(&mut coordinator.store().read().await?).await?))
 }
 
 /// Check that the process is up

@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 
 use axum::{
-    extract::Request,
+    extract::{Request, State},
     http::{HeaderValue, StatusCode, header, uri::Authority},
     middleware::Next,
     response::Response,
@@ -31,12 +31,17 @@ pub(crate) async fn harden(mut response: Response) -> Response {
     response
 }
 
-pub(crate) async fn refuse_other_sites(request: Request, next: Next) -> Result<Response> {
-    check_site(&request)?;
+/// `open` says that the server has no tokens.
+pub(crate) async fn refuse_other_sites(
+    State(open): State<bool>,
+    request: Request,
+    next: Next,
+) -> Result<Response> {
+    check_site(&request, open)?;
     Ok(next.run(request).await)
 }
 
-fn check_site(request: &Request) -> Result<()> {
+fn check_site(request: &Request, open: bool) -> Result<()> {
     let header = |name: &str| request.headers().get(name).map(|value| value.to_str().unwrap_or_default());
     let host = request
         .uri()
@@ -44,9 +49,10 @@ fn check_site(request: &Request) -> Result<()> {
         .map(Authority::as_str)
         .or(header(header::HOST.as_str()))
         .unwrap_or_default();
-    // A page can point its own name at 127.0.0.1, and is then of the same origin as this server.
-    if !is_loopback(host) {
-        let detail = "This server answers only as `localhost` or a loopback address.";
+    // A page can point its own name at 127.0.0.1, and is then of the same origin as this server. It has
+    // no token or cookie, though, so a server with tokens may go by any name.
+    if open && !is_loopback(host) {
+        let detail = "With no tokens set, this server answers only as `localhost` or a loopback address.";
         return Err(Problem::new(StatusCode::FORBIDDEN, "Unknown host name", detail));
     }
     let is_ours =

@@ -1,40 +1,74 @@
 //! Probity's dashboard, REST API and gRPC on one port. Handlers only read a request, ask the coordinator
 //! or the report crate, and hand the result to a page or to JSON.
 
+mod access;
 mod api;
 mod guard;
 mod lookup;
+mod metrics;
 mod pages;
 mod problem;
+mod readiness;
+mod sign_in;
+mod submission;
 
-use std::io;
+use std::{io, net::TcpListener, time::Duration};
 
-use axum::{Router, middleware, serve::ListenerExt};
+use axum::{Router, extract::DefaultBodyLimit, middleware, routing::get};
+pub use axum_server::tls_rustls::RustlsConfig as Tls;
+use axum_server::{Handle, accept::NoDelayAcceptor, tls_rustls::RustlsAcceptor};
 use probity_coordinator::Coordinator;
-use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
-/// Serves until `stop` is cancelled and the requests under way are answered.
-pub async fn serve(
-    listener: TcpListener,
-    coordinator: Coordinator,
-    stop: CancellationToken,
-) -> io::Result<()> {
-    let listener = listener.tap_io(|stream| {
-        // A socket that refuses this still works, only with a delay on small messages.
-        let _ = stream.set_nodelay(true);
-    });
-    axum::serve(listener, router(coordinator)).with_graceful_shutdown(stop.cancelled_owned()).await
+pub use crate::{
+    access::Tokens,
+    submission::{Accepted, MAX_PLAN_BYTES},
+};
+
+const MAX_BODY_BYTES: usize = 64 << 10;
+/// How long open requests may delay the end.
+const CLOSING_GRACE: Duration = Duration::from_secs(3);
+
+pub struct Server {
+    pub coordinator: Coordinator,
+    pub tokens: Tokens,
+    pub tls: Option<Tls>,
+    /// Once cancelled, the server says that it is not ready, and goes on serving.
+    pub draining: CancellationToken,
 }
 
-fn router(coordinator: Coordinator) -> Router {
-    Router::new()
-        .merge(pages::routes())
-        .merge(api::routes())
-        .route_service("/probity.v1.Work/{method}", coordinator.work_service())
-        .fallback(problem::Problem::no_such_page)
-        .layer(middleware::from_fn(guard::refuse_other_sites))
-        .layer(middleware::from_fn(problem::explain))
-        .layer(middleware::map_response(guard::harden))
-        .with_state(coordinator)
+impl Server {
+    /// Serves until `stop` is cancelled.
+    pub async fn serve(self, listener: TcpListener, stop: CancellationToken) -> io::Result<()> {
+        let (handle, routes) = (Handle::new(), self.router().into_make_service());
+        let server = axum_server::from_tcp(listener)?.handle(handle.clone());
+        tokio::spawn(async move {
+            stop.cancelled().await;
+            handle.graceful_shutdown(Some(CLOSING_GRACE));
+        });
+        match self.tls {
+            Some(tls) => {
+                server.acceptor(RustlsAcceptor::new(tls).acceptor(NoDelayAcceptor)).serve(routes).await
+            }
+            None => server.acceptor(NoDelayAcceptor).serve(routes).await,
+        }
+    }
+
+    fn router(&self) -> Router {
+        Router::new()
+            .merge(pages::routes())
+            .merge(api::routes())
+            .merge(submission::routes())
+            .merge(sign_in::routes(self.tokens.clone()))
+            .merge(readiness::routes(self.coordinator.store().clone(), self.draining.clone()))
+            .route("/metrics", get(metrics::metrics))
+            .route_service("/probity.v1.Work/{method}", self.coordinator.work_service())
+            .fallback(problem::Problem::no_such_page)
+            .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
+            .layer(middleware::from_fn_with_state(self.tokens.clone(), access::check))
+            .layer(middleware::from_fn_with_state(self.tokens.is_empty(), guard::refuse_other_sites))
+            .layer(middleware::from_fn(problem::explain))
+            .layer(middleware::map_response(guard::harden))
+            .with_state(self.coordinator.clone())
+    }
 }

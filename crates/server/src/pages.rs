@@ -1,7 +1,7 @@
 //! The dashboard's routes.
 
 use axum::{
-    Router,
+    Extension, Router,
     extract::{Path, State},
     http::header,
     response::{Html, IntoResponse, Redirect},
@@ -13,6 +13,7 @@ use probity_report::{RunQuery, Selection, TrendQuery, TrialQuery};
 use probity_web::links;
 
 use crate::{
+    access::Role,
     api::download,
     lookup::{self, Filters},
     problem::Result,
@@ -24,6 +25,7 @@ pub(crate) fn routes() -> Router<Coordinator> {
     let pages = Router::new()
         .route("/", get(overview))
         .route("/trends", get(trends))
+        .route("/fleet", get(fleet))
         .route("/runs", get(runs))
         .route("/runs/{id}", get(run))
         .route("/runs/{id}/report.html", get(report_file))
@@ -63,9 +65,20 @@ async fn runs(State(coordinator): State<Coordinator>, Filters(query): Filters<Ru
     )))
 }
 
-async fn run(State(coordinator): State<Coordinator>, Path(id): Path<String>) -> Page {
+async fn fleet(State(coordinator): State<Coordinator>) -> Page {
+    Ok(Html(probity_web::fleet_page(&probity_report::fleet(&mut coordinator.store().read().await?).await?)))
+}
+
+async fn run(
+    State(coordinator): State<Coordinator>,
+    Extension(role): Extension<Option<Role>>,
+    Path(id): Path<String>,
+) -> Page {
     let (mut transaction, run) = lookup::run(&coordinator, &id).await?;
-    Ok(Html(probity_web::run_page(&probity_report::report(&mut transaction, &run).await?, true)))
+    Ok(Html(probity_web::run_page(
+        &probity_report::report(&mut transaction, &run).await?,
+        role == Some(Role::Admin),
+    )))
 }
 
 async fn report_file(

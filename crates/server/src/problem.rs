@@ -1,9 +1,9 @@
-//! A request that cannot be served, as a page for people and as JSON under `/api`.
+//! A request that cannot be served, as a page, as JSON or as a gRPC status.
 
 use axum::{
     Json,
     extract::Request,
-    http::StatusCode,
+    http::{StatusCode, header},
     middleware::Next,
     response::{Html, IntoResponse, Response},
 };
@@ -11,6 +11,7 @@ use probity_coordinator::CoordinatorError;
 use probity_domain::text;
 use probity_store::StoreError;
 use serde::Serialize;
+use tonic::Code;
 use utoipa::ToSchema;
 
 pub(crate) type Result<T> = std::result::Result<T, Problem>;
@@ -58,7 +59,7 @@ impl From<CoordinatorError> for Problem {
         match error {
             CoordinatorError::Store(error) => error.into(),
             CoordinatorError::UnknownRun(_) => Self::not_found("No such run", error),
-            _ => Self::new(StatusCode::CONFLICT, "That cannot be done now", error),
+            _ => Self::new(StatusCode::CONFLICT, "The server declines", error),
         }
     }
 }
@@ -71,13 +72,28 @@ impl IntoResponse for Problem {
 }
 
 pub(crate) async fn explain(request: Request, next: Next) -> Response {
-    let is_api = request.uri().path().starts_with("/api/");
-    let (mut parts, body) = next.run(request).await.into_parts();
-    match parts.extensions.remove::<Problem>() {
-        Some(problem) if is_api => (problem.status, Json(problem)).into_response(),
-        Some(problem) => {
-            (problem.status, Html(probity_web::problem_page(problem.error, &problem.detail))).into_response()
-        }
-        None => Response::from_parts(parts, body),
+    let (uri, method) = (request.uri().clone(), request.method().clone());
+    let is_grpc = request
+        .headers()
+        .get(header::CONTENT_TYPE)
+        .is_some_and(|kind| kind.as_bytes().starts_with(b"application/grpc"));
+    let mut response = next.run(request).await;
+    let Some(problem) = response.extensions_mut().remove::<Problem>() else { return response };
+    let (status, unknown) = (problem.status, problem.status == StatusCode::UNAUTHORIZED);
+    let challenge = unknown.then_some([(header::WWW_AUTHENTICATE, "Bearer")]);
+    if is_grpc {
+        let code = match status {
+            StatusCode::UNAUTHORIZED => Code::Unauthenticated,
+            StatusCode::FORBIDDEN => Code::PermissionDenied,
+            _ => Code::Unimplemented,
+        };
+        tonic::Status::new(code, format!("{}. {}", problem.error, problem.detail)).into_http()
+    } else if uri.path().starts_with("/api/") || uri.path() == "/metrics" {
+        (status, challenge, Json(problem)).into_response()
+    } else if unknown {
+        let next = uri.path_and_query().filter(|_| method.is_safe()).map_or("/", |page| page.as_str());
+        (status, challenge, Html(probity_web::sign_in_page(next, None, None))).into_response()
+    } else {
+        (status, Html(probity_web::problem_page(problem.error, &problem.detail))).into_response()
     }
 }

@@ -32,6 +32,10 @@ impl Transaction {
         self.execute(sql, args![&profile.id, driver, self.now, json(profile)]).await.map(drop)
     }
 
+    pub async fn remove_worker(&mut self, id: &str) -> Result<()> {
+        self.execute("DELETE FROM workers WHERE id = $1", args![id]).await.map(drop)
+    }
+
     /// The workers of one local process or, with no driver, of the fleet.
     pub async fn workers(&mut self, driver: Option<&str>) -> Result<Vec<WorkerRecord>> {
         let sql = "SELECT profile, seen_at FROM workers WHERE COALESCE(driver, '') = $1 ORDER BY id";

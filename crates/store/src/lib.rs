@@ -3,6 +3,7 @@
 //! [`Store::read`] gives a consistent snapshot. [`Store::write`] gives the one transaction that may write
 //! at a time, across all processes, so its caller can read, decide and write without a race.
 
+mod campaigns;
 mod clock;
 mod dialect;
 mod error;

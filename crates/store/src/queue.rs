@@ -74,6 +74,22 @@ impl Transaction {
         self.all(AssertSqlSafe(sql), args![run, due], read_open).await
     }
 
+    pub async fn trials_held_by(&mut self, worker: &str) -> Result<Vec<OpenTrial>> {
+        self.all(
+            AssertSqlSafe(format!("SELECT {OPEN} FROM queue WHERE worker = $1")),
+            args![worker],
+            read_open,
+        )
+        .await
+    }
+
+    /// Each worker that holds live leases, with their number.
+    pub async fn leases_by_worker(&mut self) -> Result<Vec<(String, u64)>> {
+        let sql =
+            "SELECT worker, COUNT(*) FROM queue WHERE worker IS NOT NULL AND due_at > $1 GROUP BY worker";
+        self.all(sql, args![self.now], |row| Ok((row.take()?, row.take()?))).await
+    }
+
     /// Calls under way on an account, from every process.
     pub async fn calls_in_flight(&mut self, account: &str) -> Result<u64> {
         let sql = "SELECT COUNT(*) FROM queue WHERE account = $1 AND due_at > $2";

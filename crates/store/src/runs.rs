@@ -1,6 +1,6 @@
 //! Plans, runs and their cells.
 
-use probity_domain::{CellLabel, Counts, Millis, Plan, Run, RunCell, RunId};
+use probity_domain::{CellLabel, Counts, Millis, Plan, Run, RunCell, RunId, Status};
 use sqlx::AssertSqlSafe;
 
 use crate::{
@@ -20,6 +20,7 @@ pub struct RunFilter {
     /// Bounds on the start: from `since`, and before `until`.
     pub since: Option<Millis>,
     pub until: Option<Millis>,
+    pub status: Option<Status>,
     pub limit: u32,
 }
 
@@ -58,9 +59,15 @@ impl Transaction {
     }
 
     pub async fn update_run(&mut self, run: &Run) -> Result<()> {
-        let sql = "UPDATE runs SET status = $2, driver = $3, finished_at = $4, progress = $5 WHERE id = $1";
-        let values =
-            args![run.id, run.status.name(), run.driver.as_ref(), run.finished_at, json(&run.progress)];
+        let sql = "UPDATE runs SET status = $2, driver = $3, finished_at = $4, progress = $5, plan_id = $6 WHERE id = $1";
+        let values = args![
+            run.id,
+            run.status.name(),
+            run.driver.as_ref(),
+            run.finished_at,
+            json(&run.progress),
+            &run.plan
+        ];
         self.execute(sql, values).await.map(drop)
     }
 
@@ -71,6 +78,7 @@ impl Transaction {
     pub async fn runs(&mut self, filter: &RunFilter) -> Result<Vec<Run>> {
         let conditions = Conditions::default()
             .with("id = ?", filter.id)
+            .with("status = ?", filter.status.map(Status::name))
             .with("campaign = ?", filter.campaign.as_ref())
             .with("(started_at, id) < (SELECT started_at, id FROM runs WHERE id = ?)", filter.before)
             .with("started_at >= ?", filter.since)
@@ -109,6 +117,7 @@ impl Transaction {
                                       trials, parsed, conformant, passed, unmeasured, redrawn, progress)
                    VALUES {rows}
                    ON CONFLICT (run_id, cell) DO UPDATE SET
+                       revision = excluded.revision,
                        trials = excluded.trials, parsed = excluded.parsed, conformant = excluded.conformant,
                        passed = excluded.passed, unmeasured = excluded.unmeasured, redrawn = excluded.redrawn,
                        progress = excluded.progress";

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use probity_domain::{Answer, CallFacts, CallResult, Completion, Fault, FaultKind, Grant, RateSignals};
+use probity_domain::{
+    Answer, CallFacts, CallResult, Completion, Fault, FaultKind, Grant, Lease, RateSignals,
+};
 use probity_provider::{Client, Reply, Request};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
@@ -28,27 +30,31 @@ impl Call {
         let ReadyPlan { plan, templates, .. } = &*self.ready;
         let cell = plan.cell(self.grant.cell as usize);
         let schema = &plan.schemas[cell.schema].document;
-        let Reply { result, facts, signals } = match templates[cell.prompt]
-            .render(schema, &plan.cases[self.grant.case as usize])
-        {
-            Ok(prompt) => {
-                self.client.call(&Request { model: &plan.models[cell.model], schema, prompt: &prompt }).await
+        let prompt = match templates[cell.prompt].render(schema, &plan.cases[self.grant.case as usize]) {
+            Ok(prompt) => prompt,
+            Err(error) => {
+                let fault =
+                    Fault::new(FaultKind::Rejected, format!("the prompt cannot be rendered: {error}"));
+                return Some(without_a_call(self.grant.lease, fault));
             }
-            Err(error) => Reply {
-                result: Err(Fault::new(
-                    FaultKind::Rejected,
-                    format!("the prompt cannot be rendered: {error}"),
-                )),
-                facts: CallFacts::default(),
-                signals: RateSignals::default(),
-            },
         };
+        let request = Request { model: &plan.models[cell.model], schema, prompt: &prompt };
+        let Reply { result, facts, signals } = self.client.call(&request).await;
         self.pacer.tune(&signals);
         let result = match result {
             Ok(answer) => graded(self.ready.clone(), cell.schema, answer).await,
             Err(fault) => CallResult::Unmeasured(fault),
         };
         Some(Completion { lease: self.grant.lease, result, facts, signals })
+    }
+}
+
+pub(crate) fn without_a_call(lease: Lease, fault: Fault) -> Completion {
+    Completion {
+        lease,
+        result: CallResult::Unmeasured(fault),
+        facts: CallFacts::default(),
+        signals: RateSignals::default(),
     }
 }
 

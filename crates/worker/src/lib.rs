@@ -6,13 +6,13 @@ mod pacer;
 mod plans;
 mod session;
 
-use std::{collections::HashMap, time::Duration};
+use std::{collections::HashMap, error::Error, time::Duration};
 
-use probity_domain::{Endpoint, WorkerProfile};
+use probity_domain::{Endpoint, WorkerProfile, text::one_line};
 use probity_provider::Client;
 pub use probity_provider::SetupError;
 use tokio_util::sync::CancellationToken;
-use tonic::transport::Channel;
+use tonic::{Status, metadata::AsciiMetadataValue, transport::Channel};
 
 use crate::session::Session;
 
@@ -21,15 +21,17 @@ pub struct Worker {
     /// By endpoint name.
     clients: HashMap<String, Client>,
     patience: Option<Duration>,
+    authorization: Option<AsciiMetadataValue>,
 }
 
+/// The coordinator refused this worker, or stayed out of reach for longer than its patience.
 #[derive(Debug, thiserror::Error)]
-pub enum WorkerError {
-    /// The coordinator refused this worker, or stayed out of reach for longer than its patience.
-    #[error("{}", .0.message())]
-    Coordinator(tonic::Status),
-    #[error("this worker cannot run plan {plan}: {cause}")]
-    Plan { plan: String, cause: String },
+#[error("{}", cause_of(.0))]
+pub struct WorkerError(#[from] Status);
+
+fn cause_of(status: &Status) -> String {
+    let root = std::iter::successors(status.source(), |&error| error.source()).last();
+    one_line(&root.map_or_else(|| status.message().to_owned(), ToString::to_string), 300)
 }
 
 impl Worker {
@@ -47,12 +49,18 @@ impl Worker {
             profile: WorkerProfile { id, name: name.to_owned(), concurrency, endpoints },
             clients,
             patience: None,
+            authorization: None,
         })
     }
 
     /// Makes [`Worker::run`] fail once the coordinator has been failing for this long.
     pub fn giving_up_after(self, patience: Duration) -> Self {
         Self { patience: Some(patience), ..self }
+    }
+
+    /// Sends this `authorization` header with each request.
+    pub fn authorised_by(self, authorization: Option<AsciiMetadataValue>) -> Self {
+        Self { authorization, ..self }
     }
 
     /// Works until `drain` is cancelled and the calls under way are finished and stored.

@@ -4,8 +4,6 @@ use probity_domain::Plan;
 use probity_grade::Contract;
 use probity_prompt::Template;
 
-use crate::WorkerError;
-
 /// Plans kept beyond those with calls under way.
 const KEPT: usize = 16;
 
@@ -18,20 +16,11 @@ pub(crate) struct ReadyPlan {
 }
 
 impl ReadyPlan {
-    pub fn compile(id: &str, json: &[u8]) -> Result<Self, WorkerError> {
-        let failed = |cause: &dyn std::fmt::Display| WorkerError::Plan {
-            plan: id.to_owned(),
-            cause: cause.to_string(),
-        };
-        let plan: Plan = serde_json::from_slice(json).map_err(|error| failed(&error))?;
-        let contracts = plan.schemas.iter().map(Contract::compile).collect::<Result<_, _>>();
-        let templates = plan.prompts.iter().map(Template::compile).collect::<Result<_, _>>();
-        Ok(Self {
-            id: id.to_owned(),
-            contracts: contracts.map_err(|error| failed(&error))?,
-            templates: templates.map_err(|error| failed(&error))?,
-            plan,
-        })
+    pub fn compile(id: &str, json: &[u8]) -> Result<Self, Box<dyn std::error::Error>> {
+        let plan: Plan = serde_json::from_slice(json)?;
+        let contracts = plan.schemas.iter().map(Contract::compile).collect::<Result<_, _>>()?;
+        let templates = plan.prompts.iter().map(Template::compile).collect::<Result<_, _>>()?;
+        Ok(Self { id: id.to_owned(), plan, contracts, templates })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
-use probity_domain::{Assignment, Completion, Grant, Lease};
+use probity_domain::{Assignment, Completion, Fault, FaultKind, Grant, Lease};
 use probity_proto::{self as proto, work_client::WorkClient};
 use prost::Message;
 use tokio::{
@@ -10,11 +10,17 @@ use tokio::{
     time::{Instant, sleep_until},
 };
 use tokio_util::sync::CancellationToken;
-use tonic::{Code, Status, transport::Channel};
+use tonic::{
+    Code, Request, Status,
+    metadata::AsciiMetadataValue,
+    service::{Interceptor, interceptor::InterceptedService},
+    transport::Channel,
+};
 
 use crate::{
     Worker, WorkerError,
-    call::Call,
+    call::{Call, without_a_call},
+    cause_of,
     pacer::Pacer,
     plans::{Plans, ReadyPlan},
 };
@@ -24,7 +30,7 @@ const RETRY_WAITS: (Duration, Duration) = (Duration::from_millis(100), Duration:
 
 pub(crate) struct Session {
     worker: Worker,
-    coordinator: WorkClient<Channel>,
+    coordinator: WorkClient<InterceptedService<Channel, Credentials>>,
     drain: CancellationToken,
     joined: bool,
     plans: Plans,
@@ -42,8 +48,9 @@ pub(crate) struct Session {
 impl Session {
     pub fn new(worker: Worker, channel: Channel, drain: CancellationToken) -> Self {
         Self {
+            coordinator: WorkClient::with_interceptor(channel, Credentials(worker.authorization.clone()))
+                .max_decoding_message_size(proto::MAX_PLAN_BYTES),
             worker,
-            coordinator: WorkClient::new(channel).max_decoding_message_size(proto::MAX_PLAN_BYTES),
             drain,
             joined: false,
             plans: Plans::default(),
@@ -63,6 +70,7 @@ impl Session {
                 self.collect(ended);
             }
             if self.drain.is_cancelled() && self.calls.is_empty() && !self.has_news() {
+                self.leave().await;
                 return Ok(());
             }
             match self.check_in().await {
@@ -72,21 +80,21 @@ impl Session {
                     }
                     self.wait_for_news(ask_again).await;
                 }
-                Err(WorkerError::Coordinator(status)) if may_pass(&status) => {
+                Err(status) if may_pass(&status) => {
                     if failing_since.is_none() {
                         tracing::warn!(
-                            cause = status.message(),
+                            cause = cause_of(&status),
                             "cannot check in; keeping results and trying again"
                         );
                     }
                     let failing_for = failing_since.get_or_insert_with(Instant::now).elapsed();
                     if self.worker.patience.is_some_and(|patience| failing_for >= patience) {
-                        return Err(WorkerError::Coordinator(status));
+                        return Err(status.into());
                     }
                     self.joined &= status.code() != Code::NotFound;
                     tokio::time::sleep(failing_for.clamp(RETRY_WAITS.0, RETRY_WAITS.1)).await;
                 }
-                Err(error) => return Err(error),
+                Err(status) => return Err(status.into()),
             }
         }
     }
@@ -123,27 +131,28 @@ impl Session {
     }
 
     /// Returns when to ask for more work.
-    async fn check_in(&mut self) -> Result<Instant, WorkerError> {
+    async fn check_in(&mut self) -> Result<Instant, Status> {
         if !self.joined {
             let profile = proto::WorkerProfile::from(self.worker.profile.clone());
-            self.coordinator.join(profile).await.map_err(WorkerError::Coordinator)?;
+            self.coordinator.join(profile).await?;
             self.joined = true;
+            tracing::info!(worker = self.worker.profile.name, "joined the coordinator");
         }
         let (checkin, sent_at) = (self.checkin(), Instant::now());
         let (reported, heartbeat) = (checkin.completions.len(), sent_at >= self.heartbeat_at);
-        let reply = self.coordinator.exchange(checkin).await.map_err(WorkerError::Coordinator)?;
+        let reply = self.coordinator.exchange(checkin).await?;
         let received_at = Instant::now();
         self.unreported.drain(..reported);
         self.returned.clear();
         if heartbeat {
             self.heartbeat_at = sent_at + HEARTBEAT;
         }
-        let assignment = Assignment::try_from(reply.into_inner())
-            .map_err(|error| WorkerError::Coordinator(error.into()))?;
+        let assignment = Assignment::try_from(reply.into_inner())?;
         let mut grants = assignment.grants.into_iter();
         while let Some(grant) = grants.next() {
             match self.plan(&grant.plan).await {
-                Ok(ready) => self.start(grant, ready, received_at),
+                Ok(Ok(ready)) => self.start(grant, ready, received_at),
+                Ok(Err(fault)) => self.unreported.push(without_a_call(grant.lease, fault).into()),
                 Err(error) => {
                     self.returned.extend([grant].into_iter().chain(grants).map(|grant| grant.lease));
                     return Err(error);
@@ -178,14 +187,23 @@ impl Session {
         }
     }
 
-    async fn plan(&mut self, id: &str) -> Result<Arc<ReadyPlan>, WorkerError> {
+    /// A plan that this worker cannot compile, as from a newer version, stops its run and not the worker.
+    async fn plan(&mut self, id: &str) -> Result<Result<Arc<ReadyPlan>, Fault>, Status> {
         if let Some(ready) = self.plans.get(id) {
-            return Ok(ready);
+            return Ok(Ok(ready));
         }
-        let document = self.coordinator.get_plan(proto::PlanId { id: id.to_owned() }).await;
-        Ok(self
-            .plans
-            .add(ReadyPlan::compile(id, &document.map_err(WorkerError::Coordinator)?.get_ref().json)?))
+        let document = self.coordinator.get_plan(proto::PlanId { id: id.to_owned() }).await?;
+        let unusable =
+            |error| Fault::new(FaultKind::Rejected, format!("a worker cannot use this plan: {error}"));
+        Ok(ReadyPlan::compile(id, &document.get_ref().json)
+            .map(|ready| self.plans.add(ready))
+            .map_err(unusable))
+    }
+
+    /// Only a courtesy: a silent worker is soon taken for gone.
+    async fn leave(&mut self) {
+        let leaving = self.coordinator.leave(proto::WorkerId { id: self.worker.profile.id.clone() });
+        let _ = tokio::time::timeout(RETRY_WAITS.1, leaving).await;
     }
 
     fn start(&mut self, grant: Grant, ready: Arc<ReadyPlan>, granted_at: Instant) {
@@ -209,4 +227,15 @@ fn may_pass(status: &Status) -> bool {
         status.code(),
         Code::InvalidArgument | Code::Unauthenticated | Code::PermissionDenied | Code::Unimplemented
     )
+}
+
+struct Credentials(Option<AsciiMetadataValue>);
+
+impl Interceptor for Credentials {
+    fn call(&mut self, mut request: Request<()>) -> Result<Request<()>, Status> {
+        if let Some(authorization) = &self.0 {
+            request.metadata_mut().insert("authorization", authorization.clone());
+        }
+        Ok(request)
+    }
 }

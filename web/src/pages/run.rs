@@ -44,6 +44,7 @@ pub fn run_page(report: &Report, may_act: bool) -> String {
             ("Trials, as CSV", format!("{api}/export?format=csv")),
             ("Trials, as JSON Lines", format!("{api}/export")),
         ])}
+        {(!may_act).then(|| view! { <a class="button" href=format!("/sign-in?next=/runs/{id}")>"Sign in as admin"</a> })}
         {may_act.then(|| view! {
             <form method="post" action=format!("/runs/{id}/{action}") data-confirm=question>
                 <button class="button primary" id=action>{label}</button>

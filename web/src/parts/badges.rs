@@ -84,6 +84,14 @@ pub fn requirement(meets: Option<bool>, require: Option<f64>) -> Option<AnyView>
     })
 }
 
+pub fn liveness(alive: bool) -> AnyView {
+    if alive {
+        badge("good", "●", "Alive".to_owned(), None)
+    } else {
+        badge("poor", "○", "Silent".to_owned(), None)
+    }
+}
+
 pub fn simulated(simulated: bool) -> Option<AnyView> {
     simulated.then(|| view! { <span class="tag">"Simulated"</span> }.into_any())
 }

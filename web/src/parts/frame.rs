@@ -7,13 +7,15 @@ pub enum Section {
     Overview,
     Trends,
     Runs,
+    Fleet,
     None,
 }
 
-const NAVIGATION: [(Section, &str, &str); 3] = [
+const NAVIGATION: [(Section, &str, &str); 4] = [
     (Section::Overview, "Overview", "/"),
     (Section::Trends, "Trends", "/trends"),
     (Section::Runs, "Runs", "/runs"),
+    (Section::Fleet, "Fleet", "/fleet"),
 ];
 
 pub struct Frame {

@@ -44,6 +44,13 @@ pub fn facts<L: ToString>(facts: impl IntoIterator<Item = (L, String)>) -> AnyVi
     view! { <dl class="facts">{rows.collect_view()}</dl> }.into_any()
 }
 
+/// A row of large numbers with their labels.
+pub fn figures(figures: impl IntoIterator<Item = (&'static str, String)>) -> AnyView {
+    let figures =
+        figures.into_iter().map(|(label, value)| view! { <div><dt>{label}</dt> <dd>{value}</dd></div> });
+    view! { <dl class="figures">{figures.collect_view()}</dl> }.into_any()
+}
+
 /// A table that scrolls sideways on a narrow screen. A heading that starts with `#` is of a number column.
 pub fn table(label: &str, headings: &[&str], rows: Vec<AnyView>) -> AnyView {
     let headings = headings.iter().map(|heading| {

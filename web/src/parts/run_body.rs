@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use probity_domain::{CellReport, Report, Status, text};
 use probity_report::ExportedTrial;
 
-use super::{Medium, badges, cell_card::cell_card, matrix::matrix, prose, ranking::ranking, time};
+use super::{Medium, badges, cell_card::cell_card, figures, matrix::matrix, prose, ranking::ranking, time};
 use crate::charts::meter;
 
 pub fn title(report: &Report) -> AnyView {
@@ -37,7 +37,7 @@ fn result(report: &Report) -> AnyView {
         report.cells.iter().filter_map(|cell| cell.cost).reduce(|sum, cost| sum + cost).map(text::money);
     let whole_cost =
         report.cells.iter().all(|cell| cell.counts.trials == 0 || cell.cost.is_some() && cell.unmetered == 0);
-    let figures = [
+    let totals = [
         (
             "Measured",
             format!("{} of {}", text::thousands(total(|cell| cell.counts.trials)), text::thousands(planned)),
@@ -53,14 +53,13 @@ fn result(report: &Report) -> AnyView {
             ),
         ),
     ];
-    let figures = figures.map(|(label, value)| view! { <div><dt>{label}</dt> <dd>{value}</dd></div> });
     let notices = report.notices.iter().map(|notice| view! { <p class="notice">{prose(notice)}</p> });
     view! {
         <section class="card result">
             <p class="lead">{running.then(|| view! { <span class="muted">"So far: "</span> })} {report.summary.clone()}</p>
             {running.then(|| meter(finished, planned, "accent"))}
             {notices.collect_view()}
-            <dl class="figures">{figures}</dl>
+            {figures(totals)}
         </section>
     }
     .into_any()

@@ -67,7 +67,8 @@ draft: 7";
 #[test]
 fn flags_beat_the_file_and_are_named_when_at_fault() {
     let mut project = Project::new("trials: 5\nrequire: 0.99\ndraft: 4");
-    project.overrides = Overrides { trials: Some(73), require: Some(0.95), draft: Some(Draft::Draft6) };
+    project.overrides =
+        Overrides { trials: Some(73), require: Some(0.95), draft: Some(Draft::Draft6), on_server: false };
     let plan = project.load().plan;
     assert_eq!((plan.trials, plan.require, plan.schemas[0].draft), (73, Some(0.95), Draft::Draft6));
     project.overrides.trials = Some(72);

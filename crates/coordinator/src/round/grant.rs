@@ -1,6 +1,6 @@
 //! Chooses the calls that a worker makes next, and charges them to quota and budget.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, VecDeque, hash_map::Entry};
 
 use probity_domain::{Assignment, Endpoint, Fault, FaultKind, Grant, Hold, Lease, Millis, WorkerProfile};
 use probity_quota::{LONGEST_WAIT_S, Opening};
@@ -14,6 +14,7 @@ const HORIZON_MS: Millis = 200;
 const ASK_AGAIN_MS: (Millis, Millis) = (20, 200);
 const ASK_AGAIN_IDLE_MS: Millis = 400;
 const MAX_GRANTS: u32 = 1024;
+const SUSPECT_AFTER_LOSSES: u32 = 2;
 
 /// What a round remembers from one grant to the next.
 #[derive(Default)]
@@ -40,6 +41,7 @@ enum Offer {
 
 impl Round<'_> {
     pub async fn grant(&mut self, worker: &WorkerProfile, free_slots: u32) -> Result<Assignment> {
+        self.bind_endpoints(worker).await?;
         let accounts: Vec<_> = worker.endpoints.iter().map(Endpoint::account).collect();
         let mut candidates = self.candidates(worker, &accounts);
         let mut ask_again = if candidates.is_empty() { ASK_AGAIN_IDLE_MS } else { ASK_AGAIN_MS.1 };
@@ -92,9 +94,18 @@ impl Round<'_> {
         let model = plan.cell(cell).model;
         let model_id = &plan.models[model].id;
         let tokens = self.runs[run].expected_tokens(&self.runs[run].cells[cell]);
+        let ceilings = endpoint.ceilings.tightest(plan.endpoint_of(model).ceilings);
+        let untried = self.runs[run].in_flight(Some(model)) == 0
+            && self.runs[run].run.progress.health[model].is_untried();
         let ledger = self.ledger(account).await?;
+        // The key or the plan may have changed since another run was told to wait so long.
+        if untried
+            && ledger.opening(model_id, ceilings, tokens, seconds(now)).at > seconds(now) + LONGEST_WAIT_S
+        {
+            ledger.forget(model_id);
+        }
         let (opening, pace_is_known) =
-            (ledger.opening(model_id, endpoint.ceilings, tokens, seconds(now)), ledger.knows_pace(model_id));
+            (ledger.opening(model_id, ceilings, tokens, seconds(now)), ledger.knows_pace(model_id));
         let start = (opening.at * 1000.0).round() as Millis;
 
         let live = &self.runs[run];
@@ -105,19 +116,18 @@ impl Round<'_> {
             && live.in_flight(Some(model)) < window
             && live.spent_budget(now).is_none()
             && !live.awaits_first_price(&live.cells[cell]);
-        if !may_call || !self.is_below_ceiling(endpoint, account).await? {
+        if !may_call || !self.is_below(ceilings.concurrency, account).await? {
             return Ok(Offer::Later(None));
         }
         if start > now + HORIZON_MS {
             self.hold(run, model, opening, start);
             return Ok(Offer::Later(Some(start)));
         }
-        let Some(mut trial) = self.next_trial(run, cell, free_slots).await? else {
+        let Some(mut trial) = self.next_trial(run, cell, worker, free_slots).await? else {
             return Ok(Offer::Later(None));
         };
 
-        trial.attempts.ticket =
-            self.ledger(account).await?.charge(model_id, endpoint.ceilings, tokens, opening.at);
+        trial.attempts.ticket = self.ledger(account).await?.charge(model_id, ceilings, tokens, opening.at);
         trial.lease.number += 1;
         trial.holder = Some(Holder { worker: worker.to_owned(), account: account.to_owned() });
         trial.due_at = now + Lease::TERM_MS;
@@ -138,8 +148,8 @@ impl Round<'_> {
         Ok(Offer::Granted(grant))
     }
 
-    async fn is_below_ceiling(&mut self, endpoint: &Endpoint, account: &str) -> Result<bool> {
-        let Some(ceiling) = endpoint.ceilings.concurrency else { return Ok(true) };
+    async fn is_below(&mut self, ceiling: Option<u32>, account: &str) -> Result<bool> {
+        let Some(ceiling) = ceiling else { return Ok(true) };
         let granted_now = self.granting.in_flight.get(account).copied().unwrap_or(0);
         Ok(self.transaction.calls_in_flight(account).await? + granted_now < ceiling.into())
     }
@@ -148,7 +158,12 @@ impl Round<'_> {
     fn hold(&mut self, run: usize, model: usize, opening: Opening, until: Millis) {
         let (live, wait) = (&mut self.runs[run], opening.at - seconds(self.now));
         if wait > LONGEST_WAIT_S {
-            let spent = Fault::new(FaultKind::DailyQuota, "the provider's quota is used up");
+            let cause = if opening.by_ceiling {
+                "the endpoint's own `rpm` or `tpm` is that low"
+            } else {
+                "the provider's quota is used up"
+            };
+            let spent = Fault::new(FaultKind::DailyQuota, cause);
             live.stop_models(&with_end_time(&spent, wait, self.now), |other| other == model);
         } else {
             let per_minute = opening.per_minute.map(|pace| pace.round().max(1.0) as u32);
@@ -158,34 +173,65 @@ impl Round<'_> {
 
     /// A trial that is due for another call, else a new one. During an outage new ones go first: if the
     /// failing trials are themselves the trouble, a new one will show it.
-    async fn next_trial(&mut self, run: usize, cell: usize, wanted: u32) -> Result<Option<OpenTrial>> {
-        let live = &mut self.runs[run];
-        let (cells, state) = (live.cells.len() as u64, &mut live.cells[cell]);
+    async fn next_trial(
+        &mut self,
+        run: usize,
+        cell: usize,
+        worker: &str,
+        wanted: u32,
+    ) -> Result<Option<OpenTrial>> {
+        let (live, state) = (&self.runs[run], &self.runs[run].cells[cell]);
         let can_deal = state.progress.dealt < live.run.outline.trials;
         let probing = live.run.progress.health[state.progress.model].in_outage();
-        if state.waiting() > 0 && !(probing && can_deal) {
-            if !self.granting.due.contains_key(&(run, cell)) {
-                let due = self
-                    .transaction
-                    .waiting_trials(live.run.id, cell as u32, self.now, wanted.into())
-                    .await?;
-                self.granting.due.insert((run, cell), due.into());
-            }
-            if let Some(trial) = self.granting.due.get_mut(&(run, cell)).and_then(VecDeque::pop_front) {
-                return Ok(Some(trial));
-            }
+        if state.waiting() > 0
+            && !(probing && can_deal)
+            && let Some(trial) = self.due_trial(run, cell, worker, wanted).await?
+        {
+            return Ok(Some(trial));
         }
-        if !can_deal {
-            return Ok(None);
-        }
-        let lease = Lease { run: live.run.id, trial: state.progress.dealt * cells + cell as u64, number: 0 };
-        state.progress.dealt += 1;
-        Ok(Some(OpenTrial {
+        let live = &mut self.runs[run];
+        let (cells, dealt) = (live.cells.len() as u64, &mut live.cells[cell].progress.dealt);
+        let lease = Lease { run: live.run.id, trial: *dealt * cells + cell as u64, number: 0 };
+        *dealt += u64::from(can_deal);
+        Ok(can_deal.then(|| OpenTrial {
             lease,
             cell: cell as u32,
             holder: None,
             due_at: self.now,
             attempts: Attempts::default(),
         }))
+    }
+
+    /// A worker holds one suspect at a time, so that a trial that kills workers takes no other with it
+    /// to the end of its retries.
+    async fn due_trial(
+        &mut self,
+        run: usize,
+        cell: usize,
+        worker: &str,
+        wanted: u32,
+    ) -> Result<Option<OpenTrial>> {
+        let due = match self.granting.due.entry((run, cell)) {
+            Entry::Occupied(due) => due.into_mut(),
+            Entry::Vacant(due) => due.insert(
+                self.transaction
+                    .waiting_trials(self.runs[run].run.id, cell as u32, self.now, wanted.into())
+                    .await?
+                    .into(),
+            ),
+        };
+        let is_suspect = |trial: &OpenTrial| trial.attempts.lost_leases >= SUSPECT_AFTER_LOSSES;
+        if !due.front().is_some_and(is_suspect) {
+            return Ok(due.pop_front());
+        }
+        let granted = self
+            .leased
+            .iter()
+            .filter(|trial| trial.holder.as_ref().is_some_and(|holder| holder.worker == worker));
+        let holds_one = self.transaction.trials_held_by(worker).await?.iter().chain(granted).any(is_suspect);
+        Ok(due
+            .iter()
+            .position(|trial| !holds_one || !is_suspect(trial))
+            .and_then(|position| due.remove(position)))
     }
 }

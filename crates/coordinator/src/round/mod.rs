@@ -1,5 +1,6 @@
 //! One transaction of scheduling: record results, expire leases, grant calls, close finished runs.
 
+mod binding;
 mod budget;
 mod grant;
 mod record;

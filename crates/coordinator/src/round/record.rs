@@ -83,7 +83,8 @@ impl Round<'_> {
             let ticket = trial.attempts.ticket;
             let ending = ending_of(&completion.result, ticket.tokens);
             let reply = Reply { ticket, ending, signals: &completion.signals, now: seconds(now) };
-            self.ledger(&holder.account).await?.settle(&plan.models[model].id, endpoint.ceilings, &reply);
+            let ceilings = endpoint.ceilings.tightest(planned.ceilings);
+            self.ledger(&holder.account).await?.settle(&plan.models[model].id, ceilings, &reply);
         }
         let live = &mut self.runs[position];
         live.release(&mut trial, now);

@@ -1,8 +1,9 @@
-//! Measures the release binary against the simulator. `cargo bench -p probity -- NAME` runs the
+//! Measures the release binary against the simulator. `scripts/bench NAME` runs the
 //! benchmarks whose names contain NAME. `docs/performance.md` holds the current figures.
 
 #![expect(clippy::print_stdout, reason = "printing figures is this program's job")]
 
+mod processes;
 mod quota;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;

@@ -5,10 +5,11 @@ use probity_prompt::Template;
 use probity_report::to_json;
 use serde::Serialize;
 
-use super::{env, load};
+use super::{env, load, on_server};
 use crate::{
     arguments::{CampaignFile, ListFormat},
     failure::{Exit, Result},
+    remote::Remote,
     terminal::{self, style},
 };
 
@@ -30,6 +31,7 @@ struct Forecast<'a> {
     estimated_tokens: u64,
     /// Of the models that have a price.
     estimated_cost: Option<f64>,
+    /// Empty on a server, where the workers have the keys.
     endpoints: Vec<Route<'a>>,
     warnings: &'a [String],
 }
@@ -42,12 +44,15 @@ struct Route<'a> {
     key_is_set: Option<bool>,
 }
 
-pub fn check(file: &CampaignFile, format: ListFormat) -> Result {
-    let campaign = load(file)?;
+pub async fn check(remote: Option<Remote>, file: &CampaignFile, format: ListFormat) -> Result {
+    let campaign = load(file, remote.is_some())?;
     let plan = &campaign.plan;
+    if let Some(remote) = &remote {
+        on_server::submit(remote, "/api/v1/check", plan).await?;
+    }
     let usage = estimated_usage(plan);
     let costs = plan.models.iter().zip(&usage).filter_map(|(model, usage)| Some(model.price?.of(*usage)));
-    let routes = plan.endpoints.iter().map(|endpoint| Route {
+    let routes = plan.endpoints.iter().filter(|_| remote.is_none()).map(|endpoint| Route {
         name: &endpoint.name,
         base_url: &endpoint.base_url,
         key_env: endpoint.key_env.as_deref(),

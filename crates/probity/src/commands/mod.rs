@@ -4,46 +4,105 @@ mod check;
 mod database;
 mod demo;
 mod init;
+mod on_server;
 mod run;
 mod serve;
 mod stored;
+mod worker;
 
-use probity_campaign::Campaign;
+use probity_campaign::{Campaign, Overrides};
 
 use self::database::Database;
 use crate::{
-    arguments::{Arguments, CampaignFile, Command},
-    failure::Result,
+    arguments::{Arguments, CampaignFile, Command, DEFAULT_DB, Place, Work},
+    failure::{Failure, Result},
+    remote::{Address, Remote},
     terminal,
 };
 
-pub async fn dispatch(Arguments { db, command }: Arguments) -> Result {
-    let database = || Database::parse(&db);
+pub async fn dispatch(Arguments { place, command, log_format }: Arguments) -> Result {
     match command {
         Command::Demo { listen } => demo::demo(listen).await,
-        Command::Serve(options) => serve::serve(&database()?, options).await,
         Command::Init { folder } => init::init(&folder),
-        Command::Check { campaign, format } => check::check(&campaign, format),
-        Command::Run { campaign, work, output } => run::run(&database()?, &campaign, work, output).await,
-        Command::Resume { run, renew_budget, work, output } => {
-            run::resume(&database()?, run, renew_budget, work, output).await
+        Command::Check { campaign, format } => {
+            check::check(place.address()?.map(Remote::new).transpose()?, &campaign, format).await
         }
+        Command::Run { campaign, work, output } => match place.working_target(work)? {
+            Target::Database(database) => run::run(&database, &campaign, work, output).await,
+            Target::Server(remote) => on_server::run(&remote, &campaign, output).await,
+        },
+        Command::Resume { run, renew_budget, work, output } => match place.working_target(work)? {
+            Target::Database(database) => run::resume(&database, run, renew_budget, work, output).await,
+            Target::Server(remote) => on_server::resume(&remote, run, renew_budget, output).await,
+        },
         Command::Runs { campaign, limit, format } => {
-            stored::runs(&database()?, campaign, limit, format).await
+            stored::runs(place.target()?, campaign, limit, format).await
         }
-        Command::Cancel { run } => stored::cancel(&database()?, run).await,
-        Command::Report { run, output } => stored::report(&database()?, run, output).await,
-        Command::Export { run, failed, format } => stored::export(&database()?, run, failed, format).await,
+        Command::Cancel { run } => stored::cancel(place.target()?, run).await,
+        Command::Report { run, output } => stored::report(place.target()?, run, output).await,
+        Command::Export { run, failed, format } => stored::export(place.target()?, run, failed, format).await,
+        Command::Serve(_) if place.server.is_some() => {
+            Err(Failure::bad_input("`serve` takes --db and --listen, not --server"))
+        }
+        Command::Serve(options) => serve::serve(&place.database()?, options, log_format).await,
+        Command::Worker(options) => worker::worker(&place.required_address()?, options).await,
+        Command::Apply { campaign } => {
+            on_server::apply(&Remote::new(place.required_address()?)?, &campaign).await
+        }
     }
 }
 
-fn env(name: &str) -> Option<String> {
+/// What a command acts on.
+pub enum Target {
+    Database(Database),
+    Server(Remote),
+}
+
+/// A flag beats either variable, and `PROBITY_SERVER` beats `PROBITY_DB`.
+impl Place {
+    fn address(&self) -> Result<Option<Address>> {
+        let url = self
+            .server
+            .clone()
+            .or_else(|| env("PROBITY_SERVER").filter(|url| self.db.is_none() && !url.is_empty()));
+        url.map(|url| Address::new(&url, self.tls_ca.as_deref())).transpose()
+    }
+
+    fn required_address(&self) -> Result<Address> {
+        self.address()?
+            .ok_or_else(|| Failure::bad_input("this command needs --server URL, or PROBITY_SERVER"))
+    }
+
+    fn database(&self) -> Result<Database> {
+        Database::parse(self.db.clone().or_else(|| env("PROBITY_DB")).as_deref().unwrap_or(DEFAULT_DB))
+    }
+
+    fn target(&self) -> Result<Target> {
+        match self.address()? {
+            Some(address) => Remote::new(address).map(Target::Server),
+            None => self.database().map(Target::Database),
+        }
+    }
+
+    fn working_target(&self, work: Work) -> Result<Target> {
+        let target = self.target()?;
+        if work.concurrency.is_some() && matches!(target, Target::Server(_)) {
+            terminal::warn(
+                "--concurrency has no effect on a server's workers; an endpoint's `concurrency` caps them",
+            );
+        }
+        Ok(target)
+    }
+}
+
+pub fn env(name: &str) -> Option<String> {
     std::env::var(name).ok()
 }
 
 /// Loads a campaign and prints its warnings.
-fn load(file: &CampaignFile) -> Result<Campaign> {
-    let campaign = probity_campaign::load(&file.file, &file.overrides(), &env)?;
+fn load(file: &CampaignFile, on_server: bool) -> Result<Campaign> {
+    let overrides = Overrides { trials: file.trials, require: file.require, draft: file.draft, on_server };
+    let campaign = probity_campaign::load(&file.file, &overrides, &env)?;
     campaign.warnings.iter().for_each(|warning| terminal::warn(warning));
     Ok(campaign)
 }

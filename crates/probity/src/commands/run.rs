@@ -3,7 +3,7 @@
 use std::{io::IsTerminal, time::Duration};
 
 use probity_coordinator::{Coordinator, CoordinatorError};
-use probity_domain::{CutShort, Plan, Report, Run, RunId, Status, text};
+use probity_domain::{CutShort, Plan, Report, RunId, Status, text};
 use probity_report::ExportedTrial;
 use probity_store::Store;
 use probity_worker::Worker;
@@ -25,9 +25,9 @@ const UNATTENDED_GRACE: Duration = Duration::from_secs(10);
 const REFRESH: Duration = Duration::from_millis(100);
 
 pub async fn run(database: &Database, file: &CampaignFile, work: Work, output: Output) -> Result {
-    let campaign = load(file)?;
+    let campaign = load(file, false)?;
     campaign.require_keys(&env)?;
-    let worker = worker_for(&campaign.plan, work)?;
+    let worker = worker_for(&campaign.plan, work.concurrency())?;
     let coordinator = Coordinator::local(database.open_or_create().await?);
     let interrupts = Interrupts::listen()?;
     let id = coordinator.start(&campaign.plan).await?;
@@ -47,12 +47,15 @@ pub async fn resume(
     let (plan, summary) =
         (transaction.plan_of(&run).await?, probity_report::summary(&mut transaction, &run).await?);
     drop(transaction);
-    if run.status == Status::Complete && summary.unmeasured == 0 {
+    if !summary.can_be_resumed() {
         terminal::note(format!("Run {} is complete: there is nothing to resume.", run.id));
         return conclude(database, &store, run.id, output).await;
     }
+    if run.driver.is_none() {
+        return Err(CoordinatorError::BelongsToServer(run.id).into());
+    }
     refuse_moved_endpoints(&plan)?;
-    let (worker, coordinator) = (worker_for(&plan, work)?, Coordinator::local(store));
+    let (worker, coordinator) = (worker_for(&plan, work.concurrency())?, Coordinator::local(store));
     let interrupts = Interrupts::listen()?;
     coordinator.resume(run.id, renew_budget).await?;
     finish(database, &coordinator, run.id, worker, interrupts, output).await
@@ -73,9 +76,9 @@ fn refuse_moved_endpoints(plan: &Plan) -> Result<()> {
     Ok(())
 }
 
-pub fn worker_for(plan: &Plan, work: Work) -> Result<Worker> {
+pub fn worker_for(plan: &Plan, concurrency: u32) -> Result<Worker> {
     let worker =
-        Worker::new("local", work.concurrency, plan.endpoints.clone(), &env).map_err(Failure::bad_input)?;
+        Worker::new("local", concurrency, plan.endpoints.clone(), &env).map_err(Failure::bad_input)?;
     Ok(worker.giving_up_after(DATABASE_PATIENCE))
 }
 
@@ -144,24 +147,23 @@ async fn show(coordinator: &Coordinator, id: RunId, progress: &mut Progress) -> 
     Ok(run.status == Status::Running && run.driver.as_deref() == coordinator.driver())
 }
 
-pub async fn report_of(store: &Store, id: RunId) -> Result<(Run, Report, Vec<ExportedTrial>)> {
+pub async fn report_of(store: &Store, id: RunId) -> Result<(Report, Vec<ExportedTrial>)> {
     let mut transaction = store.read().await?;
     let run = transaction.run(id).await?.ok_or(CoordinatorError::UnknownRun(id))?;
     let report = probity_report::report(&mut transaction, &run).await?;
     let examples = probity_report::examples(&mut transaction, &run, &report).await?;
-    Ok((run, report, examples))
+    Ok((report, examples))
 }
 
 async fn conclude(database: &Database, store: &Store, id: RunId, output: Output) -> Result {
-    let (run, report, examples) = report_of(store, id).await?;
+    let (report, examples) = report_of(store, id).await?;
     store.close().await;
     terminal::print_report(&report, &examples, output.format)?;
-    let out_of_budget = run.progress.cut_short.is_some_and(|cause| cause != CutShort::Interrupted);
-    next_steps(&report, out_of_budget, &database.flag()).iter().for_each(terminal::note);
+    next_steps(&report, &database.flag()).iter().for_each(terminal::note);
     Ok(Exit::of(&report))
 }
 
-fn next_steps(report: &Report, out_of_budget: bool, flag: &str) -> Vec<String> {
+pub fn next_steps(report: &Report, flag: &str) -> Vec<String> {
     let id = report.run;
     let failed: u64 = report.cells.iter().map(|cell| cell.counts.trials - cell.counts.passed).sum();
     let read = (failed > 0).then(|| {
@@ -175,6 +177,7 @@ fn next_steps(report: &Report, out_of_budget: bool, flag: &str) -> Vec<String> {
         Status::Complete => None,
         Status::Running => Some("Another process has resumed this run, and is finishing it.".to_owned()),
         Status::Incomplete | Status::Cancelled => {
+            let out_of_budget = report.cut_short.is_some_and(|cause| cause != CutShort::Interrupted);
             let renew = if out_of_budget { " --renew-budget" } else { "" };
             Some(format!("To finish the run: {}", style::strong(format!("probity resume {id}{renew}{flag}"))))
         }

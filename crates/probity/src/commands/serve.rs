@@ -4,89 +4,134 @@ use std::{net::SocketAddr, time::Duration};
 
 use probity_coordinator::Coordinator;
 use probity_domain::Endpoint;
+use probity_server::{Server, Tls, Tokens};
 use probity_store::Store;
-use probity_worker::Worker;
+use probity_worker::{Worker, WorkerError};
 use tokio::{net::TcpListener, task::JoinSet};
 use tokio_util::sync::CancellationToken;
 
 use super::{database::Database, env};
 use crate::{
-    arguments::Serve,
+    arguments::{LogFormat, Serve},
     failure::{Exit, Failure, Result},
     local,
     terminal::{self, Interrupts, style},
 };
 
-/// How long open connections may delay the exit, once the workers have drained.
-const CLOSING_GRACE: Duration = Duration::from_secs(3);
+const DATABASE_GRACE: Duration = Duration::from_secs(2);
 
-pub async fn serve(database: &Database, options: Serve) -> Result {
-    let endpoints = probity_campaign::worker_endpoints(options.endpoints.as_deref(), &env)?;
-    let listener = listen(options.listen).await?;
-    let mut server = Server::new(database.open_or_create().await?, listener)?;
-    for number in 1..=options.workers {
-        server.add_worker(&format!("embedded-{number}"), options.work.concurrency, endpoints.clone())?;
-    }
-    server.run().await
-}
-
-pub async fn listen(address: SocketAddr) -> Result<TcpListener> {
-    if !address.ip().is_loopback() {
-        return Err(Failure::bad_input(format!(
-            "{address} is not a loopback address, and anyone who could reach it could start runs"
-        )));
-    }
-    let failed = |error| {
-        Failure::bad_input(format!("cannot listen on {address}: {error}. Choose another with --listen"))
+pub async fn serve(database: &Database, options: Serve, logs: LogFormat) -> Result {
+    let endpoints = probity_campaign::worker_endpoints(
+        options.endpoints.as_deref(),
+        options.listen.ip().is_loopback(),
+        &env,
+    )?;
+    let tls = match options.tls_cert.zip(options.tls_key) {
+        None => None,
+        Some((certificate, key)) => {
+            probity_provider::install_tls();
+            let unusable = |error| {
+                Failure::bad_input(format!(
+                    "cannot use {} with {}: {error}",
+                    certificate.display(),
+                    key.display()
+                ))
+            };
+            Some(Tls::from_pem_file(&certificate, &key).await.map_err(unusable)?)
+        }
     };
-    TcpListener::bind(address).await.map_err(failed)
+    let door = Door::open(options.listen, tls).await?;
+    let mut service = Service::new(database.open_or_create().await?, door)?;
+    for number in 1..=options.workers {
+        service.add_worker(&format!("embedded-{number}"), options.work.concurrency(), endpoints.clone())?;
+    }
+    service.run(logs).await
 }
 
-pub struct Server {
-    pub coordinator: Coordinator,
+/// A bound port, and what guards it.
+pub struct Door {
     listener: TcpListener,
-    interrupts: Interrupts,
-    drain: CancellationToken,
-    workers: JoinSet<std::result::Result<(), probity_worker::WorkerError>>,
+    tokens: Tokens,
+    tls: Option<Tls>,
 }
 
-impl Server {
-    pub fn new(store: Store, listener: TcpListener) -> Result<Self> {
+impl Door {
+    pub async fn open(address: SocketAddr, tls: Option<Tls>) -> Result<Self> {
+        let tokens = Tokens::from_env(&env).map_err(Failure::bad_input)?;
+        if tokens.is_empty() && !address.ip().is_loopback() {
+            return Err(Failure::bad_input(format!(
+                "anyone who can reach {address} could read answers and spend your keys. \
+                 Set PROBITY_ADMIN_TOKEN, PROBITY_WORKER_TOKEN and PROBITY_VIEWER_TOKEN first"
+            )));
+        }
+        Ok(Self { listener: bind(address).await?, tokens, tls })
+    }
+}
+
+pub async fn bind(address: SocketAddr) -> Result<TcpListener> {
+    TcpListener::bind(address)
+        .await
+        .map_err(|error| Failure::bad_input(format!("cannot listen on {address}: {error}")))
+}
+
+pub struct Service {
+    pub coordinator: Coordinator,
+    door: Door,
+    interrupts: Interrupts,
+    draining: CancellationToken,
+    workers: JoinSet<std::result::Result<(), WorkerError>>,
+}
+
+impl Service {
+    pub fn new(store: Store, door: Door) -> Result<Self> {
         let (coordinator, interrupts) = (Coordinator::shared(store), Interrupts::listen()?);
         Ok(Self {
             coordinator,
-            listener,
+            door,
             interrupts,
-            drain: CancellationToken::new(),
+            draining: CancellationToken::new(),
             workers: JoinSet::new(),
         })
     }
 
     pub fn add_worker(&mut self, name: &str, concurrency: u32, endpoints: Vec<Endpoint>) -> Result<()> {
         let worker = Worker::new(name, concurrency, endpoints, &env).map_err(Failure::bad_input)?;
-        self.workers.spawn(worker.run(local::connect(&self.coordinator), self.drain.clone()));
+        self.workers.spawn(worker.run(local::connect(&self.coordinator), self.draining.clone()));
         Ok(())
     }
 
     /// Prints the dashboard's address, and serves until it is interrupted.
-    pub async fn run(mut self) -> Result {
-        let address = self.listener.local_addr().map_err(Failure::bad_input)?;
+    pub async fn run(mut self, logs: LogFormat) -> Result {
+        let Door { listener, tokens, tls } = self.door;
+        let url = format!(
+            "{}://{}",
+            if tls.is_some() { "https" } else { "http" },
+            listener.local_addr().map_err(Failure::bad_input)?
+        );
+        let server =
+            Server { coordinator: self.coordinator.clone(), tokens, tls, draining: self.draining.clone() };
         let stop = CancellationToken::new();
-        let serving =
-            tokio::spawn(probity_server::serve(self.listener, self.coordinator.clone(), stop.clone()));
-        terminal::print(&format!("Dashboard: {}\n", style::strong(format!("http://{address}"))))?;
+        let mut serving =
+            tokio::spawn(server.serve(listener.into_std().map_err(Failure::bad_input)?, stop.clone()));
+        tracing::info!(url, "serving");
+        terminal::print(&match logs {
+            LogFormat::Text => format!("Dashboard: {}\n", style::strong(url)),
+            LogFormat::Json => format!("{}\n", serde_json::json!({"dashboard": url})),
+        })?;
         tokio::select! {
             () = self.interrupts.next() => {}
             Some(Ok(Err(error))) = self.workers.join_next() => return Err(Failure::Message(Exit::Incomplete, error.to_string())),
+            ended = &mut serving => return Err(Failure::Message(Exit::Incomplete, format!("the server stopped: {ended:?}"))),
         }
-        self.drain.cancel();
+        tracing::info!("stopping");
+        self.draining.cancel();
         tokio::select! {
             _ = self.workers.join_all() => {}
             () = self.interrupts.next() => {}
         }
         stop.cancel();
-        let _ = tokio::time::timeout(CLOSING_GRACE, serving).await;
-        let _ = tokio::time::timeout(CLOSING_GRACE, self.coordinator.store().close()).await;
+        let _ = serving.await;
+        let _ = tokio::time::timeout(DATABASE_GRACE, self.coordinator.store().close()).await;
         Ok(Exit::Done)
     }
 }

@@ -5,18 +5,21 @@ use probity_domain::RunId;
 use probity_report::{ExportFormat, Exporter, RunQuery, to_json};
 use probity_store::TrialFilter;
 
-use super::{database::Database, run::report_of};
+use super::{Target, on_server, run::report_of};
 use crate::{
     arguments::{ListFormat, Output, TrialFormat},
     failure::{Exit, Result},
     terminal,
 };
 
-pub async fn runs(database: &Database, campaign: Option<String>, limit: u32, format: ListFormat) -> Result {
+pub async fn runs(target: Target, campaign: Option<String>, limit: u32, format: ListFormat) -> Result {
     let query = RunQuery { campaign, before: None, limit: Some(limit) };
-    let summaries = match database.open().await? {
-        Some(store) => probity_report::summaries(&mut store.read().await?, &query).await?,
-        None => Vec::new(),
+    let summaries = match target {
+        Target::Server(remote) => remote.runs(&query).await?,
+        Target::Database(database) => match database.open().await? {
+            Some(store) => probity_report::summaries(&mut store.read().await?, &query).await?,
+            None => Vec::new(),
+        },
     };
     match format {
         ListFormat::Json => terminal::print(&to_json(&summaries, true))?,
@@ -28,34 +31,48 @@ pub async fn runs(database: &Database, campaign: Option<String>, limit: u32, for
     Ok(Exit::Done)
 }
 
-pub async fn cancel(database: &Database, id: RunId) -> Result {
-    let (store, _) = database.find(Some(id)).await?;
-    Coordinator::local(store).cancel(id).await?;
-    terminal::note(format!(
-        "Cancelled run {id}. What it measured is kept: probity report {id}{}",
-        database.flag()
-    ));
+pub async fn cancel(target: Target, id: RunId) -> Result {
+    let flag = match target {
+        Target::Server(remote) => on_server::cancel(&remote, id).await.map(|()| remote.flag())?,
+        Target::Database(database) => {
+            Coordinator::local(database.find(Some(id)).await?.0).cancel(id).await.map(|()| database.flag())?
+        }
+    };
+    terminal::note(format!("Cancelled run {id}. What it measured is kept: probity report {id}{flag}"));
     Ok(Exit::Done)
 }
 
-pub async fn report(database: &Database, id: Option<RunId>, output: Output) -> Result {
-    let (store, run) = database.find(id).await?;
-    let (_, report, examples) = report_of(&store, run.id).await?;
-    terminal::print_report(&report, &examples, output.format)?;
+pub async fn report(target: Target, id: Option<RunId>, output: Output) -> Result {
+    let report = match target {
+        Target::Server(remote) => {
+            on_server::print_report(&remote, remote.or_latest(id).await?, output).await?
+        }
+        Target::Database(database) => {
+            let (store, run) = database.find(id).await?;
+            let (report, examples) = report_of(&store, run.id).await?;
+            terminal::print_report(&report, &examples, output.format)?;
+            report
+        }
+    };
     Ok(Exit::of(&report))
 }
 
-pub async fn export(database: &Database, id: Option<RunId>, failed: bool, format: TrialFormat) -> Result {
-    let (store, run) = database.find(id).await?;
+pub async fn export(target: Target, id: Option<RunId>, failed: bool, format: TrialFormat) -> Result {
     let format = match format {
         TrialFormat::Jsonl => ExportFormat::Jsonl,
         TrialFormat::Csv => ExportFormat::Csv,
     };
-    let mut exporter =
-        Exporter::new(store, run, TrialFilter { failed, ..TrialFilter::default() }, format).await?;
-    while let Some(chunk) = exporter.next_chunk().await? {
-        if !terminal::print_bytes(&chunk)? {
-            break;
+    match target {
+        Target::Server(remote) => {
+            on_server::export(&remote, remote.or_latest(id).await?, failed, format).await?
+        }
+        Target::Database(database) => {
+            let (store, run) = database.find(id).await?;
+            let mut exporter =
+                Exporter::new(store, run, TrialFilter { failed, ..TrialFilter::default() }, format).await?;
+            while let Some(chunk) = exporter.next_chunk().await?
+                && terminal::print_bytes(&chunk)?
+            {}
         }
     }
     Ok(Exit::Done)

@@ -111,9 +111,16 @@ async fn the_keyboard_reaches_each_run_and_no_page_is_wider_than_a_phone() {
     until(async || browser.client.current_url().await.unwrap().path() == format!("/runs/{}", runs[5])).await;
 
     browser.client.set_window_size(375, 800).await.unwrap();
-    for path in
-        ["/", "/trends", "/trends?view=table", "/runs", "/runs/ID", "/runs/ID/trials", "/runs/ID/trials/1"]
-    {
+    for path in [
+        "/",
+        "/trends",
+        "/trends?view=table",
+        "/runs",
+        "/runs/ID",
+        "/runs/ID/trials",
+        "/runs/ID/trials/1",
+        "/fleet",
+    ] {
         browser.client.goto(&(site.url.clone() + &path.replace("ID", &runs[5].to_string()))).await.unwrap();
         assert_eq!(
             browser

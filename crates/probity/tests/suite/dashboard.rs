@@ -79,12 +79,14 @@ async fn every_documented_route_answers_and_every_schema_is_defined() {
     let id = project.probity("run campaign.yaml --format json").await.json()["run"].take();
     let site = Site::start(&project, "serve").await;
     let document = site.json("/api/v1/openapi.json").await;
-    for (path, methods) in document["paths"].as_object().unwrap() {
-        let path = path.replace("{id}", id.as_str().unwrap()).replace("{number}", "0");
-        // The run has ended, and this server has no worker for its endpoint.
-        let (method, expected) =
-            if methods["get"].is_object() { (Method::GET, 200) } else { (Method::POST, 409) };
-        assert_eq!(site.request(method, &path).send().await.unwrap().status(), expected, "{path}");
+    for (path, _) in
+        document["paths"].as_object().unwrap().iter().filter(|(_, methods)| methods["get"].is_object())
+    {
+        assert_eq!(
+            site.get(&path.replace("{id}", id.as_str().unwrap()).replace("{number}", "0")).await.0,
+            200,
+            "{path}"
+        );
     }
     for name in document
         .to_string()

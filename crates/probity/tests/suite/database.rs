@@ -49,10 +49,14 @@ impl Database {
             )
         };
         let name = format!("probity_{}_{}", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed));
-        Self { location: server.clone(), folder: None }.execute(&format!("CREATE DATABASE {name}")).await;
+        Self::at(server.clone()).execute(&format!("CREATE DATABASE {name}")).await;
         let mut url = url::Url::parse(&server).unwrap();
         url.set_path(&name);
-        Self { location: url.into(), folder: None }
+        Self::at(url.into())
+    }
+
+    pub fn at(url: String) -> Self {
+        Self { location: url, folder: None }
     }
 
     pub async fn open(&self) -> Store {

@@ -2,18 +2,22 @@
 
 #![expect(clippy::unwrap_used, reason = "a test's set-up fails by panicking")]
 
+mod access;
 mod bad_input;
 mod browser;
 mod budgets;
+mod chaos;
 mod chromium;
 mod dashboard;
 mod database;
 mod desk;
 mod faults;
+mod fleet;
 mod interruption;
 mod leases;
 mod project;
 mod running;
+mod sharing;
 mod site;
 mod storage;
 mod terminal;

@@ -4,19 +4,22 @@ use probity_domain::{Plan, PromptVersion, RunId};
 use reqwest::{Method, RequestBuilder, redirect::Policy};
 use serde_json::Value;
 use tokio::{
-    io::{AsyncBufReadExt, BufReader},
+    io::{AsyncBufReadExt, AsyncReadExt, BufReader},
     process::Child,
+    task::JoinHandle,
 };
 
 use crate::{
     database::Database,
     desk::{self, Desk, fail, pass},
-    project::{Ended, Project},
+    project::{Ended, Project, signal},
 };
 
 pub struct Site {
     pub url: String,
-    _process: Child,
+    process: Child,
+    /// Read as it comes, or a full pipe would block the server.
+    log: JoinHandle<String>,
 }
 
 impl Site {
@@ -28,11 +31,21 @@ impl Site {
     pub async fn of(mut process: Child) -> Self {
         let mut lines = BufReader::new(process.stdout.take().unwrap()).lines();
         while let Some(line) = lines.next_line().await.unwrap() {
-            if let Some(url) = line.strip_prefix("Dashboard: ") {
-                return Self { url: url.to_owned(), _process: process };
+            if let Some(url) = line.find("http").map(|start| line[start..].trim_end_matches(['"', '}'])) {
+                let mut stderr = process.stderr.take().unwrap();
+                let log = tokio::spawn(async move {
+                    let mut log = String::new();
+                    stderr.read_to_string(&mut log).await.map(|_| log).unwrap()
+                });
+                return Self { url: url.to_owned(), process, log };
             }
         }
         panic!("the server did not start: {:?}", Ended::of(process).await)
+    }
+
+    pub async fn stop(self) -> Ended {
+        signal(&self.process, "TERM").await;
+        Ended { stderr: self.log.await.unwrap(), ..Ended::of(self.process).await.exiting(0) }
     }
 
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {

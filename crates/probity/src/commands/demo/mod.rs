@@ -13,10 +13,10 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     run::{report_of, worker_for},
-    serve::{Server, listen},
+    serve::{Door, Service},
 };
 use crate::{
-    arguments::{DEFAULT_LISTEN, Work},
+    arguments::{DEFAULT_LISTEN, LogFormat},
     failure::{Failure, Result},
     local,
     terminal::{self, style},
@@ -25,16 +25,16 @@ use crate::{
 const DAY_MS: i64 = 86_400_000;
 
 pub async fn demo(address: Option<SocketAddr>) -> Result {
-    let listener = match listen(address.unwrap_or(DEFAULT_LISTEN)).await {
-        Err(_) if address.is_none() => listen(SocketAddr::new(DEFAULT_LISTEN.ip(), 0)).await?,
-        listener => listener?,
+    let door = match Door::open(address.unwrap_or(DEFAULT_LISTEN), None).await {
+        Err(_) if address.is_none() => Door::open(SocketAddr::new(DEFAULT_LISTEN.ip(), 0), None).await?,
+        door => door?,
     };
     let folder = tempfile::Builder::new().prefix("probity-demo").tempdir().map_err(Failure::bad_input)?;
     let (clock, simulator) =
         (Clock::default(), Simulator::start(story::script(story::DAYS)).await.map_err(Failure::bad_input)?);
     let store =
         Store::open(&Location::Sqlite(folder.path().join("demo.db"))).await?.with_clock(clock.clone());
-    let mut server = Server::new(store.clone(), listener)?;
+    let mut service = Service::new(store.clone(), door)?;
 
     terminal::note(format!(
         "Probing three {} models over {} days…\n",
@@ -54,17 +54,15 @@ pub async fn demo(address: Option<SocketAddr>) -> Result {
 
     let plan = story::plan(&simulator.base_url(), 0);
     simulator.update(|script| *script = story::script(0));
-    server.coordinator.start(&plan).await?;
-    server.add_worker("demo", 4, plan.endpoints)?;
+    service.coordinator.start(&plan).await?;
+    service.add_worker("demo", 4, plan.endpoints)?;
     terminal::note("Ctrl-C stops the demo. To probe a real model: probity init");
-    server.run().await
+    service.run(LogFormat::Text).await
 }
 
 async fn run_quietly(coordinator: &Coordinator, plan: &Plan) -> Result<Report> {
     let (id, drain) = (coordinator.start(plan).await?, CancellationToken::new());
-    let working = tokio::spawn(
-        worker_for(plan, Work { concurrency: 128 })?.run(local::connect(coordinator), drain.clone()),
-    );
+    let working = tokio::spawn(worker_for(plan, 128)?.run(local::connect(coordinator), drain.clone()));
     while !working.is_finished() {
         if coordinator.store().read().await?.run(id).await?.is_none_or(|run| run.status != Status::Running) {
             drain.cancel();
@@ -72,5 +70,5 @@ async fn run_quietly(coordinator: &Coordinator, plan: &Plan) -> Result<Report> {
         tokio::time::sleep(Duration::from_millis(5)).await;
     }
     working.await.map_err(Failure::bad_input)?.map_err(Failure::bad_input)?;
-    Ok(report_of(coordinator.store(), id).await?.1)
+    Ok(report_of(coordinator.store(), id).await?.0)
 }

@@ -1,0 +1,53 @@
+//! A plan that arrives at a server was not necessarily made by [`load`](crate::load).
+
+use std::collections::HashSet;
+
+use probity_domain::{Plan, text::is_active};
+use probity_grade::Contract;
+use probity_prompt::Template;
+
+use crate::{
+    sampling::{MAX_CELLS, MAX_TRIALS},
+    values::MAX_NAME_CHARS,
+};
+
+/// Checks all that coordinators, workers and databases take for granted. Reads no file and no variable.
+pub fn check_submitted(plan: &Plan) -> Result<(), String> {
+    let cells = plan.models.len().saturating_mul(plan.schemas.len()).saturating_mul(plan.prompts.len());
+    let is_amount = |amount: f64| amount.is_finite() && amount >= 0.0;
+    let mut prices =
+        plan.models.iter().filter_map(|model| model.price).flat_map(|price| [price.input, price.output]);
+    let rules = [
+        ((1..=MAX_CELLS).contains(&cells), "it has no cell, or too many"),
+        ((1..=MAX_TRIALS).contains(&plan.trials), "`trials` is out of range"),
+        (!plan.cases.is_empty() && !plan.accept.is_empty(), "`cases` or `accept` is empty"),
+        (plan.require.is_none_or(|require| (0.0..1.0).contains(&require)), "`require` is out of range"),
+        (prices.all(is_amount) && plan.budget.cost.is_none_or(is_amount), "a price or budget is negative"),
+        (plan.models.iter().all(|model| model.endpoint < plan.endpoints.len()), "a model has no endpoint"),
+        (are_names([&plan.name]), "its name is not usable"),
+        (are_names(plan.endpoints.iter().map(|endpoint| &endpoint.name)), "an endpoint's name is not usable"),
+        (are_names(plan.models.iter().map(|model| &model.name)), "a model's name is not usable"),
+        (plan.models.iter().all(|model| are_names([&model.id])), "a model's id is not usable"),
+        (are_names(plan.schemas.iter().map(|schema| &schema.name)), "a schema's name is not usable"),
+        (are_names(plan.prompts.iter().map(|prompt| &prompt.name)), "a prompt's name is not usable"),
+        (are_names(plan.cases.iter().map(|case| &case.id)), "a case's id is not usable"),
+    ];
+    if let Some((_, fault)) = rules.iter().find(|(holds, _)| !holds) {
+        return Err((*fault).to_owned());
+    }
+    for schema in &plan.schemas {
+        Contract::compile(schema).map_err(|error| format!("schema `{}`: {error}", schema.name))?;
+    }
+    for prompt in &plan.prompts {
+        Template::compile(prompt).map_err(|error| format!("prompt `{}`: {error}", prompt.name))?;
+    }
+    Ok(())
+}
+
+/// Short, printable and distinct.
+fn are_names<'a>(names: impl IntoIterator<Item = &'a String>) -> bool {
+    let mut seen = HashSet::new();
+    names.into_iter().all(|name| {
+        (1..=MAX_NAME_CHARS).contains(&name.chars().count()) && !name.contains(is_active) && seen.insert(name)
+    })
+}

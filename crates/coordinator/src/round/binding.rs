@@ -1,0 +1,51 @@
+//! Matches a server's runs to what its workers offer.
+
+use std::sync::Arc;
+
+use probity_domain::{Endpoint, Plan, WorkerProfile};
+use probity_store::Result;
+
+use super::Round;
+use crate::serving::Offered;
+
+impl Round<'_> {
+    /// Where a campaign only names an endpoint, the first worker to offer it says what it is. So a run's
+    /// revisions tell where its calls went, and no cell mixes two addresses.
+    pub(super) async fn bind_endpoints(&mut self, worker: &WorkerProfile) -> Result<()> {
+        let offer = |planned: &Endpoint| {
+            worker.endpoints.iter().find(|own| !planned.is_bound() && own.serves(planned))
+        };
+        for live in self.runs.iter_mut().filter(|live| live.active) {
+            if live.plan.endpoints.iter().all(|planned| offer(planned).is_none()) {
+                continue;
+            }
+            let mut plan = Plan::clone(&live.plan);
+            for planned in &mut plan.endpoints {
+                if let Some(own) = offer(planned) {
+                    *planned = Endpoint { ceilings: planned.ceilings, ..own.clone() };
+                }
+            }
+            live.cells
+                .iter_mut()
+                .zip(plan.revisions())
+                .for_each(|(cell, revision)| cell.label.revision = revision);
+            live.run.plan = self.transaction.save_plan(&plan).await?;
+            live.plan = Arc::new(plan);
+        }
+        Ok(())
+    }
+
+    pub async fn note_unserved_models(&mut self) -> Result<()> {
+        if self.driver.is_some() || self.runs.is_empty() {
+            return Ok(());
+        }
+        let offered = Offered::read(self.transaction, None).await?;
+        for live in self.runs.iter_mut().filter(|live| live.active) {
+            for (model, health) in live.run.progress.health.iter_mut().enumerate() {
+                health.unserved =
+                    offered.obstacle(live.plan.endpoint_of(model)).map(|obstacle| obstacle.to_string());
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,69 @@
+//! The binary under test, as real processes.
+
+use std::{path::Path, process::Stdio};
+
+use sqlx::{AnyConnection, AssertSqlSafe, Connection, Executor};
+use tokio::{
+    io::{AsyncBufReadExt, BufReader},
+    process::{Child, Command},
+};
+
+use crate::Result;
+
+/// `arguments` are split at spaces. The process ends when it is dropped.
+pub fn probity(folder: &Path, arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_probity"));
+    command
+        .args(arguments.split(' '))
+        .current_dir(folder)
+        .env_clear()
+        .stdin(Stdio::null())
+        .stderr(Stdio::null())
+        .kill_on_drop(true);
+    command
+}
+
+/// The URL of a new, empty database.
+pub async fn postgres() -> Result<String> {
+    let server =
+        std::env::var("PROBITY_TEST_POSTGRES").map_err(|_| "this needs PostgreSQL: run scripts/bench")?;
+    let (name, mut url) = (format!("bench_{}", rand::random::<u32>()), url::Url::parse(&server)?);
+    sqlx::any::install_default_drivers();
+    AnyConnection::connect(&server).await?.execute(AssertSqlSafe(format!("CREATE DATABASE {name}"))).await?;
+    url.set_path(&name);
+    Ok(url.into())
+}
+
+/// A coordinator with no workers of its own, and its URL.
+pub async fn serve(folder: &Path, database: &str) -> Result<(Child, String)> {
+    let mut server = probity(folder, &format!("serve --workers 0 --listen 127.0.0.1:0 --db {database}"))
+        .stdout(Stdio::piped())
+        .spawn()?;
+    let line = BufReader::new(server.stdout.take().ok_or("no output")?).lines().next_line().await?;
+    Ok((server, line.ok_or("the server did not start")?.replace("Dashboard: ", "")))
+}
+
+pub struct Fleet {
+    pub url: String,
+    _processes: Vec<Child>,
+}
+
+impl Fleet {
+    /// The workers offer the endpoints of `campaign.json`, and are spread over the coordinators.
+    pub async fn start(folder: &Path, coordinators: usize, workers: usize, concurrency: u32) -> Result<Self> {
+        let database = postgres().await?;
+        let servers =
+            futures_util::future::try_join_all((0..coordinators).map(|_| serve(folder, &database))).await?;
+        let (mut processes, urls): (Vec<_>, Vec<_>) = servers.into_iter().unzip();
+        for url in urls.iter().cycle().take(workers) {
+            processes.push(
+                probity(
+                    folder,
+                    &format!("worker --server {url} --endpoints campaign.json --concurrency {concurrency}"),
+                )
+                .spawn()?,
+            );
+        }
+        Ok(Self { url: urls[0].clone(), _processes: processes })
+    }
+}

@@ -1,0 +1,202 @@
+//! Every route and RPC, against every role and against none.
+
+use probity_proto::{self as proto, work_client::WorkClient};
+use probity_simulator::Script;
+use reqwest::Method;
+use tonic::{Code, transport::Channel};
+use tonic_health::pb::{
+    HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient,
+};
+
+use crate::{
+    chromium::Chromium,
+    project::{Ended, Project, signal},
+    site::Site,
+};
+
+const CALLERS: [Option<&str>; 5] =
+    [None, Some("wrong"), Some("viewer-secret"), Some("worker-secret"), Some("admin-secret")];
+
+/// A project with one finished run, whose id is returned, and with the server's tokens set.
+async fn guarded() -> (Project, String) {
+    let mut project = Project::new(Script::default(), "").await;
+    let id =
+        project.probity("run campaign.yaml --format json").await.json()["run"].as_str().unwrap().to_owned();
+    let tokens = ["PROBITY_VIEWER_TOKEN", "PROBITY_WORKER_TOKEN", "PROBITY_ADMIN_TOKEN"]
+        .into_iter()
+        .zip(CALLERS.into_iter().skip(2).flatten());
+    project.env.extend(tokens.map(|(variable, token)| (variable, token.to_owned())));
+    (project, id)
+}
+
+#[tokio::test]
+async fn every_route_admits_only_its_roles() {
+    let (project, id) = guarded().await;
+    let site = Site::start(&project, "serve --workers 0").await;
+    let document =
+        site.request(Method::GET, "/api/v1/openapi.json").bearer_auth("viewer-secret").send().await.unwrap();
+    let document: serde_json::Value = document.json().await.unwrap();
+    let api = document["paths"].as_object().unwrap().iter().filter(|(path, _)| path.starts_with("/api/"));
+    let api = api.flat_map(|(path, methods)| {
+        methods.as_object().unwrap().keys().map(move |method| format!("{} {path}", method.to_uppercase()))
+    });
+    let others = "GET /, GET /trends, GET /runs, GET /fleet, GET /runs/{id}, GET /runs/{id}/report.html, GET /runs/{id}/trials, \
+                  GET /runs/{id}/trials/0, POST /runs/{id}/cancel, POST /runs/{id}/rerun, GET /metrics, GET /api/v1/openapi.json";
+    let guarded: Vec<_> = api.chain(others.split(", ").map(str::to_owned)).collect();
+    let open = "GET /healthz, GET /readyz, GET /sign-in, POST /sign-in, POST /sign-out, GET /assets/probity.css, GET /assets/probity.js, GET /assets/icon.svg";
+    assert!(guarded.len() > 25);
+
+    for route in guarded.iter().map(String::as_str).chain(open.split(", ")) {
+        let (method, path) = route.split_once(' ').unwrap();
+        let mut refusals = Vec::new();
+        for token in CALLERS {
+            let request =
+                site.request(method.parse().unwrap(), &path.replace("{id}", &id).replace("{number}", "0"));
+            let status = token
+                .into_iter()
+                .fold(request, |request, token| request.bearer_auth(token))
+                .send()
+                .await
+                .unwrap()
+                .status()
+                .as_u16();
+            assert!(![404, 405].contains(&status) && status < 500, "{route}: {status}");
+            refusals.push(if matches!(status, 401 | 403) { status } else { 0 });
+        }
+        let expected = match method {
+            _ if open.split(", ").any(|open| open == route) => [0; 5],
+            "GET" => [401, 401, 0, 403, 0],
+            _ => [401, 401, 403, 403, 0],
+        };
+        assert_eq!(refusals, expected, "{route}");
+    }
+}
+
+#[tokio::test]
+async fn every_rpc_admits_only_its_roles() {
+    let (project, _) = guarded().await;
+    let site = Site::start(&project, "serve --workers 0").await;
+    let channel = Channel::from_shared(site.url.clone()).unwrap().connect().await.unwrap();
+    let refusals =
+        [Some(Code::Unauthenticated), Some(Code::Unauthenticated), Some(Code::PermissionDenied), None, None];
+    for (token, refusal) in CALLERS.into_iter().zip(refusals) {
+        let authorise = move |mut request: tonic::Request<()>| {
+            if let Some(token) = token {
+                request.metadata_mut().insert("authorization", format!("Bearer {token}").parse().unwrap());
+            }
+            Ok(request)
+        };
+        let mut work = WorkClient::with_interceptor(channel.clone(), authorise);
+        let results = [
+            work.join(proto::WorkerProfile::default()).await.err(),
+            work.exchange(proto::Checkin::default()).await.err(),
+            work.leave(proto::WorkerId::default()).await.err(),
+            work.get_plan(proto::PlanId::default())
+                .await
+                .err()
+                .filter(|status| status.code() != Code::NotFound),
+        ];
+        assert_eq!(results.map(|status| status.map(|status| status.code())), [refusal; 4], "{token:?}");
+        let mut health = HealthClient::with_interceptor(channel.clone(), authorise);
+        assert_eq!(
+            health.check(HealthCheckRequest::default()).await.unwrap().get_ref().status(),
+            ServingStatus::Serving
+        );
+        assert!(health.watch(HealthCheckRequest::default()).await.is_ok());
+    }
+    assert_eq!(
+        include_str!("../../../../proto/probity.proto").matches("  rpc ").count(),
+        4,
+        "a new RPC needs a line above"
+    );
+}
+
+#[tokio::test]
+async fn oversized_requests_are_refused() {
+    let project = Project::new(Script::default(), "").await;
+    let site = Site::start(&project, "serve --workers 0").await;
+    let form =
+        site.request(Method::POST, "/sign-in").header("content-type", "application/x-www-form-urlencoded");
+    assert_eq!(form.body("a".repeat(70_000)).send().await.unwrap().status(), 413);
+    let checkin = proto::Checkin { worker: "w".repeat(proto::MAX_CHECKIN_BYTES), ..Default::default() };
+    let refusal = WorkClient::connect(site.url.clone()).await.unwrap().exchange(checkin).await.unwrap_err();
+    assert_eq!(refusal.code(), Code::OutOfRange);
+}
+
+#[tokio::test]
+async fn the_server_will_not_listen_beyond_loopback_without_tokens() {
+    let project = Project::new(Script::default(), "").await;
+    assert!(
+        project.probity("serve --listen 0.0.0.0:0").await.exiting(2).stderr.contains("PROBITY_ADMIN_TOKEN")
+    );
+}
+
+#[tokio::test]
+async fn a_fleet_works_over_tls_and_shows_no_key_or_token_anywhere() {
+    let (mut project, _) = guarded().await;
+    let key = "sk-provider-0123456789";
+    project.simulator.update(|script| script.key = Some(key.into()));
+    let signed = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
+    project.write("cert.pem", signed.cert.pem());
+    project.write("key.pem", signed.signing_key.serialize_pem());
+    project.write(
+        "endpoints.yaml",
+        format!("endpoints: {{lab: {{base_url: '{}', key_env: LAB_KEY}}}}", project.simulator.base_url()),
+    );
+    project.write("named.yaml", "models: [lab:model]\nschema: ticket.schema.json\nprompt: Go");
+    project.env.extend([("PROBITY_LOG", "debug".into()), ("PROBITY_LOG_FORMAT", "json".into())]);
+    let site = Site::start(&project, "serve --workers 0 --tls-cert cert.pem --tls-key key.pem").await;
+    project.env = vec![("PROBITY_SERVER", site.url.clone()), ("PROBITY_TOKEN", "viewer-secret".into())];
+    project.probity("runs").await.exiting(2);
+    project.env.push(("PROBITY_TLS_CA", "cert.pem".into()));
+    assert!(
+        project.probity("worker --endpoints campaign.yaml").await.exiting(2).stderr.contains("worker token")
+    );
+    assert!(project.probity("run named.yaml").await.exiting(2).stderr.contains("admin token"));
+
+    project.env.extend([("PROBITY_TOKEN", "worker-secret".into()), ("LAB_KEY", key.into())]);
+    let worker = project.spawn("worker --endpoints endpoints.yaml");
+    project.env.pop();
+    project.env.push(("PROBITY_TOKEN", "admin-secret".into()));
+    let report = project.probity("run named.yaml").await.exiting(0).stdout;
+    assert!(report.contains("20 of 20 conformed"));
+    signal(&worker, "TERM").await;
+    let (worker, server) = (Ended::of(worker).await.exiting(0).stderr, site.stop().await.stderr);
+    assert!(
+        server.contains("a worker joined")
+            && server.lines().all(|line| serde_json::from_str::<serde_json::Value>(line).is_ok())
+    );
+    let stored =
+        String::from_utf8_lossy(&std::fs::read(project.path(".probity/probity.db")).unwrap()).into_owned();
+    assert!(
+        stored.contains("LAB_KEY")
+            && [report, worker, server, stored]
+                .iter()
+                .all(|text| !text.contains(key) && !text.contains("-secret"))
+    );
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium: run scripts/test"]
+async fn signing_in_leads_on_to_the_page_and_a_viewer_cannot_act() {
+    let (project, id) = guarded().await;
+    let site = Site::start(&project, "serve").await;
+    let browser = Chromium::open(&format!("{}/runs/{id}", site.url)).await;
+    let sign_in = async |token: &str, then: &str| {
+        browser.find("#token").await.send_keys(token).await.unwrap();
+        browser.click("#sign-in").await;
+        browser.find(then).await;
+    };
+    sign_in("worker-secret", "[role=alert]").await;
+    sign_in("viewer-secret", ".ranking").await;
+    assert!(browser.texts("#rerun").await.is_empty() && browser.evaluate("document.cookie").await == "");
+    browser.click("a[href^='/sign-in']").await;
+    sign_in("admin-secret", "#rerun").await;
+
+    browser.client.goto(&format!("{}/sign-in?next=//other.example", site.url)).await.unwrap();
+    assert_eq!(browser.evaluate("document.querySelector('[name=next]').value").await, "/");
+    browser.click("#sign-out").await;
+    crate::project::until(async || browser.texts("#sign-out").await.is_empty()).await;
+    browser.client.goto(&site.url).await.unwrap();
+    assert_eq!(browser.texts("h1").await, ["Sign in"]);
+}

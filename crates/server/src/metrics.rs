@@ -1,0 +1,101 @@
+//! Prometheus metrics. The gauges are read from the database at each scrape, so all coordinators agree.
+
+use std::sync::atomic::AtomicU64;
+
+use axum::{extract::State, http::header, response::IntoResponse};
+use probity_coordinator::Coordinator;
+use probity_report::{CampaignOverview, Fleet, ModelState, Point, QueuedRun};
+use prometheus_client::{
+    metrics::{counter::Counter, family::Family, gauge::Gauge},
+    registry::Registry,
+};
+
+use crate::problem::Result;
+
+type Labels = Vec<(&'static str, String)>;
+/// A gauge's name and help, and how to read it.
+type Reading<T> = (&'static str, &'static str, fn(&T) -> f64);
+
+const OF_RUNS: [Reading<QueuedRun>; 2] = [
+    ("queue_trials", "Trials that wait for a call", |run| run.waiting as f64),
+    ("leases", "Calls in flight", |run| run.summary.in_flight as f64),
+];
+const OF_MODELS: [Reading<ModelState>; 2] = [
+    ("throttled", "Runs in which quota is holding the model back", |model| model.throttled.into()),
+    ("unserved", "Runs in which no worker can call the model", |model| model.unserved.into()),
+];
+const OF_SERIES: [Reading<Point>; 4] = [
+    ("lower_bound", "The 95% lower bound on the pass rate in the latest complete run", |point| point.lower),
+    ("upper_bound", "The 95% upper bound in that run", |point| point.upper),
+    ("measured_trials", "The trials behind those bounds", |point| point.counts.trials as f64),
+    ("last_run_timestamp_seconds", "When that run started", |point| point.time.as_second() as f64),
+];
+
+pub(crate) async fn metrics(State(coordinator): State<Coordinator>) -> Result<impl IntoResponse> {
+    let mut transaction = coordinator.store().read().await?;
+    let mut registry = Registry::with_prefix("probity");
+    add_fleet(&mut registry, &probity_report::fleet(&mut transaction).await?);
+    add_bounds(&mut registry, &probity_report::overview(&mut transaction).await?);
+    let calls = Family::<Labels, Counter>::default();
+    for (result, count) in coordinator.call_counts() {
+        calls.get_or_create(&vec![("result", result.to_owned())]).inc_by(count);
+    }
+    registry.register("calls", "Calls that workers reported to this process", calls);
+    let mut text = String::new();
+    // Writing to a string cannot fail.
+    let _ = prometheus_client::encoding::text::encode(&mut text, &registry);
+    Ok(([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text))
+}
+
+fn add_fleet(registry: &mut Registry, fleet: &Fleet) {
+    let slots: Vec<_> =
+        fleet.workers.iter().filter(|worker| worker.alive).map(|worker| i64::from(worker.slots)).collect();
+    for (name, help, value) in [
+        ("workers", "Living workers", slots.len() as i64),
+        ("worker_slots", "Calls that they can have in flight", slots.iter().sum()),
+    ] {
+        let gauge: Gauge = Gauge::default();
+        gauge.set(value);
+        registry.register(name, help, gauge);
+    }
+    let campaign = |run: &QueuedRun| ("campaign", run.summary.campaign.clone());
+    add(registry, &OF_RUNS, fleet.queue.iter().map(|run| (vec![campaign(run)], run)));
+    let models = fleet.queue.iter().flat_map(|run| {
+        run.models.iter().map(move |model| (vec![campaign(run), ("model", model.model.clone())], model))
+    });
+    add(registry, &OF_MODELS, models);
+}
+
+fn add_bounds(registry: &mut Registry, campaigns: &[CampaignOverview]) {
+    let series = campaigns.iter().flat_map(|campaign| {
+        campaign.cells.iter().filter(|cell| cell.latest.whole).map(|cell| {
+            let names = [
+                ("campaign", &campaign.campaign),
+                ("model", &cell.model),
+                ("schema", &cell.schema),
+                ("prompt", &cell.prompt),
+            ];
+            let simulated = campaign.latest.simulated.then(|| ("simulated", "true".to_owned()));
+            (
+                names.into_iter().map(|(label, name)| (label, name.clone())).chain(simulated).collect(),
+                &cell.latest,
+            )
+        })
+    });
+    add(registry, &OF_SERIES, series);
+}
+
+/// Items with the same labels are summed.
+fn add<'a, T: 'a>(
+    registry: &mut Registry,
+    readings: &[Reading<T>],
+    items: impl Iterator<Item = (Labels, &'a T)> + Clone,
+) {
+    for (name, help, read) in readings {
+        let family = Family::<Labels, Gauge<f64, AtomicU64>>::default();
+        for (labels, item) in items.clone() {
+            family.get_or_create(&labels).inc_by(read(item));
+        }
+        registry.register(*name, *help, family);
+    }
+}

@@ -1,0 +1,118 @@
+//! The API's routes that start work. A plan is what the command line makes of a campaign file.
+
+use axum::{
+    Json, Router,
+    body::Bytes,
+    extract::{DefaultBodyLimit, Path, State, rejection::BytesRejection},
+    http::StatusCode,
+    routing::post,
+};
+use probity_coordinator::Coordinator;
+use probity_domain::{Plan, RunSummary};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use crate::{
+    api::summary,
+    lookup::{self, Filters},
+    problem::{Problem, Result},
+};
+
+pub const MAX_PLAN_BYTES: usize = 128 << 20;
+
+pub(crate) fn routes() -> Router<Coordinator> {
+    Router::new()
+        .route("/api/v1/runs", post(start))
+        .route("/api/v1/campaigns", post(apply))
+        .route("/api/v1/check", post(check))
+        .layer(DefaultBodyLimit::max(MAX_PLAN_BYTES))
+        .route("/api/v1/runs/{id}/resume", post(resume))
+}
+
+type Body = std::result::Result<Bytes, BytesRejection>;
+
+/// What became of a plan.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Accepted {
+    /// The run that it started, if any.
+    pub run: Option<probity_domain::RunId>,
+    /// Why some of its trials must wait.
+    pub warnings: Vec<String>,
+}
+
+async fn vetted(coordinator: &Coordinator, body: Body) -> Result<(Plan, Vec<String>)> {
+    let refuse = |status, detail: String| Problem::new(status, "The plan cannot be used", detail);
+    let body = body.map_err(|error| {
+        refuse(error.status(), format!("{error}; a plan may take {} MiB", MAX_PLAN_BYTES >> 20))
+    })?;
+    let reading = tokio::task::spawn_blocking(move || {
+        let plan = serde_json::from_slice(&body)
+            .map_err(|error| format!("{error}; send it with the server's version of Probity"))?;
+        probity_campaign::check_submitted(&plan).map(|()| plan)
+    });
+    let plan = reading
+        .await
+        .unwrap_or_else(|panic| Err(panic.to_string()))
+        .map_err(|fault| refuse(StatusCode::BAD_REQUEST, fault))?;
+    let warnings = coordinator.vet(&plan).await?.iter().map(ToString::to_string).collect();
+    Ok((plan, warnings))
+}
+
+/// Start a run, as `probity run --server` does
+#[utoipa::path(post, path = "/api/v1/runs", request_body = Object, responses(
+    (status = 201, description = "The new run", body = Accepted),
+    (status = "4XX", description = "A bad plan, or one whose endpoint differs from the workers'", body = Problem),
+))]
+async fn start(State(coordinator): State<Coordinator>, body: Body) -> Result<(StatusCode, Json<Accepted>)> {
+    let (plan, warnings) = vetted(&coordinator, body).await?;
+    Ok((StatusCode::CREATED, Json(Accepted { run: Some(coordinator.start(&plan).await?), warnings })))
+}
+
+/// Save a campaign, and start a run if it is new or changed
+#[utoipa::path(post, path = "/api/v1/campaigns", request_body = Object, responses(
+    (status = 200, description = "The campaign is saved", body = Accepted),
+    (status = "4XX", description = "A bad plan, or one whose endpoint differs from the workers'", body = Problem),
+))]
+async fn apply(State(coordinator): State<Coordinator>, body: Body) -> Result<Json<Accepted>> {
+    let (plan, warnings) = vetted(&coordinator, body).await?;
+    Ok(Json(Accepted { run: coordinator.apply(&plan).await?, warnings }))
+}
+
+/// Check a plan against the workers, and start nothing
+#[utoipa::path(post, path = "/api/v1/check", request_body = Object, responses(
+    (status = 200, description = "It would be accepted", body = Accepted),
+    (status = "4XX", description = "Why it would not", body = Problem),
+))]
+async fn check(State(coordinator): State<Coordinator>, body: Body) -> Result<Json<Accepted>> {
+    Ok(Json(Accepted { run: None, warnings: vetted(&coordinator, body).await?.1 }))
+}
+
+#[derive(Default, Deserialize, IntoParams)]
+#[serde(default, deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct Resumption {
+    /// Lets the run spend its campaign's budget once more.
+    #[param(required = false)]
+    renew_budget: bool,
+}
+
+/// Finish a run on the server's workers, unmeasured trials included
+#[utoipa::path(post, path = "/api/v1/runs/{id}/resume", params(("id" = String, Path), Resumption), responses(
+    (status = 200, description = "The run", body = RunSummary),
+    (status = "4XX", description = "No such run, or its endpoint differs from the workers'", body = Problem),
+))]
+async fn resume(
+    State(coordinator): State<Coordinator>,
+    Path(id): Path<String>,
+    Filters(resumption): Filters<Resumption>,
+) -> Result<Json<RunSummary>> {
+    let (mut transaction, run) = lookup::run(&coordinator, &id).await?;
+    let (plan, before) =
+        (transaction.plan_of(&run).await?, probity_report::summary(&mut transaction, &run).await?);
+    drop(transaction);
+    if before.can_be_resumed() {
+        coordinator.vet(&plan).await?;
+        coordinator.resume(run.id, resumption.renew_budget).await?;
+    }
+    summary(&coordinator, run.id).await
+}

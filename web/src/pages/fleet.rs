@@ -1,0 +1,97 @@
+//! Workers, queue and quota.
+
+use leptos::prelude::*;
+use probity_domain::text;
+use probity_report::{Fleet, FleetWorker, ModelQuota, QueuedRun};
+
+use crate::{
+    charts::meter,
+    links,
+    parts::{
+        badges, downloads, figures,
+        frame::{Frame, Section, heading},
+        prose, table, time,
+    },
+};
+
+pub fn fleet_page(fleet: &Fleet) -> String {
+    let alive = || fleet.workers.iter().filter(|worker| worker.alive);
+    let in_flight: u64 = fleet.queue.iter().map(|run| run.summary.in_flight).sum();
+    let totals = [
+        ("Workers", alive().count().to_string()),
+        (
+            "Calls in flight",
+            format!(
+                "{in_flight} of {}",
+                text::count(alive().map(|worker| u64::from(worker.slots)).sum(), "slot")
+            ),
+        ),
+        ("Runs", fleet.queue.len().to_string()),
+        ("Trials waiting", text::thousands(fleet.queue.iter().map(|run| run.waiting).sum())),
+    ];
+    let notices = fleet
+        .queue
+        .iter()
+        .flat_map(|run| run.summary.notices.iter().map(|notice| (&run.summary.campaign, notice)));
+    let notices = notices.map(|(campaign, notice)| view! { <p class="notice"><strong>{format!("{campaign}: ")}</strong> {prose(notice)}</p> });
+    let about = "The workers behind this server, what they are working on, and how fast providers let them.";
+    let body = view! {
+        {heading(Vec::new(), "Fleet".into_any(), about.into_any(), downloads(vec![("All of this, as JSON", "/api/v1/fleet".to_owned())]))}
+        <section class="card">{figures(totals)} {notices.collect_view()}</section>
+        {section("Queue", &["Campaign", "Started", "Progress", "#Finished", "#In flight", "#Waiting"], fleet.queue.iter().map(|run| run_row(run, fleet)).collect(), "No run is under way. `probity run FILE --server URL` starts one.")}
+        {section("Workers", &["Name", "State", "Endpoints", "#Calls in flight", "Last seen"], fleet.workers.iter().map(|worker| worker_row(worker, fleet)).collect(), "No worker has joined. `probity worker --server URL` starts one.")}
+        {section("Quota", &["Endpoint", "Model", "#Calls a minute", "Next call"], fleet.quotas.iter().map(quota_row).collect(), "No model has been called in the last ten minutes.")}
+    };
+    let simulated = fleet.queue.iter().any(|run| run.summary.simulated);
+    Frame { live: true, simulated, ..Frame::new("Fleet", Section::Fleet) }.around(body.into_any())
+}
+
+fn section(title: &'static str, headings: &[&str], rows: Vec<AnyView>, if_empty: &str) -> AnyView {
+    let content = if rows.is_empty() {
+        view! { <p class="muted">{prose(if_empty)}</p> }.into_any()
+    } else {
+        table(title, headings, rows)
+    };
+    view! { <section class="card listing"><h2>{title}</h2> {content}</section> }.into_any()
+}
+
+fn run_row(queued: &QueuedRun, fleet: &Fleet) -> AnyView {
+    let run = &queued.summary;
+    let finished = run.trials + run.unmeasured;
+    view! {
+        <tr>
+            <th scope="row"><a href=links::run(run.run)>{run.campaign.clone()}</a> {badges::simulated(run.simulated)}</th>
+            <td>{time::ago(run.started_at, fleet.now)}</td>
+            <td class="plot">{meter(finished, run.planned, "accent")}</td>
+            <td class="number">{format!("{} / {}", text::thousands(finished), text::thousands(run.planned))}</td>
+            <td class="number">{run.in_flight}</td>
+            <td class="number">{text::thousands(queued.waiting)}</td>
+        </tr>
+    }
+    .into_any()
+}
+
+fn worker_row(worker: &FleetWorker, fleet: &Fleet) -> AnyView {
+    view! {
+        <tr>
+            <th scope="row">{worker.name.clone()}</th>
+            <td>{badges::liveness(worker.alive)}</td>
+            <td>{worker.endpoints.join(", ")}</td>
+            <td class="number">{format!("{} / {}", worker.leases, worker.slots)}</td>
+            <td>{time::ago(worker.seen_at, fleet.now)}</td>
+        </tr>
+    }
+    .into_any()
+}
+
+fn quota_row(quota: &ModelQuota) -> AnyView {
+    view! {
+        <tr>
+            <th scope="row">{quota.endpoint.clone()}</th>
+            <td>{quota.model.clone()}</td>
+            <td class="number">{quota.per_minute.map_or("No limit known".to_owned(), text::thousands)}</td>
+            <td>{if quota.wait_ms < 1000 { "Now".to_owned() } else { format!("In {}", text::duration(quota.wait_ms)) }}</td>
+        </tr>
+    }
+    .into_any()
+}

@@ -1,0 +1,29 @@
+use leptos::prelude::*;
+
+use crate::parts::frame::{Frame, Section};
+
+/// `next` is the page to go on to. `role` is that of a reader who is signed in already.
+pub fn sign_in_page(next: &str, role: Option<&str>, refusal: Option<&str>) -> String {
+    let signed_in = role.map(|role| {
+        view! {
+            <form method="post" action="/sign-out" class="split">
+                <span>{format!("You are signed in as {role}.")}</span>
+                <button class="button" id="sign-out">"Sign out"</button>
+            </form>
+        }
+    });
+    let body = view! {
+        <section class="card sign-in">
+            <h1>"Sign in"</h1>
+            {signed_in}
+            <p class="muted">"Enter a viewer token to read, or an admin token to start and cancel runs too. This server’s operator has them."</p>
+            {refusal.map(|refusal| view! { <p class="notice" role="alert">{refusal.to_owned()}</p> })}
+            <form method="post" action="/sign-in">
+                <input type="hidden" name="next" value=next.to_owned() />
+                <label class="field"><span>"Token"</span> <input type="password" name="token" id="token" autocomplete="current-password" required autofocus /></label>
+                <button class="button primary" id="sign-in">"Sign in"</button>
+            </form>
+        </section>
+    };
+    Frame::new("Sign in", Section::None).around(body.into_any())
+}
