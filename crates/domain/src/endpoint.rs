@@ -16,6 +16,8 @@ pub struct Endpoint {
     /// The variable that holds the key. Where it is named, it must be set.
     pub key_env: Option<String>,
     pub ceilings: Ceilings,
+    /// The server gives different replies the same id, so a repeated id is no sign of a cache.
+    pub reuses_ids: bool,
     /// The total deadline of one call.
     pub timeout: Duration,
     /// How long a run waits for an endpoint that has stopped answering.
@@ -35,6 +37,7 @@ impl Endpoint {
             declared: true,
             key_env: None,
             ceilings: Ceilings::default(),
+            reuses_ids: false,
             timeout: Self::DEFAULT_TIMEOUT,
             max_outage: Self::DEFAULT_MAX_OUTAGE,
         }

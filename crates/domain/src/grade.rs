@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::named_enum;
+use crate::{Reading, named_enum};
 
 /// The gates' judgement of one answer.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -10,6 +10,9 @@ pub struct Grade {
     pub wrapping: Option<Wrapping>,
     /// All from the first gate that failed. Empty for a pass.
     pub violations: Vec<Violation>,
+    /// Set where the answer got through gate A.
+    #[serde(skip)]
+    pub reading: Option<Box<Reading>>,
 }
 
 impl Grade {
@@ -26,9 +29,10 @@ impl Grade {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Violation {
     pub gate: Gate,
-    /// A parse reason such as `no_json`, or the schema keyword that failed.
+    /// A parse reason such as `no_json`, the schema keyword that failed, or a reason of gate C.
     pub reason: String,
-    /// The field as users write it: `customer.email`, `items[].sku`. Empty for the whole answer.
+    /// The field as users write it: `customer.email`, `items[].sku`. Empty for the whole answer. For a rule,
+    /// its name.
     pub path: String,
     /// One line that says what is wrong with this answer.
     pub message: String,

@@ -1,7 +1,9 @@
 //! The types that Probity's crates share: the plan, calls, grades, leases and reports. No I/O.
 
 mod call;
+mod checks;
 mod counts;
+mod reading;
 mod deal;
 mod endpoint;
 mod fingerprint;
@@ -17,7 +19,9 @@ pub mod text;
 mod trial;
 
 pub use call::*;
+pub use checks::*;
 pub use counts::*;
+pub use reading::*;
 pub use deal::*;
 pub use endpoint::*;
 pub use grade::*;

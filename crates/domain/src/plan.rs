@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
-use crate::{Endpoint, Usage, Wrapping, fingerprint::fingerprint, named_enum};
+use crate::{Checks, Endpoint, Usage, Wrapping, fingerprint::fingerprint, named_enum};
 
 /// A validated campaign with every file read in: all that a coordinator or a worker needs to run it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -19,8 +19,11 @@ pub struct Plan {
     pub cases: Vec<Case>,
     /// Sorted, without repeats.
     pub accept: Vec<Wrapping>,
+    pub checks: Checks,
     /// Per cell.
     pub trials: u32,
+    /// The most repair calls after a failure, up to [`Plan::MAX_REPAIRS`].
+    pub repair: u32,
     pub require: Option<f64>,
     pub budget: Budget,
     /// The answers come from Probity's simulator, and every view must say so.
@@ -36,6 +39,8 @@ pub struct Cell {
 }
 
 impl Plan {
+    pub const MAX_REPAIRS: u32 = 2;
+
     pub fn cell_count(&self) -> usize {
         self.models.len() * self.schemas.len() * self.prompts.len()
     }
@@ -170,16 +175,26 @@ pub struct Prompt {
     pub user: String,
 }
 
+/// A failed answer and what the model is told of it: an assistant turn, then a user turn.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RepairTurn {
+    pub answer: String,
+    pub feedback: String,
+}
+
 /// One input.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Case {
     pub id: String,
     pub variables: Map<String, Value>,
+    /// By field path. Null says that the input lacks the field, so that any value is invented.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub expect: Map<String, Value>,
 }
 
 impl Default for Case {
     fn default() -> Self {
-        Self { id: "default".to_owned(), variables: Map::new() }
+        Self { id: "default".to_owned(), variables: Map::new(), expect: Map::new() }
     }
 }
 
@@ -211,7 +226,9 @@ impl Plan {
             prompts: vec![PromptVersion { name: default(), system: None, user: prompt.to_owned() }],
             cases: vec![Case::default()],
             accept: Wrapping::ALL.to_vec(),
+            checks: Checks::default(),
             trials: 20,
+            repair: 0,
             require: None,
             budget: Budget::default(),
             simulated: false,

@@ -32,9 +32,9 @@ impl Part {
 impl Plan {
     /// One for each cell.
     pub fn revisions(&self) -> Vec<String> {
-        let mut cases: Vec<_> = self.cases.iter().map(|case| fingerprint(&by_key(&case.variables))).collect();
+        let mut cases: Vec<_> = self.cases.iter().map(|case| fingerprint(&(by_key(&case.variables), by_key(&case.expect)))).collect();
         cases.sort_unstable();
-        let (cases, checks) = (fingerprint(&cases), fingerprint(&self.accept));
+        let (cases, checks) = (fingerprint(&cases), fingerprint(&(&self.accept, &self.checks)));
         let revisions = self.cells().map(|cell| {
             let (model, endpoint) = (&self.models[cell.model], self.endpoint_of(cell.model));
             let (schema, prompt) = (&self.schemas[cell.schema], &self.prompts[cell.prompt]);
@@ -70,7 +70,7 @@ mod tests {
         let schema = json!({"properties": {"a": {}, "b": {}}});
         let mut plan = Plan::single(Endpoint::new("lab", Api::Openai, "http://lab/v1"), "m", schema, "Go");
         plan.cases = ["x", "y"]
-            .map(|id| Case { id: id.into(), variables: Map::from_iter([("text".into(), json!(id))]) })
+            .map(|id| Case { id: id.into(), variables: Map::from_iter([("text".into(), json!(id))]), ..Case::default() })
             .into();
         plan
     }

@@ -137,7 +137,7 @@ mod tests {
             span: None,
         };
         let result =
-            TrialResult::Measured(Grade { wrapping: None, violations: vec![violation("a"), violation("b")] });
+            TrialResult::Measured(Grade { wrapping: None, violations: vec![violation("a"), violation("b")], reading: None });
         assert_eq!(result.reasons().iter().map(|(_, message)| *message).collect::<Vec<_>>(), ["a"]);
     }
 }

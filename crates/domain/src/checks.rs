@@ -1,0 +1,32 @@
+use serde::{Deserialize, Serialize};
+
+/// Gate C for every case of a plan. Each case adds its own [`Case::expect`](crate::Case::expect).
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Checks {
+    pub rules: Vec<Rule>,
+    pub grounded: Vec<Grounded>,
+    pub evidence: Vec<Evidence>,
+}
+
+/// CEL over `output`, `case` and `now`, which must come out true.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Rule {
+    pub name: String,
+    pub expression: String,
+}
+
+/// The text of the field `field` must occur in the case's variable `source`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Grounded {
+    pub field: String,
+    pub source: String,
+}
+
+/// The field `value` needs a quote in the field `quote`, which must occur in the case's variable `source`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Evidence {
+    pub value: String,
+    pub quote: String,
+    pub source: String,
+}
