@@ -28,7 +28,7 @@ pub(crate) struct CampaignFile {
     pub name: Option<String>,
     #[serde(default)]
     pub endpoints: Named<EndpointEntry>,
-    pub models: Vec<TextOr<ModelEntry>>,
+    pub models: Option<Vec<TextOr<ModelEntry>>>,
     pub schema: Option<Verbatim>,
     pub schemas: Option<Named<Verbatim>>,
     pub prompt: Option<TextOr<PromptEntry>>,

@@ -11,6 +11,7 @@ mod endpoints;
 mod error;
 mod excerpt;
 mod file;
+mod grading;
 mod models;
 mod operator;
 mod prompts;
@@ -23,6 +24,7 @@ mod values;
 use std::path::Path;
 
 pub use error::CampaignError;
+pub use grading::{Grading, load_grading, load_schema};
 pub use operator::{built_in_endpoint, worker_endpoints};
 use probity_domain::{Draft, Plan, text::one_line};
 
@@ -36,7 +38,7 @@ use crate::{
     file::CampaignFile,
     models::Models,
     prompts::LoadedPrompt,
-    source::{MAX_FILE_MIB, Place, Source},
+    source::Place,
 };
 
 /// Command-line flags, which beat the file.
@@ -56,24 +58,25 @@ pub struct Campaign {
     pub plan: Plan,
     /// Each is one line that starts with `file:line`, and is safe to show.
     pub warnings: Vec<String>,
+    /// What would make a schema a better contract. One line each, in the form of a warning.
+    pub lints: Vec<String>,
     model_places: Vec<Place>,
 }
 
 /// Needs no key: see [`Campaign::require_keys`].
 pub fn load(path: &Path, overrides: &Overrides, env: Env) -> Result<Campaign> {
-    let document = Document::by_extension(Source::read(path, MAX_FILE_MIB)?)?;
+    let document = Document::campaign(path)?;
     let root = document.root();
-    if !root.is_map() {
-        return Err(root.error("this is not a campaign", "a campaign has `models:`, `schema:` and `prompt:`"));
-    }
     let file: CampaignFile = root.read()?;
+    let no_models = || root.error("`models` is missing", "add `models:` with its value");
+    let models = file.models.as_ref().ok_or_else(no_models)?;
     let schemas = values::versions("schema", file.schema.as_ref(), file.schemas.as_ref(), root)?;
     let prompts = values::versions("prompt", file.prompt.as_ref(), file.prompts.as_ref(), root)?;
-    sampling::check_cells(file.models.len(), schemas.len(), prompts.len(), root)?;
+    sampling::check_cells(models.len(), schemas.len(), prompts.len(), root)?;
 
     let mut warnings = Vec::new();
     let catalogue = Catalogue::read(&file.endpoints, root.near("endpoints"), overrides.on_server)?;
-    let models = Models::read(&file.models, root.near("models"), &catalogue, env)?;
+    let models = Models::read(models, root.near("models"), &catalogue, env)?;
     let draft = overrides.draft.or(draft(&file, root)?).unwrap_or_default();
     let schemas = schemas.iter().map(|version| schema::read(&version.name, version.at, draft, &mut warnings));
     let schemas = schemas.collect::<Result<Vec<_>>>()?;
@@ -90,8 +93,10 @@ pub fn load(path: &Path, overrides: &Overrides, env: Env) -> Result<Campaign> {
     let plan = Plan {
         name: name(&file, root)?,
         accept: sampling::accept(file.accept.as_deref(), root.near("accept"))?,
+        checks: Default::default(),
         trials,
-        require: sampling::require(&file, overrides, trials, root)?,
+        repair: 0,
+        require: sampling::reachable_require(&file, overrides, trials, root)?,
         budget: sampling::budget(&file.budget, &models, root.near("budget"))?,
         endpoints: models.endpoints,
         models: models.models,
@@ -107,7 +112,7 @@ pub fn load(path: &Path, overrides: &Overrides, env: Env) -> Result<Campaign> {
         warnings.extend(doubts::about_model(model, place, &plan));
     }
     warnings.extend(doubts::about_size(&plan, root));
-    Ok(Campaign { plan, warnings, model_places: models.places })
+    Ok(Campaign { plan, warnings, lints: Vec::new(), model_places: models.places })
 }
 
 impl Campaign {
@@ -136,6 +141,7 @@ impl std::fmt::Debug for Campaign {
             .debug_struct("Campaign")
             .field("plan", &self.plan)
             .field("warnings", &self.warnings)
+            .field("lints", &self.lints)
             .finish()
     }
 }

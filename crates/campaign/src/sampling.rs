@@ -30,7 +30,7 @@ pub(crate) fn check_cells(models: usize, schemas: usize, prompts: usize, root: C
 }
 
 pub(crate) fn trials(file: &CampaignFile, overrides: &Overrides, cases: usize, root: Cursor) -> Result<u32> {
-    let setting = Setting { key: "trials", by_flag: overrides.trials.is_some(), root };
+    let setting = Setting { key: "trials", root: overrides.trials.is_none().then_some(root) };
     let default = u32::try_from(cases).unwrap_or(MAX_TRIALS).max(DEFAULT_TRIALS);
     let trials = overrides.trials.or(file.trials).unwrap_or(default);
     if !(1..=MAX_TRIALS).contains(&trials) {
@@ -40,14 +40,14 @@ pub(crate) fn trials(file: &CampaignFile, overrides: &Overrides, cases: usize, r
     Ok(trials)
 }
 
+/// `root` is the campaign that `written` comes from, if there is one.
 pub(crate) fn require(
-    file: &CampaignFile,
+    written: Option<f64>,
     overrides: &Overrides,
-    trials: u32,
-    root: Cursor,
+    root: Option<Cursor>,
 ) -> Result<Option<f64>> {
-    let setting = Setting { key: "require", by_flag: overrides.require.is_some(), root };
-    let Some(require) = overrides.require.or(file.require) else { return Ok(None) };
+    let setting = Setting { key: "require", root: root.filter(|_| overrides.require.is_none()) };
+    let Some(require) = overrides.require.or(written) else { return Ok(None) };
     if !(0.0..1.0).contains(&require) {
         let help = if require > 1.0 && require < 100.0 {
             format!("for {require}%, write {}", (require * 1e6).round() / 1e8)
@@ -56,6 +56,17 @@ pub(crate) fn require(
         };
         return Err(setting.error("must be a rate from 0 to below 1", &help));
     }
+    Ok(Some(require))
+}
+
+pub(crate) fn reachable_require(
+    file: &CampaignFile,
+    overrides: &Overrides,
+    trials: u32,
+    root: Cursor,
+) -> Result<Option<f64>> {
+    let setting = Setting { key: "require", root: overrides.require.is_none().then_some(root) };
+    let Some(require) = require(file.require, overrides, Some(root))? else { return Ok(None) };
     let needed = trials_to_reach(require, 1.0).unwrap_or(u64::MAX);
     if needed > trials.into() {
         let (planned, least) = (count(trials.into(), "trial"), thousands(needed));
@@ -74,16 +85,15 @@ pub(crate) fn require(
 /// A value that comes from a flag or from the file.
 struct Setting<'a> {
     key: &'static str,
-    by_flag: bool,
-    root: Cursor<'a>,
+    /// Absent for a flag.
+    root: Option<Cursor<'a>>,
 }
 
 impl Setting<'_> {
     fn error(&self, fault: &str, help: &str) -> CampaignError {
-        if self.by_flag {
-            CampaignError::new(format!("`--{}` {fault}", self.key), help)
-        } else {
-            self.root.near(self.key).error(format!("`{}` {fault}", self.key), help)
+        match self.root {
+            None => CampaignError::new(format!("`--{}` {fault}", self.key), help),
+            Some(root) => root.near(self.key).error(format!("`{}` {fault}", self.key), help),
         }
     }
 }

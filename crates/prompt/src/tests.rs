@@ -9,7 +9,8 @@ const VARIABLES: &str = r#"{
 
 fn render_parts(system: Option<&str>, user: &str) -> Result<Prompt, TemplateError> {
     let version = PromptVersion { name: "v".into(), system: system.map(Into::into), user: user.into() };
-    let case = Case { id: "1".into(), variables: serde_json::from_str(VARIABLES).unwrap() };
+    let case =
+        Case { id: "1".into(), variables: serde_json::from_str(VARIABLES).unwrap(), ..Case::default() };
     Template::compile(&version)?.render(&serde_json::from_str(SCHEMA).unwrap(), &case)
 }
 

@@ -116,7 +116,7 @@ impl Cases {
                 format!("the other is at {}; give each case its own `id`", self.places[first].describe());
             return Err(place.error(format!("two cases have the id {}", quoted(&id)), help));
         }
-        self.cases.push(Case { id, variables });
+        self.cases.push(Case { id, variables, expect: Map::new() });
         self.places.push(place);
         Ok(())
     }

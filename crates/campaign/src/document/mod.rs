@@ -4,13 +4,13 @@ mod json;
 mod typed;
 mod yaml;
 
-use std::{collections::HashSet, ops::Range, rc::Rc, sync::Arc};
+use std::{collections::HashSet, ops::Range, path::Path, rc::Rc, sync::Arc};
 
 use serde_json::{Number, Value};
 
 use crate::{
     error::{CampaignError, Result, quoted},
-    source::{Place, Source},
+    source::{MAX_FILE_MIB, Place, Source},
 };
 
 /// Leaves room for a plan around a schema within serde_json's own limit of 128.
@@ -38,6 +38,15 @@ impl Document {
         } else {
             Self::yaml(source)
         }
+    }
+
+    pub(crate) fn campaign(path: &Path) -> Result<Self> {
+        let document = Self::by_extension(Source::read(path, MAX_FILE_MIB)?)?;
+        if !document.root().is_map() {
+            let help = "a campaign has `models:`, `schema:` and `prompt:`";
+            return Err(document.root().error("this is not a campaign", help));
+        }
+        Ok(document)
     }
 
     pub(crate) fn root(&self) -> Cursor<'_> {

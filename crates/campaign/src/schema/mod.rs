@@ -2,14 +2,16 @@
 
 mod bundle;
 mod keywords;
-mod lint;
 mod schema_file;
+mod slips;
+
+use std::path::Path;
 
 use probity_domain::{Draft, SchemaVersion};
 use probity_grade::Contract;
 use serde_json::Value;
 
-use self::{bundle::Bundle, schema_file::SchemaFile};
+use self::{bundle::Bundle, schema_file::SchemaFile, slips::Doubt};
 use crate::{
     document::Cursor,
     error::{Result, quoted},
@@ -22,8 +24,22 @@ pub(crate) fn read(
     draft: Draft,
     warnings: &mut Vec<String>,
 ) -> Result<SchemaVersion> {
-    let bundle = Bundle::new(root(at, draft)?)?;
-    lint::check(&bundle, warnings)?;
+    compile(name, Bundle::new(root(at, draft)?)?, draft, Doubt::Refuse, warnings)
+}
+
+/// A file that is named as a schema and nothing else. No call is paid for, so a doubt does not stop it.
+pub(crate) fn read_alone(path: &Path, draft: Draft, warnings: &mut Vec<String>) -> Result<SchemaVersion> {
+    compile("default", Bundle::new(SchemaFile::read(path, draft)?)?, draft, Doubt::Warn, warnings)
+}
+
+fn compile(
+    name: &str,
+    bundle: Bundle,
+    draft: Draft,
+    doubt: Doubt,
+    warnings: &mut Vec<String>,
+) -> Result<SchemaVersion> {
+    slips::check(&bundle, doubt, warnings)?;
     let version = SchemaVersion { name: name.to_owned(), document: bundle.document.clone(), draft };
     Contract::compile(&version).map_err(|error| {
         let message = format!("schema {} is not valid: {}", quoted(name), error.message);

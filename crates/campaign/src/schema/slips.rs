@@ -8,7 +8,10 @@ use super::{
     bundle::Bundle,
     keywords::{self, among, child, constrains_from, subschemas},
 };
-use crate::error::{Result, quoted};
+use crate::{
+    error::{Result, quoted},
+    source::Place,
+};
 
 /// Keys under which a provider's request holds the schema.
 const WRAPPER_KEYS: &str = "schema json_schema response_format parameters input_schema function";
@@ -18,18 +21,41 @@ const FOREIGN_WORDS: &str = "example comment";
 const TELLING_KEYWORDS: &str =
     "type properties patternProperties required $ref allOf anyOf oneOf enum const not if";
 const MAX_WARNINGS: usize = 10;
+const NOT_A_SCHEMA: &str =
+    "this constrains nothing, so every answer would pass; it looks like an example, not a JSON Schema";
+const DESCRIBE_THE_FIELDS: &str = r#"describe the fields: {"type": "object", "properties": {"id": {"type": "string"}}, "required": ["id"]}"#;
 
-pub(super) fn check(bundle: &Bundle, warnings: &mut Vec<String>) -> Result<()> {
-    check_root(bundle, warnings)?;
-    let mut warned = Vec::new();
+/// What to do about a valid schema that is probably not what its author meant.
+#[derive(Clone, Copy)]
+pub(super) enum Doubt {
+    Refuse,
+    Warn,
+}
+
+impl Doubt {
+    fn raise(self, place: &Place, message: &str, help: &str, warnings: &mut Vec<String>) -> Result<()> {
+        match self {
+            Self::Refuse => return Err(place.error(message, help)),
+            Self::Warn => warnings.push(place.warning(format!("{message}; {help}"))),
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn check(bundle: &Bundle, doubt: Doubt, warnings: &mut Vec<String>) -> Result<()> {
+    check_root(bundle, doubt, warnings)?;
+    let (mut warned, mut misspellings) = (Vec::new(), Vec::new());
     for (pointer, schema) in subschemas(&bundle.document, "") {
         for keyword in schema.keys() {
             let place = || bundle.locate(&child(&pointer, keyword)).key_place();
             if let Some(meant) = misspelt(keyword) {
                 let help = format!("did you mean `{meant}`? If the word is your own, start it with `x-`");
-                return Err(place().error(format!("{} is not a JSON Schema keyword", quoted(keyword)), help));
-            }
-            if warned.len() < MAX_WARNINGS
+                if !misspellings.contains(&keyword) && misspellings.len() < MAX_WARNINGS {
+                    let message = format!("{} is not a JSON Schema keyword", quoted(keyword));
+                    doubt.raise(&place(), &message, &help, warnings)?;
+                    misspellings.push(keyword);
+                }
+            } else if warned.len() < MAX_WARNINGS
                 && !warned.contains(&keyword)
                 && let Some(reason) = why_ignored(keyword, schema, bundle.draft)
             {
@@ -41,7 +67,7 @@ pub(super) fn check(bundle: &Bundle, warnings: &mut Vec<String>) -> Result<()> {
     Ok(())
 }
 
-fn check_root(bundle: &Bundle, warnings: &mut Vec<String>) -> Result<()> {
+fn check_root(bundle: &Bundle, doubt: Doubt, warnings: &mut Vec<String>) -> Result<()> {
     let root = match &bundle.document {
         Value::Object(root) if !root.is_empty() => root,
         // Nobody writes `{}` or `true` by accident.
@@ -55,7 +81,7 @@ fn check_root(bundle: &Bundle, warnings: &mut Vec<String>) -> Result<()> {
             return Ok(());
         }
         Value::Bool(false) => return Ok(()),
-        _ => return Err(not_a_schema(bundle)),
+        _ => return Err(bundle.locate("").error(NOT_A_SCHEMA, DESCRIBE_THE_FIELDS)),
     };
     let names_a_request = |value: &Value| value == "json_schema" || value == "function";
     // An example may happen to have a field called `format` or `items`.
@@ -73,14 +99,7 @@ fn check_root(bundle: &Bundle, warnings: &mut Vec<String>) -> Result<()> {
             format!("keep only the schema itself, which is inside `{key}`"),
         ));
     }
-    Err(not_a_schema(bundle))
-}
-
-fn not_a_schema(bundle: &Bundle) -> crate::CampaignError {
-    bundle.locate("").error(
-        "this constrains nothing, so every answer would pass; it looks like an example, not a JSON Schema",
-        r#"describe the fields: {"type": "object", "properties": {"id": {"type": "string"}}, "required": ["id"]}"#,
-    )
+    doubt.raise(&bundle.locate("").place(), NOT_A_SCHEMA, DESCRIBE_THE_FIELDS, warnings)
 }
 
 fn is_known(word: &str) -> bool {
