@@ -11,9 +11,15 @@ pub const PATH: &str = "chat/completions";
 const NAME: &str = "answer";
 
 pub fn body(request: &Request) -> Map<String, Value> {
-    let Request { model, schema, prompt } = *request;
+    let Request { model, schema, prompt, repairs } = *request;
     let system = prompt.system.iter().map(|system| json!({"role": "system", "content": system}));
-    let messages = system.chain([json!({"role": "user", "content": prompt.user})]).collect();
+    let repairs = repairs.iter().flat_map(|turn| {
+        [
+            json!({"role": "assistant", "content": turn.answer}),
+            json!({"role": "user", "content": turn.feedback}),
+        ]
+    });
+    let messages = system.chain([json!({"role": "user", "content": prompt.user})]).chain(repairs).collect();
     let named = |field: &str| {
         let mut named = json!({"name": NAME, "strict": true});
         named[field] = schema.clone();

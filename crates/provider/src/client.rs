@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use probity_domain::{Api, CallFacts, Endpoint, Model, Prompt, RateSignals, text};
+use probity_domain::{Api, CallFacts, Endpoint, Model, Prompt, RateSignals, RepairTurn, text};
 use reqwest::header::{AUTHORIZATION, HeaderMap};
 use serde_json::Value;
 use tokio::time::{Instant, timeout};
@@ -35,6 +35,8 @@ pub struct Request<'a> {
     pub model: &'a Model,
     pub schema: &'a Value,
     pub prompt: &'a Prompt,
+    /// Earlier answers that failed, each with its feedback. They follow the prompt as plain text in every mode.
+    pub repairs: &'a [RepairTurn],
 }
 
 /// Never holds a key.

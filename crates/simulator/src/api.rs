@@ -21,6 +21,8 @@ pub struct Question {
     /// The tool to call, if one is offered.
     pub tool: Option<String>,
     pub output_cap: Option<u64>,
+    /// Whether it holds an assistant turn.
+    pub is_repair: bool,
 }
 
 pub struct Completion<'a> {
@@ -30,6 +32,7 @@ pub struct Completion<'a> {
     pub output: &'a Output,
     pub served_model: &'a str,
     pub fingerprint: Option<&'a str>,
+    pub reply_id: Option<&'a str>,
 }
 
 /// An error of the provider's own.

@@ -28,6 +28,7 @@ pub fn question(body: &[u8]) -> Result<Question, Denial> {
     });
     Ok(Question {
         prompt: texts.collect::<Vec<_>>().join("\n"),
+        is_repair: request.messages.iter().any(|message| message.role == "assistant"),
         model: request.model,
         tool: request.tools.into_iter().next().map(|tool| tool.function.name),
         output_cap: request.max_completion_tokens.or(request.max_tokens),
@@ -47,6 +48,8 @@ struct Request {
 #[derive(Deserialize)]
 struct Message {
     #[serde(default)]
+    role: String,
+    #[serde(default)]
     content: Value,
 }
 
@@ -61,7 +64,7 @@ struct Function {
 }
 
 pub fn completion(completion: &Completion) -> Value {
-    let Completion { number, question, output, served_model, fingerprint } = completion;
+    let Completion { number, question, output, served_model, fingerprint, reply_id } = completion;
     let mut message = json!({"role": "assistant", "content": null, "refusal": null});
     let mut finish_reason = "stop";
     match (output.intent, &question.tool) {
@@ -79,9 +82,10 @@ pub fn completion(completion: &Completion) -> Value {
     }
     let (input, output) = (tokens(&question.prompt), tokens(&output.text));
     let created = UNIX_EPOCH.elapsed().unwrap_or_default();
+    // The time keeps ids fresh from one simulator to the next.
+    let fresh_id = format!("chatcmpl-sim-{:x}-{number}", created.as_micros());
     json!({
-        // The time keeps ids fresh from one simulator to the next.
-        "id": format!("chatcmpl-sim-{:x}-{number}", created.as_micros()),
+        "id": reply_id.unwrap_or(&fresh_id),
         "object": "chat.completion",
         "created": created.as_secs(),
         "model": served_model,

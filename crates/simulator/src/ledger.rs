@@ -60,8 +60,8 @@ pub struct Ledger {
     received: VecDeque<(String, HeaderMap, Bytes)>,
     first_accepted: Option<Duration>,
     buckets: HashMap<String, Buckets>,
-    /// By the place of a behaviour in the script.
-    answered: HashMap<usize, u64>,
+    /// By the place of a behaviour in the script, and whether they are repairs.
+    answered: HashMap<(usize, bool), u64>,
     /// By the place of a fault rule in the script.
     matched: HashMap<usize, u64>,
 }
@@ -128,9 +128,9 @@ impl Ledger {
         admission
     }
 
-    /// Returns how many answers this behaviour gave before.
-    pub fn take_turn(&mut self, behaviour: usize) -> u64 {
-        let answered = self.answered.entry(behaviour).or_default();
+    /// Returns how many first answers, or repairs, this behaviour gave before.
+    pub fn take_turn(&mut self, behaviour: usize, is_repair: bool) -> u64 {
+        let answered = self.answered.entry((behaviour, is_repair)).or_default();
         std::mem::replace(answered, *answered + 1)
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rand::{Rng, RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 use serde_json::{Value, json};
 
-use crate::{Behaviour, Failure, Wrapping, ticket};
+use crate::{Behaviour, Failure, Wrapping, api::Question, ticket};
 
 #[derive(Debug, PartialEq)]
 pub struct Output {
@@ -30,13 +30,19 @@ pub fn generator(numbers: &[u64]) -> impl Rng + use<> {
 }
 
 /// The answer that follows `answered` earlier ones.
-pub fn draw(behaviour: &Behaviour, answered: u64, as_tool_call: bool, rng: &mut impl Rng) -> Output {
-    if let Some(turn) = answered.checked_rem(behaviour.outputs.len() as u64) {
-        return Output { text: behaviour.outputs[turn as usize].clone(), intent: Intent::Verbatim };
+pub fn draw(behaviour: &Behaviour, answered: u64, question: &Question, rng: &mut impl Rng) -> Output {
+    let scripts_repairs = behaviour.repair_rate.is_some() || !behaviour.repair_outputs.is_empty();
+    let (outputs, pass_rate) = match question.is_repair && scripts_repairs {
+        true => (&behaviour.repair_outputs, behaviour.repair_rate.unwrap_or(behaviour.pass_rate)),
+        false => (&behaviour.outputs, behaviour.pass_rate),
+    };
+    if let Some(turn) = answered.checked_rem(outputs.len() as u64) {
+        return Output { text: outputs[turn as usize].clone(), intent: Intent::Verbatim };
     }
-    let passes = rng.random::<f64>() < behaviour.pass_rate;
+    let passes = rng.random::<f64>() < pass_rate;
     let failure = weighted(&behaviour.failures, rng).unwrap_or(Failure::NoJson);
-    let wrapping = weighted(&behaviour.wrappings, rng).filter(|_| !as_tool_call).unwrap_or(Wrapping::Bare);
+    let wrapping =
+        weighted(&behaviour.wrappings, rng).filter(|_| question.tool.is_none()).unwrap_or(Wrapping::Bare);
     let answer =
         if behaviour.answer == *ticket::DEFAULT { ticket::draw(rng) } else { behaviour.answer.clone() };
     if passes {
@@ -110,7 +116,9 @@ mod tests {
     use super::*;
 
     fn outputs(behaviour: &Behaviour, seed: u64, count: u64) -> Vec<Output> {
-        (0..count).map(|nth| draw(behaviour, nth, false, &mut generator(&[seed, 0, nth]))).collect()
+        (0..count)
+            .map(|nth| draw(behaviour, nth, &Question::default(), &mut generator(&[seed, 0, nth])))
+            .collect()
     }
 
     #[test]

@@ -33,9 +33,12 @@ impl Default for Script {
 #[serde(default, deny_unknown_fields)]
 pub struct Behaviour {
     pub model: Option<String>,
-    /// Looked for in the system and user messages.
+    /// Looked for in all messages.
     pub prompt_contains: Option<String>,
     pub pass_rate: f64,
+    /// The pass rate of repairs: requests that hold an assistant turn. By default, `pass_rate`. Repairs are
+    /// a sequence of their own, so they change no first answer.
+    pub repair_rate: Option<f64>,
     /// Weights. With none, every failure is [`Failure::NoJson`].
     pub failures: BTreeMap<Failure, f64>,
     /// Weights. With none, and in a tool call, answers are bare.
@@ -44,12 +47,16 @@ pub struct Behaviour {
     pub answer: Value,
     /// If there are any, these are cycled verbatim in place of drawn answers.
     pub outputs: Vec<String>,
+    /// The same for repairs. With neither these nor a `repair_rate`, repairs cycle `outputs`.
+    pub repair_outputs: Vec<String>,
     pub latency_ms: u64,
     /// Up to this much is added to the latency.
     pub jitter_ms: u64,
     /// By default, the model that was asked for.
     pub served_model: Option<String>,
     pub fingerprint: Option<String>,
+    /// One id for every reply, as from a cache. By default each is fresh.
+    pub reply_id: Option<String>,
 }
 
 impl Default for Behaviour {
@@ -58,14 +65,17 @@ impl Default for Behaviour {
             model: None,
             prompt_contains: None,
             pass_rate: 1.0,
+            repair_rate: None,
             failures: Failure::ALL.map(|failure| (failure, 1.0)).into(),
             wrappings: [(Wrapping::Bare, 1.0)].into(),
             answer: ticket::DEFAULT.clone(),
             outputs: Vec::new(),
+            repair_outputs: Vec::new(),
             latency_ms: 0,
             jitter_ms: 0,
             served_model: None,
             fingerprint: None,
+            reply_id: None,
         }
     }
 }

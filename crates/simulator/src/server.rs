@@ -183,9 +183,10 @@ impl Provider {
             tokio::time::sleep(latency).await;
         }
         // Drawn after the wait, so that a caller who hangs up takes no answer out of the sequence.
-        let answered = self.ledger().take_turn(place);
-        let mut rng = output::generator(&[script.seed, place as u64, answered]);
-        let output = output::draw(behaviour, answered, question.tool.is_some(), &mut rng);
+        let answered = self.ledger().take_turn(place, question.is_repair);
+        let sequence = if question.is_repair { !(place as u64) } else { place as u64 };
+        let mut rng = output::generator(&[script.seed, sequence, answered]);
+        let output = output::draw(behaviour, answered, question, &mut rng);
         self.ledger().stats.passed += u64::from(output.intent == Intent::Pass);
         api.completion(&Completion {
             number,
@@ -193,6 +194,7 @@ impl Provider {
             output: &output,
             served_model: behaviour.served_model.as_ref().unwrap_or(&question.model),
             fingerprint: behaviour.fingerprint.as_deref(),
+            reply_id: behaviour.reply_id.as_deref(),
         })
     }
 

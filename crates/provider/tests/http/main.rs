@@ -38,7 +38,7 @@ fn model(id: &str, mode: Mode) -> Model {
 
 async fn ask(client: &Client, model: &Model, user: &str) -> Reply {
     let prompt = Prompt { system: None, user: user.into() };
-    client.call(&Request { model, schema: &ticket_schema(), prompt: &prompt }).await
+    client.call(&Request { model, schema: &ticket_schema(), prompt: &prompt, repairs: &[] }).await
 }
 
 async fn call(client: &Client) -> Reply {

@@ -1,6 +1,6 @@
 //! What is sent, where it goes, and what comes back.
 
-use probity_domain::{FaultKind, Finish, Usage};
+use probity_domain::{FaultKind, Finish, RepairTurn, Usage};
 use probity_simulator::Failure;
 
 use super::*;
@@ -28,8 +28,12 @@ async fn each_mode_sends_the_schema_and_params_as_written_and_nothing_else() {
     ] {
         let model =
             Model { params: serde_json::from_str(r#"{"top_p":0.10,"seed":7}"#).unwrap(), ..model("m", mode) };
-        let request =
-            Request { model: &model, schema: &serde_json::from_str(SCHEMA).unwrap(), prompt: &prompt };
+        let request = Request {
+            model: &model,
+            schema: &serde_json::from_str(SCHEMA).unwrap(),
+            prompt: &prompt,
+            repairs: &[],
+        };
         assert_eq!(client.call(&request).await.result.unwrap().finish, Finish::Stop);
         let sent = simulator.requests().pop().unwrap();
         let messages = r#"[{"role":"system","content":"s"},{"role":"user","content":"u"}]"#;
@@ -39,6 +43,20 @@ async fn each_mode_sends_the_schema_and_params_as_written_and_nothing_else() {
             format!(r#"{{"model":"m","messages":{messages},{fields}"top_p":0.10,"seed":7}}"#)
         );
         assert!(!sent.headers.contains_key("authorization"));
+    }
+}
+
+#[tokio::test]
+async fn repair_turns_follow_the_prompt_as_plain_text() {
+    let (simulator, client) = start(Script::default()).await;
+    let prompt = Prompt { system: None, user: "u".into() };
+    let repairs = ["1", "2"].map(|nth| RepairTurn { answer: format!("a{nth}"), feedback: format!("f{nth}") });
+    let expected = [("user", "u"), ("assistant", "a1"), ("user", "f1"), ("assistant", "a2"), ("user", "f2")]
+        .map(|(role, content)| serde_json::json!({"role": role, "content": content}));
+    for mode in Mode::ALL {
+        let (model, schema) = (&model("m", *mode), &ticket_schema());
+        client.call(&Request { model, schema, prompt: &prompt, repairs: &repairs }).await.result.unwrap();
+        assert_eq!(simulator.requests().pop().unwrap().body["messages"].as_array().unwrap(), &expected);
     }
 }
 

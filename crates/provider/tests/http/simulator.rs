@@ -66,6 +66,48 @@ async fn the_first_matching_behaviour_answers_and_none_is_not_found() {
     }
 }
 
+async fn repair(client: &Client) -> Vec<u8> {
+    let prompt = &Prompt { system: None, user: "u".into() };
+    let repairs = &[probity_domain::RepairTurn { answer: "a".into(), feedback: "f".into() }];
+    let request = Request { model: &model("m", Mode::Prompt), schema: &ticket_schema(), prompt, repairs };
+    client.call(&request).await.result.unwrap().text
+}
+
+#[tokio::test]
+async fn repairs_have_their_own_rate_and_leave_first_answers_the_same() {
+    let script = behaving(Behaviour { pass_rate: 0.0, repair_rate: Some(1.0), ..Behaviour::default() });
+    let ((_plain, plain), (simulator, repairing)) = (start(script.clone()).await, start(script).await);
+    for _ in 0..10 {
+        assert_eq!(call(&plain).await.result.unwrap().text, call(&repairing).await.result.unwrap().text);
+        repair(&repairing).await;
+    }
+    assert_eq!(simulator.stats().passed, 10);
+}
+
+#[tokio::test]
+async fn repairs_cycle_their_own_outputs_or_else_the_first_ones() {
+    for (repair_outputs, expected) in [(vec!["x".into(), "y".into()], "axby"), (vec![], "aabb")] {
+        let outputs = vec!["a".into(), "b".into()];
+        let (_simulator, client) =
+            start(behaving(Behaviour { outputs, repair_outputs, ..Behaviour::default() })).await;
+        let mut said = Vec::new();
+        for _ in 0..2 {
+            said.extend(call(&client).await.result.unwrap().text);
+            said.extend(repair(&client).await);
+        }
+        assert_eq!(said, expected.as_bytes());
+    }
+}
+
+#[tokio::test]
+async fn a_cache_repeats_its_reply_id() {
+    let (_simulator, client) =
+        start(behaving(Behaviour { reply_id: Some("cached".into()), ..Behaviour::default() })).await;
+    for _ in 0..2 {
+        assert_eq!(call(&client).await.result.unwrap().reply_id.as_deref(), Some("cached"));
+    }
+}
+
 #[tokio::test]
 async fn held_requests_wait_for_release() {
     let (simulator, client) = start(Script::default()).await;
