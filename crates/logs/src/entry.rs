@@ -1,8 +1,10 @@
 //! What every format is read into.
 
 use jiff::Timestamp;
-use probity_domain::{Answer, Fault};
+use probity_domain::{Answer, Fault, FaultKind};
 use serde_json::{Map, Value};
+
+use crate::MAX_RECORD_BYTES;
 
 /// One record of a log.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,4 +28,37 @@ pub struct Unusable {
     pub fault: Fault,
     /// False for a well-formed record of a request that failed, expired or was cancelled.
     pub is_bad_line: bool,
+}
+
+impl Entry {
+    pub(crate) fn of(line: u64, answer: Result<Answer, Unusable>) -> Self {
+        let (variables, expect) = (Map::new(), Map::new());
+        Self { line, id: None, model: None, prompt: None, time: None, variables, expect, answer }
+    }
+
+    pub(crate) fn bad(line: u64, cause: impl AsRef<str>) -> Self {
+        Self::of(line, Err(Unusable::bad_line(cause)))
+    }
+
+    pub(crate) fn too_long(line: u64) -> Self {
+        Self::bad(line, format!("the record is over the limit of {} MiB", MAX_RECORD_BYTES >> 20))
+    }
+
+    /// The entry as a bad line if there is a cause. What could be read of it stays, to place it in its cell.
+    pub(crate) fn spoiled_by(self, cause: Option<String>) -> Self {
+        match cause {
+            Some(cause) => Self { answer: Err(Unusable::bad_line(cause)), ..self },
+            None => self,
+        }
+    }
+}
+
+impl Unusable {
+    pub(crate) fn bad_line(cause: impl AsRef<str>) -> Self {
+        Self { fault: Fault::new(FaultKind::Unreadable, cause), is_bad_line: true }
+    }
+
+    pub(crate) fn unanswered(fault: Fault) -> Self {
+        Self { fault, is_bad_line: false }
+    }
 }

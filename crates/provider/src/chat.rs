@@ -3,7 +3,7 @@
 use probity_domain::{Answer, Finish, Mode, Usage};
 use serde_json::{Map, Value, json};
 
-use crate::{Request, errors, json::Json, reply::NoAnswer};
+use crate::{Request, errors, json::Json, reply::NoAnswer, said::Said};
 
 pub const PATH: &str = "chat/completions";
 
@@ -40,7 +40,7 @@ pub fn body(request: &Request) -> Map<String, Value> {
     fields.map(|(name, value)| (name.to_owned(), value)).chain(model.params.clone()).collect()
 }
 
-pub fn answer(reply: Json<'_>, mode: Mode) -> Result<Answer, NoAnswer<'_>> {
+pub fn answer(reply: Json<'_>, mode: Option<Mode>) -> Result<Answer, NoAnswer<'_>> {
     let choice = reply.get("choices").first();
     if let Some(holder) = [reply, choice].into_iter().find(|holder| errors::is_reported_in(*holder)) {
         return Err(NoAnswer::Error(holder));
@@ -60,7 +60,7 @@ pub fn answer(reply: Json<'_>, mode: Mode) -> Result<Answer, NoAnswer<'_>> {
     if !message.is_object() && !withheld {
         return Err(NoAnswer::NoCompletion);
     }
-    let (text, finish) = said(message, mode, finish).ok_or(NoAnswer::NoCompletion)?;
+    let (text, finish) = said(message).ok_or(NoAnswer::NoCompletion)?.answer(mode, finish);
     Ok(Answer {
         text,
         finish,
@@ -72,51 +72,32 @@ pub fn answer(reply: Json<'_>, mode: Mode) -> Result<Answer, NoAnswer<'_>> {
     })
 }
 
-fn said(message: Json, mode: Mode, finish: Finish) -> Option<(Vec<u8>, Finish)> {
-    let calls = message.get("tool_calls");
-    if mode == Mode::Tool && calls.first().is_object() {
-        let arguments = calls.items().map(|call| call.get("function").get("arguments").content());
-        return Some((arguments.collect::<Vec<_>>().join(&b'\n'), finish));
-    }
-    let Content { text, mut refusal } = content(message.get("content"))?;
-    refusal.extend(message.get("refusal").bytes().unwrap_or_default());
-    let blank = text.trim_ascii().is_empty();
-    Some(match finish {
-        _ if !refusal.trim_ascii().is_empty() => (if blank { refusal } else { text }, Finish::Refusal),
-        Finish::Refusal => (text, finish),
-        // The cap came before the model had chosen between a call and a message.
-        Finish::Length if blank => (text, finish),
-        _ if mode == Mode::Tool => (text, Finish::NoToolCall),
-        _ => (text, finish),
-    })
-}
-
-#[derive(Default)]
-struct Content {
-    text: Vec<u8>,
-    refusal: Vec<u8>,
-}
-
 /// `None` for a form that no server is known to send, which must not count against the model.
-fn content(content: Json) -> Option<Content> {
-    if !content.is_array() {
+fn said(message: Json) -> Option<Said> {
+    let functions = message.get("tool_calls").items().map(|call| call.get("function"));
+    let functions =
+        functions.chain([message.get("function_call")].into_iter().filter(|call| call.is_object()));
+    let calls = functions.map(|function| function.get("arguments").content()).collect();
+    let mut said = Said { calls, ..Said::default() };
+    let content = message.get("content");
+    match content.bytes() {
+        Some(text) => said.text = text,
         // An object is an answer that the server has parsed already.
-        let text = content
-            .bytes()
-            .or_else(|| (content.is_null() || content.is_object()).then(|| content.content()))?;
-        return Some(Content { text, ..Content::default() });
+        None if content.is_null() || content.is_object() => said.text = content.content(),
+        None if content.is_array() => {}
+        None => return None,
     }
-    let mut joined = Content::default();
     for chunk in content.items() {
         match chunk.get("type").text().as_deref() {
-            Some("text") => joined.text.extend(chunk.get("text").content()),
-            Some("refusal") => joined.refusal.extend(chunk.get("refusal").content()),
+            Some("text") => said.text.extend(chunk.get("text").content()),
+            Some("refusal") => said.refusal.extend(chunk.get("refusal").content()),
             // Thinking and references.
             Some(_) => {}
-            None => joined.text.extend(chunk.get("text").bytes()?),
+            None => said.text.extend(chunk.get("text").bytes()?),
         }
     }
-    Some(joined)
+    said.refusal.extend(message.get("refusal").bytes().unwrap_or_default());
+    Some(said)
 }
 
 fn usage(usage: Json) -> Option<Usage> {

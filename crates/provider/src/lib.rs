@@ -1,5 +1,6 @@
 //! One HTTP call to an LLM provider, and what its reply means. It never retries.
 
+mod anthropic;
 mod body;
 mod chat;
 mod client;
@@ -7,9 +8,12 @@ mod errors;
 mod json;
 mod key;
 mod reply;
+mod responses;
+mod said;
 mod signals;
 mod transport;
 
 pub use client::{Client, Request, SetupError};
-pub use reply::Reply;
+pub use json::Json;
+pub use reply::{Reply, read_stored};
 pub use transport::install_tls;

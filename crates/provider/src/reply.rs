@@ -5,12 +5,13 @@ use probity_domain::{Answer, Api, CallFacts, Fault, FaultKind, Finish, Mode, Rat
 use reqwest::{StatusCode, header::HeaderMap};
 
 use crate::{
+    anthropic,
     body::{self, Body},
     chat,
     errors::ProviderError,
     json::Json,
     key::Key,
-    signals,
+    responses, signals,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -77,6 +78,25 @@ pub fn read(api: Api, mode: Mode, received: &Received, key: &Key) -> Reply {
     }
 }
 
+/// Reads a body that was kept from Chat Completions, Responses or Anthropic's Messages, told apart by its
+/// content. The request is unknown, so tool calls are the answer if there are any, and the text otherwise.
+pub fn read_stored(status: u16, json: Json) -> Result<Answer, Fault> {
+    let reading =
+        Reading { status, headers: &HeaderMap::new(), json, key: &Key::default(), retry_after_s: None };
+    let result = if (200..300).contains(&status) {
+        let holds = |name| json.get(name).is_array();
+        let answer = match () {
+            () if holds("choices") => chat::answer(json, None),
+            () if holds("content") => anthropic::answer(json, None),
+            () => responses::answer(json, None),
+        };
+        reading.explain(answer, json.raw(), false)
+    } else {
+        reading.error(json, json.raw())
+    };
+    result.map(|answer| reading.fit_to_keep(answer))
+}
+
 struct Reading<'a> {
     status: u16,
     headers: &'a HeaderMap,
@@ -88,25 +108,29 @@ struct Reading<'a> {
 impl Reading<'_> {
     fn success(&self, api: Api, mode: Mode, body: &Body) -> Result<Answer, Fault> {
         let answer = match api {
-            Api::Openai => chat::answer(self.json, mode),
+            Api::Openai => chat::answer(self.json, Some(mode)),
         };
+        self.explain(answer, &body.bytes, body.cut)
+    }
+
+    fn explain(&self, answer: Result<Answer, NoAnswer>, body: &[u8], cut: bool) -> Result<Answer, Fault> {
         // White space after a complete reply is the provider's padding, not the model's output.
-        let oversized = body.cut && self.json.is_object() && Json::whole(self.json.raw()).is_null();
+        let oversized = cut && self.json.is_object() && Json::whole(self.json.raw()).is_null();
         let unanswered = |words: String| Err(self.fault(FaultKind::ServerError, &words));
         match answer {
             Ok(answer) if oversized => Ok(Answer { finish: Finish::Oversized, ..answer }),
             Ok(answer) => Ok(answer),
-            Err(NoAnswer::Error(holder)) => self.error(holder, &body.bytes),
+            Err(NoAnswer::Error(holder)) => self.error(holder, body),
             Err(NoAnswer::Abandoned(reason)) => {
                 unanswered(format!("the provider gave up, with finish reason `{reason}`"))
             }
             // A body that ran past the limit on white space alone is no work of the model's.
-            Err(NoAnswer::NoCompletion) if oversized && body.bytes.trim_ascii().len() > Answer::MAX_BYTES => {
-                Ok(Answer { finish: Finish::Oversized, ..Answer::of(body.bytes.clone()) })
+            Err(NoAnswer::NoCompletion) if oversized && body.trim_ascii().len() > Answer::MAX_BYTES => {
+                Ok(Answer { finish: Finish::Oversized, ..Answer::of(body) })
             }
             Err(NoAnswer::NoCompletion) => {
-                let error = ProviderError::new(self.status, self.headers, self.json, &body.bytes);
-                let what = error.message.clone().unwrap_or_else(|| match body.cut {
+                let error = ProviderError::new(self.status, self.headers, self.json, body);
+                let what = error.message.clone().unwrap_or_else(|| match cut {
                     true => format!("over {} MiB of white space", body::MAX_BYTES >> 20),
                     false => "an empty body".to_owned(),
                 });

@@ -1,0 +1,60 @@
+//! A trial as `probity export` writes it.
+
+use probity_domain::{Answer, Fault, FaultKind, Finish};
+use probity_provider::Json;
+
+use super::{
+    Members,
+    key::Key,
+    plain::{Field, Record},
+};
+use crate::{Entry, Unusable};
+
+/// Keys that an export has, and that no other log has all of.
+pub const MARKS: [&str; 5] = ["run", "trial", "case", "outcome", "wrapping"];
+
+pub fn read(line: u64, trial: &Members) -> Option<Entry> {
+    MARKS.iter().try_for_each(|mark| trial.find(mark).map(drop))?;
+    let mut record = Record::new(line);
+    record.set(Key::Id, Field::Json(trial.get("case")));
+    for name in ["output", "model", "prompt", "time", "finish_reason"] {
+        record.set(Key::of(name), Field::Json(trial.get(name)));
+    }
+    let entry = record.finish();
+    let answer = match trial.get("outcome").is("unmeasured") {
+        true => Err(Unusable::unanswered(fault(trial.get("fault")))),
+        false => entry.answer.map(|answer| as_received(answer, trial)),
+    };
+    Some(Entry { answer, ..entry })
+}
+
+fn fault(fault: Json) -> Fault {
+    let kind = fault.get("kind").text().and_then(|kind| kind.parse().ok()).unwrap_or(FaultKind::Unreadable);
+    Fault::new(kind, fault.get("message").text().as_deref().unwrap_or("the trial was unmeasured"))
+}
+
+fn as_received(answer: Answer, trial: &Members) -> Answer {
+    let call =
+        trial.get("calls").items().find(|call| call.get("counted").raw() == b"true").unwrap_or_default();
+    let exact = call.get("output_hex").bytes().and_then(|digits| hex::decode(digits).ok());
+    // These fail whatever the text says, and the provider's finish reason does not always show them.
+    let finish =
+        match trial.get("failures").first().get("reason").text().and_then(|reason| reason.parse().ok()) {
+            Some(
+                finish
+                @ (Finish::Refusal | Finish::GenerationFailed | Finish::NoToolCall | Finish::Oversized),
+            ) => finish,
+            _ => answer.finish,
+        };
+    Answer {
+        // An output that was edited since is taken as edited.
+        text: exact
+            .filter(|exact| String::from_utf8_lossy(exact).as_bytes() == answer.text)
+            .unwrap_or(answer.text),
+        finish,
+        usage: serde_json::from_slice(trial.get("tokens").raw()).ok(),
+        served_model: call.get("served_model").text(),
+        fingerprint: call.get("fingerprint").text(),
+        ..answer
+    }
+}

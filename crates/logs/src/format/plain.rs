@@ -1,0 +1,218 @@
+//! The plain record: `output` and what describes it, from a JSON object or a row of a table.
+
+use probity_domain::{Answer, Fault, FaultKind, Finish, text};
+use probity_provider::Json;
+use serde_json::{Map, Value};
+
+use super::{Members, key::Key};
+use crate::{Entry, Unusable, time};
+
+pub fn read(line: u64, members: &Members) -> Entry {
+    let mut record = Record::new(line);
+    let shouts = members.find("output").is_none();
+    for (name, value) in &members.0 {
+        match str::from_utf8(name).map(Key::of) {
+            Ok(key) => record.set(if shouts { key.in_lower_case() } else { key }, Field::Json(*value)),
+            Err(_) => record.spoil("a key is not valid UTF-8; save the log as UTF-8".to_owned()),
+        }
+    }
+    record.finish()
+}
+
+/// A name from another format, safe to store and show.
+pub fn name(json: Json) -> Option<String> {
+    json.text().map(|name| text::harmless(&name))
+}
+
+#[derive(Clone, Copy)]
+pub enum Field<'a> {
+    Json(Json<'a>),
+    Cell(&'a [u8]),
+}
+
+impl Field<'_> {
+    /// Text without its quotes, or other JSON as it was written. `None` for null.
+    fn bytes(self) -> Option<Vec<u8>> {
+        match self {
+            Self::Json(json) => (!json.is_null()).then(|| json.content()),
+            Self::Cell(cell) => Some(cell.to_vec()),
+        }
+    }
+
+    fn is_nested(self) -> bool {
+        matches!(self, Self::Json(json) if json.is_object() || json.is_array())
+    }
+
+    /// `None` if it is null or blank.
+    fn text(self, key: &Key) -> Result<Option<String>, String> {
+        if self.is_nested() {
+            return Err(format!("`{}` must be text or a number", key.name()));
+        }
+        let text = String::from_utf8(self.bytes().unwrap_or_default()).map_err(|_| not_utf8(key))?;
+        Ok(Some(text::harmless(text.trim())).filter(|text| !text.is_empty()))
+    }
+
+    fn value(self, key: &Key) -> Result<Value, String> {
+        match self {
+            Self::Json(json) => serde_json::from_slice(json.raw()).map_err(|error| match error.to_string() {
+                words if words.starts_with("recursion") => {
+                    format!("`{}` is nested over 127 levels deep", key.name())
+                }
+                _ => not_utf8(key),
+            }),
+            Self::Cell(cell) => str::from_utf8(cell).map(Value::from).map_err(|_| not_utf8(key)),
+        }
+    }
+}
+
+fn not_utf8(key: &Key) -> String {
+    format!("`{}` is not valid UTF-8; save the log as UTF-8", key.name())
+}
+
+/// An entry in the making. It reads on after a fault, so that a bad line still names its model.
+pub struct Record {
+    entry: Entry,
+    output: Option<Vec<u8>>,
+    finish_reason: Option<String>,
+    first_fault: Option<String>,
+}
+
+impl Record {
+    pub fn new(line: u64) -> Self {
+        Self {
+            entry: Entry::of(line, Ok(Answer::default())),
+            output: None,
+            finish_reason: None,
+            first_fault: None,
+        }
+    }
+
+    pub fn set(&mut self, key: Key, field: Field) {
+        if let Err(cause) = self.try_set(key, field) {
+            self.spoil(cause);
+        }
+    }
+
+    pub fn finish(self) -> Entry {
+        let answer = match self.output {
+            Some(output) => answer(output, self.finish_reason),
+            None => Err(Unusable::bad_line(no_output(&self.entry.variables))),
+        };
+        Entry { answer, ..self.entry }.spoiled_by(self.first_fault)
+    }
+
+    fn spoil(&mut self, cause: String) {
+        self.first_fault.get_or_insert(cause);
+    }
+
+    fn try_set(&mut self, key: Key, field: Field) -> Result<(), String> {
+        let entry = &mut self.entry;
+        match &key {
+            Key::Output => return once(&mut self.output, field.bytes(), &key),
+            Key::Id => return once(&mut entry.id, field.text(&key)?, &key),
+            Key::Model => return once(&mut entry.model, field.text(&key)?, &key),
+            // A list of messages is the input, not the name of a version.
+            Key::Prompt if field.is_nested() => {
+                drop(entry.variables.insert("prompt".to_owned(), field.value(&key)?))
+            }
+            Key::Prompt => return once(&mut entry.prompt, field.text(&key)?, &key),
+            Key::Time => {
+                let time = field.text(&key)?.map(|text| time::parse(&text)).transpose()?;
+                return once(&mut entry.time, time, &key);
+            }
+            Key::FinishReason => return once(&mut self.finish_reason, field.text(&key)?, &key),
+            Key::Expect => {
+                expectations(field)?
+                    .into_iter()
+                    .for_each(|(path, value)| expect(&mut entry.expect, path, value));
+            }
+            Key::Expected(path) => {
+                if let Some(value) = expectation(field, path, &key)? {
+                    expect(&mut entry.expect, path.clone(), value);
+                }
+            }
+            Key::Variable(name) => drop(entry.variables.insert(name.clone(), field.value(&key)?)),
+        }
+        Ok(())
+    }
+}
+
+fn once<T: PartialEq>(slot: &mut Option<T>, value: Option<T>, key: &Key) -> Result<(), String> {
+    match (&slot, value) {
+        (Some(first), Some(second)) if *first != second => {
+            return Err(format!("`{}` is given twice; keep one", key.name()));
+        }
+        (None, value) => *slot = value,
+        _ => {}
+    }
+    Ok(())
+}
+
+/// Nested objects become paths, as in a campaign's cases.
+fn expect(expected: &mut Map<String, Value>, path: String, value: Value) {
+    match value {
+        Value::Object(fields) if !fields.is_empty() => {
+            fields.into_iter().for_each(|(name, value)| expect(expected, format!("{path}.{name}"), value));
+        }
+        value => drop(expected.insert(path, value)),
+    }
+}
+
+fn expectations(field: Field) -> Result<Map<String, Value>, String> {
+    let written = field.bytes().filter(|bytes| !bytes.trim_ascii().is_empty());
+    let fields = written.map_or(Ok(None), |bytes| serde_json::from_slice(&bytes));
+    fields
+        .map(Option::unwrap_or_default)
+        .map_err(|_| r#"`expect` must be an object in UTF-8, such as {"amount": 5}"#.to_owned())
+}
+
+fn expectation(field: Field, path: &str, key: &Key) -> Result<Option<Value>, String> {
+    match field {
+        Field::Cell(cell) => match cell.trim_ascii() {
+            b"" => Ok(None),
+            cell if cell.eq_ignore_ascii_case(b"null") => Ok(Some(Value::Null)),
+            cell if path.contains("[]")
+                && let Ok(values) = serde_json::from_slice(cell) =>
+            {
+                Ok(Some(Value::Array(values)))
+            }
+            cell => Field::Cell(cell).value(key).map(Some),
+        },
+        Field::Json(_) => field.value(key).map(Some),
+    }
+}
+
+fn no_output(variables: &Map<String, Value>) -> String {
+    let others: Vec<_> =
+        variables.keys().take(5).map(|name| format!("`{}`", text::one_line(name, 40))).collect();
+    let others =
+        if others.is_empty() { String::new() } else { format!(" (the record has {})", others.join(", ")) };
+    format!("`output` is missing or null{others}; put the model's text there")
+}
+
+fn answer(mut text: Vec<u8>, finish_reason: Option<String>) -> Result<Answer, Unusable> {
+    let finish = match finish_reason.as_deref().unwrap_or_default().to_ascii_lowercase().as_str() {
+        reason @ ("error" | "abort" | "aborted" | "insufficient_system_resource") => {
+            let words = format!("the provider gave up, with finish reason `{reason}`");
+            return Err(Unusable::unanswered(Fault::new(FaultKind::ServerError, words)));
+        }
+        _ if text.len() > Answer::MAX_BYTES => {
+            let starts_a_character = |end: &usize| text[*end] & 0b1100_0000 != 0b1000_0000;
+            let end = (0..=Answer::MAX_BYTES).rev().take(4).find(starts_a_character);
+            text = text[..end.unwrap_or(Answer::MAX_BYTES)].to_vec();
+            Finish::Oversized
+        }
+        "length" | "max_tokens" | "max_output_tokens" | "model_length" | "model_context_window_exceeded" => {
+            Finish::Length
+        }
+        "content_filter" | "content_filtered" | "refusal" | "safety" | "guardrail_intervened" => {
+            Finish::Refusal
+        }
+        "schema_enforcement_failed"
+        | "json_validate_failed"
+        | "tool_use_failed"
+        | "malformed_function_call" => Finish::GenerationFailed,
+        _ => Finish::Stop,
+    };
+    Ok(Answer { finish, finish_reason, ..Answer::of(text) })
+}

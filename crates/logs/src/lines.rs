@@ -1,0 +1,49 @@
+//! JSON Lines: one record on each line.
+
+use probity_provider::Json;
+use serde::de::IgnoredAny;
+
+use crate::{Entry, LogError, format, window::Window};
+
+pub fn next(window: &mut Window) -> Result<Option<Entry>, LogError> {
+    loop {
+        let line = window.line;
+        let length = match window.line_length()? {
+            Some(0) => return Ok(None),
+            Some(length) => length,
+            None => {
+                window.skip_line()?;
+                return Ok(Some(Entry::too_long(line)));
+            }
+        };
+        let entry = entry(line, &window.ahead()[..length]);
+        window.consume(length);
+        if entry.is_some() {
+            return Ok(entry);
+        }
+    }
+}
+
+fn entry(line: u64, bytes: &[u8]) -> Option<Entry> {
+    // Files that were joined end to end keep their byte order marks, and DOS ends a file with Ctrl-Z.
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_end();
+    if matches!(bytes, b"" | b"\x1a") {
+        return None;
+    }
+    let bytes = bytes.strip_suffix(b",").filter(|record| record.ends_with(b"}")).unwrap_or(bytes);
+    let json = Json::whole(bytes);
+    Some(match json.is_object().then_some(Ok(IgnoredAny)).unwrap_or_else(|| serde_json::from_slice(bytes)) {
+        Ok(IgnoredAny) => format::read(line, json),
+        Err(error) => Entry::bad(line, format!("{} at column {}", broken(&error), error.column())),
+    })
+}
+
+/// serde_json's words without its position, which counts from the start of the record.
+pub fn broken(error: &serde_json::Error) -> String {
+    let words = error.to_string();
+    match words.split_once(" at line ") {
+        _ if error.is_eof() => "the record is cut off".to_owned(),
+        Some((cause, _)) => format!("not valid JSON: {cause}"),
+        None => format!("not valid JSON: {words}"),
+    }
+}
