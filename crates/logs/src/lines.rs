@@ -32,9 +32,15 @@ fn entry(line: u64, bytes: &[u8]) -> Option<Entry> {
     }
     let bytes = bytes.strip_suffix(b",").filter(|record| record.ends_with(b"}")).unwrap_or(bytes);
     let json = Json::whole(bytes);
-    Some(match json.is_object().then_some(Ok(IgnoredAny)).unwrap_or_else(|| serde_json::from_slice(bytes)) {
+    let checked = if json.is_object() { Ok(IgnoredAny) } else { serde_json::from_slice(bytes) };
+    Some(match checked {
         Ok(IgnoredAny) => format::read(line, json),
-        Err(error) => Entry::bad(line, format!("{} at column {}", broken(&error), error.column())),
+        Err(error) => {
+            let near =
+                bytes.iter().skip(error.column().saturating_sub(16)).take(32).copied().collect::<Vec<_>>();
+            let near = String::from_utf8_lossy(&near);
+            Entry::bad(line, format!("{} at column {}, near `{near}`", broken(&error), error.column()))
+        }
     })
 }
 

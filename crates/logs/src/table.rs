@@ -71,7 +71,7 @@ impl Table {
             let cause = match broken {
                 Break::Unfinished(_) if window.grow()? => continue,
                 Break::Unfinished(cell)
-                    if !window.ended && !(cell.is_some() && self.next_line_is_a_row(window)) =>
+                    if !window.ended && (cell.is_none() || !self.next_line_is_a_row(window)) =>
                 {
                     skip_long_row(window, cell)?;
                     return Ok(Some(Entry::too_long(line)));

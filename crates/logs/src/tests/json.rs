@@ -53,6 +53,12 @@ fn a_bad_line_names_its_cause_and_keeps_its_model() {
 }
 
 #[test]
+fn broken_json_is_shown_where_it_breaks() {
+    let expected = r#"not valid JSON: expected value at column 22, near `ut":"a","cost":NaN}`"#;
+    assert_eq!(cause(r#"{"output":"a","cost":NaN}"#), expected);
+}
+
+#[test]
 fn every_layout_numbers_its_records_and_goes_on_after_a_broken_one() {
     for (log, expected) in [
         ("A\r\n\r\n{\"output\":\"cut\r\n5\r\n\u{feff}A,\r\n", "1:a 3! 4! 5:a"),
