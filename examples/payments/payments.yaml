@@ -12,6 +12,11 @@ schemas:
   nullable: nullable.schema.json
 prompt: {file: prompts/extract.md}
 cases: messages.csv
+rules:
+  amount-plausible: output.amount > 0 && output.amount < 1000000
+  date-not-in-future: output.date == null || date(output.date) <= now
+grounded: {reference: message}
 trials: 120
+repair: 1
 require: 0.90
-budget: {calls: 600, cost: 0.50, time: 30m}
+budget: {calls: 1000, cost: 0.50, time: 30m}

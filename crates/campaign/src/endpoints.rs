@@ -115,6 +115,7 @@ impl Listing {
             tpm: values::positive(entry.tpm, "tpm", at)?,
             concurrency: values::positive(entry.concurrency, "concurrency", at)?,
         };
+        endpoint.reuses_ids = entry.reuses_ids.unwrap_or(endpoint.reuses_ids);
         endpoint.timeout =
             values::duration(entry.timeout.as_deref(), "timeout", at)?.unwrap_or(endpoint.timeout);
         endpoint.max_outage =

@@ -10,11 +10,11 @@ use serde::{
 use crate::{
     conceal::names_a_secret,
     error::{CampaignError, quoted, unsupported},
+    expect::EXPECT,
 };
 
 /// Keys of the campaign format that this build cannot honour.
-const UNSUPPORTED_KEYS: &[&str] =
-    &["expect", "rules", "grounded", "evidence", "repair", "stop_early", "schedule", "timezone", "watch"];
+const UNSUPPORTED_KEYS: &[&str] = &["stop_early", "schedule", "timezone", "watch"];
 
 /// The user's own JSON, which is taken from the document so that its numbers and key order survive.
 pub(crate) type Verbatim = IgnoredAny;
@@ -34,8 +34,15 @@ pub(crate) struct CampaignFile {
     pub prompt: Option<TextOr<PromptEntry>>,
     pub prompts: Option<Named<TextOr<PromptEntry>>>,
     pub cases: Option<Verbatim>,
+    #[serde(default)]
+    pub rules: Named<String>,
+    #[serde(default)]
+    pub grounded: Named<String>,
+    #[serde(default)]
+    pub evidence: Vec<EvidenceEntry>,
     pub accept: Option<Vec<String>>,
     pub trials: Option<u32>,
+    pub repair: Option<u32>,
     pub require: Option<f64>,
     #[serde(default)]
     pub budget: BudgetEntry,
@@ -51,6 +58,7 @@ pub(crate) struct EndpointEntry {
     pub rpm: Option<u32>,
     pub tpm: Option<u64>,
     pub concurrency: Option<u32>,
+    pub reuses_ids: Option<bool>,
     pub timeout: Option<String>,
     pub max_outage: Option<String>,
 }
@@ -87,6 +95,14 @@ pub(crate) struct FileEntry {
     pub file: String,
 }
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct EvidenceEntry {
+    pub value: String,
+    pub quote: String,
+    pub source: String,
+}
+
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct BudgetEntry {
@@ -100,6 +116,9 @@ pub(crate) struct BudgetEntry {
 pub(crate) fn refused_key(key: &str, expected: &[&str]) -> Option<CampaignError> {
     if UNSUPPORTED_KEYS.contains(&key) {
         return Some(unsupported(&quoted(key), "remove it; a run would not honour it"));
+    }
+    if key == EXPECT {
+        return Some(CampaignError::new("`expect` belongs to a case", "move it into an entry of `cases`"));
     }
     if names_a_secret(key) && !expected.contains(&"tokens") {
         return Some(pasted_key());

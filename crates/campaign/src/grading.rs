@@ -4,7 +4,15 @@ use std::path::Path;
 
 use probity_domain::{Case, Checks, SchemaVersion, Wrapping, text::one_line};
 
-use crate::{Overrides, document::Document, error::Result, file::CampaignFile, sampling, schema, values};
+use crate::{
+    Overrides,
+    document::Document,
+    error::Result,
+    file::CampaignFile,
+    material::{Material, schema_versions},
+    prompts::LoadedPrompt,
+    sampling, schema, values,
+};
 
 #[derive(Clone, Debug)]
 pub struct Grading {
@@ -24,21 +32,24 @@ pub fn load_grading(campaign: &Path, overrides: &Overrides) -> Result<Grading> {
     let document = Document::campaign(campaign)?;
     let root = document.root();
     let file: CampaignFile = root.read()?;
-    let mut warnings = Vec::new();
     let schemas = values::versions("schema", file.schema.as_ref(), file.schemas.as_ref(), root)?;
-    let draft = overrides.draft.or(crate::draft(&file, root)?).unwrap_or_default();
-    let schemas = schemas.iter().map(|version| schema::read(&version.name, version.at, draft, &mut warnings));
-    let schemas = schemas.collect::<Result<Vec<_>>>()?;
-    let cases = match file.cases {
-        Some(_) => crate::Cases::read(root.near("cases"), &Default::default(), &mut warnings)?.cases,
-        None => Vec::new(),
+    // The prompts' variables decide how a table's columns are named, which must be as in a run.
+    let prompts = match (file.prompt.as_ref(), file.prompts.as_ref()) {
+        (None, None) => Vec::new(),
+        (single, several) => values::versions("prompt", single, several, root)?,
     };
+    let prompts = prompts.iter().map(LoadedPrompt::read).collect::<Result<Vec<_>>>()?;
+    let Material { schemas, checks, cases, warnings } =
+        Material::read(&file, root, &schemas, &prompts, overrides)?;
+    if let Some(cases) = &cases {
+        checks.check_cases(cases)?;
+    }
     Ok(Grading {
         name: crate::name(&file, root)?,
-        schemas,
-        cases,
+        schemas: schema_versions(&schemas),
+        cases: cases.map(|cases| cases.cases).unwrap_or_default(),
         accept: sampling::accept(file.accept.as_deref(), root.near("accept"))?,
-        checks: Checks::default(),
+        checks: checks.checks,
         require: sampling::require(file.require, overrides, Some(root))?,
         warnings,
     })
@@ -47,7 +58,7 @@ pub fn load_grading(campaign: &Path, overrides: &Overrides) -> Result<Grading> {
 /// Reads a schema file as the one version, `default`.
 pub fn load_schema(schema: &Path, overrides: &Overrides) -> Result<Grading> {
     let mut warnings = Vec::new();
-    let version = schema::read_alone(schema, overrides.draft.unwrap_or_default(), &mut warnings)?;
+    let version = schema::read_alone(schema, overrides.draft.unwrap_or_default(), &mut warnings)?.version;
     let stem = schema.file_stem().unwrap_or_default().to_string_lossy();
     let name = stem.strip_suffix(".schema").filter(|name| !name.trim().is_empty()).unwrap_or(&stem);
     Ok(Grading {

@@ -4,14 +4,18 @@
 
 mod built_in;
 mod cases;
+mod checks;
 mod conceal;
 mod document;
 mod doubts;
 mod endpoints;
 mod error;
 mod excerpt;
+mod expect;
+mod fields;
 mod file;
 mod grading;
+mod material;
 mod models;
 mod operator;
 mod prompts;
@@ -36,6 +40,7 @@ use crate::{
     endpoints::Catalogue,
     error::{Result, quoted},
     file::CampaignFile,
+    material::{Material, schema_versions},
     models::Models,
     prompts::LoadedPrompt,
     source::Place,
@@ -74,18 +79,16 @@ pub fn load(path: &Path, overrides: &Overrides, env: Env) -> Result<Campaign> {
     let prompts = values::versions("prompt", file.prompt.as_ref(), file.prompts.as_ref(), root)?;
     sampling::check_cells(models.len(), schemas.len(), prompts.len(), root)?;
 
-    let mut warnings = Vec::new();
     let catalogue = Catalogue::read(&file.endpoints, root.near("endpoints"), overrides.on_server)?;
     let models = Models::read(models, root.near("models"), &catalogue, env)?;
-    let draft = overrides.draft.or(draft(&file, root)?).unwrap_or_default();
-    let schemas = schemas.iter().map(|version| schema::read(&version.name, version.at, draft, &mut warnings));
-    let schemas = schemas.collect::<Result<Vec<_>>>()?;
     let prompts = prompts.iter().map(LoadedPrompt::read).collect::<Result<Vec<_>>>()?;
-    let wanted = prompts.iter().flat_map(|prompt| &prompt.variables).map(String::as_str).collect();
-    let cases = match file.cases {
-        Some(_) => Cases::read(root.near("cases"), &wanted, &mut warnings)?,
-        None => Cases::absent(),
-    };
+    let Material { schemas, checks, cases, mut warnings } =
+        Material::read(&file, root, &schemas, &prompts, overrides)?;
+    let cases = cases.unwrap_or_else(Cases::absent);
+    checks.check_cases(&cases)?;
+    let lints =
+        schemas.iter().flat_map(|schema| schema.lints(&cases.cases, &checks.checks.evidence)).collect();
+    let schemas = schema_versions(&schemas);
     let says_json =
         prompts.iter().map(|prompt| prompt.rehearse(&schemas, &cases)).collect::<Result<Vec<_>>>()?;
 
@@ -93,9 +96,9 @@ pub fn load(path: &Path, overrides: &Overrides, env: Env) -> Result<Campaign> {
     let plan = Plan {
         name: name(&file, root)?,
         accept: sampling::accept(file.accept.as_deref(), root.near("accept"))?,
-        checks: Default::default(),
+        checks: checks.checks,
         trials,
-        repair: 0,
+        repair: sampling::repair(&file, root)?,
         require: sampling::reachable_require(&file, overrides, trials, root)?,
         budget: sampling::budget(&file.budget, &models, root.near("budget"))?,
         endpoints: models.endpoints,
@@ -112,7 +115,7 @@ pub fn load(path: &Path, overrides: &Overrides, env: Env) -> Result<Campaign> {
         warnings.extend(doubts::about_model(model, place, &plan));
     }
     warnings.extend(doubts::about_size(&plan, root));
-    Ok(Campaign { plan, warnings, lints: Vec::new(), model_places: models.places })
+    Ok(Campaign { plan, warnings, lints, model_places: models.places })
 }
 
 impl Campaign {
@@ -150,14 +153,6 @@ fn name(file: &CampaignFile, root: Cursor) -> Result<String> {
     let stem = root.source.path.file_stem().unwrap_or_default().to_string_lossy();
     let name = file.name.clone().unwrap_or_else(|| one_line(&stem, values::MAX_NAME_CHARS));
     values::name(&name, "a campaign's name", &root.near("name").place())
-}
-
-fn draft(file: &CampaignFile, root: Cursor) -> Result<Option<Draft>> {
-    let choose = |text: &str| {
-        let number = text.trim_start_matches("draft").trim_start_matches(['-', '0']);
-        values::choice(number, "draft", Draft::ALL, Draft::name, root.near("draft"))
-    };
-    file.draft.as_deref().map(choose).transpose()
 }
 
 #[cfg(test)]

@@ -9,6 +9,7 @@ use crate::{
     cases::Cases,
     document::Cursor,
     error::{CampaignError, Result, listed, nearest, quoted},
+    expect::EXPECT,
     file::{FileEntry, PromptEntry, TextOr},
     source::{MAX_FILE_MIB, Place, span_within},
     values::Version,
@@ -72,6 +73,9 @@ impl LoadedPrompt {
         let names: Vec<_> = case.variables.keys().map(String::as_str).collect();
         let help = match &error.undefined {
             None => "correct or simplify the template".to_owned(),
+            Some(name) if name.split('.').next() == Some(EXPECT) => {
+                "the model is never shown what a case expects; remove it from the prompt".to_owned()
+            }
             Some(name) => {
                 let has = match case_place {
                     None => "the campaign has no `cases`".to_owned(),

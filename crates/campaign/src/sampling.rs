@@ -1,7 +1,7 @@
-//! How much a run samples and what it must show: `trials`, `require`, `budget` and `accept`.
+//! How much a run samples and what it must show: `trials`, `repair`, `require`, `budget` and `accept`.
 
 use probity_domain::{
-    Budget, Wrapping,
+    Budget, Plan, Wrapping,
     text::{count, thousands},
 };
 use probity_stats::trials_to_reach;
@@ -38,6 +38,16 @@ pub(crate) fn trials(file: &CampaignFile, overrides: &Overrides, cases: usize, r
         return Err(setting.error(&fault, "it counts the samples in each cell; 100 is a fair start"));
     }
     Ok(trials)
+}
+
+pub(crate) fn repair(file: &CampaignFile, root: Cursor) -> Result<u32> {
+    match file.repair.unwrap_or_default() {
+        calls @ ..=Plan::MAX_REPAIRS => Ok(calls),
+        _ => Err(root.near("repair").error(
+            format!("`repair` must be from 0 to {}", Plan::MAX_REPAIRS),
+            "it counts the further calls after a failed answer; 1 is a fair start",
+        )),
+    }
 }
 
 /// `root` is the campaign that `written` comes from, if there is one.

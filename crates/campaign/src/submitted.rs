@@ -1,12 +1,13 @@
 //! A plan that arrives at a server was not necessarily made by [`load`](crate::load).
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use probity_domain::{Plan, text::is_active};
-use probity_grade::Contract;
+use probity_grade::{Contract, Truth};
 use probity_prompt::Template;
 
 use crate::{
+    fields::Fields,
     sampling::{MAX_CELLS, MAX_TRIALS},
     values::MAX_NAME_CHARS,
 };
@@ -20,6 +21,7 @@ pub fn check_submitted(plan: &Plan) -> Result<(), String> {
     let rules = [
         ((1..=MAX_CELLS).contains(&cells), "it has no cell, or too many"),
         ((1..=MAX_TRIALS).contains(&plan.trials), "`trials` is out of range"),
+        (plan.repair <= Plan::MAX_REPAIRS, "`repair` is out of range"),
         (!plan.cases.is_empty() && !plan.accept.is_empty(), "`cases` or `accept` is empty"),
         (plan.require.is_none_or(|require| (0.0..1.0).contains(&require)), "`require` is out of range"),
         (prices.all(is_amount) && plan.budget.cost.is_none_or(is_amount), "a price or budget is negative"),
@@ -31,17 +33,29 @@ pub fn check_submitted(plan: &Plan) -> Result<(), String> {
         (are_names(plan.schemas.iter().map(|schema| &schema.name)), "a schema's name is not usable"),
         (are_names(plan.prompts.iter().map(|prompt| &prompt.name)), "a prompt's name is not usable"),
         (are_names(plan.cases.iter().map(|case| &case.id)), "a case's id is not usable"),
+        (are_names(plan.checks.rules.iter().map(|rule| &rule.name)), "a rule's name is not usable"),
     ];
     if let Some((_, fault)) = rules.iter().find(|(holds, _)| !holds) {
         return Err((*fault).to_owned());
     }
-    for schema in &plan.schemas {
-        Contract::compile(schema).map_err(|error| format!("schema `{}`: {error}", schema.name))?;
+    let compile =
+        |schema| Contract::compile(schema).map_err(|error| format!("schema `{}`: {error}", schema.name));
+    let contracts = plan.schemas.iter().map(compile).collect::<Result<Vec<_>, _>>()?;
+    let fields = Fields::new(plan.schemas.iter().zip(&contracts));
+    for path in checked_paths(plan) {
+        fields.check(path).map_err(|fault| fault.message)?;
     }
+    Truth::compile(&plan.checks).map_err(|error| format!("rule `{}`: {}", error.rule, error.message))?;
     for prompt in &plan.prompts {
         Template::compile(prompt).map_err(|error| format!("prompt `{}`: {error}", prompt.name))?;
     }
     Ok(())
+}
+
+fn checked_paths(plan: &Plan) -> BTreeSet<&String> {
+    let grounded = plan.checks.grounded.iter().map(|grounded| &grounded.field);
+    let evidence = plan.checks.evidence.iter().flat_map(|evidence| [&evidence.value, &evidence.quote]);
+    plan.cases.iter().flat_map(|case| case.expect.keys()).chain(grounded).chain(evidence).collect()
 }
 
 /// Short, printable and distinct.

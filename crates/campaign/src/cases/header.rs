@@ -1,4 +1,4 @@
-//! Finds a table's separator and header row, by looking for the variables that the prompts use.
+//! Finds a table's separator and header row, by looking for the variables that the campaign uses.
 
 use std::{
     cmp::Reverse,
@@ -7,11 +7,11 @@ use std::{
 };
 
 use super::{
-    ID, check_variable_name,
+    ID,
     table::{NO_SEPARATOR, Row, rows},
 };
 use crate::{
-    error::{Result, quoted},
+    error::Result,
     source::{Place, Source},
 };
 
@@ -71,7 +71,7 @@ struct Reading {
     separator: u8,
     rows: Vec<Row>,
     header: usize,
-    /// How many wanted variables the header names.
+    /// How many wanted variables and expectations the header names.
     matches: usize,
     width: usize,
 }
@@ -93,35 +93,12 @@ impl Reading {
 }
 
 fn matches(row: &Row, wanted: &HashSet<String>) -> usize {
-    row.cells.iter().map(fold).filter(|name| wanted.contains(name)).collect::<HashSet<_>>().len()
-}
-
-/// The variable of each column, or `None` for a column without a header.
-pub(super) fn columns(header: &Row, wanted: &BTreeSet<&str>, place: &Place) -> Result<Vec<Option<String>>> {
-    let mut taken = HashSet::new();
-    let name = |cell: &str| {
-        if cell.is_empty() {
-            return Ok(None);
-        }
-        let folded = fold(cell);
-        let variable = wanted.get(cell).or_else(|| wanted.iter().find(|name| fold(name) == folded));
-        let name = variable.map_or_else(|| snake_case(cell), |name| (*name).to_owned());
-        check_variable_name(&name, place)?;
-        if !taken.insert(name.clone()) {
-            return Err(place.error(format!("two columns are named {}", quoted(&name)), "rename one of them"));
-        }
-        Ok(Some(name))
-    };
-    header.cells.iter().map(str::trim).map(name).collect()
+    let is_known = |name: &String| wanted.contains(name) || name.starts_with("expect.");
+    row.cells.iter().map(fold).filter(is_known).collect::<HashSet<_>>().len()
 }
 
 /// Makes `Customer Name`, `customer_name` and `customerName` alike.
-fn fold(name: &str) -> String {
+pub(crate) fn fold(name: &str) -> String {
     name.replace(|character: char| character.is_whitespace() || matches!(character, '_' | '-'), "")
         .to_lowercase()
-}
-
-/// So that the spelling of a column that no prompt uses does not start a new revision.
-fn snake_case(name: &str) -> String {
-    name.split_whitespace().collect::<Vec<_>>().join("_").to_lowercase()
 }

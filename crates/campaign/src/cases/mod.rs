@@ -1,5 +1,6 @@
 //! The inputs of a campaign, from the file itself or from a file of cases.
 
+mod columns;
 mod header;
 mod table;
 
@@ -9,16 +10,19 @@ use probity_domain::{Case, text::thousands};
 use probity_prompt::SCHEMA_VARIABLE;
 use serde_json::{Map, Value};
 
+pub(crate) use self::header::fold;
 use crate::{
     document::{Cursor, Document},
-    error::{Result, quoted, unsupported},
+    error::{Result, quoted},
+    expect::{EXPECT, Expectations},
+    fields::Fields,
     source::{Place, span_within},
     values,
 };
 
 const MAX_FILE_MIB: u64 = 64;
 const MAX_CASES: usize = 1_000_000;
-const ID: &str = "id";
+pub(crate) const ID: &str = "id";
 const EXTENSIONS: &str = ".csv, .tsv, .jsonl, .json or .yaml";
 
 #[derive(Default)]
@@ -34,12 +38,17 @@ impl Cases {
         Self { cases: vec![Case::default()], ..Self::default() }
     }
 
-    /// `wanted` names the variables that the prompts use, which is how a table's header is found.
-    pub(crate) fn read(at: Cursor, wanted: &BTreeSet<&str>, warnings: &mut Vec<String>) -> Result<Self> {
-        let mut cases = Self::default();
+    /// `wanted` names the variables that the prompts and checks use, which is how a table's header is found.
+    pub(crate) fn read(
+        at: Cursor,
+        wanted: &BTreeSet<&str>,
+        fields: &Fields,
+        warnings: &mut Vec<String>,
+    ) -> Result<Self> {
+        let (mut cases, expectations) = (Self::default(), &mut Expectations::new(fields));
         match at.text() {
-            Some(path) => cases.add_file(path, at, wanted, warnings)?,
-            None => cases.add_list(at)?,
+            Some(path) => cases.add_file(path, at, wanted, expectations, warnings)?,
+            None => cases.add_list(at, expectations)?,
         }
         if cases.cases.is_empty() {
             return Err(
@@ -54,18 +63,22 @@ impl Cases {
         path: &str,
         at: Cursor,
         wanted: &BTreeSet<&str>,
+        expectations: &mut Expectations,
         warnings: &mut Vec<String>,
     ) -> Result<()> {
         let read = || at.place().read(path, MAX_FILE_MIB)?.unfenced();
         match path.trim().rsplit('.').next().unwrap_or_default().to_lowercase().as_str() {
             // Excel's tab-separated formats are saved as .txt.
-            "csv" | "tsv" | "txt" => table::read(&read()?, wanted, self, warnings),
-            "json" | "yaml" | "yml" => self.add_list(Document::by_extension(read()?)?.root()),
+            "csv" | "tsv" | "txt" => table::read(&read()?, wanted, expectations, self, warnings),
+            "json" | "yaml" | "yml" => self.add_list(Document::by_extension(read()?)?.root(), expectations),
             "jsonl" | "ndjson" => {
                 let source = read()?;
                 let mut lines = source.text.lines().map(str::trim).filter(|line| !line.is_empty());
                 lines.try_for_each(|line| {
-                    self.add_map(Document::json(&source, span_within(&source.text, line))?.root())
+                    self.add_map(
+                        Document::json(&source, span_within(&source.text, line))?.root(),
+                        expectations,
+                    )
                 })
             }
             _ => Err(at.error(
@@ -75,31 +88,40 @@ impl Cases {
         }
     }
 
-    fn add_list(&mut self, list: Cursor) -> Result<()> {
+    fn add_list(&mut self, list: Cursor, expectations: &mut Expectations) -> Result<()> {
         if !list.is_list() {
             let help = format!(
                 "give a list with one map for each case, or set `cases:` to the path of a {EXTENSIONS} file"
             );
             return Err(list.error("the cases must be a list", help));
         }
-        list.items().try_for_each(|case| self.add_map(case))
+        list.items().try_for_each(|case| self.add_map(case, expectations))
     }
 
-    fn add_map(&mut self, at: Cursor) -> Result<()> {
-        let Value::Object(variables) = at.to_json() else {
+    fn add_map(&mut self, at: Cursor, expectations: &mut Expectations) -> Result<()> {
+        let Value::Object(mut variables) = at.to_json() else {
             return Err(at.error(
                 "a case must be a map of variables",
                 r#"name each value, as in {"message": "Hello"}"#,
             ));
         };
-        at.entries().try_for_each(|(name, value)| check_variable_name(name, &value.key_place()))?;
+        let mut named = at.entries().filter(|(name, _)| *name != EXPECT);
+        named.try_for_each(|(name, value)| check_variable_name(name, &value.key_place()))?;
+        variables.shift_remove(EXPECT);
+        let expect = at.get(EXPECT).map(|expect| expectations.read_map(expect)).transpose()?;
         let refuse_id =
             |id: Cursor| id.error("a case's `id` must be text or a number", "change it, or remove it");
         let id = at.get(ID).map(|id| id.text().ok_or_else(|| refuse_id(id))).transpose()?;
-        self.add(id, variables, at.near(ID).place())
+        self.add(id, variables, expect.unwrap_or_default(), at.near(ID).place())
     }
 
-    fn add(&mut self, id: Option<&str>, variables: Map<String, Value>, place: Place) -> Result<()> {
+    fn add(
+        &mut self,
+        id: Option<&str>,
+        variables: Map<String, Value>,
+        expect: Map<String, Value>,
+        place: Place,
+    ) -> Result<()> {
         let position = self.cases.len();
         if position == MAX_CASES {
             return Err(place.error(
@@ -116,7 +138,7 @@ impl Cases {
                 format!("the other is at {}; give each case its own `id`", self.places[first].describe());
             return Err(place.error(format!("two cases have the id {}", quoted(&id)), help));
         }
-        self.cases.push(Case { id, variables, expect: Map::new() });
+        self.cases.push(Case { id, variables, expect });
         self.places.push(place);
         Ok(())
     }
@@ -129,8 +151,11 @@ fn check_variable_name(name: &str, place: &Place) -> Result<()> {
             "rename it: `schema` is the cell's schema",
         ));
     }
-    if name == "expect" || name.starts_with("expect.") {
-        return Err(place.blame(unsupported(&quoted(name), "remove it; a run would not check it")));
+    if name.split('.').next().is_some_and(|first| first.trim().eq_ignore_ascii_case(EXPECT)) {
+        return Err(place.error(
+            format!("a case cannot have a variable named {}", quoted(name)),
+            "write `expect: {date: null}` in YAML or JSON, and a column such as `expect.date` in a table",
+        ));
     }
     Ok(())
 }

@@ -5,9 +5,14 @@ use std::{collections::BTreeSet, ops::Range, sync::Arc};
 use csv::StringRecord;
 use serde_json::{Map, Value};
 
-use super::{Cases, ID, header};
+use super::{
+    Cases, ID,
+    columns::{Column, columns},
+    header,
+};
 use crate::{
     error::{Result, quoted},
+    expect::{Expectations, Point},
     source::{Place, Source},
 };
 
@@ -18,21 +23,25 @@ const UNITS: &[&str] = &["$", "€", "£", "%", "USD", "EUR", "GBP", "kg", "km",
 pub(super) fn read(
     source: &Arc<Source>,
     wanted: &BTreeSet<&str>,
+    expectations: &mut Expectations,
     cases: &mut Cases,
     warnings: &mut Vec<String>,
 ) -> Result<()> {
     let Some((separator, header)) = header::find(source, wanted, warnings)? else { return Ok(()) };
     header.check_quotes(source, separator)?;
-    let columns = header::columns(&header, wanted, &Place::new(source, header.span.clone()))?;
+    let columns = columns(&header, wanted, expectations, &Place::new(source, header.span.clone()), warnings)?;
     // Files that were joined end to end repeat their header.
     let is_case = |row: &Row| header.filled() == 1 || row.cells != header.cells;
     let body = || rows(&source.text, header.span.end, separator).filter(is_case);
     let spaced = header.is_spaced();
     let has_id = |row: &Row| {
         let mut cells = columns.iter().zip(&row.cells);
-        cells.any(|(name, cell)| name.as_deref() == Some(ID) && !cell.trim().is_empty())
+        cells.any(|(column, cell)| {
+            matches!(column, Some(Column::Variable(name)) if name == ID) && !cell.trim().is_empty()
+        })
     };
     let identified = body().any(|row| has_id(&row));
+    let points = points(body(), &columns, separator);
     let mut remaining = body().enumerate().peekable();
     while let Some((position, row)) = remaining.next() {
         row.check_quotes(source, separator)?;
@@ -49,24 +58,45 @@ pub(super) fn read(
             let help = "remove the row; if it is a case, move it to the middle of the file";
             return Err(place.error("this row looks like units or totals, not a case", help));
         }
-        let variables =
-            variables(&if spaced { row.unspaced() } else { row.clone() }, &columns, separator, &place)?;
+        let row = if spaced { row.unspaced() } else { row };
+        check_width(&row, &columns, separator, &place)?;
         if identified && !has_id(&row) {
             return Err(place
                 .error("this row has no `id`, and others do", "give it one, or remove it if it is no case"));
         }
+        let (mut variables, mut expect) = (Map::new(), Map::new());
+        for ((column, cell), point) in columns.iter().zip(&row.cells).zip(&points) {
+            match column {
+                Some(Column::Variable(name)) => variables.extend([(name.clone(), cell.into())]),
+                Some(Column::Expect(path)) => {
+                    let value = expectations.read_cell(path, cell, *point, &place)?;
+                    expect.extend(value.map(|value| (path.clone(), value)));
+                }
+                None => {}
+            }
+        }
         let id = variables.get(ID).and_then(Value::as_str).map(str::to_owned);
-        cases.add(id.as_deref(), variables, place)?;
+        cases.add(id.as_deref(), variables, expect, place)?;
     }
     Ok(())
 }
 
-fn variables(
-    row: &Row,
-    columns: &[Option<String>],
-    separator: u8,
-    place: &Place,
-) -> Result<Map<String, Value>> {
+/// For each column, whether `1.200` is known to be a decimal. Where a semicolon separates, it may not be.
+fn points(body: impl Iterator<Item = Row>, columns: &[Option<Column>], separator: u8) -> Vec<Point> {
+    let is_expect = |column: &Option<Column>| matches!(column, Some(Column::Expect(_)));
+    let mut shown = vec![None; columns.len()];
+    for row in body.take_while(|_| columns.iter().any(is_expect)) {
+        for ((column, cell), shown) in columns.iter().zip(&row.cells).zip(&mut shown) {
+            if is_expect(column) && *shown != Some(Point::Unknown) {
+                *shown = Point::shown_by(cell).or(*shown);
+            }
+        }
+    }
+    let usual = if separator == b';' { Point::Unknown } else { Point::Decimal };
+    shown.into_iter().map(|shown| shown.unwrap_or(usual)).collect()
+}
+
+fn check_width(row: &Row, columns: &[Option<Column>], separator: u8, place: &Place) -> Result<()> {
     let separator = quoted(&char::from(separator).escape_default().to_string());
     // An unnamed first column is the row number that pandas and R write.
     let mut cells = row.cells.iter().enumerate().skip(1);
@@ -78,18 +108,15 @@ fn variables(
             format!("name the column; or, if a value holds a {separator}, put that value in double quotes"),
         ));
     }
-    let named = columns.iter().enumerate().filter_map(|(position, name)| Some((position, name.as_ref()?)));
-    named
-        .map(|(position, name)| match row.cells.get(position) {
-            Some(cell) => Ok((name.clone(), Value::from(cell))),
-            None => Err(place.error(
-                format!("this row ends before the column {}", quoted(name)),
-                format!(
-                    "add a {separator} for each empty cell, quote a value that spans lines, or remove the row"
-                ),
-            )),
-        })
-        .collect()
+    match columns.iter().skip(row.cells.len()).flatten().next() {
+        None => Ok(()),
+        Some(column) => Err(place.error(
+            format!("this row ends before the column {}", quoted(&column.name())),
+            format!(
+                "add a {separator} for each empty cell, quote a value that spans lines, or remove the row"
+            ),
+        )),
+    }
 }
 
 #[derive(Clone)]

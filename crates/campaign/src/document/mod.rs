@@ -127,6 +127,12 @@ impl<'a> Cursor<'a> {
         written.eq_ignore_ascii_case("null") && self.source.extension() != "json"
     }
 
+    /// Whether YAML read a null here only because nothing was written.
+    pub(crate) fn is_blank(self) -> bool {
+        let written = self.source.text.get(self.node.span.clone()).unwrap_or_default();
+        matches!(self.node.kind, Kind::Null) && written != "~" && !written.eq_ignore_ascii_case("null")
+    }
+
     pub(crate) fn items(self) -> impl Iterator<Item = Self> {
         let items = if let Kind::List(items) = &self.node.kind { &items[..] } else { &[] };
         items.iter().map(move |node| Self { node, key: None, ..self })

@@ -36,7 +36,7 @@ impl<'de> Deserializer<'de> for Cursor<'_> {
     type Error = CampaignError;
 
     serde::forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 u8 u16 f32 char bytes byte_buf unit unit_struct tuple tuple_struct enum identifier
+        i8 i16 i32 i64 u8 u16 f32 char bytes byte_buf unit unit_struct tuple tuple_struct enum identifier
     }
 
     /// Gives every scalar as text: a type that wants a number asks for one.
@@ -54,6 +54,11 @@ impl<'de> Deserializer<'de> for Cursor<'_> {
 
     fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         self.deserialize_str(visitor)
+    }
+
+    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        let flag = self.text().and_then(|text| text.trim().to_lowercase().parse().ok());
+        visitor.visit_bool(flag.ok_or_else(|| self.mismatch("true or false", "write `true` or `false`"))?)
     }
 
     fn deserialize_u32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {

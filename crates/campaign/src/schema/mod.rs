@@ -1,7 +1,9 @@
 //! A schema version: read, made self-contained, and checked.
 
 mod bundle;
+mod declarations;
 mod keywords;
+mod lints;
 mod schema_file;
 mod slips;
 
@@ -11,24 +13,26 @@ use probity_domain::{Draft, SchemaVersion};
 use probity_grade::Contract;
 use serde_json::Value;
 
+pub(crate) use self::declarations::declarations;
 use self::{bundle::Bundle, schema_file::SchemaFile, slips::Doubt};
 use crate::{
     document::Cursor,
     error::{Result, quoted},
 };
 
+pub(crate) struct LoadedSchema {
+    pub version: SchemaVersion,
+    pub contract: Contract,
+    bundle: Bundle,
+}
+
 /// `at` holds the schema, or the path of its file.
-pub(crate) fn read(
-    name: &str,
-    at: Cursor,
-    draft: Draft,
-    warnings: &mut Vec<String>,
-) -> Result<SchemaVersion> {
+pub(crate) fn read(name: &str, at: Cursor, draft: Draft, warnings: &mut Vec<String>) -> Result<LoadedSchema> {
     compile(name, Bundle::new(root(at, draft)?)?, draft, Doubt::Refuse, warnings)
 }
 
 /// A file that is named as a schema and nothing else. No call is paid for, so a doubt does not stop it.
-pub(crate) fn read_alone(path: &Path, draft: Draft, warnings: &mut Vec<String>) -> Result<SchemaVersion> {
+pub(crate) fn read_alone(path: &Path, draft: Draft, warnings: &mut Vec<String>) -> Result<LoadedSchema> {
     compile("default", Bundle::new(SchemaFile::read(path, draft)?)?, draft, Doubt::Warn, warnings)
 }
 
@@ -38,14 +42,14 @@ fn compile(
     draft: Draft,
     doubt: Doubt,
     warnings: &mut Vec<String>,
-) -> Result<SchemaVersion> {
+) -> Result<LoadedSchema> {
     slips::check(&bundle, doubt, warnings)?;
     let version = SchemaVersion { name: name.to_owned(), document: bundle.document.clone(), draft };
-    Contract::compile(&version).map_err(|error| {
+    let contract = Contract::compile(&version).map_err(|error| {
         let message = format!("schema {} is not valid: {}", quoted(name), error.message);
         bundle.locate(&error.pointer).error(message, fix(&bundle, &error.pointer))
     })?;
-    Ok(version)
+    Ok(LoadedSchema { version, contract, bundle })
 }
 
 fn root(at: Cursor, draft: Draft) -> Result<SchemaFile> {

@@ -136,7 +136,6 @@ fn a_mistake_is_refused_with_its_line_and_fix() {
         ("require: 95%", 1, "such as 0.95"),
         ("require: 1", 1, "no number of trials"),
         ("require: 0.95", 1, "set `trials: 73`"),
-        ("rules: {a: b}", 1, "not supported by this version"),
         ("stop_early: true", 1, "not supported by this version"),
         ("accept: []", 1, "nothing could pass"),
         ("accept: [fence]", 1, "did you mean `fenced`?"),

@@ -2,7 +2,10 @@
 
 mod campaign_file;
 mod cases;
+mod checks;
 mod diagnostics;
+mod expect;
+mod grading;
 mod schemas;
 
 use std::{fs, path::Path};

@@ -1,0 +1,61 @@
+//! Dates as spreadsheets write them.
+
+use jiff::{Timestamp, civil::Date};
+
+use super::{Misfit, Reading};
+
+/// Points are read day first only, as is the custom wherever they are written.
+const LAYOUTS: &[&str] = &[
+    "%Y-%m-%d",
+    "%Y/%m/%d",
+    "%Y.%m.%d",
+    "%d.%m.%Y",
+    "%d/%m/%Y",
+    "%m/%d/%Y",
+    "%d-%m-%Y",
+    "%m-%d-%Y",
+    "%d-%b-%Y",
+    "%d %b %Y",
+    "%d %B %Y",
+    "%b %d, %Y",
+    "%B %d, %Y",
+];
+
+/// As `format: date` has it.
+pub(super) fn day(text: &str) -> Reading<String> {
+    let text = without_midnight(text);
+    let days = LAYOUTS.iter().filter_map(|layout| Date::strptime(layout, text).ok());
+    // A year of two digits could be of any century, or be the day.
+    let mut days: Vec<_> = days.filter(|day| text.contains(&format!("{:04}", day.year()))).collect();
+    days.dedup();
+    match days[..] {
+        [day] => Ok(day.to_string()),
+        [first, second, ..] => {
+            Err(Misfit::Spelling("may have the day or the month first", format!("write {first} or {second}")))
+        }
+        [] => Err(Misfit::Spelling(
+            "is not a date with a year of four digits",
+            "write it like 2026-12-31, or `null` if the input lacks it".to_owned(),
+        )),
+    }
+}
+
+/// As `format: date-time` has it.
+pub(super) fn moment(text: &str) -> Reading<String> {
+    let text = text.replacen(' ', "T", 1);
+    let has_seconds = text.as_bytes().get(16) == Some(&b':');
+    if has_seconds && text.parse::<Timestamp>().is_ok() {
+        return Ok(text);
+    }
+    Err(Misfit::Spelling(
+        "is not a time with seconds and a UTC offset",
+        "write it like 2026-12-31T09:30:00Z, or `null` if the input lacks it".to_owned(),
+    ))
+}
+
+fn without_midnight(text: &str) -> &str {
+    let clockless = ["12:00:00 AM", "12:00 AM"].iter().find_map(|midnight| text.strip_suffix(midnight));
+    let is_midnight = |time: &str| time.contains(':') && time.chars().all(|mark| "0:.+Z".contains(mark));
+    let split = || text.rsplit_once([' ', 'T']).filter(|(_, time)| is_midnight(time)).map(|(day, _)| day);
+    clockless.or_else(split).unwrap_or(text).trim_end()
+}

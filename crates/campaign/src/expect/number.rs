@@ -1,0 +1,72 @@
+//! Numbers as spreadsheets write them.
+
+use serde_json::Number;
+
+use super::{Misfit, Reading};
+
+const GROUP_MARKS: [char; 8] = [',', '.', ' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'];
+
+/// What the point in `1.200` is known to be.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Point {
+    Decimal,
+    Unknown,
+}
+
+impl Point {
+    /// What one cell tells of its column: a decimal comma casts doubt, and a decimal point removes it.
+    pub(crate) fn shown_by(cell: &str) -> Option<Self> {
+        let cell = cell.trim();
+        read(cell, Self::Unknown).ok()?;
+        decimal_mark(cell).map(|mark| if mark == '.' { Self::Decimal } else { Self::Unknown })
+    }
+}
+
+/// Such as `1.23E+11`.
+pub(super) fn is_shortened(text: &str) -> bool {
+    let Some((digits, exponent)) = text.trim().trim_start_matches('-').split_once("E+") else { return false };
+    let (whole, fraction) = digits.split_once(['.', ',']).unwrap_or((digits, "0"));
+    whole.len() == 1 && [whole, fraction, exponent].into_iter().all(is_digits)
+}
+
+/// Drops the zeros that say nothing, so that every spelling of a number gives the same revision.
+pub(super) fn read(text: &str, point: Point) -> Reading<Number> {
+    let sign = if text.starts_with(['-', '−']) { "-" } else { "" };
+    let unsigned = text.strip_prefix(['-', '−', '+']).unwrap_or(text);
+    let (digits, exponent) = unsigned.split_at(unsigned.find(['e', 'E']).unwrap_or(unsigned.len()));
+    let mark = decimal_mark(digits);
+    let (whole, fraction) = mark.and_then(|mark| digits.rsplit_once(mark)).unwrap_or((digits, "0"));
+    if !is_digits(fraction) || !(is_whole_part(whole) || whole.is_empty() && mark.is_some()) {
+        return Err(Misfit::Type);
+    }
+    let may_be_thousands = fraction.len() == 3 && is_first_group(whole) && exponent.is_empty();
+    if may_be_thousands && (mark == Some(',') || point == Point::Unknown) {
+        let help = format!("write {sign}{whole}{fraction} or {sign}{whole}.{fraction}0");
+        return Err(Misfit::Spelling("may have a thousands separator or a decimal mark", help));
+    }
+    let whole = whole.replace(GROUP_MARKS, "");
+    let plain = format!("{sign}{:0>1}.{}", whole.trim_start_matches('0'), fraction.trim_end_matches('0'));
+    format!("{}{}", plain.trim_end_matches('.'), exponent.to_lowercase()).parse().map_err(|_| Misfit::Type)
+}
+
+/// The last point or comma, unless it occurs twice and so groups thousands.
+fn decimal_mark(text: &str) -> Option<char> {
+    text.chars().rfind(|mark| matches!(mark, '.' | ',')).filter(|mark| text.matches(*mark).count() == 1)
+}
+
+fn is_whole_part(text: &str) -> bool {
+    let Some(mark) = text.chars().find(|mark| GROUP_MARKS.contains(mark)) else { return is_digits(text) };
+    let groups: Vec<_> = text.split(mark).collect();
+    let [first, middle @ .., last] = &groups[..] else { return false };
+    // India groups by two above the thousands.
+    let is_middle = |group: &&str| is_digits(group) && (group.len() == 3 || group.len() == 2 && mark == ',');
+    is_first_group(first) && middle.iter().all(is_middle) && is_digits(last) && last.len() == 3
+}
+
+fn is_first_group(text: &str) -> bool {
+    is_digits(text) && text.len() <= 3 && !text.starts_with('0')
+}
+
+fn is_digits(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}

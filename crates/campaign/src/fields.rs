@@ -1,0 +1,111 @@
+//! What the schema versions, taken together, say about a field path.
+
+use std::collections::HashSet;
+
+use probity_domain::SchemaVersion;
+use probity_grade::{Contract, check_path};
+
+use crate::{
+    cases::fold,
+    error::{listed, nearest, quoted},
+    schema::declarations,
+};
+
+pub(crate) struct Fields<'a> {
+    versions: Vec<(&'a SchemaVersion, &'a Contract)>,
+    /// The leaves of every version, and the objects and lists that hold them.
+    declared: Vec<String>,
+}
+
+/// What is wrong, and how to fix it.
+pub(crate) struct Fault {
+    pub message: String,
+    pub help: String,
+}
+
+/// What one version lets a field hold.
+pub(crate) struct FieldType {
+    /// JSON Schema's names. Empty if any will do.
+    pub types: Vec<&'static str>,
+    pub format: Option<String>,
+}
+
+impl FieldType {
+    pub(crate) fn allows(&self, name: &str) -> bool {
+        self.types.is_empty() || self.types.contains(&name)
+    }
+}
+
+impl<'a> Fields<'a> {
+    pub(crate) fn new(versions: impl Iterator<Item = (&'a SchemaVersion, &'a Contract)>) -> Self {
+        let versions: Vec<_> = versions.collect();
+        let (mut declared, mut seen) = (Vec::new(), HashSet::new());
+        for leaf in versions.iter().flat_map(|(_, contract)| contract.leaf_paths()) {
+            let ends = leaf.match_indices(['.', '[']).map(|(end, _)| end).chain([leaf.len()]);
+            let paths = ends.filter(|end| *end > 0).map(|end| leaf[..end].to_owned());
+            declared.extend(paths.filter(|path| seen.insert(path.clone())));
+        }
+        Self { versions, declared }
+    }
+
+    /// A check holds in every cell, so one version must declare its field and none may forbid it.
+    pub(crate) fn check(&self, path: &str) -> Result<(), Fault> {
+        check_path(path).map_err(|message| Fault {
+            message,
+            help: "put a key that holds a `.` or a bracket in double quotes".to_owned(),
+        })?;
+        if !self.is_declared(path) {
+            return Err(self.unknown(path));
+        }
+        match self.versions.iter().find(|(_, contract)| contract.field(path).is_none()) {
+            None => Ok(()),
+            Some((version, _)) => Err(Fault {
+                message: format!("schema {} does not allow the field {}", quoted(&version.name), quoted(path)),
+                help: "every version is held to the same checks: add the field to this one, or give it a campaign \
+                       of its own"
+                    .to_owned(),
+            }),
+        }
+    }
+
+    pub(crate) fn is_declared(&self, path: &str) -> bool {
+        self.versions.iter().any(|(_, contract)| contract.field(path).is_some_and(|facts| facts.declared))
+    }
+
+    pub(crate) fn is_possible(&self, path: &str) -> bool {
+        self.versions.iter().any(|(_, contract)| contract.field(path).is_some())
+    }
+
+    pub(crate) fn unknown(&self, path: &str) -> Fault {
+        let declared: Vec<_> = self.declared.iter().map(String::as_str).collect();
+        let last_key = |path: &str| fold(path.rsplit('.').next().unwrap_or_default());
+        let elsewhere = || declared.iter().copied().find(|other| last_key(other) == last_key(path));
+        let help = match nearest(path, &declared).or_else(elsewhere) {
+            Some(near) => format!("did you mean {}?", quoted(near)),
+            None if declared.is_empty() => "declare it under the schema's `properties`".to_owned(),
+            None => format!("use one of {}", listed(&declared)),
+        };
+        Fault { message: format!("no schema has the field {}", quoted(path)), help }
+    }
+
+    /// The schemas' own spelling of a path from a table's header, where there is exactly one.
+    pub(crate) fn spelling(&self, written: &str) -> Option<String> {
+        if self.is_declared(written) {
+            return Some(written.to_owned());
+        }
+        let folded = fold(written);
+        let mut alike = self.declared.iter().filter(|path| fold(path) == folded);
+        alike.next().filter(|_| alike.next().is_none()).cloned()
+    }
+
+    /// One for each version that declares the field.
+    pub(crate) fn types(&self, path: &str) -> Vec<FieldType> {
+        let of_version = |(version, contract): &(&SchemaVersion, &Contract)| {
+            let facts = contract.field(path).filter(|facts| facts.declared)?;
+            let declarations = declarations(&version.document, path);
+            let format = declarations.iter().find_map(|(_, keywords)| keywords.get("format")?.as_str());
+            Some(FieldType { types: facts.types, format: format.map(str::to_owned) })
+        };
+        self.versions.iter().filter_map(of_version).collect()
+    }
+}

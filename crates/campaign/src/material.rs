@@ -1,0 +1,61 @@
+//! The parts of a campaign that a run and an audit share, each checked against the others.
+
+use probity_domain::{Draft, SchemaVersion};
+
+use crate::{
+    Overrides,
+    cases::Cases,
+    checks::LoadedChecks,
+    document::Cursor,
+    error::Result,
+    fields::Fields,
+    file::{CampaignFile, Verbatim},
+    prompts::LoadedPrompt,
+    schema::{self, LoadedSchema},
+    values::{self, Version},
+};
+
+pub(crate) struct Material {
+    pub schemas: Vec<LoadedSchema>,
+    pub checks: LoadedChecks,
+    /// Absent if the file lists none.
+    pub cases: Option<Cases>,
+    pub warnings: Vec<String>,
+}
+
+impl Material {
+    pub(crate) fn read(
+        file: &CampaignFile,
+        root: Cursor,
+        schemas: &[Version<Verbatim>],
+        prompts: &[LoadedPrompt],
+        overrides: &Overrides,
+    ) -> Result<Self> {
+        let mut warnings = Vec::new();
+        let draft = overrides.draft.or(draft(file, root)?).unwrap_or_default();
+        let schemas =
+            schemas.iter().map(|version| schema::read(&version.name, version.at, draft, &mut warnings));
+        let schemas = schemas.collect::<Result<Vec<_>>>()?;
+        let fields = Fields::new(schemas.iter().map(|schema| (&schema.version, &schema.contract)));
+        let checks = LoadedChecks::read(file, root, &fields, &mut warnings)?;
+        let in_prompts = prompts.iter().flat_map(|prompt| &prompt.variables).map(String::as_str);
+        let wanted = in_prompts.chain(checks.variables()).collect();
+        let cases = file
+            .cases
+            .map(|_| Cases::read(root.near("cases"), &wanted, &fields, &mut warnings))
+            .transpose()?;
+        Ok(Self { schemas, checks, cases, warnings })
+    }
+}
+
+pub(crate) fn schema_versions(schemas: &[LoadedSchema]) -> Vec<SchemaVersion> {
+    schemas.iter().map(|schema| schema.version.clone()).collect()
+}
+
+fn draft(file: &CampaignFile, root: Cursor) -> Result<Option<Draft>> {
+    let choose = |text: &str| {
+        let number = text.trim_start_matches("draft").trim_start_matches(['-', '0']);
+        values::choice(number, "draft", Draft::ALL, Draft::name, root.near("draft"))
+    };
+    file.draft.as_deref().map(choose).transpose()
+}

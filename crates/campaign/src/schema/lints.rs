@@ -1,0 +1,74 @@
+//! Advice on a schema that works, but makes a model's answers worse or hides their faults.
+
+use std::collections::HashSet;
+
+use probity_domain::{Case, Evidence};
+
+use super::{LoadedSchema, declarations};
+use crate::error::quoted;
+
+/// Of each kind, for each schema version.
+const MAX_LINTS: usize = 20;
+
+impl LoadedSchema {
+    pub(crate) fn lints(&self, cases: &[Case], evidence: &[Evidence]) -> Vec<String> {
+        let open = self.contract.open_objects();
+        let forced = self.forced_values(cases).take(MAX_LINTS);
+        let late = evidence.iter().filter_map(|evidence| self.late_quote(evidence)).take(MAX_LINTS);
+        forced.chain(late).chain(open.iter().take(MAX_LINTS).map(|path| self.open_object(path))).collect()
+    }
+
+    fn forced_values(&self, cases: &[Case]) -> impl Iterator<Item = String> {
+        let mut seen = HashSet::new();
+        let lacking = cases.iter().flat_map(|case| {
+            case.expect.iter().filter(|(_, value)| value.is_null()).map(move |(path, _)| (path, case))
+        });
+        lacking.filter(move |(path, _)| seen.insert(*path)).filter_map(|(path, case)| {
+            let facts = self.contract.field(path).filter(|facts| facts.required && !facts.nullable)?;
+            let declarations = declarations(&self.version.document, path);
+            let has = |keyword| declarations.iter().any(|(_, keywords)| keywords.contains_key(keyword));
+            let change = match facts.types[..] {
+                _ if has("$ref") || has("const") => r#"wrap it in "anyOf": [..., {"type": "null"}]"#.to_owned(),
+                _ if has("enum") => r#"add null to its "enum", and "null" to its "type""#.to_owned(),
+                [only] => format!(r#"write "type": ["{only}", "null"]"#),
+                _ => r#"add "null" to its "type""#.to_owned(),
+            };
+            let (field, case) = (quoted(path), quoted(&case.id));
+            Some(self.lint(path, &format!(
+                "{field} is required and cannot be null, but case {case} lacks it, so the model must invent it; {change}"
+            )))
+        })
+    }
+
+    fn late_quote(&self, evidence: &Evidence) -> Option<String> {
+        let leaves = self.contract.leaf_paths();
+        let position = |path: &str| {
+            let is_within = |rest: &str| rest.is_empty() || rest.starts_with(['.', '[']);
+            leaves.iter().position(|leaf| leaf.strip_prefix(path).is_some_and(is_within))
+        };
+        let (value, quote) = (quoted(&evidence.value), quoted(&evidence.quote));
+        (position(&evidence.quote)? > position(&evidence.value)?).then(|| {
+            self.lint(&evidence.quote, &format!(
+                "{quote} comes after {value}, so the model settles on the value before it looks for a quote; \
+                 move {quote} above {value}"
+            ))
+        })
+    }
+
+    fn open_object(&self, path: &str) -> String {
+        let object = if path.is_empty() { "the top-level object".to_owned() } else { quoted(path) };
+        self.lint(path, &format!(
+            r#"{object} is open, so an answer with extra or renamed keys can pass; add "additionalProperties": false"#
+        ))
+    }
+
+    fn lint(&self, path: &str, advice: &str) -> String {
+        let declarations = declarations(&self.version.document, path);
+        let typed = declarations.iter().find(|(_, keywords)| keywords.contains_key("properties"));
+        let pointer = typed.or(declarations.first()).map_or("", |(pointer, _)| pointer);
+        self.bundle
+            .locate(pointer)
+            .key_place()
+            .warning(format!("schema {}: {advice}", quoted(&self.version.name)))
+    }
+}

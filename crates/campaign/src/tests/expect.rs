@@ -1,0 +1,140 @@
+use serde_json::{Value, json};
+
+use super::Project;
+
+const SCHEMA: &str = "schema:
+  properties:
+    amount: {type: [number, null]}
+    count: {type: integer}
+    paid: {type: boolean}
+    code: {type: string}
+    dueDate: {anyOf: [{$ref: '#/$defs/day'}, {type: null}]}
+    at: {type: string, format: date-time}
+    payer: {properties: {email: {type: string}}}
+    items: {type: array, items: {properties: {size: {type: integer}, due: {$ref: '#/$defs/day'}}}}
+  $defs: {day: {type: string, format: date}}";
+
+fn project(name: &str, text: &str) -> Project {
+    Project::new(&format!("cases: {name}\nprompt: '{{{{ text }}}}'\n{SCHEMA}")).file(name, text)
+}
+
+fn cell(field: &str, cell: &str) -> Project {
+    project("c.csv", &format!("text;expect.{field}\nx;{cell}\n"))
+}
+
+#[test]
+fn expectations_give_one_revision_in_every_format() {
+    let expected = json!([{"id": "1", "variables": {"text": "x"},
+        "expect": {"amount": 1200.5, "dueDate": null, "payer.email": "a@b.c"}}]);
+    let files = [
+        ("c.csv", "text,expect.amount,expect.dueDate,expect.payer.email,expect.code\nx,1200.50,null,a@b.c,"),
+        ("c.csv", "Cases\n\nText;EXPECT.AMOUNT;Expect.Due Date;expect.Payer.Email\nx;1.200,50;NULL; a@b.c"),
+        ("c.tsv", "text\texpect_amount\tExpect due_date\texpect.payer.email\nx\t1 200.5\tnull\ta@b.c"),
+        ("c.yaml", "- text: x\n  expect: {amount: 1200.5, dueDate: ~, payer: {email: a@b.c}}"),
+        (
+            "c.jsonl",
+            r#"{"text": "x", "expect": {"amount": 1200.5, "dueDate": null, "payer.email": "a@b.c"}}"#,
+        ),
+    ];
+    let plans = files.map(|(name, text)| project(name, text).load().plan);
+    for plan in &plans {
+        assert_eq!((json!(plan.cases), plan.revisions()), (expected.clone(), plans[0].revisions()));
+    }
+}
+
+#[test]
+fn a_spelling_with_one_meaning_is_converted() {
+    let day = r#""2026-12-31""#;
+    for (field, written, meant) in [
+        ("amount", "310,50", "310.5"),
+        ("amount", "0,125", "0.125"),
+        ("amount", "−1'200.00", "-1200"),
+        ("amount", "1,200,000", "1200000"),
+        ("amount", "1\u{a0}200", "1200"),
+        ("amount", "12345678901234567890.10", "12345678901234567890.1"),
+        ("amount", "1,5E-05", "1.5e-05"),
+        ("count", "100.0", "100"),
+        ("count", "0", "0"),
+        ("paid", "TRUE", "true"),
+        ("paid", "FALSCH", "false"),
+        ("code", "007", r#""007""#),
+        ("code", "TRUE", r#""TRUE""#),
+        ("code", "1,200", r#""1,200""#),
+        ("dueDate", "31.12.2026", day),
+        ("dueDate", "2026/12/31", day),
+        ("dueDate", "2026-12-31 00:00:00", day),
+        ("dueDate", "12/31/2026 12:00:00 AM", day),
+        ("dueDate", "31-Dec-2026", day),
+        ("dueDate", "December 31, 2026", day),
+        ("dueDate", "1.2.2026", r#""2026-02-01""#),
+        ("dueDate", "5/5/2026", r#""2026-05-05""#),
+        ("at", "2026-12-31 09:30:00+01:00", r#""2026-12-31T09:30:00+01:00""#),
+        ("items[].size", "[1, 2]", "[1,2]"),
+        ("items[0].due", "31.12.2026", day),
+        ("items", "[]", "[]"),
+    ] {
+        let meant: Value = serde_json::from_str(meant).unwrap();
+        assert_eq!(cell(field, written).load().plan.cases[0].expect[field], meant, "{written}");
+    }
+}
+
+#[test]
+fn a_cell_that_is_ambiguous_or_could_never_match_is_refused() {
+    for (field, written, fix) in [
+        ("amount", "1,200", "write 1200 or 1.2000"),
+        ("amount", "1.200", "write 1200 or 1.2000"),
+        ("amount", "$5", "no unit"),
+        ("amount", "1.2.3", "no unit"),
+        ("amount", "N/A", "or `null`"),
+        ("count", "2,5", "a whole number"),
+        ("code", "1.23E+11", "all of its digits"),
+        ("paid", "maybe", "`true` or `false`"),
+        ("dueDate", "01/02/2026", "write 2026-02-01 or 2026-01-02"),
+        ("dueDate", "31.12.26", "like 2026-12-31"),
+        ("dueDate", "46387", "like 2026-12-31"),
+        ("dueDate", "2026-02-30", "like 2026-12-31"),
+        ("dueDate", "2026-12-31 23:00:00", "like 2026-12-31"),
+        ("at", "2026-12-31 09:30:00", "UTC offset"),
+        ("items", "a, b", "a JSON list"),
+    ] {
+        cell(field, written).assert_refused("c.csv:2", fix);
+        cell(field, written).assert_refused("c.csv:2", &format!("`{written}`, expected for `{field}`"));
+    }
+}
+
+#[test]
+fn the_rest_of_a_column_tells_what_a_point_is() {
+    let cases = project("c.csv", "text;expect.amount\nx;1.125\ny;2.5").load().plan.cases;
+    assert_eq!(cases[0].expect["amount"], json!(1.125));
+    project("c.tsv", "text\texpect.amount\nx\t1.125\ny\t2,5").assert_refused("c.tsv:2", "thousands");
+}
+
+#[test]
+fn an_expectation_that_cannot_be_checked_is_refused() {
+    for (expect, words) in [
+        ("{amont: 1}", "did you mean `amount`?"),
+        ("{email: a}", "did you mean `payer.email`?"),
+        ("{code: 12}", "in quotes"),
+        ("{amount: [1]}", "can never match"),
+        ("{amount: }", "has no value"),
+        ("\n    amount:\n    code: a", "has no value"),
+        ("{payer: {email: a}, payer.email: b}", "expected twice"),
+        ("12", "must be a map"),
+    ] {
+        let line = if expect.starts_with('\n') { "c.yaml:3" } else { "c.yaml:2" };
+        project("c.yaml", &format!("- text: x\n  expect: {expect}")).assert_refused(line, words);
+    }
+    cell("amont", "").assert_refused("c.csv:1", "did you mean `amount`?");
+    Project::new(&format!("prompt: '{{{{ expect.code }}}}'\ncases: [{{expect: {{code: a}}}}]\n{SCHEMA}"))
+        .assert_refused("probe.yaml:1", "never shown");
+}
+
+#[test]
+fn a_value_must_serve_versions_that_differ_in_type() {
+    let versions = |cell: &str| {
+        let yaml = "schemas: {a: {properties: {n: {type: number}}}, b: {properties: {n: {type: string}}}}";
+        Project::new(&format!("{yaml}\ncases: c.csv")).file("c.csv", format!("id;expect.n\n1;{cell}"))
+    };
+    assert_eq!(versions("310.50").load().plan.cases[0].expect["n"], "310.50");
+    versions("310,50").assert_refused("c.csv:2", "write `310.5`");
+}
