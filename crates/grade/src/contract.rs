@@ -1,8 +1,10 @@
 //! Gate B: holds a document against the user's schema.
 
+mod backtracking;
 mod effort;
 mod fault;
 mod graph;
+mod outline;
 mod root;
 mod union;
 mod unique;
@@ -14,20 +16,23 @@ use jsonschema::{PatternOptions, ValidationError, Validator};
 use probity_domain::{Draft, Gate, SchemaVersion, Violation, text::one_line};
 use serde_json::{Value, json};
 
-use crate::{document::Document, rejection::MAX_MESSAGE_CHARS};
+use crate::{document::Document, path, rejection::MAX_MESSAGE_CHARS};
+use backtracking::Validators;
 use fault::Fault;
 use graph::Graph;
+pub use outline::{FieldFacts, Outline, Place, Types};
 pub use root::Root;
 use unique::UniqueItems;
+pub use wording::shown;
 
-const MAX_VIOLATIONS: usize = 100;
-const MAX_BACKTRACKS: usize = 1_000_000;
+pub const MAX_VIOLATIONS: usize = 100;
 
 /// A compiled schema.
 #[derive(Debug)]
 pub struct Contract {
-    validator: Validator,
+    validators: Validators,
     graph: Graph,
+    outline: Outline,
     root: Root,
     tags: HashSet<String>,
 }
@@ -44,14 +49,39 @@ impl Contract {
     /// Checks the schema against its meta-schema and resolves every reference. Fetches and reads nothing.
     pub fn compile(schema: &SchemaVersion) -> Result<Self, SchemaError> {
         let draft = draft_of(schema)?;
-        let built = build(&schema.document, draft);
+        let built = Validators::build(&schema.document, draft);
         let graph = match &built {
             Err(error) if error.kind().keyword() != "$ref" => return Err(SchemaError::invalid(error)),
             // The validator does not say where a bad reference stands, and the graph does.
             _ => Graph::of(&schema.document, draft)?,
         };
-        let validator = built.map_err(|error| SchemaError::invalid(&error))?;
-        Ok(Self { validator, root: Root::of(&graph), tags: union::tags(&graph), graph })
+        let validators = built.map_err(|error| SchemaError::invalid(&error))?;
+        Ok(Self {
+            validators,
+            outline: Outline::of(&graph),
+            root: Root::of(&graph),
+            tags: union::tags(&graph),
+            graph,
+        })
+    }
+
+    /// `None` where the schema neither declares nor allows the path, or it is no path.
+    pub fn field(&self, path: &str) -> Option<FieldFacts> {
+        self.outline.field(&path::parse(path).ok()?)
+    }
+
+    /// The paths of objects that list `properties` and allow other keys. The root's path is empty.
+    pub fn open_objects(&self) -> Vec<String> {
+        self.outline.open_objects()
+    }
+
+    /// The declared leaf paths in the schema's order. Where the schema recurs, the path ends.
+    pub fn leaf_paths(&self) -> Vec<String> {
+        self.outline.leaf_paths()
+    }
+
+    pub(crate) fn outline(&self) -> &Outline {
+        &self.outline
     }
 
     pub(crate) fn root(&self) -> Root {
@@ -59,11 +89,12 @@ impl Contract {
     }
 
     pub(crate) fn violations(&self, document: &Document) -> Vec<Violation> {
-        if self.validator.is_valid(&document.value) {
+        let validator = self.validators.fit_for(&document.value);
+        if validator.is_valid(&document.value) {
             return Vec::new();
         }
         let errors: Vec<_> = if effort::is_affordable(&self.graph, &document.value) {
-            self.validator.iter_errors(&document.value).collect()
+            validator.iter_errors(&document.value).collect()
         } else {
             Vec::new()
         };
@@ -108,13 +139,17 @@ fn draft_of(schema: &SchemaVersion) -> Result<jsonschema::Draft, SchemaError> {
     }
 }
 
-fn build(schema: &Value, draft: jsonschema::Draft) -> Result<Validator, ValidationError<'static>> {
+fn build(
+    schema: &Value,
+    draft: jsonschema::Draft,
+    backtracks: usize,
+) -> Result<Validator, ValidationError<'static>> {
     let latest = jsonschema::options().offline().should_validate_formats(true);
     let mut options = latest
         .clone()
         .with_draft(draft)
         .with_keyword("uniqueItems", |_, value, _| Ok(Box::new(UniqueItems { demanded: *value == true })))
-        .with_pattern_options(PatternOptions::fancy_regex().backtrack_limit(MAX_BACKTRACKS));
+        .with_pattern_options(PatternOptions::fancy_regex().backtrack_limit(backtracks));
     // Generators write `uuid` and the like into schemas of older drafts, which would let any text pass.
     for name in latest.known_formats(jsonschema::Draft::Draft202012) {
         if !latest.is_known_format(draft, name) {

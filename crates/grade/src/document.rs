@@ -1,11 +1,13 @@
 //! A parsed answer that knows where each of its parts stands in the raw text.
 
-use std::ops::Range;
+use std::{ops::Range, rc::Rc};
 
 use probity_domain::{Span, text::one_line};
 use serde_json::Value;
 
-const MAX_PATH_CHARS: usize = 200;
+use crate::path::push_key;
+
+pub const MAX_PATH_CHARS: usize = 200;
 const MAX_LOCATION_CHARS: usize = 100;
 
 pub struct Document {
@@ -36,7 +38,7 @@ impl Document {
             _ => {
                 let key = token.replace("~1", "/").replace("~0", "~");
                 value = value.and_then(|object| object.get(&key));
-                Step::Key(key)
+                Step::Key(key.into())
             }
         });
         Field(steps.collect())
@@ -54,7 +56,7 @@ impl Document {
                 (Value::Object(members), Step::Key(key)) => members
                     .iter()
                     .zip(&layout.children)
-                    .find_map(|((name, value), layout)| (name == key).then_some((value, layout))),
+                    .find_map(|((name, value), layout)| (**name == **key).then_some((value, layout))),
                 _ => None,
             };
             let Some(child) = child else { break };
@@ -70,14 +72,14 @@ pub struct Field(pub Vec<Step>);
 
 #[derive(Clone)]
 pub enum Step {
-    Key(String),
+    Key(Rc<str>),
     Index(usize),
 }
 
 impl Field {
     /// For counting: `items[].sku`.
     pub fn path(&self) -> String {
-        one_line(&self.written(|_| "[]".to_owned()), MAX_PATH_CHARS)
+        shown_path(&self.written(|_| "[]".to_owned()))
     }
 
     /// For a message: `items[2].sku`.
@@ -93,18 +95,18 @@ impl Field {
         for step in &self.0 {
             match step {
                 Step::Index(index) => text.push_str(&write_index(*index)),
-                Step::Key(key) => {
-                    if !text.is_empty() {
-                        text.push('.');
-                    }
-                    // Unquoted, such a key would look like no key or like its well-spelt twin.
-                    let quote = if key.is_empty() || key.trim() != key { "\"" } else { "" };
-                    text.extend([quote, key, quote]);
-                }
+                Step::Key(key) => push_key(&mut text, key),
             }
         }
         text
     }
+}
+
+/// A path as it may be stored and shown.
+pub fn shown_path(path: &str) -> String {
+    // Every leaf of every answer comes through here, and nearly all need no change.
+    let is_plain = path.len() <= MAX_PATH_CHARS && path.bytes().all(|byte| byte.is_ascii_graphic());
+    if is_plain { path.to_owned() } else { one_line(path, MAX_PATH_CHARS) }
 }
 
 /// Gate A refuses longer texts than [`probity_domain::Answer::MAX_BYTES`], so offsets fit.

@@ -5,80 +5,56 @@ mod document;
 mod equality;
 mod extract;
 mod parser;
+mod path;
 mod rejection;
+mod repair;
+mod shape;
 #[cfg(test)]
 mod tests;
+mod truth;
 
-use probity_domain::{Answer, Case, Checks, Grade, Wrapping};
+use probity_domain::{Answer, Case, Grade, Wrapping};
 
-pub use contract::{Contract, SchemaError};
+pub use contract::{Contract, FieldFacts, SchemaError};
+pub use path::check_path;
 use rejection::Rejection;
+pub use repair::repair_feedback;
+pub use truth::{RuleError, Truth};
 
+/// All that an answer is held against.
+#[derive(Clone, Copy)]
 pub struct Standard<'a> {
     pub contract: &'a Contract,
     pub truth: &'a Truth,
     pub accept: &'a [Wrapping],
     pub case: &'a Case,
+    /// The trial's time, so that grading again gives the same result.
     pub now: jiff::Timestamp,
 }
 
+/// Judges one answer: gate A finds its JSON, gate B holds that against the contract, and gate C against
+/// the case and the checks.
 pub fn grade(answer: &Answer, standard: &Standard) -> Grade {
-    let Standard { contract, accept, .. } = *standard;
+    let Standard { contract, truth, accept, case, now } = *standard;
+    let rejected = |rejection: Rejection, wrapping| Grade {
+        wrapping,
+        violations: vec![rejection.violation(answer)],
+        reading: None,
+    };
     let (document, wrapping) = match extract::extract(answer, contract.root()) {
         Ok(found) => found,
-        Err(rejection) => return Grade { violations: vec![rejection.violation(answer)], ..Grade::default() },
+        Err(rejection) => return rejected(rejection, None),
     };
-    let violations = if accept.contains(&wrapping) {
-        contract.violations(&document)
-    } else {
-        vec![Rejection::Wrapping { found: wrapping, accept, span: document.span() }.violation(answer)]
-    };
-    Grade { wrapping: Some(wrapping), violations, reading: None }
-}
-
-// Signatures only from here on: their bodies follow in the next commit.
-#[derive(Debug, Default)]
-pub struct Truth {}
-
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{message}")]
-pub struct RuleError {
-    pub rule: String,
-    pub message: String,
-}
-
-impl Truth {
-    pub fn compile(_: &Checks) -> Result<Self, RuleError> {
-        Ok(Self {})
+    if !accept.contains(&wrapping) {
+        return rejected(
+            Rejection::Wrapping { found: wrapping, accept, span: document.span() },
+            Some(wrapping),
+        );
     }
-}
-
-pub fn repair_feedback(_: &Grade) -> Option<String> {
-    None
-}
-
-pub fn check_path(_: &str) -> Result<(), String> {
-    Ok(())
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct FieldFacts {
-    pub declared: bool,
-    pub required: bool,
-    pub nullable: bool,
-    pub types: Vec<&'static str>,
-}
-
-impl Contract {
-    pub fn field(&self, _: &str) -> Option<FieldFacts> {
-        None
+    let mut reading = shape::read(&document.value, contract.outline());
+    let mut violations = contract.violations(&document);
+    if violations.is_empty() {
+        (reading.fields, violations) = truth.judge(&document, case, now);
     }
-
-    pub fn open_objects(&self) -> Vec<String> {
-        Vec::new()
-    }
-
-    pub fn leaf_paths(&self) -> Vec<String> {
-        Vec::new()
-    }
+    Grade { wrapping: Some(wrapping), violations, reading: Some(Box::new(reading)) }
 }

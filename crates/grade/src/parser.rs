@@ -96,7 +96,7 @@ impl Parser<'_> {
             }
             let (value, layout) = self.value(depth)?;
             if was_sound && let Some(flaw) = &mut self.flaw {
-                flaw.field.0.insert(0, Step::Key(key.clone()));
+                flaw.field.0.insert(0, Step::Key(key.as_str().into()));
             }
             members.insert(key, value);
             children.push(Layout { key: Some(key_span), ..layout });

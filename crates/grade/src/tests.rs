@@ -1,15 +1,18 @@
-//! Both gates, tested through `grade`.
+//! The gates, tested through `grade`.
 
 mod contract;
 mod extraction;
 mod labelled;
 mod properties;
+mod readings;
+mod rules;
 mod schemas;
+mod truth;
 
-use probity_domain::{Answer, Draft, Grade, SchemaVersion, Violation, Wrapping};
+use probity_domain::{Answer, Case, Draft, Grade, SchemaVersion, Violation, Wrapping};
 use serde_json::Value;
 
-use crate::{Contract, SchemaError, grade};
+use crate::{Contract, SchemaError, Standard, Truth};
 
 fn compile(document: Value, draft: Draft) -> Result<Contract, SchemaError> {
     Contract::compile(&SchemaVersion { name: "test".to_owned(), document, draft })
@@ -21,6 +24,17 @@ fn contract(document: Value) -> Contract {
 
 fn graded(text: impl Into<Vec<u8>>, contract: &Contract) -> Grade {
     grade(&Answer::of(text), contract, Wrapping::ALL)
+}
+
+fn grade(answer: &Answer, contract: &Contract, accept: &[Wrapping]) -> Grade {
+    let (truth, case) = (&Truth::default(), &Case::default());
+    crate::grade(answer, &Standard { contract, truth, accept, case, now: jiff::Timestamp::UNIX_EPOCH })
+}
+
+/// Through gate C, under a schema that takes anything, at noon on 15 June 2025.
+fn judged(text: &str, truth: &Truth, case: &Case) -> Grade {
+    let (contract, now) = (&contract(Value::Bool(true)), "2025-06-15T12:00:00Z".parse().unwrap());
+    crate::grade(&Answer::of(text), &Standard { contract, truth, accept: Wrapping::ALL, case, now })
 }
 
 fn marked<'a>(text: &'a str, violation: &Violation) -> &'a str {

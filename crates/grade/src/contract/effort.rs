@@ -30,14 +30,20 @@ pub fn is_affordable(graph: &Graph, value: &Value) -> bool {
             let in_union = in_union || matches!(edge, Edge::AnyOf | Edge::OneOf);
             let visit = |part| (*next, part, in_union);
             match edge {
-                Edge::Always | Edge::AnyOf | Edge::OneOf | Edge::Conditional => pending.push(visit(value)),
+                Edge::Always | Edge::AnyOf | Edge::OneOf | Edge::Conditional | Edge::Test => {
+                    pending.push(visit(value))
+                }
                 Edge::Property(key) => pending.extend(value.get(key).map(visit)),
                 Edge::Item(index) => pending.extend(value.get(index).map(visit)),
-                Edge::OtherItems => pending.extend(value.as_array().into_iter().flatten().map(visit)),
-                Edge::OtherProperties if graph.nodes[*next].edges.is_empty() => {
+                Edge::OtherItems | Edge::Contains => {
+                    pending.extend(value.as_array().into_iter().flatten().map(visit))
+                }
+                Edge::OtherProperties | Edge::PatternProperty(_) | Edge::PropertyNames
+                    if graph.nodes[*next].edges.is_empty() =>
+                {
                     spent += value.as_object().map_or(0, |members| members.len());
                 }
-                Edge::OtherProperties => {
+                Edge::OtherProperties | Edge::PatternProperty(_) | Edge::PropertyNames => {
                     pending.extend(value.as_object().into_iter().flatten().map(|(_, member)| visit(member)));
                 }
             }

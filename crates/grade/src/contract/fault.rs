@@ -21,7 +21,7 @@ pub struct Fault<'e> {
 impl Fault<'_> {
     pub fn field(&self, document: &Document) -> Field {
         let mut field = document.field(self.pointer);
-        field.0.extend(self.key.map(|key| Step::Key(key.to_owned())));
+        field.0.extend(self.key.map(|key| Step::Key(key.into())));
         field
     }
 }

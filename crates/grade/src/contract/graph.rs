@@ -21,6 +21,7 @@ pub struct Graph {
 pub struct Node {
     /// Only the keywords in [`KEPT`].
     pub keywords: Value,
+    pub is_false: bool,
     pub edges: Vec<(Edge, usize)>,
 }
 
@@ -32,16 +33,22 @@ pub enum Edge {
     Always,
     AnyOf,
     OneOf,
+    /// Applies to some values only.
     Conditional,
+    /// Asks about the value, and describes nothing.
+    Test,
     Property(String),
+    PatternProperty(String),
+    PropertyNames,
     OtherProperties,
     Item(usize),
     OtherItems,
+    Contains,
 }
 
 impl Edge {
     pub fn keeps_value(&self) -> bool {
-        matches!(self, Self::Always | Self::AnyOf | Self::OneOf | Self::Conditional)
+        matches!(self, Self::Always | Self::AnyOf | Self::OneOf | Self::Conditional | Self::Test)
     }
 }
 
@@ -65,7 +72,7 @@ impl Graph {
                     target.ok_or_else(|| unresolved(&pointer_to(schema, document), keyword, reference))?;
                 targets.push((Edge::Always, target.into_inner()));
             }
-            let mut node = Node::default();
+            let mut node = Node { is_false: *schema == false, ..Node::default() };
             // Up to draft 7, a reference stands for the whole schema that holds it.
             if targets.is_empty() || draft >= Draft::Draft201909 {
                 node.keywords =
@@ -169,22 +176,23 @@ fn subschemas(schema: &Value, draft: Draft) -> Vec<(Edge, &Value)> {
             "allOf" => children.extend(items.map(|child| (Edge::Always, child))),
             "anyOf" => children.extend(items.map(|child| (Edge::AnyOf, child))),
             "oneOf" => children.extend(items.map(|child| (Edge::OneOf, child))),
-            "not" | "if" => children.push((Edge::Conditional, value)),
+            "not" | "if" => children.push((Edge::Test, value)),
             "then" | "else" if schema.get("if").is_some() => children.push((Edge::Conditional, value)),
             "dependentSchemas" | "dependencies" => {
                 children.extend(members.map(|(_, child)| (Edge::Conditional, child)));
             }
             "properties" => children.extend(members.map(|(key, child)| (Edge::Property(key.clone()), child))),
-            "patternProperties" => children.extend(members.map(|(_, child)| (Edge::OtherProperties, child))),
-            "additionalProperties" | "unevaluatedProperties" | "propertyNames" => {
+            "patternProperties" => children
+                .extend(members.map(|(pattern, child)| (Edge::PatternProperty(pattern.clone()), child))),
+            "propertyNames" => children.push((Edge::PropertyNames, value)),
+            "contains" => children.push((Edge::Contains, value)),
+            "additionalProperties" | "unevaluatedProperties" => {
                 children.push((Edge::OtherProperties, value));
             }
             "prefixItems" | "items" if value.is_array() => {
                 children.extend(items.enumerate().map(|(index, child)| (Edge::Item(index), child)));
             }
-            "items" | "additionalItems" | "unevaluatedItems" | "contains" => {
-                children.push((Edge::OtherItems, value))
-            }
+            "items" | "additionalItems" | "unevaluatedItems" => children.push((Edge::OtherItems, value)),
             _ => {}
         }
     }

@@ -139,7 +139,7 @@ fn of_type(kind: jsonschema::JsonType) -> String {
     }
 }
 
-fn shown(value: &Value) -> String {
+pub fn shown(value: &Value) -> String {
     match value {
         Value::Array(items) => format!("an array of {}", count(items.len() as u64, "item")),
         Value::Object(members) => format!("an object with {}", count(members.len() as u64, "key")),

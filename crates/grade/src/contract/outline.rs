@@ -1,0 +1,209 @@
+//! What a schema says of each path, whatever references and combinators it says it through.
+
+mod build;
+mod types;
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ptr,
+};
+
+use jsonschema::Validator;
+use serde_json::{Map, Value};
+
+use super::graph::Graph;
+use crate::{
+    document::shown_path,
+    parser::MAX_DEPTH,
+    path::{Segment, push_every_member, push_key},
+};
+pub use types::Types;
+
+/// Shared definitions can describe exponentially many paths.
+const MAX_VISITS: usize = 10_000;
+
+#[derive(Debug)]
+pub struct Outline {
+    places: Vec<Place>,
+    root: usize,
+}
+
+/// What the schema says of one path. Numbers are positions in [`Outline::places`].
+#[derive(Debug, Default)]
+pub struct Place {
+    types: Types,
+    /// `types`, narrowed to objects or arrays where an untyped schema describes what they hold.
+    pub meant: Types,
+    pub properties: BTreeMap<String, Property>,
+    /// The required keys of each alternative that is an object.
+    demands: Vec<BTreeSet<String>>,
+    /// The values of a map.
+    members: Option<usize>,
+    /// Which keys belong to the map, unless all do.
+    member_keys: Option<Validator>,
+    items: Option<usize>,
+    allows_other_keys: bool,
+    is_open_record: bool,
+}
+
+#[derive(Debug)]
+pub struct Property {
+    pub place: usize,
+    /// By every alternative.
+    pub required: bool,
+    order: usize,
+}
+
+/// What a schema says of one field.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FieldFacts {
+    /// False where the schema merely allows the field.
+    pub declared: bool,
+    /// By its parent, in every alternative of that.
+    pub required: bool,
+    pub nullable: bool,
+    /// The JSON types allowed, with `null`, and with `integer` only where `number` is not. Empty if any is.
+    pub types: Vec<&'static str>,
+}
+
+impl Outline {
+    pub(super) fn of(graph: &Graph) -> Self {
+        build::outline(graph)
+    }
+
+    pub fn root(&self) -> &Place {
+        self.at(self.root)
+    }
+
+    pub fn at(&self, position: usize) -> &Place {
+        &self.places[position]
+    }
+
+    pub fn items(&self, array: &Place) -> Option<&Place> {
+        array.items.map(|position| self.at(position))
+    }
+
+    /// The place of a key that belongs to a map and is not one of its declared properties.
+    pub fn member(&self, object: &Place, key: &str) -> Option<&Place> {
+        let belongs = |_: &usize| object.member_keys.as_ref().is_none_or(|keys| keys.is_valid(&key.into()));
+        object.members.filter(belongs).map(|position| self.at(position))
+    }
+
+    pub fn field(&self, path: &[Segment]) -> Option<FieldFacts> {
+        let (mut place, mut required) = (self.root(), false);
+        for segment in path {
+            let property = if let Segment::Key(key) = segment { place.properties.get(key) } else { None };
+            required = property.is_some_and(|property| property.required);
+            let below = match (segment, property) {
+                (_, Some(property)) => Some(self.at(property.place)),
+                (Segment::Key(key), None) => self.member(place, key),
+                (Segment::EveryMember, _) => place.members.map(|position| self.at(position)),
+                (Segment::Index(_) | Segment::EveryItem, _) => Some(self.items(place)?),
+            };
+            let Some(below) = below else {
+                let free = FieldFacts { declared: false, required: false, nullable: true, types: Vec::new() };
+                return place.allows_other_keys.then_some(free);
+            };
+            place = below;
+        }
+        let (nullable, types) = (place.types.overlaps(Types::NULL), place.types.names());
+        (place.types != Types::NONE).then_some(FieldFacts { declared: true, required, nullable, types })
+    }
+
+    pub fn open_objects(&self) -> Vec<String> {
+        Walk::from(self, self.root(), "", false).open_objects
+    }
+
+    pub fn leaf_paths(&self) -> Vec<String> {
+        Walk::from(self, self.root(), "", false).leaves
+    }
+
+    /// What an answer lacks with this path: the required leaves below it, or else the path itself.
+    pub fn required_leaves(&self, place: &Place, path: &str) -> Vec<String> {
+        Walk::from(self, place, path, true).leaves
+    }
+}
+
+impl Place {
+    pub fn is_scalar(&self) -> bool {
+        !self.meant.overlaps(Types::ARRAY.or(Types::OBJECT))
+    }
+
+    /// The required keys that an object lacks: by the alternative that it comes closest to, or by all of
+    /// those that tie.
+    pub fn lacking(&self, members: &Map<String, Value>) -> Vec<&str> {
+        let mut fewest: Option<(usize, Vec<&str>)> = None;
+        for keys in &self.demands {
+            let lacked: Vec<_> =
+                keys.iter().map(String::as_str).filter(|key| !members.contains_key(*key)).collect();
+            match &mut fewest {
+                _ if lacked.is_empty() => return lacked,
+                Some((count, _)) if *count < lacked.len() => {}
+                Some((count, agreed)) if *count == lacked.len() => agreed.retain(|key| keys.contains(*key)),
+                _ => fewest = Some((lacked.len(), lacked)),
+            }
+        }
+        fewest.map(|(_, keys)| keys).unwrap_or_default()
+    }
+}
+
+/// Goes through declared paths in the schema's order. Where the schema recurs, the path ends.
+struct Walk<'o> {
+    outline: &'o Outline,
+    only_required: bool,
+    above: Vec<&'o Place>,
+    visits: usize,
+    leaves: Vec<String>,
+    open_objects: Vec<String>,
+}
+
+impl<'o> Walk<'o> {
+    fn from(outline: &'o Outline, place: &'o Place, path: &str, only_required: bool) -> Self {
+        let (above, leaves, open_objects) = Default::default();
+        let mut walk = Self { outline, only_required, above, visits: 0, leaves, open_objects };
+        walk.visit(place, path);
+        walk
+    }
+
+    fn visit(&mut self, place: &'o Place, path: &str) {
+        self.visits += 1;
+        if self.visits > MAX_VISITS || place.types == Types::NONE {
+            return;
+        }
+        let recurs = self.above.len() == MAX_DEPTH || self.above.iter().any(|above| ptr::eq(*above, place));
+        if place.is_open_record && !recurs {
+            self.open_objects.push(shown_path(path));
+        }
+        let may_end = place.meant.overlaps(Types::SCALAR);
+        let below =
+            if recurs || may_end && self.only_required { Vec::new() } else { self.below(place, path) };
+        if below.is_empty() || may_end && place.meant != Types::ANY {
+            self.leaves.push(shown_path(path));
+        }
+        self.above.push(place);
+        for (position, path) in below {
+            self.visit(self.outline.at(position), &path);
+        }
+        self.above.pop();
+    }
+
+    fn below(&self, place: &Place, path: &str) -> Vec<(usize, String)> {
+        let extended = |push: &dyn Fn(&mut String)| {
+            let mut path = path.to_owned();
+            push(&mut path);
+            path
+        };
+        let mut properties: Vec<_> = place
+            .properties
+            .iter()
+            .filter(|(_, property)| property.required || !self.only_required)
+            .collect();
+        properties.sort_by_key(|(_, property)| property.order);
+        let keys =
+            properties.iter().map(|(key, property)| (property.place, extended(&|path| push_key(path, key))));
+        let members =
+            place.members.filter(|_| !self.only_required).map(|at| (at, extended(&push_every_member)));
+        let items = place.items.filter(|_| place.meant != Types::ANY).map(|at| (at, format!("{path}[]")));
+        keys.chain(members).chain(items).collect()
+    }
+}

@@ -1,0 +1,166 @@
+//! `grounded` and `evidence`: what an answer says must stand in the case's text.
+
+use std::collections::HashMap;
+
+use probity_domain::{Case, Checks, Gate, Violation, text::one_line};
+use serde_json::Value;
+
+use super::{RuleError, placeholder::is_placeholder, source::Source, violation};
+use crate::{
+    contract::{MAX_VIOLATIONS, shown},
+    document::{Document, Step, shown_path},
+    path::{self, Part, Segment},
+    rejection::MAX_MESSAGE_CHARS,
+};
+
+pub const UNGROUNDED: &str = "ungrounded";
+pub const PLACEHOLDER: &str = "placeholder_ungrounded";
+pub const NO_QUOTE: &str = "no_quote";
+pub const QUOTE_NOT_FOUND: &str = "quote_not_found";
+
+#[derive(Debug, Default)]
+pub struct Grounding(Vec<Check>);
+
+#[derive(Debug)]
+struct Check {
+    value: Path,
+    /// `None` where the value itself must be in the source.
+    quote: Option<Path>,
+    source: String,
+}
+
+#[derive(Debug)]
+struct Path {
+    written: String,
+    segments: Vec<Segment>,
+}
+
+impl Grounding {
+    pub fn compile(checks: &Checks) -> Result<Self, RuleError> {
+        let grounded = checks.grounded.iter().map(|check| (&check.field, None, &check.source));
+        let evidence =
+            checks.evidence.iter().map(|check| (&check.value, Some(check.quote.as_str()), &check.source));
+        let checks = grounded.chain(evidence).map(|(value, quote, source)| {
+            Ok(Check {
+                value: Path::of(value)?,
+                quote: quote.map(Path::of).transpose()?,
+                source: source.clone(),
+            })
+        });
+        checks.collect::<Result<_, _>>().map(Self)
+    }
+
+    pub fn violations(&self, document: &Document, case: &Case) -> Vec<Violation> {
+        let mut sources = HashMap::new();
+        let mut violations = Vec::new();
+        for check in &self.0 {
+            let Some(variable) = case.variables.get(&check.source).filter(|variable| !variable.is_null())
+            else {
+                violations.push(check.no_source());
+                continue;
+            };
+            let source = sources.entry(&check.source).or_insert_with(|| Source::of(variable));
+            let found = match &check.quote {
+                None => check.ungrounded(document, source),
+                Some(quote) => {
+                    [check.unquoted(quote, document), check.misquoted(quote, document, source)].concat()
+                }
+            };
+            // Several values may share one quote.
+            let new: Vec<_> = found.into_iter().filter(|violation| !violations.contains(violation)).collect();
+            violations.extend(new);
+        }
+        violations
+    }
+}
+
+impl Check {
+    fn ungrounded(&self, document: &Document, source: &Source) -> Vec<Violation> {
+        let absent = self.value.scalars(document).filter(|part| !source.holds(part.value));
+        let worded = absent.take(MAX_VIOLATIONS).map(|part| {
+            let (reason, kind) =
+                if is_placeholder(part.value) { (PLACEHOLDER, "the placeholder ") } else { (UNGROUNDED, "") };
+            let statement =
+                format!("is {kind}{}, which does not occur in {}", shown(part.value), self.source);
+            violation(reason, self.value.written.clone(), &part, &statement, document)
+        });
+        worded.collect()
+    }
+
+    fn unquoted(&self, quote: &Path, document: &Document) -> Vec<Violation> {
+        let root = Part::root(&document.value);
+        // Values that share their quotes come one after another, and are answered once.
+        let mut last = (Vec::new(), false);
+        let bare = root.select(&self.value.segments).into_iter().filter(|value| {
+            let paired = quote.beside(&self.value, value);
+            if paired != last.0 {
+                let is_quoted =
+                    root.select(&paired).iter().flat_map(Part::scalars).any(|part| !is_blank(part.value));
+                last = (paired, is_quoted);
+            }
+            !last.1 && value.scalars().next().is_some()
+        });
+        let worded = bare.take(MAX_VIOLATIONS).map(|value| {
+            let statement = format!(
+                "is {}, but {} holds no quote from {} for it",
+                shown(value.value),
+                quote.written,
+                self.source
+            );
+            violation(NO_QUOTE, self.value.written.clone(), &value, &statement, document)
+        });
+        worded.collect()
+    }
+
+    fn misquoted(&self, quote: &Path, document: &Document, source: &Source) -> Vec<Violation> {
+        let absent =
+            quote.scalars(document).filter(|part| !is_blank(part.value) && !source.holds(part.value));
+        let worded = absent.take(MAX_VIOLATIONS).map(|part| {
+            let statement =
+                format!("is {}, but must be a word-for-word quote from {}", shown(part.value), self.source);
+            violation(QUOTE_NOT_FOUND, quote.written.clone(), &part, &statement, document)
+        });
+        worded.collect()
+    }
+
+    fn no_source(&self) -> Violation {
+        let message =
+            format!("the case has no variable {}, so {} cannot be checked", self.source, self.value.written);
+        Violation {
+            gate: Gate::Truth,
+            reason: "no_source".to_owned(),
+            path: self.value.written.clone(),
+            message: one_line(&message, MAX_MESSAGE_CHARS),
+            span: None,
+        }
+    }
+}
+
+impl Path {
+    fn of(written: &str) -> Result<Self, RuleError> {
+        let segments =
+            path::parse(written).map_err(|message| RuleError { rule: written.to_owned(), message })?;
+        Ok(Self { written: shown_path(written), segments })
+    }
+
+    fn scalars<'a>(&self, document: &'a Document) -> impl Iterator<Item = Part<'a>> {
+        Part::root(&document.value).select(&self.segments).into_iter().flat_map(|part| part.scalars())
+    }
+
+    /// This path in the element where `part` was found by `other`: their `[]` and `*` pair up in order.
+    fn beside(&self, other: &Self, part: &Part) -> Vec<Segment> {
+        let is_every = |segment: &Segment| matches!(segment, Segment::EveryItem | Segment::EveryMember);
+        let mut taken = other.segments.iter().zip(&part.field.0).filter(|(segment, _)| is_every(segment));
+        let paired =
+            self.segments.iter().map(|segment| match is_every(segment).then(|| taken.next()).flatten() {
+                Some((_, Step::Index(index))) => Segment::Index(*index),
+                Some((_, Step::Key(key))) => Segment::Key(key.to_string()),
+                None => segment.clone(),
+            });
+        paired.collect()
+    }
+}
+
+fn is_blank(value: &Value) -> bool {
+    value.as_str().is_some_and(|text| text.trim().is_empty())
+}

@@ -1,0 +1,119 @@
+//! Finds the numbers that a text states, as people write them.
+
+use std::collections::HashSet;
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::source::plain;
+use crate::equality::Canonical;
+
+/// Twenty-one digits, which keeps a long row of spaced numbers linear.
+const MAX_SPACED_GROUPS: usize = 6;
+
+pub fn found_in(text: &str) -> HashSet<Canonical<'static>> {
+    // NFKC would make 102 of 10² and 11⁄2 of 1½.
+    let apart = |character: char| match character {
+        '0'..='9' | '０'..='９' => character,
+        _ if character.is_numeric() => '#',
+        _ => character,
+    };
+    let text: String = text.chars().map(apart).nfkc().filter_map(plain).collect();
+    let mut numbers = HashSet::new();
+    let mut end = 0;
+    while let Some(offset) = text[end..].find(|character: char| character.is_ascii_digit()) {
+        let start = end + offset;
+        end = start + token(&text[start..]).len();
+        let (mut before, mut values) = (&text[..start], values(&text[start..end]));
+        if let Some(rest) = before.strip_suffix('.').filter(|rest| !rest.ends_with(ends_word)) {
+            (before, values) = (rest, self::values(&format!("0.{}", &text[start..end])));
+        }
+        let exponent = exponent(&text[end..]);
+        values.extend(spaced(&text[start..]));
+        end += exponent.len();
+        let is_bracketed =
+            before.trim_end_matches(is_currency).ends_with('(') && text[end..].starts_with(')');
+        let is_negative = before
+            .trim_end_matches(is_currency)
+            .strip_suffix('-')
+            .is_some_and(|rest| !rest.ends_with(ends_word));
+        // Accountants put a negative amount in brackets, and everybody else an aside.
+        let signs: &[_] = if is_bracketed {
+            &["", "-"]
+        } else if is_negative {
+            &["-"]
+        } else {
+            &[""]
+        };
+        for value in values {
+            numbers.extend(signs.iter().map(|sign| Canonical::number(&format!("{sign}{value}{exponent}"))));
+        }
+    }
+    numbers
+}
+
+fn ends_word(character: char) -> bool {
+    character.is_alphanumeric() || ".-)%".contains(character)
+}
+
+fn is_currency(character: char) -> bool {
+    "$€£¥₹".contains(character)
+}
+
+/// The leading digits, with every separator that has a digit after it.
+fn token(text: &str) -> &str {
+    let bytes = text.as_bytes();
+    let is_digit = |at: usize| bytes.get(at).is_some_and(u8::is_ascii_digit);
+    let belongs = |at: &usize| is_digit(*at) || b".,'".contains(&bytes[*at]) && is_digit(at + 1);
+    &text[..(0..bytes.len()).take_while(belongs).count()]
+}
+
+/// The `e-3` of `1e-3`, but nothing of a code such as `1e3f`.
+fn exponent(text: &str) -> &str {
+    let Some(signed) = text.strip_prefix(['e', 'E']) else { return "" };
+    let digits = signed.strip_prefix(['+', '-']).unwrap_or(signed);
+    let rest = digits.trim_start_matches(|character: char| character.is_ascii_digit());
+    let is_whole = rest.len() < digits.len() && !rest.starts_with(char::is_alphanumeric);
+    if is_whole { &text[..text.len() - rest.len()] } else { "" }
+}
+
+/// One number where the token reads as one. Else it is a list or a date, and its parts count.
+fn values(token: &str) -> Vec<String> {
+    if let Some(value) = read(token, '.').or_else(|| read(token, ',')) {
+        return vec![value];
+    }
+    let separator = [',', '\''].into_iter().find(|separator| token.contains(*separator)).unwrap_or('.');
+    token.split(separator).flat_map(values).collect()
+}
+
+fn read(token: &str, point: char) -> Option<String> {
+    let (whole, fraction) = token.split_once(point).unwrap_or((token, ""));
+    let groups: Vec<_> = whole.split(['.', ',', '\'']).collect();
+    let is_grouped = match groups.as_slice() {
+        // India groups by two, but for the last three digits.
+        [first, middle @ .., last] => {
+            let all_have = |digits| middle.iter().all(|group| group.len() == digits);
+            first.len() <= 3 && !first.starts_with('0') && last.len() == 3 && (all_have(3) || all_have(2))
+        }
+        _ => true,
+    };
+    (is_grouped && fraction.bytes().all(|byte| byte.is_ascii_digit()))
+        .then(|| format!("{}.{fraction}", groups.concat()))
+}
+
+/// `1 200,50` as one number. It may as well be two, so its parts count too.
+fn spaced(text: &str) -> Vec<String> {
+    let mut joined = token(text).to_owned();
+    let mut rest = &text[joined.len()..];
+    let mut found = Vec::new();
+    while let Some(next) = rest.strip_prefix(' ').filter(|_| found.len() < MAX_SPACED_GROUPS) {
+        let group = token(next);
+        if group.bytes().take_while(u8::is_ascii_digit).count() != 3 {
+            break;
+        }
+        joined.extend(["'", group]);
+        rest = &next[group.len()..];
+        let Some(value) = read(&joined, '.').or_else(|| read(&joined, ',')) else { break };
+        found.push(value);
+    }
+    found
+}
