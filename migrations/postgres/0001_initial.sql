@@ -8,6 +8,7 @@ CREATE TABLE plans (
 
 CREATE TABLE runs (
     id          BIGINT PRIMARY KEY,
+    kind        TEXT NOT NULL,
     campaign    TEXT NOT NULL,
     plan_id     TEXT NOT NULL REFERENCES plans,
     status      TEXT NOT NULL,
@@ -35,11 +36,12 @@ CREATE TABLE cells (
     passed         BIGINT NOT NULL,
     unmeasured     BIGINT NOT NULL,
     redrawn        BIGINT NOT NULL,
+    replayed       BIGINT NOT NULL,
     progress       TEXT NOT NULL,
     PRIMARY KEY (run_id, cell)
 );
 
--- Trials that have started and not finished. `due_at` is when a lease expires or, with no worker,
+-- Trials that are owed a call, first or repair. `due_at` is when a lease expires or, with no worker,
 -- when the next call may be made.
 CREATE TABLE queue (
     run_id   BIGINT NOT NULL,
@@ -50,6 +52,7 @@ CREATE TABLE queue (
     account  TEXT,
     due_at   BIGINT NOT NULL,
     attempts TEXT NOT NULL,
+    repair   TEXT,
     PRIMARY KEY (run_id, trial)
 );
 CREATE INDEX queue_waiting ON queue (run_id, cell, due_at, trial) WHERE worker IS NULL;
@@ -62,9 +65,11 @@ CREATE TABLE trials (
     cell        BIGINT NOT NULL,
     case_index  BIGINT NOT NULL,
     case_id     TEXT NOT NULL,
-    finished_at BIGINT NOT NULL,
+    time        BIGINT NOT NULL,
     outcome     TEXT NOT NULL,
     result      TEXT NOT NULL,
+    rescued     BIGINT NOT NULL,
+    logged_case TEXT,
     PRIMARY KEY (run_id, trial)
 );
 CREATE INDEX trials_not_passed ON trials (run_id, trial) WHERE outcome <> 'passed';
@@ -85,6 +90,8 @@ CREATE TABLE calls (
     latency_ms       BIGINT NOT NULL,
     http_status      BIGINT,
     request_id       TEXT,
+    attempt          BIGINT NOT NULL,
+    grade            TEXT,
     fault            TEXT,
     finish           TEXT,
     finish_reason    TEXT,
@@ -115,6 +122,54 @@ CREATE TABLE case_counts (
     trials     BIGINT NOT NULL,
     passed     BIGINT NOT NULL,
     PRIMARY KEY (run_id, cell, case_index)
+);
+
+-- The distinct answers to each case, for a sample of the trials of runs in which cases repeat.
+CREATE TABLE answer_counts (
+    run_id        BIGINT NOT NULL,
+    cell          BIGINT NOT NULL,
+    case_id       TEXT NOT NULL,
+    text_hash     BIGINT NOT NULL,
+    value_hash    BIGINT,
+    total         BIGINT NOT NULL,
+    example_trial BIGINT NOT NULL,
+    PRIMARY KEY (run_id, cell, case_id, text_hash)
+);
+
+-- A hash of each reply's id and text, to notice a cache.
+CREATE TABLE replies (
+    run_id BIGINT NOT NULL,
+    cell   BIGINT NOT NULL,
+    hash   BIGINT NOT NULL,
+    PRIMARY KEY (run_id, cell, hash)
+);
+
+-- Each distinct line with a time that any audit has read. `seen` counts its copies in the latest audit,
+-- and `counted` the most in any one, so that logs that overlap count a line once.
+CREATE TABLE logged (
+    series  BIGINT NOT NULL,
+    time    BIGINT NOT NULL,
+    hash    BIGINT NOT NULL,
+    outcome TEXT NOT NULL,
+    run_id  BIGINT NOT NULL,
+    seen    BIGINT NOT NULL,
+    counted BIGINT NOT NULL,
+    PRIMARY KEY (series, time, hash)
+);
+
+-- `logged` by UTC day, for charts. The run and cell are those of the latest audit that had that day.
+CREATE TABLE logged_days (
+    series     BIGINT NOT NULL,
+    day        BIGINT NOT NULL,
+    run_id     BIGINT NOT NULL,
+    cell       BIGINT NOT NULL,
+    time       BIGINT NOT NULL,
+    trials     BIGINT NOT NULL,
+    parsed     BIGINT NOT NULL,
+    conformant BIGINT NOT NULL,
+    passed     BIGINT NOT NULL,
+    unmeasured BIGINT NOT NULL,
+    PRIMARY KEY (series, day)
 );
 
 CREATE TABLE ledgers (

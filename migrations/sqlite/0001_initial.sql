@@ -8,6 +8,7 @@ CREATE TABLE plans (
 
 CREATE TABLE runs (
     id          INTEGER PRIMARY KEY,
+    kind        TEXT NOT NULL,
     campaign    TEXT NOT NULL,
     plan_id     TEXT NOT NULL REFERENCES plans,
     status      TEXT NOT NULL,
@@ -35,11 +36,12 @@ CREATE TABLE cells (
     passed         INTEGER NOT NULL,
     unmeasured     INTEGER NOT NULL,
     redrawn        INTEGER NOT NULL,
+    replayed       INTEGER NOT NULL,
     progress       TEXT NOT NULL,
     PRIMARY KEY (run_id, cell)
 ) STRICT, WITHOUT ROWID;
 
--- Trials that have started and not finished. `due_at` is when a lease expires or, with no worker,
+-- Trials that are owed a call, first or repair. `due_at` is when a lease expires or, with no worker,
 -- when the next call may be made.
 CREATE TABLE queue (
     run_id   INTEGER NOT NULL,
@@ -50,6 +52,7 @@ CREATE TABLE queue (
     account  TEXT,
     due_at   INTEGER NOT NULL,
     attempts TEXT NOT NULL,
+    repair   TEXT,
     PRIMARY KEY (run_id, trial)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX queue_waiting ON queue (run_id, cell, due_at, trial) WHERE worker IS NULL;
@@ -62,9 +65,11 @@ CREATE TABLE trials (
     cell        INTEGER NOT NULL,
     case_index  INTEGER NOT NULL,
     case_id     TEXT NOT NULL,
-    finished_at INTEGER NOT NULL,
+    time        INTEGER NOT NULL,
     outcome     TEXT NOT NULL,
     result      TEXT NOT NULL,
+    rescued     INTEGER NOT NULL,
+    logged_case TEXT,
     PRIMARY KEY (run_id, trial)
 ) STRICT;
 CREATE INDEX trials_not_passed ON trials (run_id, trial) WHERE outcome <> 'passed';
@@ -85,6 +90,8 @@ CREATE TABLE calls (
     latency_ms       INTEGER NOT NULL,
     http_status      INTEGER,
     request_id       TEXT,
+    attempt          INTEGER NOT NULL,
+    grade            TEXT,
     fault            TEXT,
     finish           TEXT,
     finish_reason    TEXT,
@@ -115,6 +122,54 @@ CREATE TABLE case_counts (
     trials     INTEGER NOT NULL,
     passed     INTEGER NOT NULL,
     PRIMARY KEY (run_id, cell, case_index)
+) STRICT, WITHOUT ROWID;
+
+-- The distinct answers to each case, for a sample of the trials of runs in which cases repeat.
+CREATE TABLE answer_counts (
+    run_id        INTEGER NOT NULL,
+    cell          INTEGER NOT NULL,
+    case_id       TEXT NOT NULL,
+    text_hash     INTEGER NOT NULL,
+    value_hash    INTEGER,
+    total         INTEGER NOT NULL,
+    example_trial INTEGER NOT NULL,
+    PRIMARY KEY (run_id, cell, case_id, text_hash)
+) STRICT, WITHOUT ROWID;
+
+-- A hash of each reply's id and text, to notice a cache.
+CREATE TABLE replies (
+    run_id INTEGER NOT NULL,
+    cell   INTEGER NOT NULL,
+    hash   INTEGER NOT NULL,
+    PRIMARY KEY (run_id, cell, hash)
+) STRICT, WITHOUT ROWID;
+
+-- Each distinct line with a time that any audit has read. `seen` counts its copies in the latest audit,
+-- and `counted` the most in any one, so that logs that overlap count a line once.
+CREATE TABLE logged (
+    series  INTEGER NOT NULL,
+    time    INTEGER NOT NULL,
+    hash    INTEGER NOT NULL,
+    outcome TEXT NOT NULL,
+    run_id  INTEGER NOT NULL,
+    seen    INTEGER NOT NULL,
+    counted INTEGER NOT NULL,
+    PRIMARY KEY (series, time, hash)
+) STRICT, WITHOUT ROWID;
+
+-- `logged` by UTC day, for charts. The run and cell are those of the latest audit that had that day.
+CREATE TABLE logged_days (
+    series     INTEGER NOT NULL,
+    day        INTEGER NOT NULL,
+    run_id     INTEGER NOT NULL,
+    cell       INTEGER NOT NULL,
+    time       INTEGER NOT NULL,
+    trials     INTEGER NOT NULL,
+    parsed     INTEGER NOT NULL,
+    conformant INTEGER NOT NULL,
+    passed     INTEGER NOT NULL,
+    unmeasured INTEGER NOT NULL,
+    PRIMARY KEY (series, day)
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE ledgers (

@@ -64,6 +64,7 @@ impl TryFrom<Endpoint> for domain::Endpoint {
             api: named(&endpoint.api, "api")?,
             base_url: endpoint.base_url,
             declared: true,
+            reuses_ids: endpoint.reuses_ids,
             key_env: endpoint.key_env,
             ceilings: domain::Ceilings {
                 rpm: endpoint.rpm,
@@ -102,8 +103,19 @@ impl TryFrom<Grant> for domain::Grant {
     type Error = Malformed;
 
     fn try_from(grant: Grant) -> Result<Self> {
-        let Grant { plan, cell, case, delay_ms, .. } = grant;
-        Ok(Self { lease: lease(grant.lease)?, plan, cell, case, delay_ms })
+        let Grant { plan, cell, case, delay_ms, time_ms, repairs, .. } = grant;
+        let repairs = repairs
+            .into_iter()
+            .map(|RepairTurn { answer, feedback }| domain::RepairTurn { answer, feedback });
+        Ok(Self {
+            lease: lease(grant.lease)?,
+            plan,
+            cell,
+            case,
+            delay_ms,
+            time: time_ms,
+            repairs: repairs.collect(),
+        })
     }
 }
 
@@ -153,7 +165,31 @@ impl TryFrom<Measured> for domain::CallResult {
             reply_id: measured.reply_id.map(label),
         };
         let wrapping = measured.wrapping.map(|name| named(&name, "wrapping")).transpose()?;
-        Ok(Self::Measured(answer, domain::Grade { wrapping, violations: each(measured.violations)? }))
+        let reading = measured.reading.map(|reading| reading.try_into().map(Box::new)).transpose()?;
+        Ok(Self::Measured(
+            answer,
+            domain::Grade { wrapping, violations: each(measured.violations)?, reading },
+        ))
+    }
+}
+
+impl TryFrom<Reading> for domain::Reading {
+    type Error = Malformed;
+
+    fn try_from(reading: Reading) -> Result<Self> {
+        let [paths, open, missing, extra, nulls] =
+            [reading.paths, reading.open, reading.missing, reading.extra, reading.nulls]
+                .map(|paths| paths.into_iter().map(label).collect());
+        let field = |field: FieldResult| {
+            Ok(domain::FieldResult { finding: named(&field.finding, "finding")?, path: label(field.path) })
+        };
+        let fields = reading.fields.into_iter().map(field).collect::<Result<_>>()?;
+        Ok(Self {
+            shape: domain::Shape { paths, open, missing, extra },
+            nulls,
+            value_hash: reading.value_hash,
+            fields,
+        })
     }
 }
 
@@ -206,7 +242,20 @@ mod tests {
             message: "not a string".into(),
             span: Some(domain::Span { start: 1, end: 2 }),
         };
-        let grade = domain::Grade { wrapping: Some(domain::Wrapping::Prose), violations: vec![violation] };
+        let [paths, open, missing, extra, nulls] =
+            ["p", "o", "m", "e", "n"].map(|path| vec![path.to_owned()]);
+        let fields = vec![domain::FieldResult { path: "date".into(), finding: domain::Finding::Invented }];
+        let reading = domain::Reading {
+            shape: domain::Shape { paths, open, missing, extra },
+            nulls,
+            value_hash: u64::MAX,
+            fields,
+        };
+        let grade = domain::Grade {
+            wrapping: Some(domain::Wrapping::Prose),
+            violations: vec![violation],
+            reading: Some(reading.into()),
+        };
         let limit = domain::Limit {
             resource: domain::Resource::InputTokens,
             limit: Some(9),

@@ -21,6 +21,7 @@ impl From<domain::Endpoint> for Endpoint {
             api: endpoint.api.to_string(),
             base_url: endpoint.base_url,
             key_env: endpoint.key_env,
+            reuses_ids: endpoint.reuses_ids,
             rpm: endpoint.ceilings.rpm,
             tpm: endpoint.ceilings.tpm,
             concurrency: endpoint.ceilings.concurrency,
@@ -43,8 +44,19 @@ impl From<domain::Assignment> for Assignment {
 }
 
 impl From<domain::Grant> for Grant {
-    fn from(domain::Grant { lease, plan, cell, case, delay_ms }: domain::Grant) -> Self {
-        Self { lease: Some(lease.into()), plan, cell, case, delay_ms }
+    fn from(domain::Grant { lease, plan, cell, case, delay_ms, time, repairs }: domain::Grant) -> Self {
+        let repairs = repairs
+            .into_iter()
+            .map(|domain::RepairTurn { answer, feedback }| RepairTurn { answer, feedback });
+        Self {
+            lease: Some(lease.into()),
+            plan,
+            cell,
+            case,
+            delay_ms,
+            time_ms: time,
+            repairs: repairs.collect(),
+        }
     }
 }
 
@@ -86,6 +98,17 @@ fn measured(answer: domain::Answer, grade: domain::Grade) -> Measured {
         reply_id: answer.reply_id,
         wrapping: grade.wrapping.map(|wrapping| wrapping.to_string()),
         violations: each(grade.violations),
+        reading: grade.reading.map(|reading| (*reading).into()),
+    }
+}
+
+impl From<domain::Reading> for Reading {
+    fn from(domain::Reading { shape, nulls, value_hash, fields }: domain::Reading) -> Self {
+        let domain::Shape { paths, open, missing, extra } = shape;
+        let fields = fields
+            .into_iter()
+            .map(|field| FieldResult { path: field.path, finding: field.finding.to_string() });
+        Self { paths, open, missing, extra, nulls, value_hash, fields: fields.collect() }
     }
 }
 

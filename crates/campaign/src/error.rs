@@ -22,6 +22,11 @@ impl CampaignError {
         Self { message: safe(message.as_ref()), help: safe(help.as_ref()), excerpt: None }
     }
 
+    /// On one line, where there is no place to show.
+    pub(crate) fn with_help(self) -> String {
+        format!("{}; {}", self.message, self.help)
+    }
+
     /// Points at a place, unless the error already points at a more exact one.
     pub(crate) fn at(mut self, source: &Source, span: &Range<usize>) -> Self {
         self.excerpt.get_or_insert_with(|| Box::new(Excerpt::new(source, span)));

@@ -3,9 +3,11 @@
 use std::path::Path;
 
 use probity_domain::{Case, Checks, SchemaVersion, Wrapping, text::one_line};
+use serde_json::{Map, Value};
 
 use crate::{
     Overrides,
+    cases::fold,
     document::Document,
     error::Result,
     file::CampaignFile,
@@ -22,9 +24,22 @@ pub struct Grading {
     pub cases: Vec<Case>,
     pub accept: Vec<Wrapping>,
     pub checks: Checks,
+    /// The case variables that the checks read.
+    pub variables: Vec<String>,
     pub require: Option<f64>,
     /// Each is one line that starts with `file:line`, and is safe to show.
     pub warnings: Vec<String>,
+}
+
+/// Gives each of `wanted` that a logged line spells in another case, or with other spaces, its own name too.
+pub fn respell_variables(variables: &mut Map<String, Value>, wanted: &[String]) {
+    for name in wanted {
+        let alike =
+            || variables.iter().find(|(other, _)| fold(other) == fold(name)).map(|(_, value)| value.clone());
+        if let Some(value) = (!variables.contains_key(name)).then(alike).flatten() {
+            variables.insert(name.clone(), value);
+        }
+    }
 }
 
 /// Reads a campaign file, which may lack `models` and `prompt`.
@@ -49,6 +64,7 @@ pub fn load_grading(campaign: &Path, overrides: &Overrides) -> Result<Grading> {
         schemas: schema_versions(&schemas),
         cases: cases.map(|cases| cases.cases).unwrap_or_default(),
         accept: sampling::accept(file.accept.as_deref(), root.near("accept"))?,
+        variables: checks.variables().map(str::to_owned).collect(),
         checks: checks.checks,
         require: sampling::require(file.require, overrides, Some(root))?,
         warnings,
@@ -67,6 +83,7 @@ pub fn load_schema(schema: &Path, overrides: &Overrides) -> Result<Grading> {
         cases: Vec::new(),
         accept: Wrapping::ALL.to_vec(),
         checks: Checks::default(),
+        variables: Vec::new(),
         require: sampling::require(None, overrides, None)?,
         warnings,
     })

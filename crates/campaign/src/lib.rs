@@ -28,7 +28,8 @@ mod values;
 use std::path::Path;
 
 pub use error::CampaignError;
-pub use grading::{Grading, load_grading, load_schema};
+pub use expect::LoggedExpectations;
+pub use grading::{Grading, load_grading, load_schema, respell_variables};
 pub use operator::{built_in_endpoint, worker_endpoints};
 use probity_domain::{Draft, Plan, text::one_line};
 

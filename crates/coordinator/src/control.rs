@@ -1,12 +1,12 @@
 //! What users ask of runs: start, resume, stop.
 
 use probity_domain::{
-    Budget, CellLabel, CellProgress, Counts, CutShort, Health, Outline, Plan, Run, RunCell, RunId,
+    Budget, CellLabel, CellProgress, Counts, CutShort, Health, Outline, Plan, Run, RunCell, RunId, RunKind,
     RunProgress, Status,
 };
 use probity_store::Transaction;
 
-use crate::{Coordinator, CoordinatorError, Result, round, serving::Offered};
+use crate::{Coordinator, CoordinatorError, Result, serving::Offered};
 
 impl Coordinator {
     /// Stores a new run of the plan. Its trials are dealt as workers ask for them.
@@ -48,13 +48,10 @@ impl Coordinator {
     }
 
     async fn start_in(&self, transaction: &mut Transaction, plan: &Plan) -> Result<RunId> {
-        let mut id = RunId::from_random(rand::random());
-        while transaction.run(id).await?.is_some() {
-            id = RunId::from_random(rand::random());
-        }
-        let now = transaction.now();
+        let (id, now) = (transaction.new_run_id().await?, transaction.now());
         let run = Run {
             id,
+            kind: RunKind::Probe,
             campaign: plan.name.clone(),
             plan: transaction.save_plan(plan).await?,
             status: Status::Running,
@@ -78,7 +75,7 @@ impl Coordinator {
     /// Starts a new run of a stored run's plan, if the workers can serve it.
     pub async fn rerun(&self, id: RunId) -> Result<RunId> {
         let mut transaction = self.store.read().await?;
-        let run = existing(&mut transaction, id).await?;
+        let run = probe(&mut transaction, id).await?;
         let plan = transaction.plan_of(&run).await?;
         drop(transaction);
         match self.vet(&plan).await?.pop() {
@@ -93,7 +90,7 @@ impl Coordinator {
     /// What the run has spent still counts against its budget, unless `renew_budget` grants that again.
     pub async fn resume(&self, id: RunId, renew_budget: bool) -> Result<()> {
         let mut transaction = self.store.write().await?;
-        let (mut run, now) = (existing(&mut transaction, id).await?, transaction.now());
+        let (mut run, now) = (probe(&mut transaction, id).await?, transaction.now());
         match (&run.driver, &self.driver) {
             // Whoever submitted it may have named any address and variable, which only a worker checks.
             (None, Some(_)) => return Err(CoordinatorError::BelongsToServer(id)),
@@ -104,7 +101,7 @@ impl Coordinator {
         let mut cells = transaction.cells(id).await?;
         for cell in &mut cells {
             cell.counts.unmeasured = 0;
-            cell.progress = CellProgress { leased: 0, rejections: 0, stopped: None, ..cell.progress };
+            (cell.progress.leased, cell.progress.rejections, cell.progress.stopped) = (0, 0, None);
         }
         let budget = match renew_budget {
             true => sum(run.progress.budget, transaction.plan_of(&run).await?.budget),
@@ -145,7 +142,7 @@ impl Coordinator {
         if run.status == Status::Running && run.driver == self.driver {
             run.progress.cut_short = Some(CutShort::Interrupted);
             let cells = transaction.cells(id).await?;
-            round::close(&mut run, &cells, transaction.now());
+            run.close(&cells, transaction.now());
             transaction.update_run(&run).await?;
         }
         Ok(transaction.commit().await?)
@@ -154,6 +151,12 @@ impl Coordinator {
 
 async fn existing(transaction: &mut Transaction, id: RunId) -> Result<Run> {
     transaction.run(id).await?.ok_or(CoordinatorError::UnknownRun(id))
+}
+
+async fn probe(transaction: &mut Transaction, id: RunId) -> Result<Run> {
+    Some(existing(transaction, id).await?)
+        .filter(|run| run.kind == RunKind::Probe)
+        .ok_or(CoordinatorError::MadeNoCalls(id))
 }
 
 fn cells_of(plan: &Plan) -> Vec<RunCell> {
@@ -167,7 +170,12 @@ fn cells_of(plan: &Plan) -> Vec<RunCell> {
             revision,
         },
         counts: Counts::default(),
-        progress: CellProgress { model: cell.model, ..CellProgress::default() },
+        progress: CellProgress {
+            model: cell.model,
+            schema: cell.schema,
+            greedy: plan.models[cell.model].is_greedy(),
+            ..CellProgress::default()
+        },
     });
     cells.collect()
 }

@@ -21,6 +21,8 @@ pub enum CoordinatorError {
     EndpointDiffers { endpoint: String, key: &'static str },
     #[error("run {0} belongs to a server, whose workers have its keys: resume it with --server")]
     BelongsToServer(RunId),
+    #[error("run {0} graded answers that were there already, so it has no calls to make")]
+    MadeNoCalls(RunId),
     #[error("this worker has not joined")]
     UnknownWorker,
     /// The transaction that this request shared with others failed. It can be sent again.
@@ -35,6 +37,7 @@ impl From<CoordinatorError> for tonic::Status {
         let code = match error {
             CoordinatorError::UnknownRun(_) | CoordinatorError::UnknownWorker => tonic::Code::NotFound,
             CoordinatorError::AlreadyOver(..)
+            | CoordinatorError::MadeNoCalls(_)
             | CoordinatorError::BelongsToServer(_)
             | CoordinatorError::NoWorker(_)
             | CoordinatorError::EndpointDiffers { .. } => tonic::Code::FailedPrecondition,

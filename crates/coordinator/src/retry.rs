@@ -34,6 +34,7 @@ pub(crate) fn next_wait(attempts: &mut Attempts, fault: &Fault, during_outage: b
         | FaultKind::DailyQuota
         | FaultKind::NotFound
         | FaultKind::RequestTooLarge
+        | FaultKind::Unreadable
         | FaultKind::Rejected => None,
     }
 }

@@ -124,6 +124,8 @@ named_enum! {
         Rejected,
         /// The trial's workers kept vanishing before they reported.
         WorkerLost,
+        /// A line of an audited log that holds no answer.
+        Unreadable,
     }
 }
 

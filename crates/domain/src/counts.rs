@@ -19,6 +19,8 @@ pub struct Counts {
     pub unmeasured: u64,
     /// Passed trials whose first call missed its deadline. That call may have been a runaway answer.
     pub redrawn: u64,
+    /// Replies that repeat an earlier reply's id and text, as a cache would.
+    pub replayed: u64,
 }
 
 impl Counts {
@@ -48,8 +50,18 @@ impl Counts {
         wilson(self.passed, self.trials)
     }
 
+    /// Most replies are copies, so they are not as many samples as they seem.
+    pub fn looks_cached(&self) -> bool {
+        self.replayed * 2 > self.trials
+    }
+
+    /// Whether the bounds say anything of the model.
+    pub fn is_evidence(&self) -> bool {
+        self.trials > 0 && !self.looks_cached()
+    }
+
     pub fn verdict(&self) -> Option<Verdict> {
-        (self.trials > 0).then(|| Verdict::of(self.bounds().lower))
+        self.is_evidence().then(|| Verdict::of(self.bounds().lower))
     }
 
     /// The upper bound earns the same verdict as the lower.
@@ -136,7 +148,7 @@ mod tests {
     use super::*;
 
     fn counts(passed: u64, trials: u64, unmeasured: u64) -> Counts {
-        Counts { trials, parsed: trials, conformant: passed, passed, unmeasured, redrawn: 0 }
+        Counts { trials, parsed: trials, conformant: passed, passed, unmeasured, ..Counts::default() }
     }
 
     #[test]
@@ -153,7 +165,7 @@ mod tests {
         Outcome::ALL.iter().for_each(|outcome| counts.add(*outcome));
         assert_eq!(
             counts,
-            Counts { trials: 4, parsed: 3, conformant: 2, passed: 1, unmeasured: 1, redrawn: 0 }
+            Counts { trials: 4, parsed: 3, conformant: 2, passed: 1, unmeasured: 1, ..Counts::default() }
         );
     }
 

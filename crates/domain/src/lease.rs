@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::{CallFacts, CallResult, Endpoint, RateSignals, RunId};
+use crate::{CallFacts, CallResult, Endpoint, Millis, RateSignals, RepairTurn, RunId};
 
 /// The right to make one call for one trial. Each grant of a trial raises `number`, and only a result
 /// that carries the trial's current number is counted.
@@ -64,4 +64,8 @@ pub struct Grant {
     pub case: u32,
     /// The call's place in the account's pace, counted from the grant.
     pub delay_ms: u32,
+    /// The trial's time, which its rules see as `now`.
+    pub time: Millis,
+    /// Empty for a first call.
+    pub repairs: Vec<RepairTurn>,
 }

@@ -87,6 +87,10 @@ pub struct Model {
 }
 
 impl Model {
+    pub fn is_greedy(&self) -> bool {
+        self.params.get("temperature").and_then(Value::as_f64) == Some(0.0)
+    }
+
     /// The most tokens that `params` lets an answer take.
     pub fn output_cap(&self) -> Option<u64> {
         ["max_completion_tokens", "max_tokens"].iter().find_map(|name| self.params.get(*name)?.as_u64())

@@ -5,12 +5,16 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
-    Counts, CutShort, Fault, FaultKind, Gate, Mode, RunId, Status, Tally, Usage, Verdict, named_enum, text,
+    Counts, CutShort, Fault, FaultKind, FieldAccuracy, Gate, Incidence, Mode, NullRate, RepairGain,
+    Repeatability, RunId, RunKind, ShapeShare, Status, Tally, Usage, Verdict, named_enum, text,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Report {
     pub run: RunId,
+    pub kind: RunKind,
+    /// The run whose answers this one graded again.
+    pub source: Option<RunId>,
     pub campaign: String,
     pub status: Status,
     /// What ended the whole run before its last trial.
@@ -86,6 +90,19 @@ pub struct CellReport {
     pub wrapping: Wrappings,
     /// Most frequent first.
     pub failures: Vec<Failure>,
+    /// Of the parsed answers, most frequent first.
+    pub shapes: Vec<ShapeShare>,
+    /// Each field that was ever null, of the parsed answers.
+    pub nulls: Vec<NullRate>,
+    /// Each field that cases expect something of, of the conformant answers.
+    pub fields: Vec<FieldAccuracy>,
+    /// Values, placeholders included, where a case expects null.
+    pub invented: Incidence,
+    /// Nulls where a case expects a value.
+    pub silent_nulls: Incidence,
+    pub repair: RepairGain,
+    /// Present where a case was answered more than once.
+    pub repeatability: Option<Repeatability>,
     /// Why trials went unmeasured.
     pub unmeasured_by: Vec<FaultCount>,
     /// Calls that got no answer, including those whose trial got one later.
@@ -99,12 +116,18 @@ pub struct CellReport {
     /// Answers that came without a token count, and so are missing from `tokens` and `cost`.
     pub unmetered: u64,
     pub cost: Option<f64>,
-    /// Absent unless every answer's cost is known.
+    /// Of first calls. Absent unless every answer's cost is known.
     pub cost_per_pass: Option<f64>,
     pub served: Vec<Served>,
 }
 
 impl CellReport {
+    /// Whether its answers came in several shapes, or in one that is not the schema's.
+    pub fn has_drifted(&self) -> bool {
+        self.shapes.len() > 1
+            || self.shapes.iter().any(|shape| !shape.missing.is_empty() || !shape.extra.is_empty())
+    }
+
     /// The verdict, where it can be acted on.
     pub fn standing(&self) -> Option<Verdict> {
         self.verdict.filter(|_| self.whole)
@@ -208,6 +231,7 @@ pub struct Served {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct RunSummary {
     pub run: RunId,
+    pub kind: RunKind,
     pub campaign: String,
     pub status: Status,
     pub simulated: bool,
@@ -231,7 +255,7 @@ pub struct RunSummary {
 
 impl RunSummary {
     pub fn can_be_resumed(&self) -> bool {
-        self.status != Status::Complete || self.unmeasured > 0
+        self.kind == RunKind::Probe && (self.status != Status::Complete || self.unmeasured > 0)
     }
 
     /// `0.64`, or `0.64–0.96` over several cells.

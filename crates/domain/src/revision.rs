@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
 
-use crate::{Plan, fingerprint::fingerprint, named_enum};
+use crate::{Case, Checks, Plan, SchemaVersion, Wrapping, fingerprint::fingerprint, named_enum};
 
 const PART_DIGITS: usize = 12;
 
@@ -29,12 +29,36 @@ impl Part {
     }
 }
 
+/// The revision of answers that were graded without being asked for here. `origin` stands for all that
+/// shaped their requests.
+pub fn graded_revision(
+    origin: &str,
+    schema: &SchemaVersion,
+    cases: &str,
+    accept: &[Wrapping],
+    checks: &Checks,
+) -> String {
+    let parts = [
+        fingerprint(&origin),
+        fingerprint(&origin),
+        fingerprint(&(&schema.document, schema.draft)),
+        cases.to_owned(),
+        fingerprint(&(accept, checks)),
+    ];
+    parts.each_ref().map(|part| &part[..PART_DIGITS]).join("-")
+}
+
+pub fn cases_fingerprint(cases: &[Case]) -> String {
+    let mut cases: Vec<_> =
+        cases.iter().map(|case| fingerprint(&(by_key(&case.variables), by_key(&case.expect)))).collect();
+    cases.sort_unstable();
+    fingerprint(&cases)
+}
+
 impl Plan {
     /// One for each cell.
     pub fn revisions(&self) -> Vec<String> {
-        let mut cases: Vec<_> = self.cases.iter().map(|case| fingerprint(&(by_key(&case.variables), by_key(&case.expect)))).collect();
-        cases.sort_unstable();
-        let (cases, checks) = (fingerprint(&cases), fingerprint(&(&self.accept, &self.checks)));
+        let (cases, checks) = (cases_fingerprint(&self.cases), fingerprint(&(&self.accept, &self.checks)));
         let revisions = self.cells().map(|cell| {
             let (model, endpoint) = (&self.models[cell.model], self.endpoint_of(cell.model));
             let (schema, prompt) = (&self.schemas[cell.schema], &self.prompts[cell.prompt]);
@@ -64,13 +88,17 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::{Api, Case, Draft, Endpoint, Mode, Price, Wrapping};
+    use crate::{Api, Draft, Endpoint, Mode, Price};
 
     fn plan() -> Plan {
         let schema = json!({"properties": {"a": {}, "b": {}}});
         let mut plan = Plan::single(Endpoint::new("lab", Api::Openai, "http://lab/v1"), "m", schema, "Go");
         plan.cases = ["x", "y"]
-            .map(|id| Case { id: id.into(), variables: Map::from_iter([("text".into(), json!(id))]), ..Case::default() })
+            .map(|id| Case {
+                id: id.into(),
+                variables: Map::from_iter([("text".into(), json!(id))]),
+                ..Case::default()
+            })
             .into();
         plan
     }

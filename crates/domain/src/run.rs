@@ -13,6 +13,7 @@ pub fn timestamp(millis: Millis) -> jiff::Timestamp {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Run {
     pub id: RunId,
+    pub kind: RunKind,
     pub campaign: String,
     pub plan: String,
     pub status: Status,
@@ -34,6 +35,18 @@ impl Run {
         if self.status == Status::Running && abandoned { Status::Incomplete } else { self.status }
     }
 
+    /// Gives the run its final status.
+    pub fn close(&mut self, cells: &[RunCell], now: Millis) {
+        let is_whole = |cell: &RunCell| {
+            cell.counts.gap(self.outline.trials, self.outline.require).is_none()
+                && cell.progress.repairing == 0
+        };
+        let log_was_cut = self.outline.trials == 0 && self.progress.cut_short.is_some();
+        self.status =
+            if cells.iter().all(is_whole) && !log_was_cut { Status::Complete } else { Status::Incomplete };
+        self.finished_at = Some(now);
+    }
+
     /// Time spent running up to `now`, without the breaks before each resume.
     pub fn elapsed_ms(&self, now: Millis) -> u64 {
         let end = match self.status_at(now) {
@@ -41,6 +54,24 @@ impl Run {
             _ => self.finished_at.unwrap_or(self.progress.seen_at),
         };
         self.progress.earlier_ms + (end - self.progress.resumed_at).max(0) as u64
+    }
+}
+
+named_enum! {
+    /// Where a run's answers came from.
+    pub enum RunKind {
+        /// Its own calls.
+        Probe,
+        /// A production log.
+        Audit,
+        /// Another run.
+        Regrade,
+    }
+}
+
+impl RunKind {
+    pub fn noun(self) -> &'static str {
+        if self == Self::Probe { "run" } else { self.name() }
     }
 }
 
@@ -56,8 +87,11 @@ named_enum! {
 /// The few facts of a plan that a report needs, so that it never loads the cases.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Outline {
-    /// Per cell.
+    /// Per cell. Zero where a log decides how many there are.
     pub trials: u64,
+    pub repair: u32,
+    /// The run whose answers this one graded again.
+    pub source: Option<RunId>,
     pub cases: u64,
     pub require: Option<f64>,
     pub accept: Vec<Wrapping>,
@@ -70,6 +104,8 @@ impl Outline {
     pub fn of(plan: &Plan, seed: u64) -> Self {
         Self {
             trials: plan.trials.into(),
+            repair: plan.repair,
+            source: None,
             cases: plan.cases.len() as u64,
             require: plan.require,
             accept: plan.accept.clone(),
@@ -182,8 +218,9 @@ impl CellLabel {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct CellProgress {
-    /// The model's position in the plan.
+    /// The positions of its model and its schema in the plan.
     pub model: usize,
+    pub schema: usize,
     /// Trials started so far. A trial has no row before that, so a plan of any size starts at once.
     pub dealt: u64,
     pub leased: u64,
@@ -191,13 +228,36 @@ pub struct CellProgress {
     pub rejections: u32,
     /// Why no more calls are made for this cell.
     pub stopped: Option<Fault>,
+    /// Of every call, repairs included.
     pub spend: Spend,
+    /// The model was asked for temperature 0.
+    pub greedy: bool,
+    /// Finished trials that are owed a repair call.
+    pub repairing: u64,
+    /// One for each repair attempt that any trial has reached.
+    pub repairs: Vec<RepairCount>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RepairCount {
+    pub answered: u64,
+    pub rescued: u64,
+    pub unmeasured: u64,
+    pub usage: Usage,
+    pub cost: Option<f64>,
+    pub latency_ms: u64,
 }
 
 impl RunCell {
+    pub fn planned(&self, outline: &Outline) -> u64 {
+        outline.trials.max(self.counts.finished())
+    }
+
     /// Started trials that wait for another call.
     pub fn waiting(&self) -> u64 {
-        self.progress.dealt.saturating_sub(self.counts.finished() + self.progress.leased)
+        (self.progress.dealt + self.progress.repairing)
+            .saturating_sub(self.counts.finished() + self.progress.leased)
     }
 }
 

@@ -1,7 +1,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Answer, CallFacts, Fault, FaultKind, Gate, Grade, Lease, Millis, Outcome, RunId, Violation, Wrapping,
+    Answer, CallFacts, Case, Fault, FaultKind, Finding, Gate, Grade, Lease, Millis, Outcome, RunId, Shape,
+    Violation, Wrapping,
 };
 
 /// A finished trial.
@@ -12,8 +13,13 @@ pub struct Trial {
     pub cell: u32,
     pub case_index: u32,
     pub case_id: String,
-    pub finished_at: Millis,
+    /// When its first answer was asked for, or logged.
+    pub time: Millis,
     pub result: TrialResult,
+    /// Set once a repair call has passed.
+    pub rescued: bool,
+    /// What a log's line brought along: its variables and expectations, where it had any.
+    pub logged_case: Option<Case>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -75,6 +81,10 @@ pub struct Call {
     pub finished_at: Millis,
     pub facts: CallFacts,
     pub reply: Result<Answer, Fault>,
+    /// 0 for a first call, then the number of the repair.
+    pub attempt: u32,
+    /// Of a repair's answer. A first answer's grade is its trial's.
+    pub grade: Option<Grade>,
 }
 
 /// Something that is counted for each cell as results arrive, so that no report reads the trials.
@@ -98,6 +108,19 @@ pub enum Tally {
         model: Option<String>,
         fingerprint: Option<String>,
     },
+    /// Parsed answers, by a hash of their [`Shape`](crate::Shape). The example is a [`ShapeExample`].
+    Shape(i64),
+    /// Parsed answers with a null at this path.
+    Null(String),
+    /// Conformant answers whose case expects something of this field.
+    Field {
+        path: String,
+        finding: Finding,
+    },
+    /// Conformant answers whose case expects at least one null, or at least one value.
+    Expecting {
+        null: bool,
+    },
 }
 
 impl Tally {
@@ -105,6 +128,13 @@ impl Tally {
         let step = 10u32.pow(millis.max(1).ilog10().saturating_sub(2));
         Self::Latency(millis.saturating_add(step / 2) / step * step)
     }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ShapeExample {
+    pub shape: Shape,
+    /// The start of an answer.
+    pub text: String,
 }
 
 /// A tally's count in one cell, with its first example.
@@ -136,8 +166,11 @@ mod tests {
             message: message.into(),
             span: None,
         };
-        let result =
-            TrialResult::Measured(Grade { wrapping: None, violations: vec![violation("a"), violation("b")], reading: None });
+        let result = TrialResult::Measured(Grade {
+            wrapping: None,
+            violations: vec![violation("a"), violation("b")],
+            reading: None,
+        });
         assert_eq!(result.reasons().iter().map(|(_, message)| *message).collect::<Vec<_>>(), ["a"]);
     }
 }

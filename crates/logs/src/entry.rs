@@ -19,6 +19,8 @@ pub struct Entry {
     pub variables: Map<String, Value>,
     /// By field path, as in a case.
     pub expect: Map<String, Value>,
+    /// It was exported from a simulated run.
+    pub simulated: bool,
     pub answer: Result<Answer, Unusable>,
 }
 
@@ -33,7 +35,17 @@ pub struct Unusable {
 impl Entry {
     pub(crate) fn of(line: u64, answer: Result<Answer, Unusable>) -> Self {
         let (variables, expect) = (Map::new(), Map::new());
-        Self { line, id: None, model: None, prompt: None, time: None, variables, expect, answer }
+        Self {
+            line,
+            id: None,
+            model: None,
+            prompt: None,
+            time: None,
+            variables,
+            expect,
+            simulated: false,
+            answer,
+        }
     }
 
     pub(crate) fn bad(line: u64, cause: impl AsRef<str>) -> Self {

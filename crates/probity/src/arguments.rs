@@ -125,8 +125,28 @@ pub enum Command {
         /// Only the rejection bucket: answers that failed a gate
         #[arg(long)]
         failed: bool,
+        /// Only those of them that no repair call rescued
+        #[arg(long)]
+        escalated: bool,
         #[arg(long, value_enum, default_value_t, ignore_case = true)]
         format: TrialFormat,
+    },
+    /// Grade a log of production answers, and store it as a run; calls nothing
+    Audit {
+        /// JSON Lines, CSV or batch results; - for standard input
+        log: PathBuf,
+        #[command(flatten)]
+        standard: Standard,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// Grade a run's answers again under new schemas or rules, as a new run; calls nothing
+    Regrade {
+        run: RunId,
+        #[command(flatten)]
+        standard: Standard,
+        #[command(flatten)]
+        output: Output,
     },
     /// Serve the dashboard, the REST API and gRPC on one port
     Serve(Serve),
@@ -187,6 +207,26 @@ pub struct CampaignFile {
     #[arg(long, value_name = "N")]
     pub trials: Option<u32>,
     /// The lower bound that every cell must reach, in place of the file's
+    #[arg(long, value_name = "X")]
+    pub require: Option<f64>,
+    /// The draft of schemas that name none: 4, 6, 7, 2019-09 or 2020-12
+    #[arg(long, value_parser = draft)]
+    pub draft: Option<Draft>,
+}
+
+/// What answers that are there already are held to.
+#[derive(Args)]
+pub struct Standard {
+    /// A JSON Schema
+    #[arg(long, value_name = "FILE", required_unless_present = "campaign", conflicts_with = "campaign")]
+    pub schema: Option<PathBuf>,
+    /// A campaign, for its schemas, cases and checks
+    #[arg(long, value_name = "FILE")]
+    pub campaign: Option<PathBuf>,
+    /// The campaign to file the run under [default: the file's]
+    #[arg(long)]
+    pub name: Option<String>,
+    /// The lower bound that every cell must reach
     #[arg(long, value_name = "X")]
     pub require: Option<f64>,
     /// The draft of schemas that name none: 4, 6, 7, 2019-09 or 2020-12

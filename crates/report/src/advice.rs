@@ -9,6 +9,9 @@ use crate::diagnosis;
 const MOST_TRIALS: u64 = 20_000;
 
 pub(crate) fn of(cell: &CellReport, require: Option<f64>) -> String {
+    if cell.counts.looks_cached() {
+        return "Turn the cache off for probes. If the server merely reuses ids, set `reuses_ids: true` on its endpoint.".to_owned();
+    }
     let (Some(verdict), Some(rate)) = (cell.verdict, cell.rate) else {
         return "Mend what kept the calls from being answered, then resume the run.".to_owned();
     };

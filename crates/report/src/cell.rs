@@ -9,7 +9,7 @@ use probity_domain::{
 use probity_stats::wilson_of_rate;
 use probity_store::CaseSpread;
 
-use crate::{advice, diagnosis};
+use crate::{advice, diagnosis, fields, repair, shapes::shapes};
 
 /// A model that invents keys can fail in as many ways as it has trials.
 const MAX_FAILURES: usize = 200;
@@ -22,6 +22,9 @@ pub(crate) fn report(
 ) -> CellReport {
     let (counts, spend, bounds) = (cell.counts, cell.progress.spend, cell.counts.bounds());
     let whole = counts.gap(outline.trials, outline.require).is_none();
+    tallies
+        .sort_by(|left, right| (Reverse(left.count), &left.tally).cmp(&(Reverse(right.count), &right.tally)));
+    let repair_cost: f64 = cell.progress.repairs.iter().filter_map(|attempt| attempt.cost).sum();
     let mut report = CellReport {
         cell: cell.index,
         model: cell.label.model.clone(),
@@ -29,7 +32,7 @@ pub(crate) fn report(
         prompt: cell.label.prompt.clone(),
         mode: cell.label.mode,
         revision: cell.label.revision.clone(),
-        planned: outline.trials,
+        planned: cell.planned(outline),
         counts,
         rate: counts.rate(),
         lower: bounds.lower,
@@ -40,13 +43,20 @@ pub(crate) fn report(
         whole,
         meets_require: outline
             .require
-            .map(|require| counts.trials > 0 && bounds.lower >= require)
+            .map(|require| counts.is_evidence() && bounds.lower >= require)
             .filter(|meets| whole || !meets),
         new_inputs: spread.filter(|spread| spread.repeated >= 2).map(new_inputs),
         diagnosis: String::new(),
         advice: String::new(),
         wrapping: Wrappings::default(),
         failures: Vec::new(),
+        shapes: shapes(tallies.iter(), counts.parsed),
+        nulls: fields::nulls(&tallies, counts.parsed),
+        fields: fields::accuracy(&tallies),
+        invented: fields::incidence(&tallies, true),
+        silent_nulls: fields::incidence(&tallies, false),
+        repair: repair::gain(outline, cell),
+        repeatability: None,
         unmeasured_by: Vec::new(),
         faults: Vec::new(),
         stopped: cell.progress.stopped.clone(),
@@ -58,11 +68,9 @@ pub(crate) fn report(
         cost_per_pass: spend
             .cost
             .filter(|_| counts.passed > 0 && spend.metered == spend.answers)
-            .map(|cost| cost / counts.passed as f64),
+            .map(|cost| (cost - repair_cost) / counts.passed as f64),
         served: Vec::new(),
     };
-    tallies
-        .sort_by(|left, right| (Reverse(left.count), &left.tally).cmp(&(Reverse(right.count), &right.tally)));
     let mut latencies = Vec::new();
     for TallyCount { tally, count, example, example_trial, .. } in tallies {
         match tally {
@@ -75,6 +83,7 @@ pub(crate) fn report(
             Tally::Wrapping(Wrapping::Fenced) => report.wrapping.fenced = count,
             Tally::Wrapping(Wrapping::Prose) => report.wrapping.prose = count,
             Tally::Latency(millis) => latencies.push((millis, count)),
+            Tally::Shape(_) | Tally::Null(_) | Tally::Field { .. } | Tally::Expecting { .. } => {}
             Tally::Served { model: None, fingerprint: None } => {}
             Tally::Served { model, fingerprint } => report.served.push(Served { model, fingerprint, count }),
         }
@@ -126,7 +135,8 @@ pub(crate) mod tests {
         let failed =
             |gate| failures.iter().filter(|failure| failure.0 == gate).map(|failure| failure.3).sum::<u64>();
         let parsed = trials - failed(Gate::Parse);
-        let passed = parsed - failed(Gate::Contract);
+        let conformant = parsed - failed(Gate::Contract);
+        let passed = conformant - failed(Gate::Truth);
         let name = || "default".to_owned();
         let cell = RunCell {
             index: 0,
@@ -137,7 +147,7 @@ pub(crate) mod tests {
                 mode: Mode::Prompt,
                 revision: name(),
             },
-            counts: Counts { trials, parsed, conformant: passed, passed, ..Counts::default() },
+            counts: Counts { trials, parsed, conformant, passed, ..Counts::default() },
             progress: CellProgress::default(),
         };
         let tallies = failures.iter().map(|&(gate, reason, path, count)| TallyCount {
@@ -154,6 +164,8 @@ pub(crate) mod tests {
             require: None,
             accept: Wrapping::ALL.into(),
             simulated: true,
+            repair: 0,
+            source: None,
             seed: 0,
         };
         report(&outline, &cell, tallies.collect(), spread)

@@ -4,6 +4,27 @@ use probity_domain::{CellReport, Failure, Gate, text};
 
 pub(crate) fn of(cell: &CellReport) -> String {
     let counts = cell.counts;
+    let wrong = counts.conformant - counts.passed;
+    let truth = format!(
+        "{} of {} matched the schema and {} still wrong{}.",
+        text::thousands(wrong),
+        text::count(counts.trials, "answer"),
+        if wrong == 1 { "was" } else { "were" },
+        commonest(cell, Gate::Truth)
+    );
+    match wrong {
+        0 => of_form(cell),
+        _ if counts.conformant == counts.trials => format!("Truth is the trouble, not form: {truth}"),
+        _ if wrong > counts.trials - counts.conformant => {
+            format!("Truth is the main trouble: {truth} Beside that: {}", of_form(cell))
+        }
+        _ => format!("{} {truth}", of_form(cell)),
+    }
+}
+
+/// Gates A and B.
+fn of_form(cell: &CellReport) -> String {
+    let counts = cell.counts;
     let (unparsed, nonconformant) = (counts.trials - counts.parsed, counts.parsed - counts.conformant);
     let share =
         |failed: u64| format!("{} of {}", text::thousands(failed), text::count(counts.trials, "answer"));
@@ -54,6 +75,17 @@ pub(crate) fn remedy(cell: &CellReport) -> Option<String> {
         (Gate::Parse, "oversized") => "Set an output cap in `params`".to_owned(),
         (Gate::Parse, _) if constrained => "Check that this provider enforces the mode".to_owned(),
         (Gate::Parse, _) => "Ask for one JSON value and nothing else, or try `mode: schema`".to_owned(),
+        (Gate::Truth, "invented" | "placeholder") => {
+            format!("Let {field} be null in the schema, and ask for null where the input lacks it")
+        }
+        (Gate::Truth, "rule_error" | "no_source") => {
+            format!("Mend the check of {field}, which cannot be evaluated")
+        }
+        (Gate::Truth, "rule") => format!("State the rule {field} in the prompt"),
+        (Gate::Truth, "silent_null" | "wrong_value") => {
+            format!("Say in the prompt how to find {field}, or try a stronger model")
+        }
+        (Gate::Truth, _) => format!("Ask for {field} to be copied from the input word for word"),
         (_, "required") => format!("Name {field} in the prompt"),
         (_, "additionalProperties" | "unevaluatedProperties") => {
             format!("Tell the model to leave out {field}")

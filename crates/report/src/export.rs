@@ -2,7 +2,8 @@
 
 use jiff::Timestamp;
 use probity_domain::{
-    Answer, Call, CellLabel, Fault, Outcome, Run, RunCell, RunId, Usage, Violation, Wrapping, text, timestamp,
+    Answer, Call, CallFacts, CellLabel, Fault, Outcome, Run, RunCell, RunId, Usage, Violation, Wrapping,
+    text, timestamp,
 };
 use probity_store::{Result, Store, TrialFilter, TrialRecord};
 use serde::{Deserialize, Serialize};
@@ -22,6 +23,8 @@ pub struct ExportedTrial {
     pub prompt: String,
     pub case: String,
     pub outcome: Outcome,
+    /// A repair call passed. The outcome stays that of the first call.
+    pub rescued: bool,
     pub wrapping: Option<Wrapping>,
     /// The answer that was graded. Null for an unmeasured trial.
     pub output: Option<String>,
@@ -41,6 +44,10 @@ pub struct ExportedTrial {
 pub struct ExportedCall {
     /// Whether this call's result is the trial's.
     pub counted: bool,
+    /// 0 for a first call, then the number of the repair.
+    pub attempt: u32,
+    /// Of a repair's answer: empty if it passed.
+    pub failures: Option<Vec<Violation>>,
     #[schema(value_type = String, format = DateTime)]
     pub time: Timestamp,
     pub latency_ms: u32,
@@ -69,13 +76,17 @@ impl ExportedTrial {
             prompt: label.prompt.clone(),
             case: trial.case_id.clone(),
             outcome: trial.result.outcome(),
+            rescued: trial.rescued,
             wrapping: trial.result.wrapping(),
             output: answer.map(output),
             failures: trial.result.violations().to_vec(),
             fault: trial.result.fault().cloned(),
-            time: timestamp(trial.finished_at),
+            time: timestamp(trial.time),
             finish_reason: answer.and_then(|answer| answer.finish_reason.clone()),
-            latency_ms: record.deciding_call().map(|call| call.facts.latency_ms),
+            latency_ms: record
+                .deciding_call()
+                .filter(|call| call.facts != CallFacts::default())
+                .map(|call| call.facts.latency_ms),
             tokens: answer.and_then(|answer| answer.usage),
             simulated: run.outline.simulated,
             calls: record
@@ -93,6 +104,8 @@ impl ExportedCall {
         let invalid = answer.filter(|answer| str::from_utf8(&answer.text).is_err());
         Self {
             counted,
+            attempt: call.attempt,
+            failures: call.grade.as_ref().map(|grade| grade.violations.clone()),
             time: timestamp(call.finished_at),
             latency_ms: call.facts.latency_ms,
             http_status: call.facts.http_status,
@@ -147,7 +160,7 @@ impl Exporter {
 
 type CsvColumn = (&'static str, fn(&ExportedTrial) -> String);
 
-const CSV_COLUMNS: [CsvColumn; 17] = [
+const CSV_COLUMNS: [CsvColumn; 18] = [
     ("run", |trial| trial.run.to_string()),
     ("trial", |trial| trial.trial.to_string()),
     ("model", |trial| trial.model.clone()),
@@ -166,6 +179,7 @@ const CSV_COLUMNS: [CsvColumn; 17] = [
     ("latency_ms", |trial| or_blank(trial.latency_ms)),
     ("input_tokens", |trial| or_blank(trial.tokens.map(|tokens| tokens.input))),
     ("output_tokens", |trial| or_blank(trial.tokens.map(|tokens| tokens.output))),
+    ("rescued", |trial| trial.rescued.to_string()),
     ("simulated", |trial| trial.simulated.to_string()),
 ];
 

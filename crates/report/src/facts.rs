@@ -1,11 +1,15 @@
 //! A cell's smaller facts, in words.
 
-use probity_domain::{CellReport, FaultCount, Report, text};
+use probity_domain::{CellReport, FaultCount, FieldAccuracy, Incidence, RepairAttempt, Report, text};
 
 /// Labels with their values, for those that the cell has.
 pub fn facts(report: &Report, cell: &CellReport) -> Vec<(&'static str, String)> {
     let facts = [
         ("wrapping", wrappings(cell)),
+        ("invented", incidence(&cell.invented, "expected null")),
+        ("silent null", incidence(&cell.silent_nulls, "expected value")),
+        ("repair", cell.repair.advice.clone()),
+        ("repeats", cell.repeatability.as_ref().map(|repeatability| repeatability.summary.clone())),
         ("new inputs", new_inputs(report, cell)),
         ("calls", calls(cell)),
         ("latency", latency(cell)),
@@ -21,6 +25,45 @@ fn listed(parts: impl IntoIterator<Item = (u64, String)>) -> Option<String> {
     parts
         .map(|(count, name)| format!("{} {name}", text::thousands(count)))
         .reduce(|list, part| list + ", " + &part)
+}
+
+fn incidence(incidence: &Incidence, chance: &str) -> Option<String> {
+    let Incidence { count, chances, lower, upper, .. } = *incidence;
+    (chances > 0).then(|| {
+        format!(
+            "{} of {}: {}",
+            text::thousands(count),
+            text::count(chances, chance),
+            share(count, chances, lower, upper)
+        )
+    })
+}
+
+/// `85% (0.64–0.95)`.
+pub fn share(part: u64, whole: u64, lower: f64, upper: f64) -> String {
+    format!("{} ({}–{})", text::percent(part, whole), text::rate(lower, &[]), text::rate(upper, &[]))
+}
+
+/// The ways in which a field was wrong.
+pub fn field_errors(field: &FieldAccuracy) -> String {
+    let errors = [
+        (field.wrong_value, "wrong"),
+        (field.invented, "invented"),
+        (field.silent_null, "silent null"),
+        (field.placeholder, "placeholder"),
+    ];
+    listed(errors.map(|(count, name)| (count, name.to_owned()))).unwrap_or_default()
+}
+
+/// What one repair attempt took.
+pub fn repair_cost(attempt: &RepairAttempt) -> String {
+    let parts = [
+        Some(text::count(attempt.tokens.total(), "token")).filter(|_| attempt.tokens.total() > 0),
+        Some(text::duration(attempt.time_ms)),
+        attempt.cost.map(|cost| format!("cost {}", text::money(cost))),
+        (attempt.unmeasured > 0).then(|| format!("{} unmeasured", attempt.unmeasured)),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
 
 fn wrappings(cell: &CellReport) -> Option<String> {

@@ -1,14 +1,19 @@
 //! Turns Probity's stored counts into reports. Every view of a run takes its numbers and words from here.
 
 mod advice;
+mod breakdown;
 mod cell;
 mod diagnosis;
 mod export;
 mod facts;
+mod fields;
 mod fleet;
 mod notices;
 mod overview;
 mod query;
+mod repair;
+mod repeatability;
+mod shapes;
 mod trends;
 mod trials;
 
@@ -19,7 +24,7 @@ use probity_store::{Result, RunFilter, Transaction};
 
 pub use crate::{
     export::{ExportedCall, ExportedTrial, Exporter, to_json},
-    facts::{facts, faults_by_kind},
+    facts::*,
     fleet::*,
     overview::*,
     query::*,
@@ -43,9 +48,15 @@ pub async fn report(transaction: &mut Transaction, run: &Run) -> Result<Report> 
         )
     };
     let mut cells: Vec<_> = stored.iter().map(report_of).collect();
+    for counts in transaction.answer_counts(run.id).await?.chunk_by(|one, next| one.cell == next.cell) {
+        let cell = counts[0].cell as usize;
+        cells[cell].repeatability = repeatability::of(transaction, run.id, &stored[cell], counts).await?;
+    }
     cells.sort_by(|left, right| right.lower.total_cmp(&left.lower).then(right.verdict.cmp(&left.verdict)));
     let mut report = Report {
         run: run.id,
+        kind: run.kind,
+        source: run.outline.source,
         campaign: run.campaign.clone(),
         status: run.status_at(now),
         cut_short: run.progress.cut_short,
@@ -67,9 +78,11 @@ pub async fn report(transaction: &mut Transaction, run: &Run) -> Result<Report> 
 pub async fn summary(transaction: &mut Transaction, run: &Run) -> Result<RunSummary> {
     let (cells, now) = (transaction.cells(run.id).await?, transaction.now());
     let total = |count: fn(&RunCell) -> u64| cells.iter().map(count).sum();
-    let lowers = || cells.iter().filter(|cell| cell.counts.trials > 0).map(|cell| cell.counts.bounds().lower);
+    let lowers =
+        || cells.iter().filter(|cell| cell.counts.is_evidence()).map(|cell| cell.counts.bounds().lower);
     Ok(RunSummary {
         run: run.id,
+        kind: run.kind,
         campaign: run.campaign.clone(),
         status: run.status_at(now),
         simulated: run.outline.simulated,
@@ -77,7 +90,7 @@ pub async fn summary(transaction: &mut Transaction, run: &Run) -> Result<RunSumm
         finished_at: run.finished_at.map(timestamp),
         require: run.outline.require,
         cells: cells.len() as u64,
-        planned: cells.len() as u64 * run.outline.trials,
+        planned: cells.iter().map(|cell| cell.planned(&run.outline)).sum(),
         trials: total(|cell| cell.counts.trials),
         passed: total(|cell| cell.counts.passed),
         unmeasured: total(|cell| cell.counts.unmeasured),
@@ -110,17 +123,23 @@ pub fn distinct<'a>(names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
 }
 
 fn summary_sentence(report: &Report) -> String {
-    let Some(best) = report.cells.first().filter(|cell| cell.counts.trials > 0) else {
-        return "No answer was measured.".to_owned();
-    };
-    let (passed, trials) = (text::thousands(best.counts.passed), text::thousands(best.counts.trials));
-    let result = format!("{passed} of {trials} conformed, lower bound {}.", report.shown(best.lower));
-    let mut sentence = match report.cells.get(1) {
-        None => result,
-        Some(second) => {
-            let close = second.counts.trials > 0 && second.upper >= best.lower;
+    let mut judged = report.cells.iter().filter(|cell| cell.counts.is_evidence());
+    let mut sentence = match judged.next() {
+        None if report.cells.iter().all(|cell| cell.counts.trials == 0) => {
+            return "No answer was measured.".to_owned();
+        }
+        None => "There is no verdict, as the replies look cached.".to_owned(),
+        Some(best) => {
+            let (passed, trials) = (text::thousands(best.counts.passed), text::thousands(best.counts.trials));
+            let verb = if best.counts.passed < best.counts.conformant { "passed" } else { "conformed" };
+            let result = format!("{passed} of {trials} {verb}, lower bound {}.", report.shown(best.lower));
+            let close = judged.next().is_some_and(|second| second.upper >= best.lower);
             let caveat = if close { " Its interval overlaps the next, so the order may change." } else { "" };
-            format!("Best is {}: {result}{caveat}", report.title_of(best))
+            if report.cells.len() == 1 {
+                result
+            } else {
+                format!("Best is {}: {result}{caveat}", report.title_of(best))
+            }
         }
     };
     if let Some(require) = report.require {

@@ -14,6 +14,10 @@ pub(crate) fn of(run: &Run, cells: &[RunCell], now: Millis) -> Vec<String> {
         Status::Complete => notices.clear(),
         Status::Incomplete | Status::Cancelled => notices.extend(gaps(run, cells)),
     }
+    notices.extend(cells.iter().filter(|cell| cell.counts.looks_cached()).map(|cell| {
+        let (copies, all) = (text::thousands(cell.counts.replayed), text::thousands(cell.counts.trials));
+        format!("{}: no verdict. {copies} of {all} replies repeat an earlier reply's id and text, as from a cache.", title(cells, cell))
+    }));
     if notices.len() > MAX_NOTICES {
         let more = notices.split_off(MAX_NOTICES - 1).len();
         notices.push(format!("There are {more} more notices like these."));
@@ -55,6 +59,7 @@ fn fix(kind: FaultKind) -> &'static str {
         FaultKind::Unreachable => "Check that the server is running and that its address is right.",
         FaultKind::NotFound => "Check the model's name and the endpoint's `base_url`.",
         FaultKind::ServerError | FaultKind::WorkerLost => "Resume once the provider is back.",
+        FaultKind::Unreadable => "Mend the log.",
         FaultKind::Deadline => "Set an output cap in `params`, or raise the endpoint's `timeout`.",
         FaultKind::RequestTooLarge => "Shorten the prompt or lower the output cap.",
         FaultKind::Rejected => "Change the schema, `mode` or `params` that the provider turned down.",
@@ -63,8 +68,10 @@ fn fix(kind: FaultKind) -> &'static str {
 
 fn waits(run: &Run, cells: &[RunCell], now: Millis) -> Vec<String> {
     let wait = |(model, health): (usize, &Health)| {
-        let unfinished =
-            |cell: &&RunCell| cell.progress.stopped.is_none() && cell.counts.finished() < run.outline.trials;
+        let unfinished = |cell: &&RunCell| {
+            cell.progress.stopped.is_none()
+                && cell.counts.finished() < run.outline.trials + cell.progress.repairing
+        };
         let cell = cells.iter().filter(|cell| cell.progress.model == model).find(unfinished)?;
         let name = &cell.label.model;
         let hold = health.hold.as_ref().filter(|hold| hold.lasts_at(now));
@@ -102,7 +109,7 @@ fn gaps(run: &Run, cells: &[RunCell]) -> Vec<String> {
     let done = format!(
         "after {} of {}",
         text::thousands(finished),
-        text::count(run.outline.trials * cells.len() as u64, "trial")
+        text::count(cells.iter().map(|cell| cell.planned(&run.outline)).sum(), "trial")
     );
     let budget = |part: &str| format!("The {part} budget ran out {done}.");
     let ending = match (run.status, run.progress.cut_short) {

@@ -1,6 +1,6 @@
 //! Where each campaign stands, and whether that is changing.
 
-use probity_domain::{RunSummary, Status, Verdict, cell_title, text};
+use probity_domain::{RunKind, RunSummary, Status, Verdict, cell_title, text};
 use probity_stats::wilson;
 use probity_store::{Result, RunFilter, Transaction};
 
@@ -49,8 +49,15 @@ pub async fn overview(transaction: &mut Transaction) -> Result<Vec<CampaignOverv
     for campaign in transaction.campaigns().await? {
         let filter =
             RunFilter { campaign: Some(campaign.clone()), limit: RECENT_RUNS, ..RunFilter::default() };
-        let runs = transaction.runs(&filter).await?;
-        let (Some(latest), results) = (runs.first(), transaction.results_of(&runs).await?) else { continue };
+        let Some(latest) = transaction.runs(&RunFilter { limit: 1, ..filter.clone() }).await?.pop() else {
+            continue;
+        };
+        let mut runs = transaction.runs(&RunFilter { kind: Some(RunKind::Probe), ..filter }).await?;
+        // Audits may have read the same lines, so they make no history here.
+        if runs.is_empty() {
+            runs.push(latest.clone());
+        }
+        let results = transaction.results_of(&runs).await?;
         let answered = || {
             runs.iter()
                 .find(|run| results.iter().any(|result| result.run == run.id && result.counts.trials > 0))
@@ -63,7 +70,7 @@ pub async fn overview(transaction: &mut Transaction) -> Result<Vec<CampaignOverv
         overviews.push(CampaignOverview {
             campaign,
             headline: headline(&cells),
-            latest: summary(transaction, latest).await?,
+            latest: summary(transaction, &latest).await?,
             judged,
             cells,
         });

@@ -31,7 +31,7 @@ impl RunQuery {
 #[into_params(parameter_in = Query)]
 pub struct TrialQuery {
     pub cell: Option<u32>,
-    /// `all`, `failed` (the rejection bucket) or one outcome.
+    /// `all`, `failed` (the rejection bucket), `escalated` (those that no repair rescued) or one outcome.
     #[param(value_type = Option<String>)]
     pub outcome: Option<Selection>,
     /// `GATE:REASON:PATH`, such as `contract:pattern:ticket_id`, or `unmeasured:KIND`.
@@ -54,7 +54,9 @@ impl TrialQuery {
             cell: self.cell,
             outcome: if let Some(Selection::Only(outcome)) = self.outcome { Some(outcome) } else { None },
             // A reason says by itself whether its trials were measured.
-            failed: self.outcome == Some(Selection::Failed) && self.reason.is_none(),
+            failed: matches!(self.outcome, Some(Selection::Failed | Selection::Escalated))
+                && self.reason.is_none(),
+            unrescued: self.outcome == Some(Selection::Escalated),
             reason: self.reason.clone().map(|reason| reason.0),
             limit,
         }
@@ -75,6 +77,8 @@ named_enum! {
 pub enum Selection {
     All,
     Failed,
+    /// Failed, and no repair rescued it.
+    Escalated,
     Only(Outcome),
 }
 
@@ -83,6 +87,7 @@ impl fmt::Display for Selection {
         formatter.write_str(match self {
             Self::All => "all",
             Self::Failed => "failed",
+            Self::Escalated => "escalated",
             Self::Only(outcome) => outcome.name(),
         })
     }
@@ -92,8 +97,11 @@ impl FromStr for Selection {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let known =
-            || [Self::All, Self::Failed].into_iter().chain(Outcome::ALL.iter().copied().map(Self::Only));
+        let known = || {
+            [Self::All, Self::Failed, Self::Escalated]
+                .into_iter()
+                .chain(Outcome::ALL.iter().copied().map(Self::Only))
+        };
         let names = || known().map(|selection| format!("`{selection}`")).collect::<Vec<_>>().join(", ");
         known()
             .find(|selection| selection.to_string() == text)
@@ -217,22 +225,28 @@ impl TrendQuery {
 }
 
 named_enum! {
-    /// The gate that a trend counts answers through.
+    /// What a trend counts: answers through a gate, or parsed answers by shape or by null field.
     #[derive(Default)]
     pub enum Measure {
         #[default]
         Passed,
         Conformant,
         Parsed,
+        Shapes,
+        Nulls,
     }
 }
 
 impl Measure {
+    pub fn is_gate(self) -> bool {
+        !matches!(self, Self::Shapes | Self::Nulls)
+    }
+
     pub fn of(self, counts: Counts) -> u64 {
         match self {
             Self::Passed => counts.passed,
             Self::Conformant => counts.conformant,
-            Self::Parsed => counts.parsed,
+            Self::Parsed | Self::Shapes | Self::Nulls => counts.parsed,
         }
     }
 
@@ -241,6 +255,8 @@ impl Measure {
             Self::Passed => "Passed every gate",
             Self::Conformant => "Matched the schema",
             Self::Parsed => "Parsed as JSON",
+            Self::Shapes => "Share of each shape",
+            Self::Nulls => "Null rate of each field",
         }
     }
 }

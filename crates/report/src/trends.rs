@@ -3,18 +3,17 @@
 use std::collections::HashMap;
 
 use jiff::{Timestamp, civil::Date, tz::TimeZone};
-use probity_domain::{Counts, Millis, Part, Run, RunId, Status, Verdict, text, timestamp};
+use probity_domain::{Counts, Millis, Outline, Part, Run, RunId, RunKind, Status, Verdict, text, timestamp};
 use probity_stats::wilson;
-use probity_store::{CellResult, Result, RunFilter, Transaction};
+use probity_store::{CellResult, DAY_MS, LoggedDay, Result, RunFilter, Transaction};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::{
-    Dimension, Measure, Range, TrendQuery, distinct,
+    Dimension, Measure, Range, TrendQuery, breakdown, distinct,
     export::{csv_rows, or_blank},
 };
 
-const DAY_MS: Millis = 86_400_000;
 /// A pause is a gap if it is this many times the usual one, so that one missed run shows...
 const GAP_FACTOR: f64 = 1.75;
 /// ...and at least this long, so that runs by hand in one sitting stay joined.
@@ -38,6 +37,10 @@ pub struct Series {
     pub model: String,
     pub schema: String,
     pub prompt: String,
+    /// `probe`, or `audit`, whose points are the UTC days of production logs.
+    pub source: RunKind,
+    /// The shape or field, where the gate is `shapes` or `nulls`.
+    pub subject: Option<String>,
     pub simulated: bool,
     /// Oldest first.
     pub points: Vec<Point>,
@@ -62,7 +65,7 @@ impl Series {
 pub struct Point {
     pub run: RunId,
     pub cell: u32,
-    /// When the run started.
+    /// When the run started, or the day's last line was logged.
     #[schema(value_type = String, format = DateTime)]
     pub time: Timestamp,
     pub status: Status,
@@ -71,8 +74,10 @@ pub struct Point {
     pub revision: String,
     #[serde(flatten)]
     pub counts: Counts,
-    /// Trials through the chosen gate. The rate and the bounds are on `count / trials`.
+    /// Trials through the chosen gate. The rate and the bounds are on `count / of`.
     pub count: u64,
+    /// The measured trials, or the parsed ones for shapes and nulls.
+    pub of: u64,
     pub rate: Option<f64>,
     pub lower: f64,
     pub upper: f64,
@@ -100,7 +105,15 @@ impl Point {
         });
         let unmeasured = (self.counts.unmeasured > 0)
             .then(|| format!("{} unmeasured", text::thousands(self.counts.unmeasured)));
-        [status, unmeasured, self.change_note()].into_iter().flatten().collect()
+        [
+            status,
+            unmeasured,
+            self.counts.looks_cached().then(|| "replies look cached".to_owned()),
+            self.change_note(),
+        ]
+        .into_iter()
+        .flatten()
+        .collect()
     }
 }
 
@@ -139,6 +152,7 @@ pub async fn trends(transaction: &mut Transaction, query: &TrendQuery) -> Result
     };
     let filter = RunFilter {
         campaign: query.campaign.clone(),
+        kind: Some(RunKind::Probe),
         since,
         until,
         limit: limit + 1,
@@ -147,22 +161,25 @@ pub async fn trends(transaction: &mut Transaction, query: &TrendQuery) -> Result
     let mut runs = transaction.runs(&filter).await?;
     let truncated = runs.len() > limit as usize;
     runs.truncate(limit as usize);
-    let mut results = transaction.results_of(&runs).await?;
-    results.retain(|result| {
-        let wanted = |dimension: &Dimension| {
-            let chosen = query.chosen(*dimension);
-            chosen.is_empty() || chosen.iter().any(|name| name == result.label.names()[*dimension as usize])
-        };
-        Dimension::ALL.iter().all(wanted)
-    });
     let gate = query.gate.unwrap_or_default();
-    let from = since.filter(|_| !truncated).map(timestamp);
+    let mut series = series_of(&runs, transaction.results_of(&runs).await?, gate, now);
+    if gate.is_gate() {
+        series.extend(logged_series(&transaction.logged_days(&filter).await?, gate));
+    }
+    series.retain(|series| {
+        let mut filters =
+            Dimension::ALL.iter().map(|dimension| (query.chosen(*dimension), series.name(*dimension)));
+        filters.all(|(chosen, name)| chosen.is_empty() || chosen.iter().any(|wanted| wanted == name))
+    });
+    if !gate.is_gate() {
+        series = breakdown::of(transaction, series, gate).await?;
+    }
     Ok(Trends {
         gate,
-        from,
+        from: since.filter(|_| !truncated).map(timestamp),
         to: until.map(timestamp),
         truncated,
-        series: series_of(&runs, results, gate, now),
+        series,
     })
 }
 
@@ -170,24 +187,46 @@ pub async fn trends(transaction: &mut Transaction, query: &TrendQuery) -> Result
 pub(crate) fn series_of(runs: &[Run], results: Vec<CellResult>, gate: Measure, now: Millis) -> Vec<Series> {
     let mut by_run: HashMap<RunId, Vec<CellResult>> = HashMap::new();
     results.into_iter().for_each(|result| by_run.entry(result.run).or_default().push(result));
+    let points = runs.iter().flat_map(|run| {
+        by_run.get(&run.id).into_iter().flatten().map(move |result| {
+            let (status, Outline { trials, require, simulated, .. }) = (run.status_at(now), &run.outline);
+            let key = (run.campaign.as_str(), result.label.names(), run.kind, *simulated);
+            (key, point(result, gate, run.started_at, status, *trials, *require))
+        })
+    });
+    gathered(points)
+}
+
+fn logged_series(days: &[LoggedDay], gate: Measure) -> Vec<Series> {
+    gathered(days.iter().rev().map(|LoggedDay { campaign, time, result }| {
+        (
+            (campaign.as_str(), result.label.names(), RunKind::Audit, false),
+            point(result, gate, *time, Status::Complete, 0, None),
+        )
+    }))
+}
+
+/// Points come newest first, each with its campaign, names and source, and whether it is simulated.
+fn gathered<'a>(
+    points: impl Iterator<Item = ((&'a str, [&'a str; 3], RunKind, bool), Point)>,
+) -> Vec<Series> {
     let (mut all, mut positions) = (Vec::<Series>::new(), HashMap::new());
-    for run in runs {
-        for result in by_run.get(&run.id).into_iter().flatten() {
-            let key = (&run.campaign, result.label.names(), run.outline.simulated);
-            let position = *positions.entry(key).or_insert_with(|| {
-                let [model, schema, prompt] = result.label.names().map(str::to_owned);
-                all.push(Series {
-                    campaign: run.campaign.clone(),
-                    model,
-                    schema,
-                    prompt,
-                    simulated: run.outline.simulated,
-                    points: Vec::new(),
-                });
-                all.len() - 1
+    for (key @ (campaign, names, source, simulated), point) in points {
+        let position = *positions.entry(key).or_insert_with(|| {
+            let [model, schema, prompt] = names.map(str::to_owned);
+            all.push(Series {
+                campaign: campaign.to_owned(),
+                model,
+                schema,
+                prompt,
+                source,
+                subject: None,
+                simulated,
+                points: Vec::new(),
             });
-            all[position].points.push(point(run, result, gate, now));
-        }
+            all.len() - 1
+        });
+        all[position].points.push(point);
     }
     for series in &mut all {
         series.points.reverse();
@@ -196,25 +235,33 @@ pub(crate) fn series_of(runs: &[Run], results: Vec<CellResult>, gate: Measure, n
     all
 }
 
-fn point(run: &Run, result: &CellResult, gate: Measure, now: Millis) -> Point {
+fn point(
+    result: &CellResult,
+    gate: Measure,
+    time: Millis,
+    status: Status,
+    planned: u64,
+    require: Option<f64>,
+) -> Point {
     let (counts, count) = (result.counts, gate.of(result.counts));
     let (bounds, judged) = (wilson(count, counts.trials), gate == Measure::Passed);
-    let whole = counts.gap(run.outline.trials, run.outline.require).is_none();
+    let whole = counts.is_evidence() && counts.gap(planned, require).is_none();
     Point {
-        run: run.id,
+        run: result.run,
         cell: result.cell,
-        time: timestamp(run.started_at),
-        status: run.status_at(now),
+        time: timestamp(time),
+        status,
         whole,
         revision: result.label.revision.clone(),
         counts,
         count,
+        of: counts.trials,
         rate: (counts.trials > 0).then(|| count as f64 / counts.trials as f64),
         lower: bounds.lower,
         upper: bounds.upper,
         verdict: counts.verdict().filter(|_| judged && whole),
         settled: judged && counts.is_settled(),
-        require: run.outline.require,
+        require,
         changed: Vec::new(),
         joined: false,
     }
@@ -237,16 +284,18 @@ fn link(points: &mut [Point]) {
 impl Trends {
     pub fn to_csv(&self) -> Vec<u8> {
         type Column = (&'static str, fn(&Series, &Point) -> String);
-        let columns: [Column; 15] = [
+        let columns: [Column; 17] = [
             ("campaign", |series, _| series.campaign.clone()),
             ("model", |series, _| series.model.clone()),
             ("schema", |series, _| series.schema.clone()),
             ("prompt", |series, _| series.prompt.clone()),
+            ("source", |series, _| series.source.to_string()),
+            ("subject", |series, _| or_blank(series.subject.as_ref())),
             ("time", |_, point| point.time.to_string()),
             ("run", |_, point| point.run.to_string()),
             ("status", |_, point| point.status.to_string()),
             ("revision", |_, point| point.revision.clone()),
-            ("trials", |_, point| point.counts.trials.to_string()),
+            (if self.gate.is_gate() { "trials" } else { "parsed" }, |_, point| point.of.to_string()),
             (self.gate.name(), |_, point| point.count.to_string()),
             ("unmeasured", |_, point| point.counts.unmeasured.to_string()),
             ("rate", |_, point| or_blank(point.rate)),

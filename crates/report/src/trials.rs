@@ -1,6 +1,6 @@
 //! Trials for a page: a list, or one with its prompt.
 
-use probity_domain::{Prompt, Report, Run};
+use probity_domain::{Prompt, Report, Run, RunKind};
 use probity_prompt::Template;
 use probity_store::{Result, StoreError, Transaction, TrialFilter};
 use serde::Serialize;
@@ -25,8 +25,10 @@ pub struct TrialPage {
 pub struct TrialDetail {
     #[serde(flatten)]
     pub trial: ExportedTrial,
-    /// The prompt as the model received it.
-    pub request: Prompt,
+    /// The prompt as the model received it, where this run sent it.
+    pub request: Option<Prompt>,
+    pub variables: Value,
+    pub expect: Value,
     /// The schema that graded the answer.
     pub contract: Value,
 }
@@ -50,14 +52,25 @@ pub async fn trial_detail(
     number: u64,
 ) -> Result<Option<TrialDetail>> {
     let Some(record) = transaction.trials(run.id, &only(number)).await?.pop() else { return Ok(None) };
-    let (mut plan, index) = (transaction.plan_of(run).await?, record.trial.cell as usize);
-    let (cell, case) = (plan.cell(index), &plan.cases[record.trial.case_index as usize]);
-    let contract = plan.schemas[cell.schema].document.take();
-    let request =
-        Template::compile(&plan.prompts[cell.prompt]).and_then(|template| template.render(&contract, case));
-    let request = request.map_err(|error| StoreError::Unreadable(error.to_string()))?;
-    let trial = ExportedTrial::of(run, &transaction.cells(run.id).await?[index].label, &record);
-    Ok(Some(TrialDetail { trial, request, contract }))
+    let (plan, cell) = (
+        transaction.plan_of(run).await?,
+        transaction.cells(run.id).await?.swap_remove(record.trial.cell as usize),
+    );
+    let contract = plan.schemas[cell.progress.schema].document.clone();
+    let case = record
+        .trial
+        .logged_case
+        .as_ref()
+        .or(plan.cases.get(record.trial.case_index as usize))
+        .cloned()
+        .unwrap_or_default();
+    let request = (run.kind == RunKind::Probe).then(|| {
+        Template::compile(&plan.prompts[plan.cell(cell.index as usize).prompt])?.render(&contract, &case)
+    });
+    let request = request.transpose().map_err(|error| StoreError::Unreadable(error.to_string()))?;
+    let (trial, variables, expect) =
+        (ExportedTrial::of(run, &cell.label, &record), case.variables.into(), case.expect.into());
+    Ok(Some(TrialDetail { trial, request, contract, variables, expect }))
 }
 
 /// A failed trial for each cell's commonest failures.
@@ -96,6 +109,6 @@ async fn listed(
         .collect())
 }
 
-fn only(trial: u64) -> TrialFilter {
+pub(crate) fn only(trial: u64) -> TrialFilter {
     TrialFilter { from: trial, before: Some(trial.saturating_add(1)), limit: 1, ..TrialFilter::default() }
 }

@@ -34,7 +34,7 @@ impl Transaction {
     pub async fn results_of(&mut self, runs: &[Run]) -> Result<Vec<CellResult>> {
         let sql = "WITH wanted (id) AS (VALUES {rows})
                    SELECT run_id, cell, model, schema_version, prompt_version, mode, revision,
-                          trials, parsed, conformant, passed, unmeasured, redrawn
+                          trials, parsed, conformant, passed, unmeasured, redrawn, replayed
                    FROM wanted CROSS JOIN cells WHERE run_id = id ORDER BY run_id, cell";
         let ids: Vec<_> = runs.iter().map(|run| args![run.id]).collect();
         self.all_for_rows(sql, ids, |row| {

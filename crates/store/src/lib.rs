@@ -7,9 +7,11 @@ mod campaigns;
 mod clock;
 mod dialect;
 mod error;
+mod findings;
 mod fleet;
 mod history;
 mod location;
+mod logged;
 mod migrate;
 mod queue;
 mod runs;
@@ -23,12 +25,14 @@ use sqlx::{Any, AnyPool};
 pub use crate::{
     clock::Clock,
     error::{Result, StoreError},
+    findings::{Findings, Heard},
     fleet::WorkerRecord,
     history::CellResult,
     location::Location,
-    queue::{Attempts, Holder, OpenTrial},
+    logged::{DAY_MS, LoggedDay, LoggedLine},
+    queue::{Attempts, Holder, OpenTrial, Repair},
     runs::RunFilter,
-    tallies::CaseSpread,
+    tallies::{AnswerCount, CaseSpread},
     trials::{TrialFilter, TrialRecord},
 };
 use crate::{dialect::Dialect, sql::args};

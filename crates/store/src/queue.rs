@@ -1,6 +1,6 @@
-//! Trials that have started and not finished.
+//! Trials that are owed a call, first or repair.
 
-use probity_domain::{Fault, Lease, Millis, RunId, Ticket};
+use probity_domain::{Fault, Lease, Millis, RepairTurn, RunId, Ticket};
 use serde::{Deserialize, Serialize};
 use sqlx::AssertSqlSafe;
 
@@ -9,7 +9,7 @@ use crate::{
     sql::{Row, args, json},
 };
 
-const OPEN: &str = "run_id, trial, cell, lease, worker, account, due_at, attempts";
+const OPEN: &str = "run_id, trial, cell, lease, worker, account, due_at, attempts, repair";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct OpenTrial {
@@ -20,6 +20,29 @@ pub struct OpenTrial {
     /// When the lease expires or, with no holder, when the next call may be made.
     pub due_at: Millis,
     pub attempts: Attempts,
+    /// Set once the trial has been counted, and is owed a repair call.
+    pub repair: Option<Repair>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Repair {
+    /// The trial's time.
+    pub time: Millis,
+    pub turns: Vec<RepairTurn>,
+}
+
+impl OpenTrial {
+    /// When its first answer was asked for.
+    pub fn time(&self) -> Millis {
+        self.repair
+            .as_ref()
+            .map_or((self.attempts.ticket.at * 1000.0).round() as Millis, |repair| repair.time)
+    }
+
+    /// 0 for a first call, then the number of the repair.
+    pub fn attempt(&self) -> u32 {
+        self.repair.as_ref().map_or(0, |repair| repair.turns.len() as u32)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -100,16 +123,27 @@ impl Transaction {
         let sql = format!(
             "INSERT INTO queue ({OPEN}) VALUES {{rows}}
              ON CONFLICT (run_id, trial) DO UPDATE SET lease = excluded.lease, worker = excluded.worker,
-                 account = excluded.account, due_at = excluded.due_at, attempts = excluded.attempts"
+                 account = excluded.account, due_at = excluded.due_at, attempts = excluded.attempts,
+                 repair = excluded.repair"
         );
-        let rows = trials.iter().map(|OpenTrial { lease, cell, holder, due_at, attempts }| {
+        let rows = trials.iter().map(|OpenTrial { lease, cell, holder, due_at, attempts, repair }| {
             let (worker, account) = holder.as_ref().map(|holder| (&holder.worker, &holder.account)).unzip();
-            args![lease.run, lease.trial, *cell, lease.number, worker, account, *due_at, json(attempts)]
+            args![
+                lease.run,
+                lease.trial,
+                *cell,
+                lease.number,
+                worker,
+                account,
+                *due_at,
+                json(attempts),
+                repair.as_ref().map(json)
+            ]
         });
         self.execute_for_rows(&sql, rows.collect()).await
     }
 
-    pub(crate) async fn remove_open_trials(&mut self, leases: &[Lease]) -> Result<()> {
+    pub async fn remove_open_trials(&mut self, leases: &[Lease]) -> Result<()> {
         // The inner SELECT lets SQLite use the primary key; a bare VALUES list makes it scan.
         let sql = "WITH done (id, number) AS (VALUES {rows})
                    DELETE FROM queue WHERE (run_id, trial) IN (SELECT id, number FROM done)";
@@ -160,5 +194,6 @@ fn read_open(row: &mut Row) -> Result<OpenTrial> {
         holder: worker.zip(account).map(|(worker, account)| Holder { worker, account }),
         due_at: row.take()?,
         attempts: row.json()?,
+        repair: row.optional_json()?,
     })
 }

@@ -1,6 +1,6 @@
 //! Plans, runs and their cells.
 
-use probity_domain::{CellLabel, Counts, Millis, Plan, Run, RunCell, RunId, Status};
+use probity_domain::{CellLabel, Counts, Millis, Plan, Run, RunCell, RunId, RunKind};
 use sqlx::AssertSqlSafe;
 
 use crate::{
@@ -8,7 +8,7 @@ use crate::{
     sql::{Conditions, Row, args, json},
 };
 
-const RUN: &str = "id, campaign, plan_id, status, driver, started_at, finished_at, outline, progress";
+const RUN: &str = "id, kind, campaign, plan_id, status, driver, started_at, finished_at, outline, progress";
 
 /// Which runs to list, newest first.
 #[derive(Clone, Debug, Default)]
@@ -20,7 +20,7 @@ pub struct RunFilter {
     /// Bounds on the start: from `since`, and before `until`.
     pub since: Option<Millis>,
     pub until: Option<Millis>,
-    pub status: Option<Status>,
+    pub kind: Option<RunKind>,
     pub limit: u32,
 }
 
@@ -42,9 +42,20 @@ impl Transaction {
         Ok(serde_json::from_slice(&self.plan_document(&run.plan).await?.ok_or_else(missing)?)?)
     }
 
+    /// An id that no run has.
+    pub async fn new_run_id(&mut self) -> Result<RunId> {
+        loop {
+            let id = RunId::from_random(rand::random());
+            if self.run(id).await?.is_none() {
+                return Ok(id);
+            }
+        }
+    }
+
     pub async fn insert_run(&mut self, run: &Run, cells: &[RunCell]) -> Result<()> {
         let values = args![
             run.id,
+            run.kind.name(),
             &run.campaign,
             &run.plan,
             run.status.name(),
@@ -78,7 +89,7 @@ impl Transaction {
     pub async fn runs(&mut self, filter: &RunFilter) -> Result<Vec<Run>> {
         let conditions = Conditions::default()
             .with("id = ?", filter.id)
-            .with("status = ?", filter.status.map(Status::name))
+            .with("kind = ?", filter.kind.map(RunKind::name))
             .with("campaign = ?", filter.campaign.as_ref())
             .with("(started_at, id) < (SELECT started_at, id FROM runs WHERE id = ?)", filter.before)
             .with("started_at >= ?", filter.since)
@@ -99,7 +110,7 @@ impl Transaction {
 
     pub async fn cells(&mut self, run: RunId) -> Result<Vec<RunCell>> {
         let sql = "SELECT cell, model, schema_version, prompt_version, mode, revision,
-                          trials, parsed, conformant, passed, unmeasured, redrawn, progress
+                          trials, parsed, conformant, passed, unmeasured, redrawn, replayed, progress
                    FROM cells WHERE run_id = $1 ORDER BY cell";
         self.all(sql, args![run], |row| {
             Ok(RunCell {
@@ -114,12 +125,13 @@ impl Transaction {
 
     pub async fn save_cells<'a>(&mut self, cells: impl Iterator<Item = (RunId, &'a RunCell)>) -> Result<()> {
         let sql = "INSERT INTO cells (run_id, cell, model, schema_version, prompt_version, mode, revision,
-                                      trials, parsed, conformant, passed, unmeasured, redrawn, progress)
+                                      trials, parsed, conformant, passed, unmeasured, redrawn, replayed, progress)
                    VALUES {rows}
                    ON CONFLICT (run_id, cell) DO UPDATE SET
                        revision = excluded.revision,
                        trials = excluded.trials, parsed = excluded.parsed, conformant = excluded.conformant,
                        passed = excluded.passed, unmeasured = excluded.unmeasured, redrawn = excluded.redrawn,
+                       replayed = excluded.replayed,
                        progress = excluded.progress";
         let rows = cells.map(|(run, RunCell { index, label, counts, progress })| {
             args![
@@ -136,6 +148,7 @@ impl Transaction {
                 counts.passed,
                 counts.unmeasured,
                 counts.redrawn,
+                counts.replayed,
                 json(progress),
             ]
         });
@@ -146,6 +159,7 @@ impl Transaction {
 fn read_run(row: &mut Row) -> Result<Run> {
     Ok(Run {
         id: row.take()?,
+        kind: row.take()?,
         campaign: row.take()?,
         plan: row.take()?,
         status: row.take()?,
@@ -175,5 +189,6 @@ pub(crate) fn read_counts(row: &mut Row) -> Result<Counts> {
         passed: row.take()?,
         unmeasured: row.take()?,
         redrawn: row.take()?,
+        replayed: row.take()?,
     })
 }

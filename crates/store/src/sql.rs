@@ -1,6 +1,6 @@
 //! Binds the domain's types to sqlx's `Any`, which knows only integers, doubles, text and bytes.
 
-use probity_domain::{Finish, Mode, RunId, Status};
+use probity_domain::{Finish, Mode, RunId, RunKind, Status};
 use serde::{Serialize, de::DeserializeOwned};
 use sqlx::{
     AssertSqlSafe, Row as _, SqlSafeStr,
@@ -144,7 +144,7 @@ column!(i64 as i64 => Some);
 column!(i64 as RunId => |value| Some(RunId(value)));
 column!(f64 as f64 => Some);
 column!(String as String => Some);
-column!(String as Status, Mode, Finish => |name: String| name.parse().ok());
+column!(String as Status, RunKind, Mode, Finish => |name: String| name.parse().ok());
 column!(Vec<u8> as Vec<u8> => Some);
 
 /// Builds a `WHERE` clause from the conditions that a filter sets.

@@ -1,12 +1,12 @@
-//! Counts that are kept up as results arrive, so that a report's cost does not grow with its trials.
+//! Reads the counts that [`Findings`](crate::Findings) keeps up.
 
 use std::collections::BTreeMap;
 
-use probity_domain::{CaseCount, Outcome, RunId, TallyCount, Trial};
+use probity_domain::{CaseCount, RunId, TallyCount};
 
 use crate::{
     Result, Transaction,
-    sql::{args, json},
+    sql::{Row, args},
 };
 
 /// How a cell's measured trials fall over its cases.
@@ -21,52 +21,55 @@ pub struct CaseSpread {
     pub worst: Vec<CaseCount>,
 }
 
+/// How often one text came back for a case.
+#[derive(Clone, Debug, PartialEq)]
+pub struct AnswerCount {
+    pub cell: u32,
+    pub case: String,
+    /// `None` where it did not parse.
+    pub value_hash: Option<i64>,
+    pub count: u64,
+    pub example_trial: u64,
+}
+
 impl Transaction {
-    pub async fn add_tallies(&mut self, counts: &[TallyCount]) -> Result<()> {
-        // One statement may not update a row twice.
-        let mut merged = BTreeMap::new();
-        for count in counts {
-            merged.entry((count.run, count.cell, &count.tally)).or_insert((0, count)).0 += count.count;
-        }
-        let sql = "INSERT INTO tallies (run_id, cell, tally, total, example_trial, example) VALUES {rows}
-                   ON CONFLICT (run_id, cell, tally) DO UPDATE SET total = tallies.total + excluded.total";
-        let rows = merged.into_values().map(|(total, first)| {
-            args![first.run, first.cell, json(&first.tally), total, first.example_trial, &first.example]
-        });
-        self.execute_for_rows(sql, rows.collect()).await
+    /// The commonest 5,000 of each kind in each cell: a model that invents keys has no end of failures.
+    pub async fn tallies(&mut self, run: RunId) -> Result<Vec<TallyCount>> {
+        let sql = "SELECT run_id, cell, tally, total, example_trial, example FROM (
+                       SELECT tallies.*, ROW_NUMBER() OVER (
+                           PARTITION BY cell, SUBSTR(tally, 1, 6) ORDER BY total DESC, tally) AS place
+                       FROM tallies WHERE run_id = $1) AS ranked
+                   WHERE place <= 5000";
+        self.all(sql, args![run], read_tally).await
     }
 
-    pub async fn tallies(&mut self, run: RunId) -> Result<Vec<TallyCount>> {
-        let sql = "SELECT cell, tally, total, example_trial, example FROM tallies WHERE run_id = $1";
+    /// The [`Tally::Shape`](probity_domain::Tally::Shape) or else the `Null` counts of these cells.
+    pub async fn shape_tallies(&mut self, cells: &[(RunId, u32)], shapes: bool) -> Result<Vec<TallyCount>> {
+        let kind = if shapes { "shape" } else { "null" };
+        let sql = format!(
+            r#"WITH wanted (id, number) AS (VALUES {{rows}})
+               SELECT run_id, cell, tally, total, example_trial, example FROM wanted CROSS JOIN tallies
+               WHERE run_id = id AND cell = number AND tally LIKE '{{"{kind}"%'"#
+        );
+        let keys: Vec<_> = cells.iter().map(|(run, cell)| args![*run, *cell]).collect();
+        self.all_for_rows(&sql, keys, read_tally).await
+    }
+
+    /// By cell and case, commonest first.
+    pub async fn answer_counts(&mut self, run: RunId) -> Result<Vec<AnswerCount>> {
+        let sql =
+            "SELECT cell, case_id, value_hash, total, example_trial FROM answer_counts WHERE run_id = $1
+                   ORDER BY cell, case_id, total DESC, example_trial";
         self.all(sql, args![run], |row| {
-            Ok(TallyCount {
-                run,
+            Ok(AnswerCount {
                 cell: row.take()?,
-                tally: row.json()?,
+                case: row.take()?,
+                value_hash: row.optional()?,
                 count: row.take()?,
                 example_trial: row.take()?,
-                example: row.take()?,
             })
         })
         .await
-    }
-
-    /// Counts the measured ones among `trials` toward their cases.
-    pub async fn add_case_counts<'a>(&mut self, trials: impl Iterator<Item = &'a Trial>) -> Result<()> {
-        let mut merged = BTreeMap::new();
-        for trial in trials.filter(|trial| trial.result.fault().is_none()) {
-            let key = (trial.lease.run, trial.cell, trial.case_index, &trial.case_id);
-            let (trials, passed) = merged.entry(key).or_insert((0u64, 0u64));
-            *trials += 1;
-            *passed += u64::from(trial.result.outcome() == Outcome::Passed);
-        }
-        let sql = "INSERT INTO case_counts (run_id, cell, case_index, case_id, trials, passed) VALUES {rows}
-                   ON CONFLICT (run_id, cell, case_index) DO UPDATE SET
-                       trials = case_counts.trials + excluded.trials, passed = case_counts.passed + excluded.passed";
-        let rows = merged
-            .into_iter()
-            .map(|((run, cell, index, id), (trials, passed))| args![run, cell, index, id, trials, passed]);
-        self.execute_for_rows(sql, rows.collect()).await
     }
 
     /// By cell.
@@ -102,4 +105,15 @@ impl Transaction {
         }
         Ok(spreads)
     }
+}
+
+fn read_tally(row: &mut Row) -> Result<TallyCount> {
+    Ok(TallyCount {
+        run: row.take()?,
+        cell: row.take()?,
+        tally: row.json()?,
+        count: row.take()?,
+        example_trial: row.take()?,
+        example: row.take()?,
+    })
 }

@@ -10,8 +10,9 @@ use crate::{
     sql::{Conditions, Row, args, json},
 };
 
-const TRIAL: &str = "run_id, trial, lease, cell, case_index, case_id, finished_at, result";
-const CALL: &str = "run_id, trial, lease, finished_at, latency_ms, http_status, request_id, fault,
+const TRIAL: &str = "run_id, trial, lease, cell, case_index, case_id, time, result, rescued, logged_case";
+const CALL: &str =
+    "run_id, trial, lease, finished_at, latency_ms, http_status, request_id, attempt, grade, fault,
                     finish, finish_reason, usage, served_model, fingerprint, reply_id, output";
 
 /// Which of a run's trials to list, in the order that they were dealt.
@@ -25,6 +26,8 @@ pub struct TrialFilter {
     pub outcome: Option<Outcome>,
     /// The rejection bucket: measured, and did not pass.
     pub failed: bool,
+    /// Only trials that no repair rescued.
+    pub unrescued: bool,
     /// A [`Tally::Failure`] or [`Tally::Unmeasured`].
     pub reason: Option<Tally>,
     pub limit: u32,
@@ -57,7 +60,7 @@ impl Transaction {
         );
         let rows: Vec<_> = calls
             .iter()
-            .map(|Call { lease, finished_at, facts, reply }| {
+            .map(|Call { lease, finished_at, facts, reply, attempt, grade }| {
                 let answer = reply.as_ref().ok();
                 args![
                     lease.run,
@@ -67,6 +70,8 @@ impl Transaction {
                     facts.latency_ms,
                     facts.http_status,
                     facts.request_id.as_ref(),
+                    *attempt,
+                    grade.as_ref().map(json),
                     reply.as_ref().err().map(json),
                     answer.map(|answer| answer.finish.name()),
                     answer.and_then(|answer| answer.finish_reason.as_ref()),
@@ -81,23 +86,33 @@ impl Transaction {
         Ok(self.all_for_rows(&sql, rows, read_lease).await?.into_iter().collect())
     }
 
-    /// Moves trials from the queue to the record. Fails if one is there already.
-    pub async fn finish_trials(&mut self, trials: &[Trial]) -> Result<()> {
-        self.remove_open_trials(&trials.iter().map(|trial| trial.lease).collect::<Vec<_>>()).await?;
-        let rows = trials.iter().map(|Trial { lease, cell, case_index, case_id, finished_at, result }| {
-            let outcome = result.outcome().name();
-            args![
-                lease.run,
-                lease.trial,
-                lease.number,
-                *cell,
-                *case_index,
-                case_id,
-                *finished_at,
-                json(result),
-                outcome
-            ]
-        });
+    pub async fn mark_rescued(&mut self, leases: &[Lease]) -> Result<()> {
+        let sql = "WITH done (id, number) AS (VALUES {rows})
+                   UPDATE trials SET rescued = 1 FROM done WHERE run_id = id AND trial = number";
+        self.execute_for_rows(sql, leases.iter().map(|lease| args![lease.run, lease.trial]).collect()).await
+    }
+
+    /// Fails if one is there already.
+    pub(crate) async fn insert_trials(&mut self, trials: &[Trial]) -> Result<()> {
+        let rows = trials.iter().map(
+            |Trial { lease, cell, case_index, case_id, time, result, rescued, logged_case }| {
+                let (rescued, case, outcome) =
+                    (i64::from(*rescued), logged_case.as_ref().map(json), result.outcome().name());
+                args![
+                    lease.run,
+                    lease.trial,
+                    lease.number,
+                    *cell,
+                    *case_index,
+                    case_id,
+                    *time,
+                    json(result),
+                    rescued,
+                    case,
+                    outcome
+                ]
+            },
+        );
         self.execute_for_rows(
             &format!("INSERT INTO trials ({TRIAL}, outcome) VALUES {{rows}}"),
             rows.collect(),
@@ -122,6 +137,7 @@ impl Transaction {
             .with("outcome = ?", filter.outcome.map(Outcome::name))
             .with("reason = ?", filter.reason.as_ref().map(json))
             .when(filter.failed, "outcome <> 'unmeasured'")
+            .when(filter.unrescued, "rescued = 0")
             // Spelt as in the partial index, so that both planners use it.
             .when(
                 filter.failed || filter.outcome.is_some_and(|outcome| outcome != Outcome::Passed),
@@ -164,8 +180,10 @@ fn read_trial(row: &mut Row) -> Result<Trial> {
         cell: row.take()?,
         case_index: row.take()?,
         case_id: row.take()?,
-        finished_at: row.take()?,
+        time: row.take()?,
         result: row.json()?,
+        rescued: row.take::<i64>()? != 0,
+        logged_case: row.optional_json()?,
     })
 }
 
@@ -173,6 +191,7 @@ fn read_call(row: &mut Row) -> Result<Call> {
     let (lease, finished_at) = (read_lease(row)?, row.take()?);
     let facts =
         CallFacts { latency_ms: row.take()?, http_status: row.optional()?, request_id: row.optional()? };
+    let (attempt, grade) = (row.take()?, row.optional_json()?);
     let reply = match row.optional_json()? {
         Some(fault) => Err(fault),
         None => Ok(Answer {
@@ -185,5 +204,5 @@ fn read_call(row: &mut Row) -> Result<Call> {
             text: row.take()?,
         }),
     };
-    Ok(Call { lease, finished_at, facts, reply })
+    Ok(Call { lease, finished_at, facts, reply, attempt, grade })
 }

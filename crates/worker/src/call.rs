@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use probity_domain::{
-    Answer, CallFacts, CallResult, Completion, Fault, FaultKind, Grant, Lease, RateSignals,
+    Answer, CallFacts, CallResult, Completion, Fault, FaultKind, Grant, Lease, RateSignals, timestamp,
 };
+use probity_grade::Standard;
 use probity_provider::{Client, Reply, Request};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
@@ -38,11 +39,16 @@ impl Call {
                 return Some(without_a_call(self.grant.lease, fault));
             }
         };
-        let request = Request { model: &plan.models[cell.model], schema, prompt: &prompt };
+        let request = Request {
+            model: &plan.models[cell.model],
+            schema,
+            prompt: &prompt,
+            repairs: &self.grant.repairs,
+        };
         let Reply { result, facts, signals } = self.client.call(&request).await;
         self.pacer.tune(&signals);
         let result = match result {
-            Ok(answer) => graded(self.ready.clone(), cell.schema, answer).await,
+            Ok(answer) => graded(self.ready.clone(), cell.schema, &self.grant, answer).await,
             Err(fault) => CallResult::Unmeasured(fault),
         };
         Some(Completion { lease: self.grant.lease, result, facts, signals })
@@ -59,9 +65,18 @@ pub(crate) fn without_a_call(lease: Lease, fault: Fault) -> Completion {
 }
 
 /// Off the async threads: a hostile answer can take seconds, and heartbeats must go on meanwhile.
-async fn graded(ready: Arc<ReadyPlan>, schema: usize, answer: Answer) -> CallResult {
+async fn graded(ready: Arc<ReadyPlan>, schema: usize, grant: &Grant, answer: Answer) -> CallResult {
+    let (case, now) = (grant.case as usize, timestamp(grant.time));
     let grading = tokio::task::spawn_blocking(move || {
-        let grade = probity_grade::grade(&answer, &ready.contracts[schema], &ready.plan.accept);
+        let ReadyPlan { plan, contracts, truth, .. } = &*ready;
+        let standard = Standard {
+            contract: &contracts[schema],
+            truth,
+            accept: &plan.accept,
+            case: &plan.cases[case],
+            now,
+        };
+        let grade = probity_grade::grade(&answer, &standard);
         CallResult::Measured(answer, grade)
     });
     let lost =

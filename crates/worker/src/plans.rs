@@ -1,7 +1,7 @@
 use std::{collections::VecDeque, sync::Arc};
 
 use probity_domain::Plan;
-use probity_grade::Contract;
+use probity_grade::{Contract, Truth};
 use probity_prompt::Template;
 
 /// Plans kept beyond those with calls under way.
@@ -12,6 +12,7 @@ pub(crate) struct ReadyPlan {
     pub id: String,
     pub plan: Plan,
     pub contracts: Vec<Contract>,
+    pub truth: Truth,
     pub templates: Vec<Template>,
 }
 
@@ -20,7 +21,7 @@ impl ReadyPlan {
         let plan: Plan = serde_json::from_slice(json)?;
         let contracts = plan.schemas.iter().map(Contract::compile).collect::<Result<_, _>>()?;
         let templates = plan.prompts.iter().map(Template::compile).collect::<Result<_, _>>()?;
-        Ok(Self { id: id.to_owned(), plan, contracts, templates })
+        Ok(Self { id: id.to_owned(), truth: Truth::compile(&plan.checks)?, plan, contracts, templates })
     }
 }
 

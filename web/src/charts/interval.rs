@@ -30,7 +30,7 @@ pub fn bar(cell: &CellReport, report: &Report) -> AnyView {
     let rules = thresholds()
         .map(|rate| rule("threshold", rate))
         .chain([axis.floor(), 1.0].map(|rate| rule("edge", rate)));
-    let interval = cell.rate.map(|rate| {
+    let interval = cell.rate.filter(|_| cell.counts.is_evidence()).map(|rate| {
         view! {
             <line class="range" x1=x(cell.lower) x2=x(cell.upper) y1="50%" y2="50%" />
             <circle cx=x(rate) cy="50%" r="4.5" />

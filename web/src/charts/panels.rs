@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use probity_domain::RunKind;
 use probity_report::{Dimension, Series, distinct};
 
 /// As many as can be told apart by colour and dash.
@@ -9,13 +10,21 @@ const MOST_IN_A_CHART: usize = 3;
 /// Two bands that overlap in more of their runs than this would hide each other.
 const MOST_OVERLAP: f64 = 0.25;
 
-pub struct Panel<'a> {
-    pub group: &'a str,
-    pub series: Vec<&'a Series>,
-}
+pub type Panel<'a> = Vec<&'a Series>;
 
 /// One chart for each group where its bands stay apart, and otherwise one for each of its series.
 pub fn panels(series: &[Series], group_by: Dimension) -> Vec<Panel<'_>> {
+    // The shapes or fields of one cell are read against each other, so they share a chart.
+    if series.iter().any(|series| series.subject.is_some()) {
+        let mut cells: Vec<_> = series.chunk_by(|one, next| one.names() == next.names()).collect();
+        let order = distinct(series.iter().map(|series| series.name(group_by)));
+        cells.sort_by_key(|cell| order.iter().position(|group| *group == cell[0].name(group_by)));
+        return cells
+            .into_iter()
+            .flat_map(|cell| cell.chunks(MOST_IN_A_CHART))
+            .map(|series| series.iter().collect())
+            .collect();
+    }
     let groups = distinct(series.iter().map(|series| series.name(group_by))).into_iter().flat_map(|group| {
         let members: Vec<_> = series.iter().filter(|series| series.name(group_by) == group).collect();
         let apart = || {
@@ -23,12 +32,16 @@ pub fn panels(series: &[Series], group_by: Dimension) -> Vec<Panel<'_>> {
                 .all(|one| members[..one].iter().all(|other| !hide_each_other(members[one], other)))
         };
         let size = if members.len() <= MOST_IN_A_CHART && apart() { members.len() } else { 1 };
-        members.chunks(size).map(|series| Panel { group, series: series.to_vec() }).collect::<Vec<_>>()
+        members.chunks(size).map(<[_]>::to_vec).collect::<Vec<_>>()
     });
     groups.collect()
 }
 
 fn hide_each_other(one: &Series, other: &Series) -> bool {
+    // The days of logs have no runs in common to tell by.
+    if one.source != other.source || one.source == RunKind::Audit {
+        return true;
+    }
     let by_run: HashMap<_, _> = one.points.iter().map(|point| (point.run, point)).collect();
     let shared: Vec<_> =
         other.points.iter().filter_map(|point| Some((point, by_run.get(&point.run)?))).collect();

@@ -21,13 +21,19 @@ const LABEL_ROOM: f64 = 30.0;
 pub struct Axes {
     time: TimeAxis,
     rate: RateAxis,
+    /// Whether the verdicts' thresholds mean anything on this scale.
+    judged: bool,
 }
 
 impl Axes {
     pub fn of(trends: &Trends) -> Self {
         let points = trends.series.iter().flat_map(|series| &series.points);
         let times = points.clone().map(|point| point.time).chain(trends.from).chain(trends.to);
-        Self { time: TimeAxis::around(times), rate: RateAxis::of_points(points, 0.5) }
+        Self {
+            time: TimeAxis::around(times),
+            rate: RateAxis::of_points(points, if trends.gate.is_gate() { 0.5 } else { 0.0 }),
+            judged: trends.gate.is_gate(),
+        }
     }
 }
 
@@ -52,7 +58,7 @@ pub fn chart(series: &[(String, &Series)], axes: Axes) -> AnyView {
     view! {
         <div class="chart">
             <svg role="group" data-floor=axes.rate.floor() aria-label=format!("Trend of {}. Arrow keys move between runs.", titles.join(" and "))>
-                <g aria-hidden="true">{ticks.collect_view()} {levels(axes.rate)} {breaks(series, axes.time)}</g>
+                <g aria-hidden="true">{ticks.collect_view()} {levels(axes)} {breaks(series, axes.time)}</g>
                 {drawn.collect_view()}
             </svg>
         </div>
@@ -60,14 +66,14 @@ pub fn chart(series: &[(String, &Series)], axes: Axes) -> AnyView {
     .into_any()
 }
 
-fn levels(axis: RateAxis) -> AnyView {
+fn levels(Axes { rate: axis, judged, .. }: Axes) -> AnyView {
     let thresholds = Verdict::ALL[1..]
         .iter()
         .map(|verdict| (verdict.floor(), Some(verdict.name().split('_').next().unwrap_or_default())));
-    let levels = [(1.0, None), (axis.floor(), None)].into_iter().chain(thresholds).map(|(rate, verdict)| {
+    let levels = [(1.0, None), (axis.floor(), None)].into_iter().chain(thresholds.filter(|_| judged)).chain((!judged).then_some((0.5, None))).map(|(rate, verdict)| {
         let y = percent(axis.down(rate));
         // On a full scale, the label of 1 would touch that of 0.95.
-        let label = (rate < 1.0 || axis.floor() >= 0.3).then(|| view! { <text x="-8" y=y.clone() dy="4" text-anchor="end">{format!("{rate:.2}")}</text> });
+        let label = (rate < 1.0 || !judged || axis.floor() >= 0.3).then(|| view! { <text x="-8" y=y.clone() dy="4" text-anchor="end">{format!("{rate:.2}")}</text> });
         let verdict = verdict.map(|verdict| view! { <text x="100%" dx="6" y=y.clone() dy="4">{verdict}</text> });
         view! { <line class=if verdict.is_some() { "threshold" } else { "edge" } x1="0" x2="100%" y1=y.clone() y2=y /> {label} {verdict} }
     });
@@ -112,7 +118,7 @@ fn markers(points: &[Point], axes: Axes) -> AnyView {
             });
             let class = match point.rate {
                 None => "point hollow missing",
-                Some(_) if point.status != Status::Complete => "point hollow",
+                Some(_) if point.status != Status::Complete || !point.whole => "point hollow",
                 Some(_) if stretch.len() == 1 => "point alone",
                 Some(_) => "point",
             };
@@ -137,7 +143,7 @@ fn description(point: &Point) -> String {
         Some(rate) => format!(
             "{} of {}, rate {}\nBounds {} to {}",
             point.count,
-            point.counts.trials,
+            point.of,
             shown(rate),
             shown(point.lower),
             shown(point.upper)

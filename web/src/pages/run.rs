@@ -1,5 +1,5 @@
 use leptos::prelude::*;
-use probity_domain::{Report, Status};
+use probity_domain::{Report, RunKind, Status};
 use probity_report::{ExportedTrial, RunQuery, TrialQuery};
 
 use crate::{
@@ -35,6 +35,7 @@ pub fn run_page(report: &Report, may_act: bool) -> String {
             ("rerun", "Run again", format!("Start a new run of the same plan? It makes about {calls} calls."))
         }
     };
+    let has_calls = report.kind == RunKind::Probe;
     let api = format!("/api/v1/runs/{id}");
     let actions = view! {
         <a class="button" href=links::trials(id, &TrialQuery::default())>"Rejected answers"</a>
@@ -44,8 +45,8 @@ pub fn run_page(report: &Report, may_act: bool) -> String {
             ("Trials, as CSV", format!("{api}/export?format=csv")),
             ("Trials, as JSON Lines", format!("{api}/export")),
         ])}
-        {(!may_act).then(|| view! { <a class="button" href=format!("/sign-in?next=/runs/{id}")>"Sign in as admin"</a> })}
-        {may_act.then(|| view! {
+        {(!may_act && has_calls).then(|| view! { <a class="button" href=format!("/sign-in?next=/runs/{id}")>"Sign in as admin"</a> })}
+        {(may_act && has_calls).then(|| view! {
             <form method="post" action=format!("/runs/{id}/{action}") data-confirm=question>
                 <button class="button primary" id=action>{label}</button>
             </form>

@@ -46,7 +46,7 @@ fn row(run: &RunSummary) -> AnyView {
     view! {
         <tr>
             <th scope="row"><a href=links::run(run.run)>{time::moment(run.started_at)}</a></th>
-            <td>{run.campaign.clone()} {badges::simulated(run.simulated)}</td>
+            <td>{run.campaign.clone()} {badges::kind(run.kind)} {badges::simulated(run.simulated)}</td>
             <td>{badges::status(run.status)}</td>
             <td class="number">{run.cells}</td>
             <td class="number">{format!("{} / {}", text::thousands(run.trials), text::thousands(run.planned))}</td>

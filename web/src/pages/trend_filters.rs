@@ -26,7 +26,7 @@ pub fn filters(query: &TrendQuery, facets: &Facets) -> AnyView {
                 {query.view.map(|view| view! { <input type="hidden" name="view" value=view.name() /> })}
                 {Dimension::ALL.iter().map(|dimension| choices(*dimension, facets.of(*dimension), query.chosen(*dimension))).collect_view()}
                 {select("Group by", "group", query.group.unwrap_or_default().name(), groups)}
-                {select("Gate", "gate", query.gate.unwrap_or_default().name(), gates)}
+                {select("Show", "gate", query.gate.unwrap_or_default().name(), gates)}
                 {select("Time", "range", range.name(), ranges)}
                 {dates}
                 <button class="button no-script">"Apply"</button>

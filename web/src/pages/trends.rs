@@ -1,7 +1,7 @@
 //! Bounds over time, as charts or as a table.
 
 use leptos::prelude::*;
-use probity_domain::{Verdict, cell_title, text};
+use probity_domain::{RunKind, Verdict, cell_title, text};
 use probity_report::{DataFormat, Facets, Point, Series, TrendQuery, TrendView, Trends};
 
 use super::{overview::first_steps, trend_filters::filters};
@@ -48,8 +48,8 @@ pub fn trends_page(query: &TrendQuery, trends: &Trends, facets: &Facets) -> Stri
         _ if trends.series.is_empty() => {
             let everything = links::campaign_trends(query.campaign.as_deref().unwrap_or_default());
             empty(
-                "No run matches",
-                view! { <p><a href=everything>"Clear the filters and the time range"</a></p> },
+                "Nothing to chart",
+                view! { <p class="muted">"Charts show probes, and audited lines that have a time. A field appears under null rates once it has been null."</p> <p><a href=everything>"Clear the filters and the time range"</a></p> },
             )
         }
         TrendView::Charts => charts(query, trends, facets),
@@ -72,7 +72,14 @@ pub fn trends_page(query: &TrendQuery, trends: &Trends, facets: &Facets) -> Stri
 }
 
 fn title(series: &Series, facets: &Facets) -> String {
-    cell_title(facets.cells.iter().map(|names| names.each_ref().map(String::as_str)), series.names())
+    let cell = cell_name(series, facets);
+    series.subject.as_ref().map(|subject| format!("{cell}: {subject}")).unwrap_or(cell)
+}
+
+fn cell_name(series: &Series, facets: &Facets) -> String {
+    let name =
+        cell_title(facets.cells.iter().map(|names| names.each_ref().map(String::as_str)), series.names());
+    if series.source == RunKind::Audit { name + " (logs, by day)" } else { name }
 }
 
 fn charts(query: &TrendQuery, trends: &Trends, facets: &Facets) -> AnyView {
@@ -88,7 +95,7 @@ fn charts(query: &TrendQuery, trends: &Trends, facets: &Facets) -> AnyView {
             <li><span class="key-dot"></span> "A run: click it to open it"</li>
             <li><span class="key-dot hollow"></span> "An incomplete or running run"</li>
             <li><span class="key-break"></span> "The campaign was edited"</li>
-            <li><span class="key-threshold"></span> "The lower bound that a verdict takes"</li>
+            {trends.gate.is_gate().then(|| view! { <li><span class="key-threshold"></span> "The lower bound that a verdict takes"</li> })}
             <li>"Times are UTC"</li>
         </ul>
     }
@@ -96,16 +103,24 @@ fn charts(query: &TrendQuery, trends: &Trends, facets: &Facets) -> AnyView {
 }
 
 fn figure(panel: &Panel<'_>, facets: &Facets, axes: Axes) -> AnyView {
-    let titled: Vec<_> = panel.series.iter().map(|series| (title(series, facets), *series)).collect();
+    let titled: Vec<_> = panel.iter().map(|series| (title(series, facets), *series)).collect();
     let legend = titled.iter().enumerate().map(|(position, (title, series))| {
         let latest = series.latest().filter(|point| point.rate.is_some()).map(|point| {
+            let (label, value) = if series.subject.is_some() { ("latest", point.rate.unwrap_or_default()) } else { ("lower bound", point.lower) };
             let verdict = point.verdict.map(|verdict| badges::verdict(Some(verdict), point.settled));
-            view! { <span class="latest"><span class="muted small">"lower bound"</span> <strong>{shown(point, point.lower)}</strong> {verdict}</span> }
+            view! { <span class="latest"><span class="muted small">{label}</span> <strong>{shown(point, value)}</strong> {verdict}</span> }
         });
         let swatch = (titled.len() > 1).then(|| view! { <span class=format!("swatch s{position}")></span> });
-        view! { <div class="split"><h2>{swatch} {title.clone()}</h2> {latest}</div> }
+        match &series.subject {
+            Some(subject) => view! { <div class="split subject"><span>{swatch} {subject.clone()}</span> {latest}</div> }.into_any(),
+            None => view! { <div class="split"><h2>{swatch} {title.clone()}</h2> {latest}</div> }.into_any(),
+        }
     });
-    view! { <figure class="card panel" data-group=panel.group.to_owned()><figcaption>{legend.collect_view()}</figcaption> {chart(&titled, axes)}</figure> }.into_any()
+    let cell = panel
+        .first()
+        .filter(|series| series.subject.is_some())
+        .map(|series| view! { <h2>{cell_name(series, facets)}</h2> });
+    view! { <figure class="card panel"><figcaption>{cell} {legend.collect_view()}</figcaption> {chart(&titled, axes)}</figure> }.into_any()
 }
 
 fn shown(point: &Point, value: f64) -> String {
@@ -127,7 +142,7 @@ fn point_table(query: &TrendQuery, trends: &Trends, facets: &Facets) -> AnyView 
             <tr>
                 <th scope="row"><a href=links::cell(point.run, point.cell)>{time::moment(point.time)}</a></th>
                 <td>{title.to_string()}</td>
-                <td class="number">{format!("{} / {}", point.count, point.counts.trials)}</td>
+                <td class="number">{format!("{} / {}", point.count, point.of)}</td>
                 <td class="number">{shown(point, point.rate.unwrap_or_default())}</td>
                 <td class="number"><strong>{shown(point, point.lower)}</strong></td>
                 <td class="number">{shown(point, point.upper)}</td>

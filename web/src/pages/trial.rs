@@ -34,11 +34,24 @@ pub fn trial_page(report: &Report, detail: &TrialDetail) -> String {
                 .into_any()
         }
     };
-    let system = detail
-        .request
-        .system
-        .as_deref()
-        .map(|system| view! { <h4>"System"</h4> {answer::plain(system)} <h4>"User"</h4> });
+    let request = match &detail.request {
+        Some(request) => {
+            let system = request
+                .system
+                .as_deref()
+                .map(|system| view! { <h4>"System"</h4> {answer::plain(system)} <h4>"User"</h4> });
+            (system, answer::plain(&request.user)).into_any()
+        }
+        None => view! { <p class="muted">"This run did not send the prompt; it only graded the answer."</p> }
+            .into_any(),
+    };
+    let inputs = [
+        (format!("Schema {}", trial.schema), &detail.contract),
+        ("Variables".to_owned(), &detail.variables),
+        ("Expected".to_owned(), &detail.expect),
+    ];
+    let inputs = inputs.into_iter().filter(|(_, value)| value.as_object().is_none_or(|map| !map.is_empty()));
+    let inputs = inputs.map(|(label, value)| view! { <details><summary>{label}</summary> {answer::plain(&format!("{value:#}"))}</details> });
     let body = view! {
         {heading(trail, (title.clone(), badges::outcome(trial.outcome)).into_any(), subtitle.into_any(), actions.into_any())}
         <div class="columns">
@@ -49,9 +62,8 @@ pub fn trial_page(report: &Report, detail: &TrialDetail) -> String {
             </section>
             <section class="card" id="request">
                 <h2>"Prompt"</h2>
-                {system}
-                {answer::plain(&detail.request.user)}
-                <details><summary>{format!("Schema {}", trial.schema)}</summary> {answer::plain(&format!("{:#}", detail.contract))}</details>
+                {request}
+                {inputs.collect_view()}
             </section>
         </div>
         <h2 class="section">{text::count(trial.calls.len() as u64, "call")}</h2>
@@ -64,11 +76,14 @@ fn call_card(number: usize, call: &ExportedCall) -> AnyView {
     let ending = match (&call.fault, call.counted) {
         (Some(fault), _) => fault.kind.words(),
         (None, true) => "graded".to_owned(),
+        (None, false) if let Some(failures) = &call.failures => {
+            format!("repair {}, {}", call.attempt, if failures.is_empty() { "passed" } else { "failed" })
+        }
         (None, false) => "answered too late to count".to_owned(),
     };
     let known = [
         ("time", Some(call.time.strftime("%-d %b %Y, %H:%M:%S UTC").to_string())),
-        ("latency", Some(text::duration(call.latency_ms.into()))),
+        ("latency", (call.latency_ms > 0).then(|| text::duration(call.latency_ms.into()))),
         ("HTTP status", call.http_status.map(|status| status.to_string())),
         ("fault", call.fault.as_ref().map(|fault| fault.message.clone())),
         ("finish reason", call.finish_reason.clone()),
@@ -86,7 +101,7 @@ fn call_card(number: usize, call: &ExportedCall) -> AnyView {
         <section class="card call">
             <h3>{format!("Call {number}")} <span class="tag">{ending}</span></h3>
             {facts(known.into_iter().filter_map(|(label, value)| Some((label, value?))))}
-            {call.output.as_deref().filter(|_| !call.counted).map(answer::plain)}
+            {answer::of_later_call(call)}
         </section>
     }
     .into_any()

@@ -54,7 +54,12 @@ fn filters(report: &Report, query: &TrialQuery) -> AnyView {
     let any = |label: &str| [(String::new(), label.to_owned())].into_iter();
     let cells =
         any("All").chain(report.cells.iter().map(|cell| (cell.cell.to_string(), report.title_of(cell))));
-    let outcomes = [(Selection::Failed, "Rejected"), (Selection::All, "Any")].into_iter();
+    let outcomes = [
+        (Selection::Failed, "Rejected"),
+        (Selection::Escalated, "Rejected, and not rescued"),
+        (Selection::All, "Any"),
+    ]
+    .into_iter();
     let outcomes = outcomes.chain(
         Outcome::ALL.iter().map(|outcome| (Selection::Only(*outcome), badges::outcome_words(*outcome))),
     );
@@ -106,7 +111,7 @@ fn entry(report: &Report, trial: &ExportedTrial) -> AnyView {
     view! {
         <article class="card trial">
             <div>
-                <h2><a href=links::trial(trial.run, trial.trial)>{format!("Trial {}", trial.trial)}</a> {badges::outcome(trial.outcome)}</h2>
+                <h2><a href=links::trial(trial.run, trial.trial)>{format!("Trial {}", trial.trial)}</a> {badges::outcome(trial.outcome)} {trial.rescued.then(|| view! { <span class="tag">"rescued by a repair"</span> })}</h2>
                 <p class="muted small">{cell_title(report, trial)} {case}</p>
                 {answer::messages(trial, 3)}
             </div>

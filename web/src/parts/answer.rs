@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use leptos::prelude::*;
 use probity_domain::{Violation, text};
-use probity_report::ExportedTrial;
+use probity_report::{ExportedCall, ExportedTrial};
 
 /// At most `limit` bytes of the graded answer, from around its first fault.
 pub fn marked(trial: &ExportedTrial, limit: usize) -> AnyView {
@@ -12,6 +12,15 @@ pub fn marked(trial: &ExportedTrial, limit: usize) -> AnyView {
     // Spans count the raw bytes, which replacement characters would shift.
     let is_exact = trial.calls.iter().all(|call| !call.counted || call.output_hex.is_none());
     excerpt(output, if is_exact { &trial.failures } else { &[] }, limit)
+}
+
+/// The answer of a call other than the graded one, with a repair's own faults.
+pub fn of_later_call(call: &ExportedCall) -> Option<AnyView> {
+    let (output, failures) =
+        (call.output.as_deref().filter(|_| !call.counted)?, call.failures.as_deref().unwrap_or_default());
+    let messages = failures.iter().map(|failure| view! { <li>{failure.message.clone()}</li> }).collect_view();
+    let marked = excerpt(output, if call.output_hex.is_none() { failures } else { &[] }, usize::MAX);
+    Some(view! { <ul class="messages">{messages}</ul> {marked} }.into_any())
 }
 
 pub fn plain(text: &str) -> AnyView {

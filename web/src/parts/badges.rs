@@ -1,9 +1,9 @@
 //! Each badge has words, and a sign of its own shape, so that none depends on colour.
 
 use leptos::prelude::*;
-use probity_domain::{Outcome, Status, Verdict};
+use probity_domain::{Outcome, RunKind, Status, Verdict};
 
-pub const NO_VERDICT: &str = "No verdict yet";
+pub const NO_VERDICT: &str = "No verdict";
 
 fn badge(tone: &str, sign: &'static str, words: String, hint: Option<String>) -> AnyView {
     view! { <span class=format!("badge {tone}") title=hint><span aria-hidden="true">{sign}</span> {words}</span> }.into_any()
@@ -90,6 +90,10 @@ pub fn liveness(alive: bool) -> AnyView {
     } else {
         badge("poor", "○", "Silent".to_owned(), None)
     }
+}
+
+pub fn kind(kind: RunKind) -> Option<AnyView> {
+    (kind != RunKind::Probe).then(|| view! { <span class="tag">{kind.name()}</span> }.into_any())
 }
 
 pub fn simulated(simulated: bool) -> Option<AnyView> {

@@ -1,10 +1,10 @@
 //! One cell of a run: its way through the gates, why answers failed, and what they cost.
 
 use leptos::prelude::*;
-use probity_domain::{CellReport, Report, Tally, text};
+use probity_domain::{CellReport, Report, RunKind, Tally, text};
 use probity_report::{ExportedTrial, Reason, TrialQuery};
 
-use super::{Medium, answer, badges, facts, prose};
+use super::{Medium, answer, badges, facts, insights::insights, prose};
 use crate::{charts::meter, links};
 
 const SHOWN_FAILURES: usize = 8;
@@ -33,7 +33,7 @@ pub fn cell_card(
     view! {
         <section class="card cell" id=format!("cell-{}", cell.cell)>
             <header class="split">
-                <h3>{report.title_of(cell)} <span class="tag">{format!("{} mode", cell.mode)}</span> {badges::verdict(cell.standing(), cell.settled)}</h3>
+                <h3>{report.title_of(cell)} {(report.kind == RunKind::Probe).then(|| view! { <span class="tag">{format!("{} mode", cell.mode)}</span> })} {badges::verdict(cell.standing(), cell.settled)}</h3>
                 {onward}
             </header>
             <p>{cell.diagnosis.clone()}</p>
@@ -41,6 +41,7 @@ pub fn cell_card(
                 <div><h4>"Through the gates"</h4> {funnel(cell)} {facts(probity_report::facts(report, cell))}</div>
                 <div>{failures(report, cell, medium)} {unmeasured(report, cell, medium)}</div>
             </div>
+            {insights(report, cell, medium)}
             {(!examples.is_empty()).then(|| view! { <h4>"Answers that failed"</h4> <div class="columns">{examples}</div> })}
             <p class="advice"><strong>"Next: "</strong> {prose(&cell.advice)}</p>
         </section>

@@ -12,15 +12,15 @@ pub fn matrix(report: &Report) -> Option<AnyView> {
         [0, 1, 2].map(|part| probity_report::distinct(cells.iter().map(|cell| cell.names()[part])));
     let tables = schemas.iter().map(|schema| {
         let rows = models.iter().map(|model| {
-            let row = cells.iter().filter(|cell| cell.model == *model && cell.schema == *schema);
-            view! { <tr><th scope="row">{model.to_string()}</th> {row.map(|cell| square(report, cell)).collect_view()}</tr> }.into_any()
+            let row = prompts.iter().map(|prompt| cells.iter().find(|cell| cell.names() == [*model, *schema, *prompt]));
+            view! { <tr><th scope="row">{model.to_string()}</th> {row.map(|cell| cell.map_or_else(|| view! { <td></td> }.into_any(), |cell| square(report, cell))).collect_view()}</tr> }.into_any()
         });
         let headings: Vec<_> = prompts.iter().map(|prompt| format!("Prompt {prompt}")).collect();
         let headings: Vec<_> = ["Model"].into_iter().chain(headings.iter().map(String::as_str)).collect();
         let caption = (schemas.len() > 1).then(|| view! { <h3>{format!("Schema {schema}")}</h3> });
         view! { <div class="matrix">{caption} {table(&format!("Lower bounds with schema {schema}"), &headings, rows.collect())}</div> }
     });
-    (cells.len() > 1).then(|| {
+    (cells.len() > 1 && models.len() * schemas.len() * prompts.len() <= 2 * cells.len() + 20).then(|| {
         view! {
             <section class="card">
                 <header><h2>"Model × prompt"</h2> <p class="muted">"The lower bound of each cell."</p></header>

@@ -4,6 +4,7 @@ pub mod answer;
 pub mod badges;
 pub mod cell_card;
 pub mod frame;
+pub mod insights;
 pub mod matrix;
 pub mod ranking;
 pub mod run_body;

@@ -8,7 +8,7 @@ use crate::charts::interval;
 
 pub fn ranking(report: &Report) -> AnyView {
     let rows = report.cells.iter().map(|cell| {
-        let measured = |shown: String| if cell.counts.trials > 0 { shown } else { "–".to_owned() };
+        let measured = |shown: String| if cell.counts.is_evidence() { shown } else { "–".to_owned() };
         view! {
             <tr data-cell=cell.cell>
                 <th scope="row" class="name"><a href=format!("#cell-{}", cell.cell)>{report.title_of(cell)}</a></th>

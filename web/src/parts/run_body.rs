@@ -8,11 +8,11 @@ use super::{Medium, badges, cell_card::cell_card, figures, matrix::matrix, prose
 use crate::charts::meter;
 
 pub fn title(report: &Report) -> AnyView {
-    view! { {report.campaign.clone()} <span id="status">{badges::status(report.status)}</span> }.into_any()
+    view! { {report.campaign.clone()} {badges::kind(report.kind)} <span id="status">{badges::status(report.status)}</span> }.into_any()
 }
 
 pub fn subtitle(report: &Report) -> AnyView {
-    view! { "Run " <code>{report.run.to_string()}</code> " · " {time::moment(report.started_at)} }.into_any()
+    view! { "Run " <code>{report.run.to_string()}</code> " · " {time::moment(report.started_at)} {report.source.map(|source| format!(" · the answers of run {source}"))} }.into_any()
 }
 
 pub fn run_body(report: &Report, examples: &[ExportedTrial], medium: Medium) -> AnyView {

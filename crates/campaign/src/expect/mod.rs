@@ -2,16 +2,18 @@
 //! respelt where its meaning is certain, and otherwise refused.
 
 mod date;
+mod logged;
 mod number;
 
 use std::collections::HashMap;
 
 use serde_json::{Map, Value};
 
+pub use self::logged::LoggedExpectations;
 pub(crate) use self::number::Point;
 use crate::{
     document::Cursor,
-    error::{Result, quoted},
+    error::{CampaignError, Result, quoted},
     fields::{FieldType, Fields},
     source::Place,
 };
@@ -98,7 +100,7 @@ impl<'a> Expectations<'a> {
         let versions = self.types(path, place)?;
         let fit_one = |value: Value| {
             fit_versions(&value, versions, point)
-                .map_err(|misfit| refusal(misfit, path, &value, versions, place))
+                .map_err(|misfit| place.blame(refusal(misfit, path, &value, versions)))
         };
         fit_elements(value, path.matches("[]").count(), &fit_one)
     }
@@ -186,16 +188,10 @@ fn boolean(text: &str) -> Option<bool> {
     }
 }
 
-fn refusal(
-    misfit: Misfit,
-    path: &str,
-    value: &Value,
-    versions: &[FieldType],
-    place: &Place,
-) -> crate::CampaignError {
+fn refusal(misfit: Misfit, path: &str, value: &Value, versions: &[FieldType]) -> CampaignError {
     let subject = format!("{}, expected for {},", shown(value), quoted(path));
     if let Misfit::Spelling(fault, help) = misfit {
-        return place.error(format!("{subject} {fault}"), help);
+        return CampaignError::new(format!("{subject} {fault}"), help);
     }
     let mut types: Vec<_> = versions.iter().flat_map(|field| field.types.iter().copied()).collect();
     types.sort_unstable();
@@ -210,7 +206,7 @@ fn refusal(
         _ if has("object") => "each of its fields under its own path",
         _ => "one piece of text",
     };
-    place.error(
+    CampaignError::new(
         format!("{subject} can never match: the field's type is {}", types.join(" or ")),
         format!("write {example}, or `null` if the input lacks it"),
     )

@@ -6,7 +6,7 @@ use probity_domain::{Assignment, Endpoint, Fault, FaultKind, Grant, Hold, Lease,
 use probity_quota::{LONGEST_WAIT_S, Opening};
 use probity_store::{Attempts, Holder, OpenTrial, Result};
 
-use super::{LiveRun, Round, record::with_end_time, seconds};
+use super::{LiveRun, Round, judge::with_end_time, seconds};
 use crate::health;
 
 /// Calls are booked this far ahead: enough to hide a round trip, too little to act on stale limits.
@@ -84,7 +84,7 @@ impl Round<'_> {
             let state = &self.runs[run].cells[cell];
             let starved =
                 2 * by_model[run][state.progress.model] * (by_model[run].len() as u64) < shares[run].0;
-            (shares[run], run, !starved, state.progress.dealt - state.waiting())
+            (shares[run], run, !starved, state.progress.dealt.saturating_sub(state.waiting()))
         })
     }
 
@@ -142,6 +142,8 @@ impl Round<'_> {
             plan: live.run.plan.clone(),
             cell: trial.cell,
             case: live.case_of(trial.lease.trial) as u32,
+            time: trial.time(),
+            repairs: trial.repair.as_ref().map(|repair| repair.turns.clone()).unwrap_or_default(),
             delay_ms: (start - now).max(0) as u32,
         };
         self.leased.push(trial);
@@ -199,6 +201,7 @@ impl Round<'_> {
             holder: None,
             due_at: self.now,
             attempts: Attempts::default(),
+            repair: None,
         }))
     }
 

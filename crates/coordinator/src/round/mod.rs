@@ -3,11 +3,13 @@
 mod binding;
 mod budget;
 mod grant;
+mod judge;
 mod record;
+mod repair;
 
 use std::{collections::HashMap, sync::Arc};
 
-use probity_domain::{Fault, Millis, Plan, Run, RunCell, RunId, Status};
+use probity_domain::{Fault, Millis, Plan, Run, RunCell, RunId};
 use probity_quota::Ledger;
 use probity_store::{OpenTrial, Result, Transaction};
 
@@ -97,7 +99,8 @@ impl<'a> Round<'a> {
             if self.runs[position].active && self.runs[position].is_over(self.now) {
                 self.give_up_on_waiting_trials(position).await?;
                 let LiveRun { run, cells, .. } = &mut self.runs[position];
-                close(run, cells, self.now);
+                run.close(cells, self.now);
+                tracing::info!(run = %run.id, campaign = run.campaign, status = %run.status, "a run ended");
             }
         }
         for LiveRun { run, cells, active, stored, .. } in &mut self.runs {
@@ -152,19 +155,11 @@ impl LiveRun {
 
     fn stop_models(&mut self, fault: &Fault, stopped: impl Fn(usize) -> bool) {
         for cell in self.cells.iter_mut().filter(|cell| stopped(cell.progress.model)) {
-            if cell.counts.trials < self.run.outline.trials {
+            if cell.counts.trials < self.run.outline.trials || cell.progress.repairing > 0 {
                 cell.progress.stopped.get_or_insert_with(|| fault.clone());
             }
         }
     }
-}
-
-/// Gives a run its final status.
-pub(crate) fn close(run: &mut Run, cells: &[RunCell], now: Millis) {
-    let whole = cells.iter().all(|cell| cell.counts.gap(run.outline.trials, run.outline.require).is_none());
-    run.status = if whole { Status::Complete } else { Status::Incomplete };
-    run.finished_at = Some(now);
-    tracing::info!(run = %run.id, campaign = run.campaign, status = %run.status, "run ended");
 }
 
 fn seconds(time: Millis) -> f64 {

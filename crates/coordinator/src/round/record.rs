@@ -3,24 +3,23 @@
 use std::{collections::HashMap, sync::Arc};
 
 use probity_domain::{
-    Answer, Call, CallResult, Checkin, Completion, Endpoint, Fault, FaultKind, Lease, Millis, Outcome,
-    RateSignals, Tally, TallyCount, Trial, TrialResult, Usage, WorkerProfile, dealt_case, text, timestamp,
+    Answer, Call, CallResult, Checkin, Completion, Fault, FaultKind, Lease, Millis, Outcome, Tally, Trial,
+    TrialResult, Usage, WorkerProfile, dealt_case,
 };
-use probity_quota::{Ending, LONGEST_WAIT_S, Reply};
-use probity_store::{OpenTrial, Result};
+use probity_quota::{Ending, Reply};
+use probity_store::{Findings, Heard, OpenTrial, Result};
 
 use super::{LiveRun, Round, seconds};
 use crate::{health, retry};
 
-/// Rejections in a row that stop a cell: so many before any answer, or twice that after one.
-const REJECTIONS: u32 = 10;
-
 /// Rows to write once a batch has been taken in.
 #[derive(Default)]
-struct Changes {
-    waiting: Vec<OpenTrial>,
-    finished: Vec<Trial>,
-    tallies: Vec<TallyCount>,
+pub(super) struct Changes {
+    pub waiting: Vec<OpenTrial>,
+    /// Trials that are owed no more calls.
+    pub closed: Vec<Lease>,
+    pub rescued: Vec<Lease>,
+    findings: Findings,
 }
 
 impl Round<'_> {
@@ -37,13 +36,18 @@ impl Round<'_> {
         }
         self.transaction.extend_leases(&held, self.now + Lease::TERM_MS).await?;
 
-        let calls: Vec<_> =
-            completions.iter().map(|(.., completion)| call_of(completion, self.now)).collect();
-        let mut new_calls = self.transaction.insert_calls(&calls).await?;
-        let leases: Vec<_> = new_calls.iter().chain(&returned).copied().collect();
+        let leases: Vec<_> = completions
+            .iter()
+            .map(|(.., completion)| completion.lease)
+            .chain(returned.iter().copied())
+            .collect();
         let open = self.transaction.open_trials(&leases).await?;
         // Keyed by the current lease, so a result under an older one finds no trial to count for.
         let mut open: HashMap<_, _> = open.into_iter().map(|trial| (trial.lease, trial)).collect();
+        let calls = completions
+            .iter()
+            .map(|(.., completion)| call_of(completion, open.get(&completion.lease), self.now));
+        let mut new_calls = self.transaction.insert_calls(&calls.collect::<Vec<_>>()).await?;
 
         let mut changes = Changes::default();
         for (position, worker, completion) in completions {
@@ -92,12 +96,23 @@ impl Round<'_> {
             CallResult::Measured(answer, grade) => {
                 health::answered(&mut live.run.progress.health[model]);
                 live.cells[trial.cell as usize].progress.rejections = 0;
-                let served = Tally::Served { model: answer.served_model, fingerprint: answer.fingerprint };
-                let tallies = [served, Tally::latency(completion.facts.latency_ms)];
-                for tally in tallies.into_iter().chain(grade.wrapping.map(Tally::Wrapping)) {
-                    changes.tally(trial.lease, trial.cell, tally, "");
+                let latency_ms = completion.facts.latency_ms;
+                if trial.repair.is_some() {
+                    live.count_repair(&trial, Some((&answer, &grade, latency_ms)), changes);
+                } else {
+                    let (cells, case) = (live.cells.len(), live.case_of(trial.lease.trial) as u32);
+                    let sampled = Findings::is_sampled(
+                        &live.run.outline,
+                        cells,
+                        trial.lease.trial / cells as u64,
+                        case,
+                    );
+                    let ids_are_unique = !endpoint.reuses_ids && !planned.reuses_ids;
+                    let heard =
+                        Heard { answer: &answer, latency_ms: Some(latency_ms), ids_are_unique, sampled };
+                    live.finish(&trial, TrialResult::Measured(grade.clone()), Some(heard), changes);
                 }
-                live.finish(&trial, TrialResult::Measured(grade), now, changes);
+                live.repair_or_close(trial, &answer, &grade, changes);
             }
             CallResult::Unmeasured(fault) => {
                 live.judge_endpoint(
@@ -139,8 +154,8 @@ impl Round<'_> {
             for trial in
                 self.transaction.waiting_trials(live.run.id, cell as u32, Millis::MAX, waiting).await?
             {
-                if let Some(fault) = trial.attempts.latest_fault.clone() {
-                    live.finish(&trial, TrialResult::Unmeasured(fault), self.now, &mut changes);
+                if let Some(fault) = trial.attempts.latest_fault.clone().filter(|_| trial.repair.is_none()) {
+                    live.give_up(&trial, fault, &mut changes);
                 }
             }
         }
@@ -149,14 +164,13 @@ impl Round<'_> {
 
     async fn write(&mut self, changes: Changes) -> Result<()> {
         self.transaction.save_open_trials(&changes.waiting).await?;
-        self.transaction.finish_trials(&changes.finished).await?;
-        self.transaction.add_tallies(&changes.tallies).await?;
-        let cases_repeat = |trial: &&Trial| {
-            let run = self.runs.iter().map(|live| &live.run).find(|run| run.id == trial.lease.run);
-            run.is_some_and(|run| run.outline.cases > 1 && run.outline.trials > run.outline.cases)
-        };
-        let repeated: Vec<_> = changes.finished.iter().filter(cases_repeat).collect();
-        self.transaction.add_case_counts(repeated.into_iter()).await
+        self.transaction.remove_open_trials(&changes.closed).await?;
+        self.transaction.mark_rescued(&changes.rescued).await?;
+        for ((run, cell), repeats) in self.transaction.save_findings(changes.findings).await? {
+            let live = self.runs.iter_mut().filter(|live| live.run.id == run);
+            live.for_each(|live| live.cells[cell as usize].counts.replayed += repeats);
+        }
+        Ok(())
     }
 }
 
@@ -181,11 +195,11 @@ impl LiveRun {
                     let output = self.expected_tokens(&self.cells[cell]);
                     self.cells[cell].progress.spend.guessed += Usage { output, ..Usage::default() };
                 }
-                return changes.tally(
+                return changes.findings.tally(
                     completion.lease,
                     cell as u32,
                     Tally::Fault(fault.kind),
-                    &fault.message,
+                    || fault.message.clone(),
                 );
             }
         };
@@ -211,92 +225,53 @@ impl LiveRun {
         trial.due_at = now;
     }
 
-    /// Stops the cell, the model or the whole endpoint if this fault shows that more calls are futile.
-    fn judge_endpoint(
-        &mut self,
-        trial: &OpenTrial,
-        endpoint: &Endpoint,
-        fault: &Fault,
-        http_status: Option<u16>,
-        signals: &RateSignals,
-        now: Millis,
-    ) {
-        let plan = self.plan.clone();
-        let model = plan.cell(trial.cell as usize).model;
-        let health = &mut self.run.progress.health[model];
-        health::faulted(health, fault, trial.attempts.latest_fault.is_none(), now);
-        let hopeless =
-            health::reason_to_stop(health, endpoint, now).filter(|_| self.in_flight(Some(model)) == 0);
-        let long_wait = signals.retry_after_s.filter(|wait| *wait > LONGEST_WAIT_S);
-        let same_model = |other: usize| other == model;
-        match fault.kind {
-            // A 403 may be about this model alone.
-            FaultKind::Authentication | FaultKind::Billing if http_status != Some(403) => {
-                self.stop_models(fault, |other| plan.models[other].endpoint == plan.models[model].endpoint);
-            }
-            FaultKind::Rejected | FaultKind::RequestTooLarge => self.count_rejection(trial, fault),
-            _ if let Some(wait) = long_wait => self.stop_models(&with_end_time(fault, wait, now), same_model),
-            FaultKind::Authentication | FaultKind::Billing | FaultKind::NotFound | FaultKind::DailyQuota => {
-                self.stop_models(fault, same_model);
-            }
-            _ if let Some(reason) = hopeless => self.stop_models(&reason, same_model),
-            _ => {}
-        }
-    }
-
-    /// One case may be too long or be filtered, so it takes several to blame the schema or a parameter.
-    fn count_rejection(&mut self, trial: &OpenTrial, fault: &Fault) {
-        let (cases, cell) = (self.run.outline.cases, &mut self.cells[trial.cell as usize]);
-        let enough =
-            if cell.counts.trials == 0 { cases.min(REJECTIONS.into()) as u32 } else { 2 * REJECTIONS };
-        // A resume starts with the cases that were rejected before, which says nothing of the others.
-        let resumed = trial.lease.number > 1 && cases > REJECTIONS.into();
-        cell.progress.rejections += u32::from(!resumed);
-        if cell.progress.rejections >= enough {
-            cell.progress.stopped.get_or_insert_with(|| fault.clone());
-        }
-    }
-
     fn retry_or_give_up(&mut self, mut trial: OpenTrial, fault: Fault, now: Millis, changes: &mut Changes) {
         let outage = self.run.progress.health[self.cells[trial.cell as usize].progress.model].in_outage();
         match retry::next_wait(&mut trial.attempts, &fault, outage) {
             Some(wait) => changes.waiting.push(OpenTrial { due_at: now + wait, ..trial }),
-            None => self.finish(&trial, TrialResult::Unmeasured(fault), now, changes),
+            None => self.give_up(&trial, fault, changes),
         }
     }
 
-    fn finish(&mut self, trial: &OpenTrial, result: TrialResult, now: Millis, changes: &mut Changes) {
-        let counts = &mut self.cells[trial.cell as usize].counts;
-        counts.add(result.outcome());
-        counts.redrawn += u64::from(result.outcome() == Outcome::Passed && trial.attempts.deadlines > 0);
-        for (reason, example) in result.reasons() {
-            changes.tally(trial.lease, trial.cell, reason, example);
+    fn give_up(&mut self, trial: &OpenTrial, fault: Fault, changes: &mut Changes) {
+        match trial.repair {
+            Some(_) => self.count_repair(trial, None, changes),
+            None => self.finish(trial, TrialResult::Unmeasured(fault), None, changes),
         }
-        let case = self.case_of(trial.lease.trial);
-        changes.finished.push(Trial {
-            lease: trial.lease,
-            cell: trial.cell,
+        changes.closed.push(trial.lease);
+    }
+
+    fn finish(
+        &mut self,
+        open: &OpenTrial,
+        result: TrialResult,
+        heard: Option<Heard<'_>>,
+        changes: &mut Changes,
+    ) {
+        let (case, cell) = (self.case_of(open.lease.trial), &mut self.cells[open.cell as usize]);
+        cell.counts.redrawn += u64::from(result.outcome() == Outcome::Passed && open.attempts.deadlines > 0);
+        let trial = Trial {
+            lease: open.lease,
+            cell: open.cell,
             case_index: case as u32,
             case_id: self.plan.cases[case].id.clone(),
-            finished_at: now,
+            time: open.time(),
             result,
-        });
+            rescued: false,
+            logged_case: None,
+        };
+        changes.findings.add(&self.run.outline, cell, trial, heard);
     }
 }
 
-impl Changes {
-    fn tally(&mut self, lease: Lease, cell: u32, tally: Tally, example: &str) {
-        let (run, example_trial, example) = (lease.run, lease.trial, example.to_owned());
-        self.tallies.push(TallyCount { run, cell, tally, count: 1, example_trial, example });
-    }
-}
-
-fn call_of(completion: &Completion, finished_at: Millis) -> Call {
-    let reply = match &completion.result {
-        CallResult::Measured(answer, _) => Ok(answer.clone()),
-        CallResult::Unmeasured(fault) => Err(fault.clone()),
+/// `trial` is absent where the call's lease has been superseded.
+fn call_of(completion: &Completion, trial: Option<&OpenTrial>, finished_at: Millis) -> Call {
+    let attempt = trial.map_or(0, OpenTrial::attempt);
+    let (reply, grade) = match &completion.result {
+        CallResult::Measured(answer, grade) => (Ok(answer.clone()), (attempt > 0).then(|| grade.clone())),
+        CallResult::Unmeasured(fault) => (Err(fault.clone()), None),
     };
-    Call { lease: completion.lease, finished_at, facts: completion.facts.clone(), reply }
+    Call { lease: completion.lease, finished_at, facts: completion.facts.clone(), reply, attempt, grade }
 }
 
 fn ending_of(result: &CallResult, expected_tokens: u64) -> Ending {
@@ -307,10 +282,4 @@ fn ending_of(result: &CallResult, expected_tokens: u64) -> Ending {
         CallResult::Unmeasured(fault) if fault.kind == FaultKind::RateLimited => Ending::Throttled,
         CallResult::Unmeasured(_) => Ending::Failed,
     }
-}
-
-pub(super) fn with_end_time(fault: &Fault, wait_s: f64, now: Millis) -> Fault {
-    let wait = (wait_s * 1000.0) as Millis;
-    let (end, wait) = (timestamp(now + wait).strftime("%Y-%m-%d %H:%M UTC"), text::duration(wait as u64));
-    Fault::new(fault.kind, format!("no call is allowed for {wait}, until {end}: {}", fault.message))
 }

@@ -25,7 +25,12 @@ pub fn read(line: u64, trial: &Members) -> Option<Entry> {
         true => Err(Unusable::unanswered(fault(trial.get("fault")))),
         false => entry.answer.map(|answer| as_received(answer, trial)),
     };
-    Some(Entry { answer, ..entry })
+    // Answers that were asked for under different schemas must not be pooled.
+    let prompt = match (entry.prompt, trial.get("schema").text().filter(|schema| schema != "default")) {
+        (Some(prompt), Some(schema)) => Some(format!("{prompt} (asked with {schema})")),
+        (prompt, _) => prompt,
+    };
+    Some(Entry { answer, prompt, simulated: trial.get("simulated").raw() == b"true", ..entry })
 }
 
 fn fault(fault: Json) -> Fault {

@@ -3,6 +3,7 @@
 
 #![expect(clippy::print_stdout, reason = "printing figures is this program's job")]
 
+mod audit;
 mod processes;
 mod quota;
 
@@ -13,6 +14,9 @@ async fn main() -> Result {
     let filter = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
     for scene in quota::scenes().into_iter().filter(|scene| scene.name.contains(&filter)) {
         println!("{}: {}", scene.name, scene.measure().await?);
+    }
+    if "audit".contains(&filter) {
+        println!("audit: {}", audit::measure().await?);
     }
     Ok(())
 }

@@ -67,3 +67,24 @@ impl Fleet {
         Ok(Self { url: urls[0].clone(), _processes: processes })
     }
 }
+
+/// What one command took, as GNU `time` reports it.
+pub struct Usage {
+    pub wall_s: f64,
+    pub peak_mb: f64,
+}
+
+impl Usage {
+    pub async fn of(folder: &Path, arguments: &str) -> Result<Self> {
+        let mut command = Command::new("time");
+        command
+            .args(["--format", "%e %M", env!("CARGO_BIN_EXE_probity")])
+            .args(arguments.split(' '))
+            .env_remove("PROBITY_DB");
+        let output = command.current_dir(folder).stdin(Stdio::null()).output().await?;
+        let stderr = String::from_utf8(output.stderr)?;
+        let figures = stderr.lines().last().filter(|_| output.status.success()).ok_or(stderr.clone())?;
+        let figures = figures.split(' ').map(str::parse).collect::<std::result::Result<Vec<f64>, _>>()?;
+        Ok(Self { wall_s: figures[0], peak_mb: figures[1] * 1024.0 / 1e6 })
+    }
+}

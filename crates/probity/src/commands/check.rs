@@ -34,6 +34,7 @@ struct Forecast<'a> {
     /// Empty on a server, where the workers have the keys.
     endpoints: Vec<Route<'a>>,
     warnings: &'a [String],
+    lints: &'a [String],
 }
 
 #[derive(Serialize)]
@@ -73,6 +74,7 @@ pub async fn check(remote: Option<Remote>, file: &CampaignFile, format: ListForm
         estimated_cost: costs.reduce(|sum, cost| sum + cost),
         endpoints: routes.collect(),
         warnings: &campaign.warnings,
+        lints: &campaign.lints,
     };
     terminal::print(&match format {
         ListFormat::Json => to_json(&forecast, true),
@@ -123,6 +125,9 @@ fn describe(plan: &Plan, forecast: &Forecast<'_>) -> String {
         count(plan.schemas.len(), "schema"),
         count(plan.prompts.len(), "prompt"),
     ];
+    let repairs = (plan.repair > 0)
+        .then(|| format!(" and up to {} after each failure", text::count(plan.repair.into(), "repair call")))
+        .unwrap_or_default();
     let mut rows = vec![
         ("cells", format!("{} = {}", matrix.join(" × "), count(forecast.cells, "cell"))),
         (
@@ -133,7 +138,7 @@ fn describe(plan: &Plan, forecast: &Forecast<'_>) -> String {
                 count(forecast.cases, "case")
             ),
         ),
-        ("calls", format!("{}, plus any retries", text::thousands(forecast.calls))),
+        ("calls", format!("{}, plus any retries{repairs}", text::thousands(forecast.calls))),
         (
             "tokens",
             format!(
@@ -158,6 +163,7 @@ fn describe(plan: &Plan, forecast: &Forecast<'_>) -> String {
         let key = route.key_env.map_or("no key".to_owned(), |variable| format!("the key in {variable}"));
         ("endpoint", format!("{}: {key} goes to {}", route.name, route.base_url))
     }));
+    rows.extend(forecast.lints.iter().map(|lint| ("lint", lint.clone())));
     let rows: String = rows.iter().map(|(label, value)| terminal::labelled(label, value)).collect();
     format!("{} {} is valid.\n{rows}", style::good("✓"), style::strong(&plan.name))
 }

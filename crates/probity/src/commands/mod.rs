@@ -1,5 +1,6 @@
 //! One module for each command, or for a few that share their steps.
 
+mod audit;
 mod check;
 mod database;
 mod demo;
@@ -11,6 +12,8 @@ mod stored;
 mod worker;
 
 use probity_campaign::{Campaign, Overrides};
+
+use probity_report::Selection;
 
 use self::database::Database;
 use crate::{
@@ -40,7 +43,16 @@ pub async fn dispatch(Arguments { place, command, log_format }: Arguments) -> Re
         }
         Command::Cancel { run } => stored::cancel(place.target()?, run).await,
         Command::Report { run, output } => stored::report(place.target()?, run, output).await,
-        Command::Export { run, failed, format } => stored::export(place.target()?, run, failed, format).await,
+        Command::Export { run, failed, escalated, format } => {
+            let selection = escalated.then_some(Selection::Escalated).or(failed.then_some(Selection::Failed));
+            stored::export(place.target()?, run, selection, format).await
+        }
+        Command::Audit { log, standard, output } => {
+            audit::audit(&place.database_only()?, &log, standard, output).await
+        }
+        Command::Regrade { run, standard, output } => {
+            audit::regrade(&place.database_only()?, run, standard, output).await
+        }
         Command::Serve(_) if place.server.is_some() => {
             Err(Failure::bad_input("`serve` takes --db and --listen, not --server"))
         }
@@ -75,6 +87,15 @@ impl Place {
 
     fn database(&self) -> Result<Database> {
         Database::parse(self.db.clone().or_else(|| env("PROBITY_DB")).as_deref().unwrap_or(DEFAULT_DB))
+    }
+
+    fn database_only(&self) -> Result<Database> {
+        match self.target()? {
+            Target::Database(database) => Ok(database),
+            Target::Server(_) => Err(Failure::bad_input(
+                "this command writes straight to a database: pass the server's with --db",
+            )),
+        }
     }
 
     fn target(&self) -> Result<Target> {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use probity_domain::{Plan, Report, RunId, RunSummary, Status};
-use probity_report::{ExportFormat, Selection, TrialQuery};
+use probity_report::TrialQuery;
 use tokio::time::{Instant, sleep};
 
 use super::{load, run::next_steps};
@@ -107,13 +107,8 @@ pub async fn print_report(remote: &Remote, id: RunId, output: Output) -> Result<
     Ok(report)
 }
 
-pub async fn export(remote: &Remote, id: RunId, failed: bool, format: ExportFormat) -> Result<()> {
-    let query = TrialQuery {
-        outcome: failed.then_some(Selection::Failed),
-        format: Some(format),
-        ..TrialQuery::default()
-    };
-    download(remote, &probity_web::links::with_query(&format!("/api/v1/runs/{id}/export"), &query)).await
+pub async fn export(remote: &Remote, id: RunId, query: &TrialQuery) -> Result<()> {
+    download(remote, &probity_web::links::with_query(&format!("/api/v1/runs/{id}/export"), query)).await
 }
 
 async fn download(remote: &Remote, path: &str) -> Result<()> {

@@ -3,7 +3,7 @@
 use std::{io::IsTerminal, time::Duration};
 
 use probity_coordinator::{Coordinator, CoordinatorError};
-use probity_domain::{CutShort, Plan, Report, RunId, Status, text};
+use probity_domain::{CutShort, Plan, Report, RunId, RunKind, Status, text};
 use probity_report::ExportedTrial;
 use probity_store::Store;
 use probity_worker::Worker;
@@ -43,6 +43,9 @@ pub async fn resume(
     output: Output,
 ) -> Result {
     let (store, run) = database.find(id).await?;
+    if run.kind != RunKind::Probe {
+        return Err(CoordinatorError::MadeNoCalls(run.id).into());
+    }
     let mut transaction = store.read().await?;
     let (plan, summary) =
         (transaction.plan_of(&run).await?, probity_report::summary(&mut transaction, &run).await?);
@@ -155,7 +158,7 @@ pub async fn report_of(store: &Store, id: RunId) -> Result<(Report, Vec<Exported
     Ok((report, examples))
 }
 
-async fn conclude(database: &Database, store: &Store, id: RunId, output: Output) -> Result {
+pub async fn conclude(database: &Database, store: &Store, id: RunId, output: Output) -> Result {
     let (report, examples) = report_of(store, id).await?;
     store.close().await;
     terminal::print_report(&report, &examples, output.format)?;
@@ -174,6 +177,7 @@ pub fn next_steps(report: &Report, flag: &str) -> Vec<String> {
         )
     });
     let go_on = match report.status {
+        _ if report.kind != RunKind::Probe => None,
         Status::Complete => None,
         Status::Running => Some("Another process has resumed this run, and is finishing it.".to_owned()),
         Status::Incomplete | Status::Cancelled => {

@@ -2,8 +2,7 @@
 
 use probity_coordinator::Coordinator;
 use probity_domain::RunId;
-use probity_report::{ExportFormat, Exporter, RunQuery, to_json};
-use probity_store::TrialFilter;
+use probity_report::{ExportFormat, Exporter, RunQuery, Selection, TrialQuery, to_json};
 
 use super::{Target, on_server, run::report_of};
 use crate::{
@@ -57,19 +56,22 @@ pub async fn report(target: Target, id: Option<RunId>, output: Output) -> Result
     Ok(Exit::of(&report))
 }
 
-pub async fn export(target: Target, id: Option<RunId>, failed: bool, format: TrialFormat) -> Result {
+pub async fn export(
+    target: Target,
+    id: Option<RunId>,
+    outcome: Option<Selection>,
+    format: TrialFormat,
+) -> Result {
     let format = match format {
         TrialFormat::Jsonl => ExportFormat::Jsonl,
         TrialFormat::Csv => ExportFormat::Csv,
     };
+    let query = TrialQuery { outcome, format: Some(format), ..TrialQuery::default() };
     match target {
-        Target::Server(remote) => {
-            on_server::export(&remote, remote.or_latest(id).await?, failed, format).await?
-        }
+        Target::Server(remote) => on_server::export(&remote, remote.or_latest(id).await?, &query).await?,
         Target::Database(database) => {
             let (store, run) = database.find(id).await?;
-            let mut exporter =
-                Exporter::new(store, run, TrialFilter { failed, ..TrialFilter::default() }, format).await?;
+            let mut exporter = Exporter::new(store, run, query.filter(0), format).await?;
             while let Some(chunk) = exporter.next_chunk().await?
                 && terminal::print_bytes(&chunk)?
             {}

@@ -4,7 +4,7 @@ use probity_domain::{CellReport, Report, text};
 use probity_report::{facts, faults_by_kind};
 
 use super::{
-    WIDTH, labelled, paragraph, style,
+    WIDTH, insights, labelled, paragraph, style,
     table::{self, Align::*},
 };
 
@@ -15,10 +15,10 @@ const INDENT: &str = "    ";
 pub fn render(report: &Report, cell: &CellReport) -> String {
     let first = [("conformed", conformance(cell)), ("unmeasured", unmeasured(cell))];
     let first = first.into_iter().filter_map(|(label, value)| Some((label, value?)));
-    let last = (cell.counts.trials > 0).then(|| ("next", cell.advice.clone()));
+    let last = (cell.counts.trials > 0).then(|| labelled("next", &cell.advice)).unwrap_or_default();
     let facts: String =
-        first.chain(facts(report, cell)).chain(last).map(|(label, value)| labelled(label, &value)).collect();
-    paragraph("  ", &cell.diagnosis) + &histogram(cell) + &facts
+        first.chain(facts(report, cell)).map(|(label, value)| labelled(label, &value)).collect();
+    paragraph("  ", &cell.diagnosis) + &histogram(cell) + &insights::render(cell) + &facts + &last
 }
 
 fn histogram(cell: &CellReport) -> String {

@@ -6,7 +6,7 @@ use super::style;
 
 pub fn bar(cell: &CellReport, columns: usize) -> String {
     let track = |range: std::ops::Range<usize>| style::faint("·".repeat(range.len()));
-    let Some(rate) = cell.rate else { return track(0..columns) };
+    let Some(rate) = cell.rate.filter(|_| cell.counts.is_evidence()) else { return track(0..columns) };
     let [lower, rate, upper] = [cell.lower, rate, cell.upper].map(|value| column(value, columns));
     let interval: String = (lower..=upper).map(|at| if at == rate { '●' } else { '━' }).collect();
     format!(

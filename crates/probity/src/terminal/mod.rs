@@ -2,6 +2,7 @@
 //! freely here: the streams drop the styles for a pipe or `NO_COLOR`.
 
 mod cell_detail;
+mod insights;
 mod interrupts;
 mod interval;
 mod progress;
@@ -26,7 +27,7 @@ use crate::{
 };
 
 pub const WIDTH: usize = 80;
-const LABEL_WIDTH: usize = 13;
+const LABEL_WIDTH: usize = 14;
 
 /// `examples` are failed trials, which the HTML shows.
 pub fn print_report(report: &Report, examples: &[ExportedTrial], format: ReportFormat) -> Result<()> {

@@ -38,7 +38,7 @@ pub fn render(report: &Report) -> String {
         }
         rendered += &format!("{line}\n");
     }
-    let unsettled = report.cells.iter().any(|cell| cell.whole && !cell.settled);
+    let unsettled = report.cells.iter().any(|cell| cell.standing().is_some() && !cell.settled);
     let legend = format!(
         "━ 95% Wilson interval  ● pass rate{}",
         if unsettled { "  ? more trials may raise it" } else { "" }
@@ -48,10 +48,11 @@ pub fn render(report: &Report) -> String {
 
 fn numbers(report: &Report, cell: &CellReport) -> [String; 7] {
     let counts = cell.counts;
-    let measured = |shown: String| if counts.trials > 0 { shown } else { "–".to_owned() };
+    let measured = |shown: String| if counts.is_evidence() { shown } else { "–".to_owned() };
     let verdict = match cell.verdict {
         Some(_) if !cell.whole => "incomplete".to_owned(),
         Some(verdict) => format!("{verdict}{}", if cell.settled { "" } else { "?" }),
+        None if counts.looks_cached() => "cached".to_owned(),
         None => "unmeasured".to_owned(),
     };
     let required = match cell.meets_require.filter(|_| cell.whole) {

@@ -1,6 +1,6 @@
 //! A run's report for people: the cells in detail, then the ranking and the result, which stay on screen.
 
-use probity_domain::{Report, text};
+use probity_domain::{Report, RunKind, text};
 
 use super::{cell_detail, paragraph, ranking, style};
 
@@ -14,7 +14,11 @@ pub fn render(report: &Report) -> String {
         let title = format!(
             "{} {}",
             style::strong(report.title_of(cell)),
-            style::faint(format!("({} mode)", cell.mode))
+            if report.kind == RunKind::Probe {
+                style::faint(format!("({} mode)", cell.mode))
+            } else {
+                String::new()
+            }
         );
         sections.push(paragraph(&rank, &title) + &cell_detail::render(report, cell));
     }
@@ -41,7 +45,7 @@ fn heading(report: &Report) -> String {
     let parts = [
         Some(style::strong(&report.campaign)),
         report.simulated.then(|| style::caution("SIMULATED")),
-        Some(format!("run {}", report.run)),
+        Some(format!("{} {}", report.kind.noun(), report.run)),
         Some(style::status(report.status)),
         Some(report.started_at.strftime("%Y-%m-%d %H:%M UTC").to_string()),
         Some(text::duration(report.elapsed_ms)),

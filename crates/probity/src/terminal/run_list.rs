@@ -1,4 +1,4 @@
-use probity_domain::RunSummary;
+use probity_domain::{RunKind, RunSummary};
 
 use super::{
     WIDTH, style,
@@ -13,10 +13,7 @@ pub fn run_list(runs: &[RunSummary]) -> String {
     let room = table::room(WIDTH, &rows);
     rows[0][CAMPAIGN] = style::faint("campaign");
     for (row, run) in rows.iter_mut().skip(1).zip(runs) {
-        row[CAMPAIGN] = table::clipped(
-            &format!("{}{}", if run.simulated { "(simulated) " } else { "" }, run.campaign),
-            room,
-        );
+        row[CAMPAIGN] = table::clipped(&format!("{}{}", tags(run), run.campaign), room);
     }
     table::lines([Left, Left, Left, Left, Right, Left], &rows).join("\n") + "\n"
 }
@@ -31,4 +28,9 @@ fn row(run: &RunSummary) -> [String; 6] {
         format!("{}/{}", run.trials, run.planned),
         run.shown_lowers(),
     ]
+}
+
+fn tags(run: &RunSummary) -> String {
+    let tags = [run.simulated.then_some("simulated"), (run.kind != RunKind::Probe).then(|| run.kind.name())];
+    tags.into_iter().flatten().map(|tag| format!("({tag}) ")).collect()
 }

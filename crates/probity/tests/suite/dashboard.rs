@@ -6,14 +6,10 @@ use serde_json::{Value, json};
 
 use crate::{
     database::{Database, on_both_databases},
-    project::{Project, project_on, until},
+    project::{Project, column, project_on, until},
     running::{saying, seventeen_of_twenty},
     site::{Site, history},
 };
-
-fn column(rows: &Value, field: &str) -> Value {
-    rows.as_array().unwrap().iter().map(|row| row[field].clone()).collect()
-}
 
 on_both_databases! {
     async fn a_trend_breaks_at_edits_gaps_and_incomplete_runs_and_pools_nothing(database: Database) {

@@ -33,7 +33,10 @@ pub fn pass(grant: &Grant) -> Completion {
         Answer { usage: Some(Usage { input: 60, output: 40, ..Usage::default() }), ..Answer::of("{}") };
     completion(
         grant,
-        CallResult::Measured(answer, Grade { wrapping: Some(Wrapping::Bare), violations: Vec::new() }),
+        CallResult::Measured(
+            answer,
+            Grade { wrapping: Some(Wrapping::Bare), violations: Vec::new(), reading: None },
+        ),
     )
 }
 
@@ -47,7 +50,10 @@ pub fn fail(grant: &Grant) -> Completion {
     };
     completion(
         grant,
-        CallResult::Measured(Answer::of("No."), Grade { wrapping: None, violations: vec![violation] }),
+        CallResult::Measured(
+            Answer::of("No."),
+            Grade { wrapping: None, violations: vec![violation], reading: None },
+        ),
     )
 }
 

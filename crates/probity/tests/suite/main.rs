@@ -3,6 +3,7 @@
 #![expect(clippy::unwrap_used, reason = "a test's set-up fails by panicking")]
 
 mod access;
+mod audits;
 mod bad_input;
 mod browser;
 mod budgets;
@@ -16,8 +17,10 @@ mod fleet;
 mod interruption;
 mod leases;
 mod project;
+mod repairs;
 mod running;
 mod sharing;
 mod site;
 mod storage;
 mod terminal;
+mod truth;

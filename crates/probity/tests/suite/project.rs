@@ -18,6 +18,11 @@ pub struct Project {
     pub env: Vec<(&'static str, String)>,
 }
 
+/// One field of each of an array's objects.
+pub fn column(rows: &Value, field: &str) -> Value {
+    rows.as_array().unwrap().iter().map(|row| row[field].clone()).collect()
+}
+
 #[derive(Debug)]
 pub struct Ended {
     pub code: Option<i32>,

@@ -1,0 +1,23 @@
+//! Grades answers that are there already, from a log or from a stored run, and stores them as a run of
+//! their own. It calls no model, so it needs no lease, worker or quota.
+
+mod log;
+mod recorder;
+mod regrade;
+
+use probity_logs::LogError;
+use probity_store::StoreError;
+
+pub use crate::{log::audit, regrade::regrade};
+
+#[derive(Debug, thiserror::Error)]
+pub enum AuditError {
+    #[error(transparent)]
+    Log(#[from] LogError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error("{0}")]
+    Refused(String),
+}
+
+type Result<T> = std::result::Result<T, AuditError>;

@@ -1,0 +1,252 @@
+//! Grades answers and writes them to a new run, a batch at a time.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    mem,
+};
+
+use probity_campaign::Grading;
+use probity_domain::{
+    Answer, Budget, Call, CallFacts, Case, CellLabel, CellProgress, Counts, CutShort, Fault, Lease, Millis,
+    Outcome, Outline, Plan, Run, RunCell, RunId, RunKind, RunProgress, Status, Trial, TrialResult,
+    short_hash, timestamp,
+};
+use probity_grade::{Contract, Standard, Truth};
+use probity_store::{DAY_MS, Findings, Heard, LoggedLine, Store};
+
+use crate::{AuditError, Result};
+
+const MAX_CELLS: usize = 1_000;
+/// A batch is written at this many trials or bytes, which keeps memory flat and the write lock short.
+const BATCH: (usize, usize) = (2_048, 4 << 20);
+
+pub(crate) struct Recorder {
+    store: Store,
+    pub run: Run,
+    /// Only what grades: it has no endpoint, model or prompt.
+    pub plan: Plan,
+    pub contracts: Vec<Contract>,
+    truth: Truth,
+    cells: Vec<RunCell>,
+    positions: HashMap<[String; 3], usize>,
+    trials: u64,
+    batch: Batch,
+    /// The cells and days that lines with a time have fallen on.
+    days: BTreeSet<(usize, i64)>,
+}
+
+#[derive(Default)]
+struct Batch {
+    findings: Findings,
+    calls: Vec<Call>,
+    logged: Vec<(LoggedLine, Outcome)>,
+    bytes: usize,
+}
+
+/// One answer, or the lack of one.
+pub(crate) struct Item<'a> {
+    pub answer: std::result::Result<Answer, Fault>,
+    pub facts: Option<CallFacts>,
+    pub case: &'a Case,
+    pub case_index: u32,
+    /// The plan does not hold the case, so the trial must.
+    pub keeps_case: bool,
+    pub time: Millis,
+    /// Its time places it on the trend of logs.
+    pub charted: bool,
+    pub ids_are_unique: bool,
+    pub sampled: bool,
+}
+
+impl Recorder {
+    /// `outline` may change the outline that the grading alone gives.
+    pub async fn start(
+        store: &Store,
+        kind: RunKind,
+        grading: Grading,
+        outline: impl FnOnce(Outline) -> Outline,
+    ) -> Result<Self> {
+        let unusable = |error: &dyn std::fmt::Display| AuditError::Refused(error.to_string());
+        let Grading { name, schemas, cases, accept, checks, require, .. } = grading;
+        let contracts = schemas
+            .iter()
+            .map(|schema| Contract::compile(schema).map_err(|error| unusable(&error)))
+            .collect::<Result<_>>()?;
+        let truth = Truth::compile(&checks).map_err(|error| unusable(&error))?;
+        let (endpoints, models, prompts, budget) = (Vec::new(), Vec::new(), Vec::new(), Budget::default());
+        let plan = Plan {
+            name,
+            endpoints,
+            models,
+            schemas,
+            prompts,
+            cases,
+            accept,
+            checks,
+            trials: 0,
+            repair: 0,
+            require,
+            budget,
+            simulated: false,
+        };
+
+        let mut transaction = store.write().await?;
+        let (id, now) = (transaction.new_run_id().await?, transaction.now());
+        let run = Run {
+            id,
+            kind,
+            campaign: plan.name.clone(),
+            plan: transaction.save_plan(&plan).await?,
+            status: Status::Running,
+            driver: Some(id.to_string()),
+            started_at: now,
+            finished_at: None,
+            outline: outline(Outline::of(&plan, 0)),
+            progress: RunProgress { resumed_at: now, seen_at: now, ..RunProgress::default() },
+        };
+        transaction.insert_run(&run, &[]).await?;
+        transaction.commit().await?;
+        let (cells, positions, batch, days) = Default::default();
+        Ok(Self {
+            store: store.clone(),
+            run,
+            plan,
+            contracts,
+            truth,
+            cells,
+            positions,
+            trials: 0,
+            batch,
+            days,
+        })
+    }
+
+    /// The position of the cell with these names, which is made from `new` if there is none.
+    pub fn cell(
+        &mut self,
+        names: [String; 3],
+        new: impl FnOnce(&Plan, [String; 3]) -> (CellLabel, CellProgress),
+    ) -> Result<usize> {
+        if let Some(position) = self.positions.get(&names) {
+            return Ok(*position);
+        }
+        if self.cells.len() == MAX_CELLS {
+            return Err(AuditError::Refused(format!(
+                "there are over {MAX_CELLS} combinations of model, schema and prompt. `prompt` is the name of a prompt's \
+                 version; if it holds the prompt's text, rename it"
+            )));
+        }
+        let (label, progress) = new(&self.plan, names.clone());
+        self.positions.insert(names, self.cells.len());
+        self.cells.push(RunCell {
+            index: self.cells.len() as u32,
+            label,
+            counts: Counts::default(),
+            progress,
+        });
+        Ok(self.cells.len() - 1)
+    }
+
+    pub async fn add(&mut self, position: usize, item: Item<'_>) -> Result<()> {
+        let Item { answer, facts, case, time, .. } = item;
+        let (lease, series) = (
+            Lease { run: self.run.id, trial: self.trials, number: 1 },
+            item.charted.then(|| self.series(position)),
+        );
+        let cell = &mut self.cells[position];
+        let standard = Standard {
+            contract: &self.contracts[cell.progress.schema],
+            truth: &self.truth,
+            accept: &self.plan.accept,
+            case,
+            now: timestamp(time),
+        };
+        let result = match &answer {
+            Ok(answer) => TrialResult::Measured(probity_grade::grade(answer, &standard)),
+            Err(fault) => TrialResult::Unmeasured(fault.clone()),
+        };
+        let (text, inputs) = (
+            answer.as_ref().map_or(&[][..], |answer| &answer.text),
+            serde_json::to_vec(case).unwrap_or_default(),
+        );
+        if let Some(series) = series {
+            self.batch
+                .logged
+                .push((LoggedLine { series, time, hash: short_hash(&[text, &inputs]) }, result.outcome()));
+            self.days.insert((position, time.div_euclid(DAY_MS)));
+        }
+        self.batch.bytes += text.len() + inputs.len();
+        if let Some(usage) = answer.as_ref().ok().map(|answer| answer.usage) {
+            cell.progress.spend.answers += 1;
+            cell.progress.spend.metered += u64::from(usage.is_some());
+            cell.progress.spend.usage += usage.unwrap_or_default();
+        }
+        let logged_case = item.keeps_case.then(|| case.clone());
+        let trial = Trial {
+            lease,
+            cell: cell.index,
+            case_index: item.case_index,
+            case_id: case.id.clone(),
+            time,
+            result,
+            rescued: false,
+            logged_case,
+        };
+        let (latency_ms, ids_are_unique, sampled) =
+            (facts.as_ref().map(|facts| facts.latency_ms), item.ids_are_unique, item.sampled);
+        let heard = answer.as_ref().ok().map(|answer| Heard { answer, latency_ms, ids_are_unique, sampled });
+        self.batch.findings.add(&self.run.outline, cell, trial, heard);
+        self.batch.calls.push(Call {
+            lease,
+            finished_at: time,
+            facts: facts.unwrap_or_default(),
+            reply: answer,
+            attempt: 0,
+            grade: None,
+        });
+        self.trials += 1;
+        if self.batch.calls.len() >= BATCH.0 || self.batch.bytes >= BATCH.1 {
+            self.write(None).await
+        } else {
+            Ok(())
+        }
+    }
+
+    fn series(&self, position: usize) -> i64 {
+        let CellLabel { model, schema, prompt, revision, .. } = &self.cells[position].label;
+        short_hash(&[&self.run.campaign, model, schema, prompt, revision].map(String::as_bytes))
+    }
+
+    /// Closes the run, also where `reading` failed: what was read is kept, and shown as incomplete.
+    pub async fn finish(mut self, reading: Result<()>) -> Result<RunId> {
+        if !matches!(reading, Err(AuditError::Store(_))) {
+            self.write(Some(reading.is_ok())).await?;
+        }
+        reading.map(|()| self.run.id)
+    }
+
+    /// `end` says, on the last batch, whether everything was read.
+    async fn write(&mut self, end: Option<bool>) -> Result<()> {
+        let (batch, id) = (mem::take(&mut self.batch), self.run.id);
+        let mut transaction = self.store.write().await?;
+        if transaction.run(id).await?.is_some_and(|stored| stored.status == Status::Cancelled) {
+            return Err(AuditError::Refused(format!("run {id} was cancelled")));
+        }
+        transaction.insert_calls(&batch.calls).await?;
+        transaction.add_logged(id, &batch.logged).await?;
+        for ((_, cell), repeats) in transaction.save_findings(batch.findings).await? {
+            self.cells[cell as usize].counts.replayed += repeats;
+        }
+        transaction.save_cells(self.cells.iter().map(|cell| (id, cell))).await?;
+        self.run.progress.seen_at = transaction.now();
+        if let Some(whole) = end {
+            for (cell, day) in &self.days {
+                transaction.recount_logged_day(self.series(*cell), *day, id, *cell as u32).await?;
+            }
+            self.run.progress.cut_short = (!whole).then_some(CutShort::Interrupted);
+            self.run.close(&self.cells, transaction.now());
+        }
+        transaction.update_run(&self.run).await?;
+        Ok(transaction.commit().await?)
+    }
+}

@@ -1,0 +1,122 @@
+//! A cell's shapes, fields, repairs and repeatability, where they have something to tell.
+
+use leptos::prelude::*;
+use probity_domain::{CellReport, Diff, Report, Side, text};
+use probity_report::{Selection, TrialQuery, field_errors, repair_cost, share};
+
+use super::{Medium, table};
+use crate::{charts::meter, links};
+
+const SHOWN_ROWS: usize = 12;
+
+pub fn insights(report: &Report, cell: &CellReport, medium: Medium) -> AnyView {
+    (fields(cell), shapes(report, cell, medium), repairs(report, cell, medium), repeatability(cell))
+        .into_any()
+}
+
+fn titled(title: &'static str, headings: &[&str], rows: impl Iterator<Item = AnyView>) -> Option<AnyView> {
+    let rows: Vec<_> = rows.take(SHOWN_ROWS).collect();
+    (!rows.is_empty()).then(|| {
+        view! { <div class="listing"><h4>{title}</h4> {table(title, headings, rows)}</div> }.into_any()
+    })
+}
+
+fn fields(cell: &CellReport) -> Option<AnyView> {
+    let rows = cell.fields.iter().map(|field| {
+        view! {
+            <tr>
+                <th scope="row"><code>{field.path.clone()}</code></th>
+                <td class="plot">{meter(field.right, field.checked, "accent")}</td>
+                <td class="number">{format!("{} / {}", field.right, field.checked)}</td>
+                <td class="number">{share(field.right, field.checked, field.lower, field.upper)}</td>
+                <td>{field_errors(field)}</td>
+            </tr>
+        }
+        .into_any()
+    });
+    titled(
+        "Accuracy by field, least accurate first",
+        &["Field", "Accuracy", "#Right", "#Rate and bounds", "Errors"],
+        rows,
+    )
+}
+
+fn shapes(report: &Report, cell: &CellReport, medium: Medium) -> Option<AnyView> {
+    let rows = cell.shapes.iter().filter(|_| cell.has_drifted()).map(|shape| {
+        let example = text::one_line(&shape.example.split_whitespace().collect::<Vec<_>>().join(" "), 56);
+        view! {
+            <tr>
+                <th scope="row" title=shape.paths.join(", ")>{text::one_line(&shape.difference, 56)}</th>
+                <td class="number">{text::thousands(shape.count)}</td>
+                <td class="number">{share(shape.count, cell.counts.parsed, shape.lower, shape.upper)}</td>
+                <td>{medium.link(links::trial(report.run, shape.example_trial), view! { <code>{example}</code> })}</td>
+            </tr>
+        }
+        .into_any()
+    });
+    titled(
+        "Shapes of the parsed answers, commonest first",
+        &["Difference from the schema", "#Answers", "#Share and bounds", "Example"],
+        rows,
+    )
+}
+
+fn repairs(report: &Report, cell: &CellReport, medium: Medium) -> Option<AnyView> {
+    let rows = cell.repair.attempts.iter().map(|attempt| {
+        view! {
+            <tr>
+                <th scope="row">{attempt.attempt}</th>
+                <td class="number">{format!("{} / {}", attempt.rescued, attempt.attempted)}</td>
+                <td class="number">{format!("{} ({}–{})", report.shown(attempt.rate), report.shown(attempt.lower), report.shown(attempt.upper))}</td>
+                <td>{repair_cost(attempt)}</td>
+            </tr>
+        }
+        .into_any()
+    });
+    let escalated =
+        TrialQuery { cell: Some(cell.cell), outcome: Some(Selection::Escalated), ..TrialQuery::default() };
+    let escalated =
+        medium.link(links::trials(report.run, &escalated), text::count(cell.repair.escalated, "trial"));
+    let table = titled("Repair calls", &["Call", "#Rescued", "#Pass rate after it", "It took"], rows)?;
+    Some(view! { {table} <p class="small">"Still failing, to escalate: " {escalated}</p> }.into_any())
+}
+
+fn repeatability(cell: &CellReport) -> Option<AnyView> {
+    let repeatability = cell.repeatability.as_ref()?;
+    let rows = repeatability.cases.iter().map(|case| {
+        let commonest = (case.commonest * case.answers as f64).round() as u64;
+        view! {
+            <tr>
+                <th scope="row">{text::one_line(&case.case, 40)}</th>
+                <td class="number">{case.answers}</td>
+                <td class="number">{case.distinct_texts}</td>
+                <td class="number">{case.distinct_values}</td>
+                <td class="number">{share(commonest, case.answers, case.lower, case.upper)}</td>
+            </tr>
+        }
+        .into_any()
+    });
+    let cases = titled(
+        "Cases that varied most",
+        &["Case", "#Answers", "#Distinct texts", "#Distinct values", "#Commonest text"],
+        rows,
+    );
+    let open = repeatability.deterministic == Some(false);
+    Some(view! { <details class="more" open=open><summary>"Repeatability"</summary> {cases} {repeatability.diff.as_ref().map(diff)}</details> }.into_any())
+}
+
+fn diff(diff: &Diff) -> AnyView {
+    let pieces = diff.pieces.iter().map(|piece| {
+        let text = text::harmless(&piece.text);
+        match piece.side {
+            Side::Both => text.into_any(),
+            Side::First => view! { <del>{text}</del> }.into_any(),
+            Side::Second => view! { <ins>{text}</ins> }.into_any(),
+        }
+    });
+    view! {
+        <h4>{format!("Trial {} (struck out) against trial {} (underlined)", diff.first_trial, diff.second_trial)}</h4>
+        <pre class="raw"><code>{pieces.collect_view()}</code></pre>
+    }
+    .into_any()
+}
