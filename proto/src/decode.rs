@@ -64,6 +64,12 @@ impl TryFrom<Endpoint> for domain::Endpoint {
             api: named(&endpoint.api, "api")?,
             base_url: endpoint.base_url,
             declared: true,
+            provider: endpoint.provider.map(|name| named(&name, "provider")).transpose()?,
+            headers: endpoint
+                .headers
+                .into_iter()
+                .map(|Header { name, text, env }| domain::Header { name, text, env })
+                .collect(),
             reuses_ids: endpoint.reuses_ids,
             key_env: endpoint.key_env,
             ceilings: domain::Ceilings {

@@ -21,6 +21,12 @@ impl From<domain::Endpoint> for Endpoint {
             api: endpoint.api.to_string(),
             base_url: endpoint.base_url,
             key_env: endpoint.key_env,
+            provider: endpoint.provider.map(|provider| provider.to_string()),
+            headers: endpoint
+                .headers
+                .into_iter()
+                .map(|domain::Header { name, text, env }| Header { name, text, env })
+                .collect(),
             reuses_ids: endpoint.reuses_ids,
             rpm: endpoint.ceilings.rpm,
             tpm: endpoint.ceilings.tpm,

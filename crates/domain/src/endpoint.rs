@@ -9,12 +9,15 @@ use crate::{fingerprint::fingerprint, named_enum};
 pub struct Endpoint {
     pub name: String,
     pub api: Api,
+    pub provider: Option<Provider>,
     /// As the provider's own SDK takes it, without a trailing slash, credentials or fragment.
     pub base_url: String,
     /// A file gave the address. Otherwise it is a built-in's, which the environment can move.
     pub declared: bool,
     /// The variable that holds the key. Where it is named, it must be set.
     pub key_env: Option<String>,
+    /// Sorted by name.
+    pub headers: Vec<Header>,
     pub ceilings: Ceilings,
     /// The server gives different replies the same id, so a repeated id is no sign of a cache.
     pub reuses_ids: bool,
@@ -36,6 +39,8 @@ impl Endpoint {
             base_url: base_url.trim_end_matches('/').to_owned(),
             declared: true,
             key_env: None,
+            provider: None,
+            headers: Vec::new(),
             ceilings: Ceilings::default(),
             reuses_ids: false,
             timeout: Self::DEFAULT_TIMEOUT,
@@ -64,13 +69,23 @@ impl Endpoint {
             ("api", open || self.api == planned.api),
             ("base_url", open || self.base_url == planned.base_url),
             ("key_env", open && planned.key_env.is_none() || self.key_env == planned.key_env),
+            ("headers", open && planned.headers.is_empty() || self.headers == planned.headers),
+            ("provider", open && planned.provider.is_none() || self.provider == planned.provider),
         ];
         same.into_iter().find(|(_, same)| !same).map(|(key, _)| key)
     }
 
+    /// The variables whose values are sent to it.
+    pub fn secrets(&self) -> impl Iterator<Item = &str> {
+        self.key_env
+            .iter()
+            .chain(self.headers.iter().filter_map(|header| header.env.as_ref()))
+            .map(String::as_str)
+    }
+
     /// Identifies whose quota a call spends, whatever name a campaign gives the endpoint.
     pub fn account(&self) -> String {
-        fingerprint(&(&self.base_url, &self.key_env))
+        fingerprint(&(&self.base_url, self.secrets().collect::<Vec<_>>()))
     }
 }
 
@@ -100,5 +115,45 @@ named_enum! {
     pub enum Api {
         /// OpenAI Chat Completions, and the servers that copy it.
         Openai,
+        /// OpenAI Responses.
+        Responses,
+        /// Anthropic Messages.
+        Anthropic,
+        /// Gemini's `generateContent`.
+        Gemini,
+        /// Bedrock Converse.
+        Bedrock,
     }
+}
+
+named_enum! {
+    /// Whose server is behind an endpoint, where that is known. It decides quirks and what `check` says
+    /// of strict mode. Each is also the name of a built-in endpoint.
+    pub enum Provider {
+        Openai,
+        Azure,
+        Anthropic,
+        Gemini,
+        Bedrock,
+        Openrouter,
+        Groq,
+        Mistral,
+        Together,
+        Deepseek,
+        Cerebras,
+        Ollama,
+        Vllm,
+        Llamacpp,
+    }
+}
+
+/// A header for every request to an endpoint, as a company's gateway may want.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Header {
+    /// In lower case.
+    pub name: String,
+    /// The value or, with `env`, what goes before the variable's value, such as `Bearer `.
+    pub text: String,
+    /// The variable that holds a secret value. It must be set, and is treated as a key is.
+    pub env: Option<String>,
 }

@@ -88,12 +88,23 @@ pub struct Model {
 
 impl Model {
     pub fn is_greedy(&self) -> bool {
-        self.params.get("temperature").and_then(Value::as_f64) == Some(0.0)
+        self.setting("temperature").and_then(Value::as_f64) == Some(0.0)
     }
 
     /// The most tokens that `params` lets an answer take.
     pub fn output_cap(&self) -> Option<u64> {
-        ["max_completion_tokens", "max_tokens"].iter().find_map(|name| self.params.get(*name)?.as_u64())
+        let names =
+            ["max_completion_tokens", "max_tokens", "max_output_tokens", "maxOutputTokens", "maxTokens"];
+        names.iter().find_map(|name| self.setting(name)?.as_u64())
+    }
+
+    /// Gemini and Bedrock keep their settings a level down.
+    fn setting(&self, name: &str) -> Option<&Value> {
+        self.params.get(name).or_else(|| {
+            ["generationConfig", "inferenceConfig"]
+                .iter()
+                .find_map(|group| self.params.get(*group)?.get(name))
+        })
     }
 }
 

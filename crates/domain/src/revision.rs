@@ -64,7 +64,9 @@ impl Plan {
             let (schema, prompt) = (&self.schemas[cell.schema], &self.prompts[cell.prompt]);
             let model = fingerprint(&(
                 endpoint.api,
+                endpoint.provider,
                 &endpoint.base_url,
+                &endpoint.headers,
                 &model.id,
                 model.mode,
                 by_key(&model.params),

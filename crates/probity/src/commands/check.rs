@@ -41,8 +41,9 @@ struct Forecast<'a> {
 struct Route<'a> {
     name: &'a str,
     base_url: &'a str,
-    key_env: Option<&'a str>,
-    key_is_set: Option<bool>,
+    /// The variables whose values it is sent.
+    secrets: Vec<&'a str>,
+    unset: Vec<&'a str>,
 }
 
 pub async fn check(remote: Option<Remote>, file: &CampaignFile, format: ListFormat) -> Result {
@@ -56,11 +57,11 @@ pub async fn check(remote: Option<Remote>, file: &CampaignFile, format: ListForm
     let routes = plan.endpoints.iter().filter(|_| remote.is_none()).map(|endpoint| Route {
         name: &endpoint.name,
         base_url: &endpoint.base_url,
-        key_env: endpoint.key_env.as_deref(),
-        key_is_set: endpoint
-            .key_env
-            .as_ref()
-            .map(|variable| env(variable).is_some_and(|key| !key.trim().is_empty())),
+        secrets: endpoint.secrets().collect(),
+        unset: endpoint
+            .secrets()
+            .filter(|variable| env(variable).is_none_or(|value| value.trim().is_empty()))
+            .collect(),
     });
     let forecast = Forecast {
         campaign: &plan.name,
@@ -81,12 +82,7 @@ pub async fn check(remote: Option<Remote>, file: &CampaignFile, format: ListForm
         ListFormat::Table => describe(plan, &forecast),
     })?;
     // A file can be checked where its keys are not kept, such as in a pull request.
-    for variable in forecast
-        .endpoints
-        .iter()
-        .filter(|route| route.key_is_set == Some(false))
-        .filter_map(|route| route.key_env)
-    {
+    for variable in forecast.endpoints.iter().flat_map(|route| &route.unset) {
         terminal::warn(&format!("{variable} is not set; `probity run` will need it"));
     }
     Ok(Exit::Done)
@@ -160,7 +156,11 @@ fn describe(plan: &Plan, forecast: &Forecast<'_>) -> String {
     let required = plan.require.map(|require| format!("; {require} is required")).unwrap_or_default();
     rows.push(("bound", format!("{best} at best, if every trial passes{required}")));
     rows.extend(forecast.endpoints.iter().map(|route| {
-        let key = route.key_env.map_or("no key".to_owned(), |variable| format!("the key in {variable}"));
+        let key = if route.secrets.is_empty() {
+            "no key".to_owned()
+        } else {
+            format!("the key in {}", route.secrets.join(" and "))
+        };
         ("endpoint", format!("{}: {key} goes to {}", route.name, route.base_url))
     }));
     rows.extend(forecast.lints.iter().map(|lint| ("lint", lint.clone())));

@@ -127,7 +127,8 @@ async fn the_starter_campaign_runs_against_the_built_in_openai_endpoint() {
     project.probity("init new").await.exiting(2);
     let forecast = project.probity("check new/probity.yaml").await.exiting(0).stdout;
     assert!(
-        forecast.contains("OPENAI_API_KEY goes to") && forecast.contains(&project.simulator.base_url())
+        forecast.contains("OPENAI_API_KEY goes to")
+            && forecast.contains(&project.simulator.base_url())
             && project.simulator.stats().requests == 0,
         "{forecast}"
     );
