@@ -11,7 +11,7 @@ pub struct Buckets {
     tokens: Bucket,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Admission {
     pub verdict: Verdict,
     pub requests: Reading,
@@ -36,14 +36,20 @@ pub struct Reading {
 
 impl Buckets {
     /// Charges both buckets or neither. `now` is measured from any fixed moment.
-    pub fn admit(&mut self, quota: &Quota, tokens: u64, now: Duration) -> Admission {
+    pub fn admit(
+        &mut self,
+        quota: &Quota,
+        token_burst: Option<u64>,
+        tokens: u64,
+        now: Duration,
+    ) -> Admission {
         self.requests.refill(quota.requests_per_minute.into(), quota.burst.max(1).into(), now);
         let mut wait = self.requests.until_it_holds(1);
         if let Some(limit) = quota.tokens_per_minute {
-            self.tokens.refill(limit, limit, now);
+            self.tokens.refill(limit, token_burst.unwrap_or(limit), now);
             wait = wait.max(self.tokens.until_it_holds(tokens));
         }
-        let verdict = if quota.tokens_per_minute.is_some_and(|limit| tokens > limit) {
+        let verdict = if quota.tokens_per_minute.is_some() && tokens > self.tokens.size {
             Verdict::NeverFits
         } else if wait.is_zero() {
             self.requests.take(1);
@@ -102,40 +108,50 @@ mod tests {
     #[test]
     fn a_burst_is_followed_by_the_steady_rate() {
         let (mut buckets, quota) = (Buckets::default(), Quota::default());
-        let first = buckets.admit(&quota, 1, ms(0));
+        let first = buckets.admit(&quota, None, 1, ms(0));
         assert_eq!(first.requests, Reading { limit: 600, remaining: 9, until_full: ms(100) });
-        assert!((0..9).all(|_| buckets.admit(&quota, 1, ms(0)).verdict == Verdict::Accepted));
-        let refused = buckets.admit(&quota, 1, ms(30));
+        assert!((0..9).all(|_| buckets.admit(&quota, None, 1, ms(0)).verdict == Verdict::Accepted));
+        let refused = buckets.admit(&quota, None, 1, ms(30));
         assert_eq!(refused.verdict, Verdict::Wait(ms(70)));
         assert_eq!(refused.requests, Reading { limit: 600, remaining: 0, until_full: ms(970) });
         let accepted =
-            (31..=60_000).filter(|at| buckets.admit(&quota, 1, ms(*at)).verdict == Verdict::Accepted);
+            (31..=60_000).filter(|at| buckets.admit(&quota, None, 1, ms(*at)).verdict == Verdict::Accepted);
         assert_eq!(accepted.count(), 600);
     }
 
     #[test]
     fn idle_time_saves_up_no_more_than_the_burst() {
         let (mut buckets, quota) = (Buckets::default(), Quota::default());
-        buckets.admit(&quota, 1, ms(0));
-        assert_eq!(buckets.admit(&quota, 1, ms(3_600_000)).requests.remaining, 9);
+        buckets.admit(&quota, None, 1, ms(0));
+        assert_eq!(buckets.admit(&quota, None, 1, ms(3_600_000)).requests.remaining, 9);
     }
 
     #[test]
     fn a_request_refused_for_its_tokens_is_charged_nothing() {
         let (mut buckets, quota) =
             (Buckets::default(), Quota { tokens_per_minute: Some(600), ..Quota::default() });
-        assert_eq!(buckets.admit(&quota, 500, ms(0)).verdict, Verdict::Accepted);
-        let refused = buckets.admit(&quota, 200, ms(0));
+        assert_eq!(buckets.admit(&quota, None, 500, ms(0)).verdict, Verdict::Accepted);
+        let refused = buckets.admit(&quota, None, 200, ms(0));
         assert_eq!((refused.verdict, refused.requests.remaining), (Verdict::Wait(ms(10_000)), 9));
         assert_eq!(refused.tokens, Some(Reading { limit: 600, remaining: 100, until_full: ms(50_000) }));
-        assert_eq!(buckets.admit(&quota, 601, ms(0)).verdict, Verdict::NeverFits);
+        assert_eq!(buckets.admit(&quota, None, 601, ms(0)).verdict, Verdict::NeverFits);
+    }
+
+    #[test]
+    fn a_small_token_bucket_states_the_whole_limit_and_holds_only_its_size() {
+        let (mut buckets, quota) =
+            (Buckets::default(), Quota { tokens_per_minute: Some(6000), ..Quota::default() });
+        let first = buckets.admit(&quota, Some(150), 100, ms(0));
+        assert_eq!(first.tokens, Some(Reading { limit: 6000, remaining: 50, until_full: ms(1000) }));
+        assert_eq!(buckets.admit(&quota, Some(150), 100, ms(0)).verdict, Verdict::Wait(ms(500)));
+        assert_eq!(buckets.admit(&quota, Some(150), 151, ms(9000)).verdict, Verdict::NeverFits);
     }
 
     #[test]
     fn a_changed_quota_grants_no_new_burst() {
         let (mut buckets, quota) = (Buckets::default(), Quota { burst: 1, ..Quota::default() });
-        buckets.admit(&quota, 1, ms(0));
+        buckets.admit(&quota, None, 1, ms(0));
         let halved = Quota { requests_per_minute: 300, ..quota };
-        assert_eq!(buckets.admit(&halved, 1, ms(0)).verdict, Verdict::Wait(ms(200)));
+        assert_eq!(buckets.admit(&halved, None, 1, ms(0)).verdict, Verdict::Wait(ms(200)));
     }
 }

@@ -19,7 +19,7 @@ const FLOOD_BYTES: usize = 64 << 10;
 /// An endless body ends when `stopped` does.
 pub async fn act_out(
     fault: &SimulatedFault,
-    api: Api,
+    api: &dyn Api,
     stopped: impl Future<Output = ()> + Send + 'static,
 ) -> Response {
     let opening = stream::iter([Bytes::from_static(api.opening().as_bytes())]);

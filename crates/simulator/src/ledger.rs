@@ -6,12 +6,16 @@ use std::{
     time::Duration,
 };
 
-use axum::{body::Bytes, http::HeaderMap};
+use axum::{
+    body::Bytes,
+    http::{HeaderMap, Method},
+};
+use serde::Serialize;
 use serde_json::Value;
 
 use crate::{
     Quota, Script, SimulatedFault,
-    api::{Question, tokens},
+    api::Question,
     bucket::{Admission, Buckets, Verdict},
 };
 
@@ -23,6 +27,8 @@ pub struct Stats {
     pub requests: u64,
     /// Let through to a model.
     pub accepted: u64,
+    /// What the accepted requests cost, as a quota of tokens counts it.
+    pub charged_tokens: u64,
     /// Given a 429 by the quota.
     pub refused: u64,
     /// Struck by a fault rule, or turned away for its key, path, body or model.
@@ -42,8 +48,9 @@ impl Stats {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Recorded {
+    pub method: String,
     /// With the query, if any.
     pub path: String,
     /// By lower-case name.
@@ -57,7 +64,7 @@ pub struct Ledger {
     pub script: Arc<Script>,
     pub stats: Stats,
     pub in_flight: u64,
-    received: VecDeque<(String, HeaderMap, Bytes)>,
+    received: VecDeque<(Method, String, HeaderMap, Bytes)>,
     first_accepted: Option<Duration>,
     buckets: HashMap<String, Buckets>,
     /// By the place of a behaviour in the script, and whether they are repairs.
@@ -76,11 +83,11 @@ impl Ledger {
     }
 
     /// Returns the request's number, from 1.
-    pub fn receive(&mut self, path: String, headers: HeaderMap, body: Bytes) -> u64 {
+    pub fn receive(&mut self, method: Method, path: String, headers: HeaderMap, body: Bytes) -> u64 {
         if self.received.len() == RECORDED_REQUESTS {
             self.received.pop_front();
         }
-        self.received.push_back((path, headers, body));
+        self.received.push_back((method, path, headers, body));
         self.in_flight += 1;
         self.stats.max_in_flight = self.stats.max_in_flight.max(self.in_flight);
         self.stats.requests += 1;
@@ -88,7 +95,8 @@ impl Ledger {
     }
 
     pub fn recorded(&self) -> Vec<Recorded> {
-        let record = |(path, headers, body): &(String, HeaderMap, Bytes)| Recorded {
+        let record = |(method, path, headers, body): &(Method, String, HeaderMap, Bytes)| Recorded {
+            method: method.to_string(),
             path: path.clone(),
             headers: (headers.iter())
                 .map(|(name, value)| {
@@ -116,11 +124,18 @@ impl Ledger {
 
     /// `None` where there is no quota, and the request is accepted.
     pub fn admit(&mut self, question: &Question, now: Duration) -> Option<Admission> {
-        let cost = tokens(&question.prompt).max(question.output_cap.unwrap_or(0));
-        let admission = (self.script.quota.as_ref())
-            .map(|quota| self.buckets.entry(question.model.clone()).or_default().admit(quota, cost, now));
+        let Script { quota, token_burst, .. } = *self.script;
+        let admission = quota.map(|quota| {
+            self.buckets.entry(question.model.clone()).or_default().admit(
+                &quota,
+                token_burst,
+                question.charge,
+                now,
+            )
+        });
         if admission.as_ref().is_none_or(|admission| admission.verdict == Verdict::Accepted) {
             self.stats.accepted += 1;
+            self.stats.charged_tokens += question.charge;
             self.stats.accepted_span = now.saturating_sub(*self.first_accepted.get_or_insert(now));
         } else {
             self.stats.refused += 1;
@@ -166,7 +181,7 @@ mod tests {
     fn only_the_latest_requests_are_kept() {
         let mut ledger = Ledger::default();
         for number in 0..1005 {
-            ledger.receive("/".into(), HeaderMap::new(), number.to_string().into());
+            ledger.receive(Method::POST, "/".into(), HeaderMap::new(), number.to_string().into());
         }
         let recorded = ledger.recorded();
         assert_eq!((recorded.len(), recorded[0].body.as_u64()), (1000, Some(5)));

@@ -1,8 +1,10 @@
 //! A scriptable LLM provider over real HTTP on 127.0.0.1, for tests, benchmarks and the demo.
+//!
+//! The path of a request chooses the API: OpenAI's Chat Completions or Responses, Anthropic's Messages,
+//! Gemini's `generateContent` or Bedrock's Converse.
 
 mod api;
 mod bucket;
-mod chat;
 mod fault;
 mod ledger;
 mod listener;

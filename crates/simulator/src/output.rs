@@ -85,7 +85,9 @@ fn spoil(answer: Value, failure: Failure, wrapping: Wrapping, rng: &mut impl Rng
     let (name, value) = fields.iter().nth(place).map(|(name, value)| (name.clone(), value.clone()))?;
     match failure {
         Failure::NoJson | Failure::Refusal => return None,
-        Failure::Truncated => return Some(text[..text.floor_char_boundary(text.len() * 2 / 3)].to_owned()),
+        Failure::Truncated | Failure::GenerationFailed => {
+            return Some(text[..text.floor_char_boundary(text.len() * 2 / 3)].to_owned());
+        }
         Failure::TrailingComma => return Some(wrap(format!("{},}}", text.strip_suffix('}')?), wrapping)),
         Failure::MissingField => fields.shift_remove(&name),
         Failure::RenamedField => {

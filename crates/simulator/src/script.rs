@@ -12,19 +12,28 @@ use crate::ticket;
 #[serde(default, deny_unknown_fields)]
 pub struct Script {
     pub seed: u64,
-    /// If set, any other key gets a 401 that echoes it.
+    /// If set, any other key is denied. OpenAI's APIs echo it in their error.
     pub key: Option<String>,
     /// The first match answers. No match is a 404.
     pub behaviours: Vec<Behaviour>,
     /// Enforced for each model apart.
     pub quota: Option<Quota>,
+    /// The size of the quota's token bucket. By default, a minute's tokens.
+    pub token_burst: Option<u64>,
     /// The first rule that is due strikes.
     pub faults: Vec<FaultRule>,
 }
 
 impl Default for Script {
     fn default() -> Self {
-        Self { seed: 0, key: None, behaviours: vec![Behaviour::default()], quota: None, faults: Vec::new() }
+        Self {
+            seed: 0,
+            key: None,
+            behaviours: vec![Behaviour::default()],
+            quota: None,
+            token_burst: None,
+            faults: Vec::new(),
+        }
     }
 }
 
@@ -54,7 +63,12 @@ pub struct Behaviour {
     pub jitter_ms: u64,
     /// By default, the model that was asked for.
     pub served_model: Option<String>,
+    /// Only Chat Completions carries one.
     pub fingerprint: Option<String>,
+    /// If there are any, these are cycled in place of `fingerprint`, as from a fleet of unlike servers.
+    pub fingerprints: Vec<String>,
+    /// Sent before each answer, in the API's own place for reasoning, and counted in its usage.
+    pub reasoning: Option<String>,
     /// One id for every reply, as from a cache. By default each is fresh.
     pub reply_id: Option<String>,
 }
@@ -75,6 +89,8 @@ impl Default for Behaviour {
             jitter_ms: 0,
             served_model: None,
             fingerprint: None,
+            fingerprints: Vec::new(),
+            reasoning: None,
             reply_id: None,
         }
     }
@@ -95,9 +111,12 @@ pub enum Failure {
     /// A string becomes `N/A`, a number -1, anything else null.
     BadValue,
     Refusal,
+    /// The provider reports that the model could not produce the requested form.
+    GenerationFailed,
 }
 
 impl Failure {
+    /// All that a model commits with no word from its provider, and the default mix.
     pub const ALL: [Self; 9] = [
         Self::NoJson,
         Self::Truncated,
@@ -126,10 +145,10 @@ pub struct Quota {
     pub requests_per_minute: u32,
     /// The size of the request bucket.
     pub burst: u32,
-    /// Also the size of the token bucket. As at OpenAI, a call costs the greater of its prompt and its
-    /// output cap.
+    /// A call costs its prompt: at OpenAI its output cap if that is greater, and at Bedrock both.
     pub tokens_per_minute: Option<u64>,
-    /// Whether replies carry `x-ratelimit-*`, and a 429 `retry-after`.
+    /// Whether the quota is disclosed, in the style of the API that was called: OpenAI's `x-ratelimit-*`,
+    /// Anthropic's `anthropic-ratelimit-*`, or the body of Gemini's 429. Bedrock never discloses it.
     pub headers: bool,
 }
 

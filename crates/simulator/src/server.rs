@@ -10,7 +10,7 @@ use axum::{
     Router,
     body::Bytes,
     extract::{DefaultBodyLimit, State},
-    http::{HeaderMap, StatusCode, Uri},
+    http::{HeaderMap, Method, StatusCode, Uri},
     response::{IntoResponse, Response},
 };
 use rand::RngExt;
@@ -18,7 +18,7 @@ use tokio::{sync::watch, time::Instant};
 
 use crate::{
     Behaviour, Recorded, Script, Stats,
-    api::{Api, Completion, Denial, Question, add_headers},
+    api::{self, Api, Completion, Denial, Incoming, Question, add_headers},
     bucket::Verdict,
     fault,
     ledger::Ledger,
@@ -60,9 +60,14 @@ impl Simulator {
         Ok(Self { provider, listener })
     }
 
-    /// Ends in `/v1`.
+    /// The address as OpenAI's SDK takes it, ending in `/v1`.
     pub fn base_url(&self) -> String {
-        format!("http://{}/v1", self.listener.address)
+        format!("{}/v1", self.origin())
+    }
+
+    /// The address as the SDKs of Anthropic, Gemini and Bedrock take it, with no path.
+    pub fn origin(&self) -> String {
+        format!("http://{}", self.listener.address)
     }
 
     /// Applies to later requests. Counts and buckets carry on; changed fault rules count from zero.
@@ -109,18 +114,25 @@ struct Provider {
     stop: watch::Sender<bool>,
 }
 
-async fn serve(State(provider): State<Arc<Provider>>, uri: Uri, headers: HeaderMap, body: Bytes) -> Response {
+async fn serve(
+    State(provider): State<Arc<Provider>>,
+    method: Method,
+    uri: Uri,
+    headers: HeaderMap,
+    body: Bytes,
+) -> Response {
     let path = uri.path_and_query().map(ToString::to_string).unwrap_or_default();
-    let number = provider.ledger().receive(path, headers.clone(), body.clone());
+    let number = provider.ledger().receive(method, path, headers.clone(), body.clone());
     let _in_flight = InFlight(&provider);
     provider.received.send_modify(|received| *received += 1);
-    let Some(api) = Api::at(uri.path()) else {
+    let Some(api) = api::at(uri.path()) else {
         provider.ledger().stats.faulted += 1;
         return (StatusCode::NOT_FOUND, "No such path").into_response();
     };
     let reply = async {
         until(provider.held_after.subscribe(), |held_after| number <= *held_after).await;
-        provider.reply(api, number, &headers, &body).await.unwrap_or_else(|denial| {
+        let request = Incoming { path: uri.path(), headers: &headers, body: &body };
+        provider.reply(api, number, &request).await.unwrap_or_else(|denial| {
             provider.ledger().stats.faulted += 1;
             api.denial(&denial)
         })
@@ -130,24 +142,20 @@ async fn serve(State(provider): State<Arc<Provider>>, uri: Uri, headers: HeaderM
         () = provider.stopped() => fault::dropped_connection(),
         reply = reply => reply,
     };
-    reply.headers_mut().entry("x-request-id").or_insert(number.into());
+    if let Some(name) = api.request_id_header() {
+        reply.headers_mut().entry(name).or_insert(number.into());
+    }
     reply
 }
 
 impl Provider {
-    async fn reply(
-        &self,
-        api: Api,
-        number: u64,
-        headers: &HeaderMap,
-        body: &[u8],
-    ) -> Result<Response, Denial> {
+    async fn reply(&self, api: &dyn Api, number: u64, request: &Incoming<'_>) -> Result<Response, Denial> {
         let script = Arc::clone(&self.ledger().script);
-        let key = api.key(headers);
+        let key = api.key(request.headers);
         if script.key.is_some() && script.key.as_deref() != key {
             return Err(Denial::WrongKey(key.unwrap_or("(none)").to_owned()));
         }
-        let question = api.question(body)?;
+        let question = api.question(request)?;
         let due = self.ledger().due_fault(&question);
         if let Some(fault) = due {
             return Ok(fault::act_out(&fault, api, self.stopped()).await);
@@ -156,20 +164,21 @@ impl Provider {
             .ok_or_else(|| Denial::UnknownModel(question.model.clone()))?;
         // The clock is read under the lock, so the buckets never see it run backwards.
         let admission = self.ledger().admit(&question, self.started.elapsed());
-        let mut reply = match admission.as_ref().map(|admission| admission.verdict) {
+        let disclosed = admission.filter(|_| script.quota.is_some_and(|quota| quota.headers));
+        // Written before the latency passes, since a reset may be a time of day.
+        let quota_headers = disclosed.map(|admission| api.quota_headers(&admission));
+        let mut reply = match admission.map(|admission| admission.verdict) {
             None | Some(Verdict::Accepted) => self.answer(api, number, &script, place, &question).await,
-            Some(Verdict::Wait(_)) => api.denial(&Denial::Throttled),
+            Some(Verdict::Wait(_)) => api.denial(&Denial::Throttled(disclosed)),
             Some(Verdict::NeverFits) => api.denial(&Denial::TooLarge),
         };
-        if let Some(admission) = admission.filter(|_| script.quota.is_some_and(|quota| quota.headers)) {
-            add_headers(&mut reply, api.quota_headers(&admission));
-        }
+        add_headers(&mut reply, quota_headers.unwrap_or_default());
         Ok(reply)
     }
 
     async fn answer(
         &self,
-        api: Api,
+        api: &dyn Api,
         number: u64,
         script: &Script,
         place: usize,
@@ -188,12 +197,15 @@ impl Provider {
         let mut rng = output::generator(&[script.seed, sequence, answered]);
         let output = output::draw(behaviour, answered, question, &mut rng);
         self.ledger().stats.passed += u64::from(output.intent == Intent::Pass);
+        let rotated = (answered.checked_rem(behaviour.fingerprints.len() as u64))
+            .map(|turn| &behaviour.fingerprints[turn as usize]);
         api.completion(&Completion {
             number,
             question,
             output: &output,
             served_model: behaviour.served_model.as_ref().unwrap_or(&question.model),
-            fingerprint: behaviour.fingerprint.as_deref(),
+            reasoning: behaviour.reasoning.as_deref(),
+            fingerprint: rotated.or(behaviour.fingerprint.as_ref()).map(String::as_str),
             reply_id: behaviour.reply_id.as_deref(),
         })
     }
