@@ -3,8 +3,10 @@
 
 use std::ops::Range;
 
-const KEY_PREFIXES: &[&str] = &["sk-", "sk_", "gsk_", "hf_", "xai-", "pplx-", "nvapi-", "AIza", "AKIA"];
-const SECRET_ENDINGS: &[&str] = &["key", "token", "secret", "password", "authorization", "auth", "bearer"];
+const KEY_PREFIXES: &[&str] =
+    &["sk-", "sk_", "gsk_", "hf_", "xai-", "pplx-", "nvapi-", "AIza", "AKIA", "ABSK", "csk-"];
+const SECRET_ENDINGS: &[&str] =
+    &["key", "token", "secret", "password", "authorization", "auth", "bearer", "cookie"];
 
 /// Whether an entry or a query parameter of this name would hold a key.
 pub(crate) fn names_a_secret(name: &str) -> bool {
@@ -16,8 +18,28 @@ pub(crate) fn looks_like_a_key(word: &str) -> bool {
     let random = |run: &str| {
         run.len() >= 24 && run.contains(|c: char| c.is_ascii_digit()) && run.contains(char::is_alphabetic)
     };
+    has_key_prefix(word) || word.split(['-', '_']).any(random)
+}
+
+/// `name` is absent where `text` is only what goes before a variable's value.
+pub(crate) fn is_secret_header(name: Option<&str>, text: &str) -> bool {
+    // Ids are as random as keys.
+    let is_id =
+        name.is_some_and(|name| ["-id", "-organization", "-project"].iter().any(|end| name.ends_with(end)));
+    let is_key = if is_id { has_key_prefix } else { looks_like_a_key };
+    name.is_some_and(names_a_secret)
+        || has_credentials(text)
+        || runs(text, is_word).any(|word| is_key(&text[word]))
+}
+
+fn has_key_prefix(word: &str) -> bool {
     word.len() >= 12 && KEY_PREFIXES.iter().any(|prefix| word.starts_with(prefix))
-        || word.split(['-', '_']).any(random)
+}
+
+/// As in `Bearer abc`.
+fn has_credentials(value: &str) -> bool {
+    let words: Vec<_> = value.trim_matches(['"', '\'']).split_whitespace().take(3).collect();
+    matches!(words[..], [scheme, _] if ["bearer", "basic"].contains(&scheme.to_ascii_lowercase().as_str()))
 }
 
 pub(crate) fn is_variable_name(text: &str) -> bool {
@@ -45,8 +67,10 @@ pub(crate) fn in_line(line: &str) -> String {
         let start = line.len() - value.len();
         let value = value.split([',', '}']).next()?.trim_end();
         let secret = match &line[word] {
-            "key_env" => !is_variable_name(value),
-            name => names_a_secret(name) || name.to_ascii_lowercase().contains("key_"),
+            "key_env" | "env" => !is_variable_name(value),
+            name => {
+                names_a_secret(name) || name.to_ascii_lowercase().contains("key_") || has_credentials(value)
+            }
         };
         (secret && !value.starts_with('{')).then_some(start..start + value.len())
     });

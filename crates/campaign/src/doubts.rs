@@ -28,11 +28,15 @@ pub(crate) fn about_prompt(prompt: &LoadedPrompt, says_json: bool, plan: &Plan) 
 }
 
 pub(crate) fn about_model(model: &Model, place: &Place, plan: &Plan) -> Option<String> {
-    let setting = if model.params.get("temperature").and_then(serde_json::Value::as_f64) == Some(0.0) {
+    let setting = if model.is_greedy() {
         "temperature 0"
     } else {
+        let params = &model.params;
+        let seed = params.get("seed").or(params.get("random_seed"));
         // To llama.cpp and Ollama, -1 asks for a random seed.
-        model.params.get("seed").filter(|seed| !seed.is_null() && **seed != -1).map(|_| "a `seed`")?
+        seed.or_else(|| params.get("generationConfig")?.get("seed"))
+            .filter(|seed| !seed.is_null() && **seed != -1)
+            .map(|_| "a `seed`")?
     };
     (plan.trials as usize > plan.cases.len()).then(|| {
         place.warning(format!(

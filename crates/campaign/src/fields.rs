@@ -56,8 +56,11 @@ impl<'a> Fields<'a> {
         })?;
         // An object that declares no key of its own leaves every name open, so none can be called a typo.
         let parent = path.rsplit_once('.').map_or("", |(parent, _)| parent);
-        let has_siblings = self.declared.iter().any(|other| other.rsplit_once('.').map_or("", |(own, _)| own) == parent);
-        if !self.is_declared(path) && (has_siblings || !self.is_possible(path) || !parent.is_empty() && self.check(parent).is_err()) {
+        let has_siblings =
+            self.declared.iter().any(|other| other.rsplit_once('.').map_or("", |(own, _)| own) == parent);
+        if !self.is_declared(path)
+            && (has_siblings || !self.is_possible(path) || !parent.is_empty() && self.check(parent).is_err())
+        {
             return Err(self.unknown(path));
         }
         match self.versions.iter().find(|(_, contract)| contract.field(path).is_none()) {

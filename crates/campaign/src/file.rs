@@ -53,14 +53,24 @@ pub(crate) struct CampaignFile {
 #[serde(deny_unknown_fields)]
 pub(crate) struct EndpointEntry {
     pub api: Option<String>,
+    pub provider: Option<String>,
     pub base_url: Option<String>,
     pub key_env: Option<String>,
+    #[serde(default)]
+    pub headers: Named<TextOr<HeaderEntry>>,
     pub rpm: Option<u32>,
     pub tpm: Option<u64>,
     pub concurrency: Option<u32>,
     pub reuses_ids: Option<bool>,
     pub timeout: Option<String>,
     pub max_outage: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct HeaderEntry {
+    pub env: String,
+    pub prefix: Option<String>,
 }
 
 #[derive(Clone, Default, Deserialize)]

@@ -2,6 +2,7 @@
 //!
 //! `docs/campaign.md` describes the file. Whatever can be found wrong without a call is found here.
 
+mod address;
 mod built_in;
 mod cases;
 mod checks;
@@ -15,9 +16,11 @@ mod expect;
 mod fields;
 mod file;
 mod grading;
+mod headers;
 mod material;
 mod models;
 mod operator;
+mod params;
 mod prompts;
 mod sampling;
 mod schema;
@@ -120,15 +123,12 @@ pub fn load(path: &Path, overrides: &Overrides, env: Env) -> Result<Campaign> {
 }
 
 impl Campaign {
-    /// Fails at the first model whose endpoint names a key variable that is unset or blank.
+    /// Fails at the first model whose endpoint names a variable, for its key or a header, that is unset or blank.
     pub fn require_keys(&self, env: Env) -> Result<()> {
         for (model, place) in self.plan.models.iter().zip(&self.model_places) {
-            let Some(variable) = &self.plan.endpoints[model.endpoint].key_env else { continue };
-            let state = match env(variable) {
-                None => "not set",
-                Some(key) if key.trim().is_empty() => "empty",
-                Some(_) => continue,
-            };
+            let mut secrets = self.plan.endpoints[model.endpoint].secrets();
+            let Some(variable) = secrets.find(|name| values::variable(name, env).is_none()) else { continue };
+            let state = if env(variable).is_none() { "not set" } else { "empty" };
             return Err(place.error(
                 format!("{} needs a key, and {variable} is {state}", quoted(&model.name)),
                 format!("set it in the shell that runs Probity: `export {variable}=…`"),

@@ -1,15 +1,15 @@
 //! The `models:` list, and the endpoints that it uses.
 
-use probity_domain::{Endpoint, Mode, Model, Price};
-use serde_json::{Map, Value};
+use probity_domain::{Api, Endpoint, Mode, Model, Price};
 
 use crate::{
     Env,
-    conceal::looks_like_a_key,
+    built_in::{BuiltIn, canonical, dialect},
     document::Cursor,
     endpoints::Catalogue,
     error::{Result, quoted},
-    file::{ModelEntry, PriceEntry, TextOr, pasted_key},
+    file::{ModelEntry, PriceEntry, TextOr},
+    params,
     source::Place,
     values,
 };
@@ -46,7 +46,7 @@ impl Models {
     fn add(&mut self, entry: &ModelEntry, at: Cursor, catalogue: &Catalogue, env: Env) -> Result<()> {
         let place = at.near("id").place();
         let (endpoint_name, id) = split_id(&entry.id, &place)?;
-        let endpoint = self.endpoints.iter().position(|endpoint| endpoint.name == endpoint_name);
+        let endpoint = self.endpoints.iter().position(|endpoint| endpoint.name == canonical(&endpoint_name));
         let endpoint = endpoint.unwrap_or(self.endpoints.len());
         if endpoint == self.endpoints.len() {
             self.endpoints.push(catalogue.resolve(&endpoint_name, env).map_err(|error| place.blame(error))?);
@@ -63,10 +63,12 @@ impl Models {
                 .error(format!("two models are named {}", quoted(&name)), help));
         }
         let mode = match &entry.mode {
-            Some(text) => values::choice(text, "mode", Mode::ALL, Mode::name, at.near("mode"))?,
+            Some(text) => mode(text, &self.endpoints[endpoint], at.near("mode"))?,
             None => Mode::default(),
         };
-        let params = entry.params.map(|_| params(at.near("params"), mode)).transpose()?.unwrap_or_default();
+        let (api, _) = dialect(&self.endpoints[endpoint]);
+        let params = entry.params.map(|_| params::read(at.near("params"), api, mode));
+        let params = params.transpose()?.unwrap_or_default();
         let price = entry.price.map(|entry| price(entry, at.near("price"))).transpose()?;
         self.models.push(Model { name, endpoint, id, mode, params, price });
         self.places.push(place);
@@ -77,9 +79,15 @@ impl Models {
 fn split_id(written: &str, place: &Place) -> Result<(String, String)> {
     let written = values::name(written, "a model's id", place)?;
     match written.split_once(':').map(|(endpoint, id)| (endpoint.trim(), id.trim())) {
-        Some((endpoint @ ("openai" | "ollama"), id)) if id.starts_with("chat:") => {
-            let help = format!("write {}", quoted(&format!("{endpoint}:{}", id.trim_start_matches("chat:"))));
-            Err(place.error("`chat:` is no part of a model's id", help))
+        // Other tools name the API here.
+        Some((endpoint, id))
+            if BuiltIn::named(endpoint).is_some()
+                && let Some((api @ ("chat" | "responses" | "messages" | "converse"), id)) =
+                    id.split_once(':') =>
+        {
+            let then = if api == "responses" { ", and give the endpoint `api: responses`" } else { "" };
+            let help = format!("write {}{then}", quoted(&format!("{endpoint}:{id}")));
+            Err(place.error(format!("`{api}:` is no part of a model's id"), help))
         }
         Some((endpoint, id)) if !endpoint.is_empty() && !id.is_empty() => {
             Ok((endpoint.to_owned(), id.to_owned()))
@@ -91,31 +99,16 @@ fn split_id(written: &str, place: &Place) -> Result<(String, String)> {
     }
 }
 
-fn params(at: Cursor, mode: Mode) -> Result<Map<String, Value>> {
-    let Value::Object(params) = at.to_json() else {
-        return Err(at.error("`params` must be a map", "write it as `params: {temperature: 0.7}`"));
-    };
-    for (key, value) in at.entries() {
-        let folded = key.to_lowercase().replace(['_', '-'], "");
-        if ["apikey", "authorization"].contains(&folded.as_str())
-            || folded == "key" && value.text().is_some_and(looks_like_a_key)
-        {
-            return Err(value.key_place().blame(pasted_key()));
-        }
-        let reason = match (key, mode) {
-            ("model", _) => "the model comes from `id`",
-            ("messages", _) => "the messages come from the prompt",
-            ("stream" | "stream_options", _) => "Probity reads whole answers",
-            ("n", _) if params[key] != 1 => "a trial is one answer; raise `trials` for more",
-            ("response_format", Mode::Json | Mode::Schema) | ("tools" | "tool_choice", Mode::Tool) => {
-                "this `mode` sets it; to send your own, use `mode: prompt`"
-            }
-            _ => continue,
-        };
-        let message = format!("`params` may not set `{key}`");
-        return Err(value.key_place().error(message, format!("remove it: {reason}")));
+/// Refuses a mode that the API has no field for. What a single provider lacks is left to the lints.
+fn mode(text: &str, endpoint: &Endpoint, at: Cursor) -> Result<Mode> {
+    let mode = values::choice(text, "mode", Mode::ALL, Mode::name, at)?;
+    match dialect(endpoint) {
+        (Some(api @ (Api::Anthropic | Api::Bedrock)), _) if mode == Mode::Json => Err(at.error(
+            format!("the `{api}` API has no `json` mode"),
+            "use `mode: schema` or `mode: tool`, or ask for JSON in the prompt with `mode: prompt`",
+        )),
+        _ => Ok(mode),
     }
-    Ok(params)
 }
 
 fn price(PriceEntry { input, output }: PriceEntry, at: Cursor) -> Result<Price> {

@@ -6,19 +6,20 @@ use probity_domain::Endpoint;
 
 use crate::{
     Env,
-    built_in::BUILT_INS,
+    built_in::BuiltIn,
     document::Document,
     endpoints::Catalogue,
     error::{CampaignError, Result, quoted},
     source::{MAX_FILE_MIB, Source},
+    values,
 };
 
 /// Those in the `endpoints:` block of `file`, which may be a campaign, and each built-in whose key is set.
 ///
-/// A built-in with no key is a server on this machine. It is taken for granted only `on_a_desk`: in a fleet,
-/// a worker that lacks it would draw its trials away from those that have it.
+/// A local server needs no key. Unless one of its variables is set, it is taken for granted only
+/// `on_a_desk`: in a fleet, a worker that lacks it would draw its trials away from those that have it.
 pub fn worker_endpoints(file: Option<&Path>, on_a_desk: bool, env: Env) -> Result<Vec<Endpoint>> {
-    let is_set = |variable: &str| env(variable).is_some_and(|key| !key.trim().is_empty());
+    let is_set = |variable: &str| values::variable(variable, env).is_some();
     let (mut catalogue, mut endpoints) = (Catalogue::built_in(), Vec::new());
     if let Some(path) = file {
         let document = Document::by_extension(Source::read(path, MAX_FILE_MIB)?)?;
@@ -31,8 +32,8 @@ pub fn worker_endpoints(file: Option<&Path>, on_a_desk: bool, env: Env) -> Resul
         let block = root.near("endpoints");
         catalogue = Catalogue::read(&block.read()?, block, false)?;
         for (name, at) in block.entries() {
-            let endpoint = catalogue.resolve(name, env)?;
-            if let Some(variable) = endpoint.key_env.as_deref().filter(|variable| !is_set(variable)) {
+            let endpoint = catalogue.resolve(name, env).map_err(|error| at.key_place().blame(error))?;
+            if let Some(variable) = endpoint.secrets().find(|variable| !is_set(variable)) {
                 let message = format!("endpoint {} needs a key, and {variable} is not set", quoted(name));
                 return Err(at
                     .key_place()
@@ -41,12 +42,13 @@ pub fn worker_endpoints(file: Option<&Path>, on_a_desk: bool, env: Env) -> Resul
             endpoints.push(endpoint);
         }
     }
-    for built_in in BUILT_INS {
-        let is_pointed_at = built_in.address_env.as_ref().is_some_and(|variable| is_set(variable.name));
-        if built_in.key_env.map_or(on_a_desk || is_pointed_at, is_set)
-            && endpoints.iter().all(|endpoint| endpoint.name != built_in.name)
+    for built_in in BuiltIn::all() {
+        let name = built_in.provider.name();
+        let is_at_hand = built_in.is_local() && (on_a_desk || built_in.address_env.is_some_and(is_set));
+        if (is_at_hand || built_in.key_env.is_some_and(is_set))
+            && endpoints.iter().all(|endpoint| endpoint.name != name)
         {
-            endpoints.push(catalogue.resolve(built_in.name, env)?);
+            endpoints.push(catalogue.resolve(name, env)?);
         }
     }
     Ok(endpoints)

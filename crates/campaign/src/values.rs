@@ -6,6 +6,8 @@ use jiff::{Span, SpanRelativeTo};
 use probity_domain::text::is_active;
 
 use crate::{
+    Env,
+    conceal::is_variable_name,
     document::Cursor,
     error::{Result, quoted, suggest},
     source::Place,
@@ -35,6 +37,22 @@ pub(crate) fn choice<T: Copy>(
         let names: Vec<_> = all.iter().copied().map(name).collect();
         at.error(format!("unknown {what} {}", quoted(text)), suggest(text, &names))
     })
+}
+
+/// The name under `key`, of a variable that holds a secret.
+pub(crate) fn variable_name(text: &str, key: &str, parent: Cursor) -> Result<String> {
+    if is_variable_name(text) {
+        return Ok(text.to_owned());
+    }
+    Err(parent.near(key).key_place().error(
+        format!("`{key}` must be the name of an environment variable"),
+        "write the bare name, such as `LAB_KEY`, with no `$`; the key itself never goes in the file",
+    ))
+}
+
+/// Its value, unless it is unset or blank.
+pub(crate) fn variable(name: &str, env: Env) -> Option<String> {
+    env(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
 /// The duration under `key`, if there is one.

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use probity_domain::{Api, Budget, Ceilings, Draft, Endpoint, Mode, Plan, Price, Wrapping};
+use probity_domain::{Api, Budget, Ceilings, Draft, Endpoint, Mode, Plan, Price, Provider, Wrapping};
 use serde_json::json;
 
 use super::{Project, shown};
@@ -8,8 +8,11 @@ use crate::Overrides;
 
 #[test]
 fn three_lines_give_the_default_plan() {
-    let endpoint =
-        Endpoint { declared: false, ..Endpoint::new("ollama", Api::Openai, "http://127.0.0.1:11434/v1") };
+    let endpoint = Endpoint {
+        declared: false,
+        provider: Some(Provider::Ollama),
+        ..Endpoint::new("ollama", Api::Openai, "http://127.0.0.1:11434/v1")
+    };
     let plan = Plan::single(endpoint, "llama3.2:3b", json!({"type": "object"}), "Go");
     assert_eq!(
         Project::new("models: [ollama:llama3.2:3b]").load().plan,
@@ -149,7 +152,6 @@ fn a_mistake_is_refused_with_its_line_and_fix() {
         ("models: [gpt-4o]", 1, "ENDPOINT:MODEL"),
         ("models: [opnai:m]", 1, "did you mean `openai`?"),
         ("models: [openai:chat:m]", 1, "write `openai:m`"),
-        ("models: [anthropic:m]", 1, "not supported by this version"),
         ("models:\n- ollama:m\n- id: ollama:m\n  mode: json", 3, "its own `name`"),
         ("models:\n- name: m", 2, "`id` is missing"),
         ("models:\n- id: ollama:m\n  mode: shema", 3, "did you mean `schema`?"),
@@ -160,7 +162,7 @@ fn a_mistake_is_refused_with_its_line_and_fix() {
         ("models:\n- id: ollama:m\n  mode: tool\n  params: {tools: []}", 4, "may not set `tools`"),
         ("endpoints:\n  lab: {rpm: 1}", 2, "no `base_url`"),
         ("endpoints:\n  ollama: {rpm: 0}", 2, "above 0"),
-        ("endpoints:\n  ollama: {api: gemini}", 2, "not supported by this version"),
+        ("endpoints:\n  ollama: {api: gemini}", 2, "is for the `openai` API"),
         ("endpoints:\n  lab: {base_url: 'localhost:8080'}", 2, "http or https"),
         ("endpoints:\n  lab: {base_url: 'http://lab/v1/chat/completions/'}", 2, "Probity adds it"),
         ("schema: {type: object}\nschemas: {a: {type: object}}", 2, "both `schema` and `schemas`"),

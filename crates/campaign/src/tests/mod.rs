@@ -4,6 +4,7 @@ mod campaign_file;
 mod cases;
 mod checks;
 mod diagnostics;
+mod endpoints;
 mod expect;
 mod grading;
 mod schemas;

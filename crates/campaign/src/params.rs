@@ -1,0 +1,119 @@
+//! A model's `params`, which are sent as written and so must leave the rest of the request alone.
+
+use probity_domain::{Api, Mode};
+use serde_json::{Map, Value};
+
+use crate::{
+    conceal::looks_like_a_key,
+    document::Cursor,
+    error::{Result, quoted},
+    file::pasted_key,
+};
+
+/// Why a field of the request is not the user's to set.
+#[derive(Clone, Copy)]
+enum Owner {
+    Id,
+    Prompt,
+    WholeAnswers,
+    /// Only a value other than 1 is refused.
+    OneAnswer,
+    Modes(&'static [Mode]),
+}
+
+const FORMAT: Owner = Owner::Modes(&[Mode::Json, Mode::Schema]);
+const TOOL: Owner = Owner::Modes(&[Mode::Tool]);
+
+const IN_EVERY_API: &[(&str, Owner)] = &[
+    ("model", Owner::Id),
+    ("messages", Owner::Prompt),
+    ("stream", Owner::WholeAnswers),
+    ("stream_options", Owner::WholeAnswers),
+    ("n", Owner::OneAnswer),
+];
+
+fn reserved(api: Api) -> &'static [(&'static str, Owner)] {
+    match api {
+        Api::Openai => &[("response_format", FORMAT), ("tools", TOOL), ("tool_choice", TOOL)],
+        Api::Responses => &[
+            ("input", Owner::Prompt),
+            ("instructions", Owner::Prompt),
+            ("background", Owner::WholeAnswers),
+            ("text.format", FORMAT),
+            ("tools", TOOL),
+            ("tool_choice", TOOL),
+        ],
+        Api::Anthropic => &[
+            ("system", Owner::Prompt),
+            ("output_config.format", FORMAT),
+            ("output_format", FORMAT),
+            ("tools", TOOL),
+            ("tool_choice", TOOL),
+        ],
+        Api::Gemini => &[
+            ("contents", Owner::Prompt),
+            ("systemInstruction", Owner::Prompt),
+            ("generationConfig.candidateCount", Owner::OneAnswer),
+            ("generationConfig.responseMimeType", FORMAT),
+            ("generationConfig.responseSchema", FORMAT),
+            ("generationConfig.responseJsonSchema", FORMAT),
+            ("tools", TOOL),
+            ("toolConfig", TOOL),
+        ],
+        Api::Bedrock => &[
+            ("modelId", Owner::Id),
+            ("system", Owner::Prompt),
+            ("outputConfig.textFormat", FORMAT),
+            ("toolConfig", TOOL),
+        ],
+    }
+}
+
+/// Where the API is not known, `params` must suit all of them.
+pub(crate) fn read(at: Cursor, api: Option<Api>, mode: Mode) -> Result<Map<String, Value>> {
+    let Value::Object(params) = at.to_json() else {
+        return Err(at.error("`params` must be a map", "write it as `params: {temperature: 0.7}`"));
+    };
+    for (key, value) in at.entries() {
+        if ["apikey", "authorization"].contains(&folded(key).as_str())
+            || folded(key) == "key" && value.text().is_some_and(looks_like_a_key)
+        {
+            return Err(value.key_place().blame(pasted_key()));
+        }
+        // Gemini reads both spellings, so the request would hold the group twice.
+        if api == Some(Api::Gemini) && key == "generation_config" {
+            return Err(value
+                .key_place()
+                .error("`params` may not set `generation_config`", "write `generationConfig`"));
+        }
+    }
+    let apis = Api::ALL.iter().filter(|candidate| api.is_none_or(|api| api == **candidate));
+    for (path, owner) in IN_EVERY_API.iter().chain(apis.flat_map(|api| reserved(*api))) {
+        let Some(value) = overwriting(at, path) else { continue };
+        let reason = match owner {
+            Owner::Id => "the model comes from `id`",
+            Owner::Prompt => "the messages come from the prompt",
+            Owner::WholeAnswers => "Probity reads whole answers",
+            Owner::OneAnswer if value.to_json() != 1 => "a trial is one answer; raise `trials` for more",
+            Owner::Modes(modes) if modes.contains(&mode) => {
+                "this `mode` sets it; to send your own, use `mode: prompt`"
+            }
+            Owner::OneAnswer | Owner::Modes(_) => continue,
+        };
+        let message = format!("`params` may not set {}", quoted(path));
+        return Err(value.key_place().error(message, format!("remove it: {reason}")));
+    }
+    Ok(params)
+}
+
+/// The value at `path`, or one that is no map and would replace the group that holds it.
+fn overwriting<'a>(params: Cursor<'a>, path: &str) -> Option<Cursor<'a>> {
+    path.split('.').try_fold(params, |group, step| match group.is_map() {
+        true => group.entries().find(|(key, _)| folded(key) == folded(step)).map(|(_, value)| value),
+        false => Some(group),
+    })
+}
+
+fn folded(key: &str) -> String {
+    key.to_lowercase().replace(['_', '-'], "")
+}
