@@ -1,8 +1,46 @@
 //! Anthropic's Messages.
 
 use probity_domain::{Answer, Finish, Mode, Usage};
+use serde_json::{Value, json};
 
-use crate::{errors, json::Json, reply::NoAnswer, said::Said};
+use crate::{
+    errors,
+    json::Json,
+    reply::NoAnswer,
+    request::{Draft, NAME, Request},
+    said::Said,
+};
+
+/// The version that takes the key as a bearer token.
+pub const VERSION: &str = "2026-10-21";
+/// The API demands a cap. Only the tokens used count toward its limits, so a large one costs nothing.
+const DEFAULT_MAX_TOKENS: u64 = 16_384;
+
+/// `None` for a mode that the API lacks.
+pub fn draft(request: &Request) -> Option<Draft> {
+    let model = request.model;
+    let turns = request.turns("assistant").map(|(role, text)| json!({"role": role, "content": text}));
+    // The cap includes thinking, and must be above its budget.
+    let budget = model.params.get("thinking").and_then(|thinking| thinking["budget_tokens"].as_u64());
+    let max_tokens = DEFAULT_MAX_TOKENS.saturating_add(budget.unwrap_or(0));
+    let mut body = json!({"model": model.id, "max_tokens": max_tokens, "messages": Value::from_iter(turns)});
+    if let Some(system) = request.system() {
+        body["system"] = json!(system);
+    }
+    let draft = Draft::new(body);
+    Some(match model.mode {
+        Mode::Prompt => draft,
+        Mode::Json => return None,
+        Mode::Schema => draft
+            .with(json!({"output_config": {"format": {"type": "json_schema", "schema": null}}}))
+            .with_schema("/output_config/format/schema", request.schema.clone()),
+        Mode::Tool => {
+            let tool = json!({"name": NAME, "strict": true, "input_schema": null});
+            (draft.with(json!({"tools": [tool], "tool_choice": {"type": "tool", "name": NAME}})))
+                .with_schema("/tools/0/input_schema", request.schema.clone())
+        }
+    })
+}
 
 pub fn answer(reply: Json<'_>, mode: Option<Mode>) -> Result<Answer, NoAnswer<'_>> {
     if errors::is_reported_in(reply) {

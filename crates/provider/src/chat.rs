@@ -1,43 +1,53 @@
 //! OpenAI's Chat Completions, and the servers that copy it.
 
-use probity_domain::{Answer, Finish, Mode, Usage};
-use serde_json::{Map, Value, json};
+use probity_domain::{Answer, Finish, Mode, Provider, Usage};
+use serde_json::{Value, json};
 
-use crate::{Request, errors, json::Json, reply::NoAnswer, said::Said};
+use crate::{
+    errors,
+    json::Json,
+    reply::NoAnswer,
+    request::{Draft, NAME, Request},
+    said::Said,
+};
 
-pub const PATH: &str = "chat/completions";
-
-/// The API demands a name for a schema and for a tool.
-const NAME: &str = "answer";
-
-pub fn body(request: &Request) -> Map<String, Value> {
-    let Request { model, schema, prompt, repairs } = *request;
-    let system = prompt.system.iter().map(|system| json!({"role": "system", "content": system}));
-    let repairs = repairs.iter().flat_map(|turn| {
-        [
-            json!({"role": "assistant", "content": turn.answer}),
-            json!({"role": "user", "content": turn.feedback}),
-        ]
-    });
-    let messages = system.chain([json!({"role": "user", "content": prompt.user})]).chain(repairs).collect();
-    let named = |field: &str| {
-        let mut named = json!({"name": NAME, "strict": true});
-        named[field] = schema.clone();
-        named
-    };
-    let of_mode = match model.mode {
-        Mode::Prompt => vec![],
-        Mode::Json => vec![("response_format", json!({"type": "json_object"}))],
+pub fn draft(request: &Request, provider: Option<Provider>) -> Draft {
+    let draft = Draft::new(json!({"model": request.model.id, "messages": messages(request)}));
+    let draft = match request.model.mode {
+        Mode::Prompt => draft,
+        Mode::Json => draft.with(json!({"response_format": {"type": "json_object"}})),
         Mode::Schema => {
-            vec![("response_format", json!({"type": "json_schema", "json_schema": named("schema")}))]
+            let named = json!({"name": NAME, "strict": true, "schema": null});
+            (draft.with(json!({"response_format": {"type": "json_schema", "json_schema": named}})))
+                .with_schema("/response_format/json_schema/schema", request.schema.clone())
         }
-        Mode::Tool => vec![
-            ("tools", json!([{"type": "function", "function": named("parameters")}])),
-            ("tool_choice", json!({"type": "function", "function": {"name": NAME}})),
-        ],
+        Mode::Tool => {
+            let function = json!({"name": NAME, "strict": true, "parameters": null});
+            let choice = match provider {
+                // It reads only a string, and takes anything else for `auto`.
+                Some(Provider::Llamacpp) => json!("required"),
+                _ => json!({"type": "function", "function": {"name": NAME}}),
+            };
+            (draft
+                .with(json!({"tools": [{"type": "function", "function": function}], "tool_choice": choice})))
+            .with_schema("/tools/0/function/parameters", request.schema.clone())
+        }
     };
-    let fields = [("model", json!(model.id)), ("messages", messages)].into_iter().chain(of_mode);
-    fields.map(|(name, value)| (name.to_owned(), value)).chain(model.params.clone()).collect()
+    routed(draft, request.model.mode, provider)
+}
+
+pub fn messages(request: &Request) -> Value {
+    let system = request.prompt.system.as_deref().map(|system| ("system", system));
+    let turns = system.into_iter().chain(request.turns("assistant"));
+    turns.map(|(role, text)| json!({"role": role, "content": text})).collect()
+}
+
+/// Unless told otherwise, OpenRouter drops the fields of a mode that its upstream lacks.
+pub fn routed(draft: Draft, mode: Mode, provider: Option<Provider>) -> Draft {
+    if provider == Some(Provider::Openrouter) && mode != Mode::Prompt {
+        return draft.with(json!({"provider": {"require_parameters": true}}));
+    }
+    draft
 }
 
 pub fn answer(reply: Json<'_>, mode: Option<Mode>) -> Result<Answer, NoAnswer<'_>> {
@@ -103,6 +113,8 @@ fn said(message: Json) -> Option<Said> {
 fn usage(usage: Json) -> Option<Usage> {
     let (input, output) = (usage.get("prompt_tokens").count()?, usage.get("completion_tokens").count()?);
     let cached = usage.get("prompt_tokens_details").get("cached_tokens").count();
+    // DeepSeek's name.
+    let cached = cached.or_else(|| usage.get("prompt_cache_hit_tokens").count());
     let reasoning = usage.get("completion_tokens_details").get("reasoning_tokens").count().unwrap_or(0);
     // Some servers count reasoning beside the completion and not in it. Their total shows which.
     let beside = usage.get("total_tokens").count() == Some(input + output + reasoning);

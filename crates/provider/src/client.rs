@@ -3,18 +3,21 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use probity_domain::{Api, CallFacts, Endpoint, Model, Prompt, RateSignals, RepairTurn, text};
-use reqwest::header::{AUTHORIZATION, HeaderMap};
-use serde_json::Value;
+use probity_domain::{CallFacts, Endpoint, RateSignals, text};
+use reqwest::header::HeaderMap;
 use tokio::time::{Instant, timeout};
 use url::Url;
 
 use crate::{
-    Reply, body, chat,
-    key::Key,
+    Reply, body, headers,
+    key::Keys,
     reply::{self, Received},
+    request::{self, Request},
     transport,
 };
+
+/// Looks up an environment variable.
+pub type Env<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 /// Calls one endpoint. Clones share their connections.
 #[derive(Clone, Debug)]
@@ -27,16 +30,8 @@ pub struct Client {
 struct Target {
     endpoint: Endpoint,
     base_url: Url,
-    key: Key,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Request<'a> {
-    pub model: &'a Model,
-    pub schema: &'a Value,
-    pub prompt: &'a Prompt,
-    /// Earlier answers that failed, each with its feedback. They follow the prompt as plain text in every mode.
-    pub repairs: &'a [RepairTurn],
+    headers: HeaderMap,
+    keys: Keys,
 }
 
 /// Never holds a key.
@@ -51,6 +46,8 @@ pub enum SetupError {
          set it to the key of endpoint `{endpoint}` alone"
     )]
     KeyUnusable { endpoint: String, variable: String },
+    #[error("header `{header}` of endpoint `{endpoint}` has a character that HTTP does not allow there")]
+    Header { endpoint: String, header: String },
     #[error("the base_url of endpoint `{endpoint}` is not an http:// or https:// address")]
     BaseUrl { endpoint: String },
     #[error("cannot set up connections to endpoint `{endpoint}`: {cause}")]
@@ -58,35 +55,41 @@ pub enum SetupError {
 }
 
 impl Client {
-    /// Reads the key through `env`. Proxy and certificate variables come from the process's environment.
+    /// Reads the key, secret headers, proxies and private certificate authorities through `env`.
     pub fn new(endpoint: &Endpoint, env: &dyn Fn(&str) -> Option<String>) -> Result<Self, SetupError> {
         let name = || text::one_line(&endpoint.name, 100);
-        let key = Key::read(endpoint, env)?;
+        let (headers, keys) = headers::read(endpoint, env)?;
         let base_url = (Url::parse(&endpoint.base_url).ok())
             .filter(|url| matches!(url.scheme(), "http" | "https"))
             .ok_or_else(|| SetupError::BaseUrl { endpoint: name() })?;
-        let http = transport::client(&base_url)
-            .map_err(|error| SetupError::Transport { endpoint: name(), cause: transport::cause(&error) })?;
-        Ok(Self { http, target: Arc::new(Target { endpoint: endpoint.clone(), base_url, key }) })
+        let http = transport::builder(&base_url, env)
+            .and_then(|builder| builder.build().map_err(|error| transport::cause(&error)))
+            .map_err(|cause| SetupError::Transport { endpoint: name(), cause })?;
+        Ok(Self { http, target: Arc::new(Target { endpoint: endpoint.clone(), base_url, headers, keys }) })
     }
 
     /// Sends one request, and returns within the endpoint's timeout.
     pub async fn call(&self, request: &Request<'_>) -> Reply {
-        let Target { endpoint, base_url, key } = &*self.target;
+        let Target { endpoint, base_url, headers, keys } = &*self.target;
         let started = Instant::now();
         let facts = || CallFacts {
             latency_ms: started.elapsed().as_millis().try_into().unwrap_or(u32::MAX),
             ..CallFacts::default()
         };
         let late = || transport::missed_deadline(base_url, endpoint.timeout);
-        let broken = |error| transport::fault(&error, base_url, key);
+        let broken = |error| transport::fault(&error, base_url, keys);
+        let unanswered =
+            |fault| Reply { result: Err(fault), facts: facts(), signals: RateSignals::default() };
 
-        let sent = timeout(endpoint.timeout, self.prepare(request).send()).await;
+        let url = request::url(endpoint.api, base_url, &request.model.id);
+        let post = match request::body(endpoint, request) {
+            Ok(body) => self.http.post(url).headers(headers.clone()).json(&body),
+            Err(fault) => return unanswered(fault),
+        };
+        let sent = timeout(endpoint.timeout, post.send()).await;
         let mut response = match sent.map_or_else(|_| Err(late()), |sent| sent.map_err(broken)) {
             Ok(response) => response,
-            Err(fault) => {
-                return Reply { result: Err(fault), facts: facts(), signals: RateSignals::default() };
-            }
+            Err(fault) => return unanswered(fault),
         };
         // Resets and hints count from the head, however long the body takes.
         let now = Timestamp::now();
@@ -99,18 +102,6 @@ impl Client {
             latency_ms: facts().latency_ms,
             now,
         };
-        reply::read(endpoint.api, request.model.mode, &received, key)
-    }
-
-    fn prepare(&self, request: &Request) -> reqwest::RequestBuilder {
-        let Target { endpoint, base_url, key } = &*self.target;
-        let (path, credentials, body) = match endpoint.api {
-            Api::Openai => {
-                (chat::PATH, key.header("Bearer ").map(|value| (AUTHORIZATION, value)), chat::body(request))
-            }
-        };
-        let mut url = base_url.clone();
-        url.set_path(&format!("{}/{path}", base_url.path().trim_end_matches('/')));
-        self.http.post(url).headers(HeaderMap::from_iter(credentials)).json(&body)
+        reply::read(endpoint, request.model.mode, &received, keys)
     }
 }

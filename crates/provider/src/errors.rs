@@ -36,7 +36,7 @@ impl<'a> ProviderError<'a> {
         Self { status, headers, error, message }
     }
 
-    /// Groq and llama.cpp turn an answer that breaks the requested form into an error. It is still the
+    /// Groq, Bedrock and llama.cpp turn an answer that breaks the requested form into an error. It is still the
     /// model's answer, and retrying it would turn a failure into a pass.
     pub fn failed_generation(&self) -> Option<Answer> {
         let failed = |finish_reason, text: &[u8]| Answer {
@@ -49,6 +49,9 @@ impl<'a> ProviderError<'a> {
             return Some(failed(code, &self.error.get("failed_generation").content()));
         }
         let message = self.error.get("message").content();
+        if self.status == 424 && message.starts_with(b"Model produced invalid sequence") {
+            return Some(failed(self.amazon_type(), b""));
+        }
         let position_and_text =
             message.strip_prefix(b"Failed to parse input at pos ").filter(|_| self.status == 500)?;
         let text = position_and_text.splitn(2, |byte| *byte == b' ').nth(1);
@@ -71,11 +74,16 @@ impl<'a> ProviderError<'a> {
         })
     }
 
+    fn amazon_type(&self) -> Option<String> {
+        self.headers.get("x-amzn-errortype")?.to_str().ok()?.split(':').next().map(str::to_owned)
+    }
+
     fn kind_by_body(&self, status: u16, retry_after_s: Option<f64>) -> Option<FaultKind> {
         let (details, metadata) = (self.error.get("details"), self.error.get("metadata"));
         let codes = [self.error.get("code"), self.error.get("type"), details.get("error_code")];
         let reasons = details.items().map(|detail| detail.get("reason"));
-        let codes: Vec<String> = codes.into_iter().chain(reasons).filter_map(Json::text).collect();
+        let codes: Vec<String> =
+            codes.into_iter().chain(reasons).filter_map(Json::text).chain(self.amazon_type()).collect();
         let coded = |names: &[&str]| codes.iter().any(|code| names.iter().any(|name| code.ends_with(name)));
         let message = self.message.as_deref().unwrap_or_default().to_lowercase();
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| message.contains(phrase));
@@ -89,13 +97,16 @@ impl<'a> ProviderError<'a> {
             Some(FaultKind::Billing)
         } else if coded(&["invalid_api_key", "API_KEY_INVALID", "authentication_error"]) {
             Some(FaultKind::Authentication)
-        } else if coded(&["model_not_found"]) && status < 500 {
+        } else if (coded(&["model_not_found"]) || says(&["model identifier is invalid"])) && status < 500 {
             Some(FaultKind::NotFound)
         } else if coded(TOO_LARGE_CODES) || says(TOO_LARGE_PHRASES) {
             Some(FaultKind::RequestTooLarge)
-        } else if coded(&["content_filter"]) || !metadata.get("flagged_input").is_null() {
+        } else if coded(&["content_filter", "invalid_prompt"]) || !metadata.get("flagged_input").is_null() {
             Some(FaultKind::Rejected)
-        } else if status == 429 || (status < 300 && coded(&["rate_limit_exceeded", "rate_limit_error"])) {
+        } else if status == 429
+            || coded(&["ThrottlingException"])
+            || (status < 300 && coded(&["rate_limit_exceeded", "rate_limit_error"]))
+        {
             // A daily bucket that refills continuously has room again within moments, and says so.
             let spent = says(&["per day", "per-day"]) && retry_after_s.is_none_or(|wait| wait > 60.0);
             let mut quotas = details.items().flat_map(|detail| detail.get("violations").items());
@@ -115,18 +126,21 @@ impl<'a> ProviderError<'a> {
 const BILLING_CODES: &[&str] = &[
     "insufficient_quota",
     "credit_balance_exhausted",
+    "billing_error",
     "billing_not_active",
     "spend_limit_exceeded",
     "spend_limit_reached",
 ];
 /// Never looked for in a 429, since ordinary throttles mention billing too.
-const BILLING_PHRASES: &[&str] = &["credit balance is too low", "specified api usage limits"];
+const BILLING_PHRASES: &[&str] = &["credit balance is too low", "api usage limits"];
 const TOO_LARGE_CODES: &[&str] =
     &["context_length_exceeded", "exceed_context_size_error", "request_too_large"];
 const TOO_LARGE_PHRASES: &[&str] = &[
     "request too large",
     "maximum context length",
     "prompt is too long",
+    "input is too long",
+    "exceeds the maximum number of tokens allowed",
     "exceeds the available context size",
 ];
 
@@ -149,7 +163,8 @@ fn redirect(headers: &HeaderMap) -> String {
 }
 
 fn message(error: Json) -> Option<String> {
-    let parts = ["message", "detail", "error"].into_iter().map(|name| error.get(name)).chain([error]);
+    let parts =
+        ["message", "Message", "detail", "error"].into_iter().map(|name| error.get(name)).chain([error]);
     // A message may be an object or a list, as when it names each invalid field.
     let message = parts.map(|part| excerpt(&part.content())).find(|text| !text.is_empty())?;
     // OpenRouter's own words say only that its upstream failed.

@@ -1,24 +1,46 @@
-//! Holds an endpoint's key, and keeps it out of all that a provider sends back.
+//! Holds an endpoint's key and secret headers, and keeps them out of all that a provider sends back.
 
 use probity_domain::{Endpoint, text};
 use reqwest::header::HeaderValue;
 use secrecy::{ExposeSecret, SecretString};
 
-use crate::SetupError;
+use crate::{SetupError, client::Env};
 
 const REDACTED: &str = "[redacted]";
 /// The most that a masked echo is taken to show of either end of a key.
 const MAX_SHOWN: usize = 32;
 
+/// Every secret that is sent to one endpoint.
 #[derive(Debug, Default)]
+pub struct Keys(Vec<Key>);
+
+impl Keys {
+    pub fn add(&mut self, key: Key) {
+        // Of a value such as `Basic dXNlcg==`, the last word may be echoed alone.
+        let token = key.spellings().next().and_then(|value| value.rsplit_once(' ')).map(|(_, token)| token);
+        self.0.extend(token.filter(|token| !is_dummy(token)).map(Key::new));
+        self.0.push(key);
+        // The longest goes first, in case it holds another.
+        self.0.sort_by_key(|key| std::cmp::Reverse(key.spellings().next().map(str::len)));
+    }
+
+    pub fn scrub(&self, text: &str) -> String {
+        self.0.iter().fold(text.to_owned(), |text, key| key.scrub(&text))
+    }
+
+    pub fn scrub_answer(&self, answer: Vec<u8>) -> Vec<u8> {
+        self.0.iter().fold(answer, |answer, key| key.scrub_answer(answer))
+    }
+}
+
+#[derive(Debug)]
 pub struct Key {
-    /// The key, then as JSON and a URL would write it. Empty where the endpoint has none.
+    /// The key, then as JSON and a URL would write it.
     spellings: Vec<SecretString>,
 }
 
 impl Key {
-    pub fn read(endpoint: &Endpoint, env: &dyn Fn(&str) -> Option<String>) -> Result<Self, SetupError> {
-        let Some(variable) = &endpoint.key_env else { return Ok(Self::default()) };
+    pub fn read(endpoint: &Endpoint, variable: &str, env: Env) -> Result<Self, SetupError> {
         let value = env(variable);
         let (endpoint, variable) = (text::one_line(&endpoint.name, 100), text::one_line(variable, 100));
         match value.as_deref().map(str::trim) {
@@ -44,7 +66,7 @@ impl Key {
     }
 
     /// For errors and ids. A dummy is replaced only as a whole word, or `x` would shred the text.
-    pub fn scrub(&self, text: &str) -> String {
+    fn scrub(&self, text: &str) -> String {
         let Some(key) = self.spellings().next() else { return text.to_owned() };
         if is_dummy(key) {
             return replace_word(text, key);
@@ -53,7 +75,7 @@ impl Key {
     }
 
     /// A dummy is left in: it is no secret, and a model may write it by chance, as part of a right answer.
-    pub fn scrub_answer(&self, answer: Vec<u8>) -> Vec<u8> {
+    fn scrub_answer(&self, answer: Vec<u8>) -> Vec<u8> {
         if self.spellings().next().is_none_or(is_dummy) {
             return answer;
         }
@@ -153,14 +175,14 @@ mod tests {
 
     #[test]
     fn a_bad_key_is_reported_by_its_variable_and_never_its_value() {
-        let endpoint = Endpoint { key_env: Some("LAB_KEY".into()), ..Endpoint::new("lab", Api::Openai, "") };
+        let endpoint = Endpoint::new("lab", Api::Openai, "");
         for (value, start) in [
             (None, "LAB_KEY is not set"),
             (Some(" \r\n"), "LAB_KEY is blank"),
             (Some("secret\nsecret"), "LAB_KEY holds a line break"),
             (Some("“secret”"), "LAB_KEY holds a line break"),
         ] {
-            let error = Key::read(&endpoint, &|_| value.map(str::to_owned)).unwrap_err();
+            let error = Key::read(&endpoint, "LAB_KEY", &|_| value.map(str::to_owned)).unwrap_err();
             assert!(error.to_string().starts_with(start), "{error}");
             assert!(!format!("{error} {error:?}").contains("secret"));
         }

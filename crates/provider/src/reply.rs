@@ -1,16 +1,17 @@
 //! Turns what was received into an answer or a fault. All of a provider's text leaves through here, scrubbed.
 
 use jiff::Timestamp;
-use probity_domain::{Answer, Api, CallFacts, Fault, FaultKind, Finish, Mode, RateSignals, text};
+use probity_domain::{Answer, Api, CallFacts, Endpoint, Fault, FaultKind, Finish, Mode, RateSignals, text};
 use reqwest::{StatusCode, header::HeaderMap};
 
 use crate::{
-    anthropic,
+    anthropic, bedrock,
     body::{self, Body},
     chat,
     errors::ProviderError,
+    gemini,
     json::Json,
-    key::Key,
+    key::Keys,
     responses, signals,
 };
 
@@ -40,27 +41,28 @@ pub enum NoAnswer<'a> {
 
 const MAX_ID_CHARS: usize = 120;
 const MAX_MESSAGE_CHARS: usize = 400;
-const REQUEST_ID_HEADERS: [&str; 7] = [
+const REQUEST_ID_HEADERS: [&str; 8] = [
+    "apim-request-id",
     "x-request-id",
     "request-id",
-    "apim-request-id",
+    "x-amzn-requestid",
     "mistral-correlation-id",
     "x-ds-trace-id",
     "inference-id",
     "x-generation-id",
 ];
 
-pub fn read(api: Api, mode: Mode, received: &Received, key: &Key) -> Reply {
+pub fn read(endpoint: &Endpoint, mode: Mode, received: &Received, keys: &Keys) -> Reply {
     let Received { status, headers, .. } = *received;
     let json = match &received.body {
         Ok(Body { bytes, cut: false }) => Json::whole(bytes),
         Ok(Body { bytes, cut: true }) => Json::beginning(bytes),
         Err(_) => Json::default(),
     };
-    let mut signals = signals::read(headers, json, received.now);
-    let reading = Reading { status, headers, json, key, retry_after_s: signals.retry_after_s };
+    let mut signals = signals::read(endpoint.provider, headers, json, received.now);
+    let reading = Reading { status, headers, json, keys, retry_after_s: signals.retry_after_s };
     let result = match &received.body {
-        Ok(body) if (200..300).contains(&status) => reading.success(api, mode, body),
+        Ok(body) if (200..300).contains(&status) => reading.success(endpoint.api, mode, body),
         Ok(body) => reading.error(json, &body.bytes),
         // Without its body, a 200 or a 400 may have been an answer. Any other status speaks for itself.
         Err(fault) if matches!(status, 200..300 | 400) => Err(fault.clone()),
@@ -69,8 +71,13 @@ pub fn read(api: Api, mode: Mode, received: &Received, key: &Key) -> Reply {
     if result.is_ok() {
         signals.retry_after_s = None;
     }
+    let in_body = || {
+        [json.get("x_groq").get("id"), json.get("responseId"), json.get("request_id")]
+            .into_iter()
+            .find_map(Json::text)
+    };
     let request_id = REQUEST_ID_HEADERS.into_iter().find_map(|name| reading.header(name));
-    let request_id = reading.id(request_id.or_else(|| json.get("x_groq").get("id").text()));
+    let request_id = reading.id(request_id.or_else(in_body));
     Reply {
         result: result.map(|answer| reading.fit_to_keep(answer)),
         facts: CallFacts { latency_ms: received.latency_ms, http_status: Some(status), request_id },
@@ -78,39 +85,48 @@ pub fn read(api: Api, mode: Mode, received: &Received, key: &Key) -> Reply {
     }
 }
 
-/// Reads a body that was kept from Chat Completions, Responses or Anthropic's Messages, told apart by its
-/// content. The request is unknown, so tool calls are the answer if there are any, and the text otherwise.
+/// Reads a body that was kept from any of the APIs, told apart by its content. The request is unknown, so
+/// tool calls are the answer if there are any, and the text otherwise.
 pub fn read_stored(status: u16, json: Json) -> Result<Answer, Fault> {
     let reading =
-        Reading { status, headers: &HeaderMap::new(), json, key: &Key::default(), retry_after_s: None };
+        Reading { status, headers: &HeaderMap::new(), json, keys: &Keys::default(), retry_after_s: None };
     let result = if (200..300).contains(&status) {
         let holds = |name| json.get(name).is_array();
-        let answer = match () {
-            () if holds("choices") => chat::answer(json, None),
-            () if holds("content") => anthropic::answer(json, None),
-            () => responses::answer(json, None),
+        let api = match () {
+            () if holds("choices") => Api::Openai,
+            () if holds("content") => Api::Anthropic,
+            () if holds("candidates") || json.get("promptFeedback").is_object() => Api::Gemini,
+            () if json.get("output").is_object() => Api::Bedrock,
+            () => Api::Responses,
         };
-        reading.explain(answer, json.raw(), false)
+        reading.explain(answer(api, json, None), json.raw(), false)
     } else {
         reading.error(json, json.raw())
     };
     result.map(|answer| reading.fit_to_keep(answer))
 }
 
+fn answer(api: Api, json: Json<'_>, mode: Option<Mode>) -> Result<Answer, NoAnswer<'_>> {
+    match api {
+        Api::Openai => chat::answer(json, mode),
+        Api::Responses => responses::answer(json, mode),
+        Api::Anthropic => anthropic::answer(json, mode),
+        Api::Gemini => gemini::answer(json, mode),
+        Api::Bedrock => bedrock::answer(json, mode),
+    }
+}
+
 struct Reading<'a> {
     status: u16,
     headers: &'a HeaderMap,
     json: Json<'a>,
-    key: &'a Key,
+    keys: &'a Keys,
     retry_after_s: Option<f64>,
 }
 
 impl Reading<'_> {
     fn success(&self, api: Api, mode: Mode, body: &Body) -> Result<Answer, Fault> {
-        let answer = match api {
-            Api::Openai => chat::answer(self.json, Some(mode)),
-        };
-        self.explain(answer, &body.bytes, body.cut)
+        self.explain(answer(api, self.json, Some(mode)), &body.bytes, body.cut)
     }
 
     fn explain(&self, answer: Result<Answer, NoAnswer>, body: &[u8], cut: bool) -> Result<Answer, Fault> {
@@ -152,14 +168,14 @@ impl Reading<'_> {
 
     fn fault(&self, kind: FaultKind, words: &str) -> Fault {
         // Shortened before white space is squeezed out, so that nothing from far down moves into view.
-        let words: String = self.key.scrub(words).chars().take(4 * MAX_MESSAGE_CHARS).collect();
+        let words: String = self.keys.scrub(words).chars().take(4 * MAX_MESSAGE_CHARS).collect();
         let line = text::one_line(&words.split_whitespace().collect::<Vec<_>>().join(" "), MAX_MESSAGE_CHARS);
         Fault::new(kind, format!("HTTP {}: {line}", self.status))
     }
 
     fn fit_to_keep(&self, answer: Answer) -> Answer {
         let oversized = answer.text.len() > Answer::MAX_BYTES;
-        let mut text = self.key.scrub_answer(answer.text);
+        let mut text = self.keys.scrub_answer(answer.text);
         if text.len() > Answer::MAX_BYTES {
             let starts_a_character = |end: &usize| text[*end] & 0b1100_0000 != 0b1000_0000;
             let end = (0..=Answer::MAX_BYTES).rev().take(4).find(starts_a_character);
@@ -183,7 +199,7 @@ impl Reading<'_> {
     }
 
     fn id(&self, id: Option<String>) -> Option<String> {
-        id.map(|id| text::one_line(&self.key.scrub(&id), MAX_ID_CHARS))
+        id.map(|id| text::one_line(&self.keys.scrub(&id), MAX_ID_CHARS))
     }
 }
 

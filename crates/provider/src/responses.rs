@@ -1,8 +1,35 @@
 //! OpenAI's Responses.
 
-use probity_domain::{Answer, Finish, Mode, Usage};
+use probity_domain::{Answer, Finish, Mode, Provider, Usage};
+use serde_json::json;
 
-use crate::{errors, json::Json, reply::NoAnswer, said::Said};
+use crate::{
+    chat, errors,
+    json::Json,
+    reply::NoAnswer,
+    request::{Draft, NAME, Request},
+    said::Said,
+};
+
+pub fn draft(request: &Request, provider: Option<Provider>) -> Draft {
+    let input = chat::messages(request);
+    let draft = Draft::new(json!({"model": request.model.id, "input": input, "store": false}));
+    let draft = match request.model.mode {
+        Mode::Prompt => draft,
+        Mode::Json => draft.with(json!({"text": {"format": {"type": "json_object"}}})),
+        Mode::Schema => {
+            let format = json!({"type": "json_schema", "name": NAME, "strict": true, "schema": null});
+            (draft.with(json!({"text": {"format": format}})))
+                .with_schema("/text/format/schema", request.schema.clone())
+        }
+        Mode::Tool => {
+            let tool = json!({"type": "function", "name": NAME, "strict": true, "parameters": null});
+            (draft.with(json!({"tools": [tool], "tool_choice": {"type": "function", "name": NAME}})))
+                .with_schema("/tools/0/parameters", request.schema.clone())
+        }
+    };
+    chat::routed(draft, request.model.mode, provider)
+}
 
 pub fn answer(reply: Json<'_>, mode: Option<Mode>) -> Result<Answer, NoAnswer<'_>> {
     if errors::is_reported_in(reply) {

@@ -1,9 +1,12 @@
 //! Reads what a reply says of rate limits. Pure: the time is passed in.
 
+mod google;
+mod ietf;
+
 use std::collections::HashMap;
 
 use jiff::{SignedDuration, Timestamp, fmt::rfc2822::DateTimeParser};
-use probity_domain::{Limit, RateSignals, Resource};
+use probity_domain::{Limit, Provider, RateSignals, Resource};
 use reqwest::header::HeaderMap;
 
 use crate::json::Json;
@@ -14,15 +17,22 @@ const DAY: f64 = 86_400.0;
 /// Longer times and larger counts are taken for garbage.
 const MAX_SECONDS: f64 = 31.0 * DAY;
 const MAX_COUNT: f64 = 1e15;
+/// `Date` is in whole seconds and takes time to arrive, so a smaller difference says nothing of our clock.
+const MAX_SKEW_S: f64 = 3.0;
 
 /// Limits come in order of resource, then window. The caller drops the retry hint if the call succeeded.
-pub fn read(headers: &HeaderMap, body: Json, now: Timestamp) -> RateSignals {
+pub fn read(provider: Option<Provider>, headers: &HeaderMap, body: Json, now: Timestamp) -> RateSignals {
     let fields = Fields::gather(headers, body, now);
-    let mut limits: Vec<Limit> = fields.named_limits().chain(fields.bare_limits(body)).collect();
+    let mut limits: Vec<Limit> = (fields.named_limits(provider))
+        .chain(fields.anthropic_limits())
+        .chain(fields.bare_limits(provider, body))
+        .chain(ietf::limits(headers))
+        .chain(google::limits(body))
+        .collect();
     // Of two limits on the same thing, such as an organisation's and a project's, the smaller binds.
     limits.sort_by_key(|limit| (limit.resource, limit.window_s as u64, limit.limit.unwrap_or(u64::MAX)));
     limits.dedup_by_key(|limit| (limit.resource, limit.window_s as u64));
-    RateSignals { limits, retry_after_s: fields.retry_after_s() }
+    RateSignals { limits, retry_after_s: fields.retry_after_s(body) }
 }
 
 struct Fields {
@@ -38,11 +48,15 @@ impl Fields {
         // OpenRouter puts its headers in the body of a 429.
         let in_body = (body.get("error").get("metadata").get("headers").members())
             .filter_map(|(name, value)| Some((name.text()?.to_ascii_lowercase(), value.text()?)));
-        Self { values: in_body.chain(in_head).collect(), now_s: now.as_duration().as_secs_f64() }
+        let values: HashMap<_, _> = in_body.chain(in_head).collect();
+        // Moments are on the provider's clock, which ours may not match.
+        let now_s = now.as_duration().as_secs_f64();
+        let date = values.get("date").and_then(|date| http_date(date));
+        Self { now_s: date.filter(|date| (date - now_s).abs() > MAX_SKEW_S).unwrap_or(now_s), values }
     }
 
     /// `x-ratelimit-limit-requests` and its kin: OpenAI, Azure, Groq, Mistral and Cerebras.
-    fn named_limits(&self) -> impl Iterator<Item = Limit> {
+    fn named_limits(&self, provider: Option<Provider>) -> impl Iterator<Item = Limit> {
         let resources = [
             ("requests", Resource::Requests),
             ("req", Resource::Requests),
@@ -55,19 +69,34 @@ impl Fields {
                 let field = |part: &str| self.get(&format!("x-ratelimit-{part}-{name}{suffix}"));
                 let limit = self.limit(resource, field)?;
                 let renewal = field("renewalperiod").and_then(|period| number(period, MAX_SECONDS));
-                let stated = stated.or(renewal.filter(|period| *period >= 1.0));
+                let of_groq = if resource == Resource::Requests { DAY } else { MINUTE };
+                let stated = (stated.or(renewal.filter(|period| *period >= 1.0)))
+                    .or((provider == Some(Provider::Groq)).then_some(of_groq));
                 Some(Limit { window_s: stated.or_else(|| implied_window(&limit)).unwrap_or(MINUTE), ..limit })
             })
         })
     }
 
+    fn anthropic_limits(&self) -> impl Iterator<Item = Limit> {
+        let resources = [
+            ("requests", Resource::Requests),
+            ("tokens", Resource::Tokens),
+            ("input-tokens", Resource::InputTokens),
+            ("output-tokens", Resource::OutputTokens),
+        ];
+        resources.into_iter().filter_map(|(name, resource)| {
+            self.limit(resource, |part| self.get(&format!("anthropic-ratelimit-{name}-{part}")))
+        })
+    }
+
     /// `x-ratelimit-limit` alone. Together counts by the second, but OpenRouter and most gateways do not.
-    fn bare_limits(&self, body: Json) -> impl Iterator<Item = Limit> {
+    fn bare_limits(&self, provider: Option<Provider>, body: Json) -> impl Iterator<Item = Limit> {
         let reset = self.get("x-ratelimit-reset").and_then(|reset| number(reset, 1.0));
         let together =
             |name: &String| name.starts_with("x-tokenlimit-") || name == "x-ratelimit-limit-dynamic";
         let message = body.get("error").get("message").text().unwrap_or_default();
         let window_s = match () {
+            () if provider == Some(Provider::Together) => 1.0,
             () if reset.is_some() || self.values.keys().any(together) => 1.0,
             () if message.contains("per-day") => DAY,
             () => MINUTE,
@@ -89,24 +118,29 @@ impl Fields {
         Some(Limit { resource, limit, remaining, reset_s, window_s: MINUTE })
     }
 
-    /// Seconds, a moment in epoch seconds or milliseconds, or a Go duration such as `2m59.56s`.
+    /// Seconds, a moment in RFC 3339 or epoch seconds or milliseconds, or a Go duration such as `2m59.56s`.
     fn reset_s(&self, reset: &str) -> Option<f64> {
         let seconds = match number(reset, f64::MAX) {
             Some(epoch_ms @ 1e12..) => self.until(epoch_ms / 1000.0)?,
             Some(epoch_s @ 1e9..) => self.until(epoch_s)?,
             Some(seconds) => seconds,
-            None => reset.parse::<SignedDuration>().ok()?.as_secs_f64(),
+            None => match reset.parse::<Timestamp>() {
+                Ok(moment) => self.until(moment.as_duration().as_secs_f64())?,
+                Err(_) => reset.parse::<SignedDuration>().ok()?.as_secs_f64(),
+            },
         };
         (0.0..=MAX_SECONDS).contains(&seconds).then_some(seconds)
     }
 
-    fn retry_after_s(&self) -> Option<f64> {
-        let (millis, after) = (self.get("retry-after-ms"), self.get("retry-after"));
-        let date = after.and_then(|date| DateTimeParser::new().parse_timestamp(date).ok());
+    fn retry_after_s(&self, body: Json) -> Option<f64> {
+        let millis = |name| Some(number(self.get(name)?, f64::MAX)? / 1000.0);
+        let after = self.get("retry-after");
         let hints = [
-            millis.and_then(|millis| number(millis, f64::MAX)).map(|millis| millis / 1000.0),
+            millis("retry-after-ms"),
             after.and_then(|seconds| number(seconds, f64::MAX)),
-            date.and_then(|date| self.until(date.as_duration().as_secs_f64())),
+            after.and_then(|date| self.until(http_date(date)?)),
+            millis("x-amz-retry-after"),
+            google::retry_delay_s(body),
         ];
         hints.into_iter().flatten().find(|seconds| *seconds > 0.0 && *seconds <= MAX_SECONDS)
     }
@@ -119,6 +153,11 @@ impl Fields {
     fn get(&self, name: &str) -> Option<&str> {
         self.values.get(name).map(String::as_str)
     }
+}
+
+/// In seconds since 1970.
+fn http_date(text: &str) -> Option<f64> {
+    Some(DateTimeParser::new().parse_timestamp(text).ok()?.as_duration().as_secs_f64())
 }
 
 fn number(text: &str, max: f64) -> Option<f64> {
@@ -150,7 +189,7 @@ mod tests {
     fn signals(headers: &[(&'static str, &str)]) -> RateSignals {
         let headers =
             headers.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap())).collect();
-        read(&headers, Json::default(), "2026-08-19T14:35:00Z".parse().unwrap())
+        read(None, &headers, Json::default(), "2026-08-19T14:35:00Z".parse().unwrap())
     }
 
     fn requests(limit: &str, remaining: &str, reset: &str) -> Limit {

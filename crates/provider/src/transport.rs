@@ -1,11 +1,14 @@
 //! Connections, and plain words for the ways they fail.
 
-use std::{error::Error, io, iter, time::Duration};
+use std::{env::split_paths, error::Error, io, iter, path::Path, time::Duration};
 
 use probity_domain::{Fault, FaultKind, text};
+use reqwest::{Certificate, ClientBuilder, NoProxy, Proxy};
+use rustls::RootCertStore;
+use rustls_native_certs::load_certs_from_paths;
 use url::{Host, Position, Url};
 
-use crate::key::Key;
+use crate::{client::Env, key::Keys};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(4);
 
@@ -16,22 +19,57 @@ pub fn install_tls() {
     let _ = rustls::crypto::ring::default_provider().install_default();
 }
 
-pub fn client(url: &Url) -> reqwest::Result<reqwest::Client> {
+/// The error names a variable that cannot be used, and never its value: a proxy's may hold a password.
+pub fn builder(url: &Url, env: Env) -> Result<ClientBuilder, String> {
     install_tls();
     let mut builder = reqwest::Client::builder()
         .user_agent(concat!("probity/", env!("CARGO_PKG_VERSION")))
         .redirect(reqwest::redirect::Policy::none())
         .retry(reqwest::retry::never())
-        .connect_timeout(CONNECT_TIMEOUT);
-    let direct = is_loopback(url);
-    if direct {
-        builder = builder.no_proxy();
+        .connect_timeout(CONNECT_TIMEOUT)
+        .no_proxy();
+    let mut uses_tls = url.scheme() == "https";
+    if let Some((variable, address)) = proxy_for(url, env) {
+        let scheme = address.split_once("://").map_or("http", |(scheme, _)| scheme).to_ascii_lowercase();
+        uses_tls |= scheme == "https";
+        let proxy = (Proxy::all(address).ok().filter(|_| matches!(&*scheme, "http" | "https")))
+            .ok_or_else(|| format!("{variable} is not the address of an http:// or https:// proxy"))?;
+        let exempt =
+            first_set(["no_proxy", "NO_PROXY"], env).and_then(|(_, list)| NoProxy::from_string(&list));
+        builder = builder.proxy(proxy.no_proxy(exempt));
     }
     // Loading the system's certificates takes time, and fails on a machine that has none.
-    if url.scheme() == "http" && (direct || !proxy_uses_tls()) {
-        builder = builder.tls_certs_only([]);
+    Ok(if uses_tls { builder.tls_certs_merge(private_authorities(env)?) } else { builder.tls_certs_only([]) })
+}
+
+fn proxy_for(url: &Url, env: Env) -> Option<(&'static str, String)> {
+    match url.scheme() {
+        _ if is_loopback(url) => None,
+        "https" => first_set(["https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"], env),
+        _ => first_set(["http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"], env),
     }
-    builder.build()
+}
+
+fn private_authorities(env: Env) -> Result<Vec<Certificate>, String> {
+    let file = first_set(["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"], env);
+    let folders = first_set(["SSL_CERT_DIR"], env);
+    let in_file = file.iter().flat_map(|(_, path)| load_certs_from_paths(Some(Path::new(path)), None).certs);
+    let in_folders = (folders.iter().flat_map(|(_, list)| split_paths(list)))
+        .flat_map(|folder| load_certs_from_paths(None, Some(&folder)).certs);
+    // One odd certificate in a bundle must not spoil the rest.
+    let usable = in_file.chain(in_folders).filter(|der| RootCertStore::empty().add(der.clone()).is_ok());
+    let certificates: Vec<_> = usable.filter_map(|der| Certificate::from_der(&der).ok()).collect();
+    match file.or(folders) {
+        Some((variable, _)) if certificates.is_empty() => {
+            Err(format!("no PEM certificate can be read from the path in {variable}"))
+        }
+        _ => Ok(certificates),
+    }
+}
+
+fn first_set<const N: usize>(variables: [&'static str; N], env: Env) -> Option<(&'static str, String)> {
+    let mut set = variables.into_iter().filter_map(|name| Some((name, env(name)?.trim().to_owned())));
+    set.find(|(_, value)| !value.is_empty())
 }
 
 fn is_loopback(url: &Url) -> bool {
@@ -44,19 +82,13 @@ fn is_loopback(url: &Url) -> bool {
     }
 }
 
-fn proxy_uses_tls() -> bool {
-    let mut proxies =
-        ["HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"].into_iter().flat_map(std::env::var);
-    proxies.any(|proxy| proxy.to_ascii_lowercase().starts_with("https://"))
-}
-
 pub fn missed_deadline(url: &Url, deadline: Duration) -> Fault {
     let deadline = text::duration(deadline.as_millis() as u64);
     Fault::new(FaultKind::Deadline, format!("no complete reply from {} within {deadline}", host(url)))
 }
 
-pub fn fault(error: &reqwest::Error, url: &Url, key: &Key) -> Fault {
-    let (host, cause) = (host(url), key.scrub(&cause(error)));
+pub fn fault(error: &reqwest::Error, url: &Url, keys: &Keys) -> Fault {
+    let (host, cause) = (host(url), keys.scrub(&cause(error)));
     if error.is_connect() {
         Fault::new(FaultKind::Unreachable, format!("cannot connect to {host}: {cause}"))
     } else {
@@ -92,19 +124,4 @@ pub fn cause(error: &reqwest::Error) -> String {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_spelling_of_this_machine_is_loopback() {
-        let loopback = |host| is_loopback(&Url::parse(&format!("http://{host}:1/v1")).unwrap());
-        for host in
-            ["LOCALHOST", "localhost.", "a.localhost", "127.8.0.1", "0.0.0.0", "[::1]", "[::ffff:127.0.0.1]"]
-        {
-            assert!(loopback(host), "{host}");
-        }
-        for host in ["localhost.example", "notlocalhost", "192.0.2.1", "[2001:db8::1]"] {
-            assert!(!loopback(host), "{host}");
-        }
-    }
-}
+mod tests;

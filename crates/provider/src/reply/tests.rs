@@ -1,16 +1,22 @@
 use std::collections::HashMap;
 
-use probity_domain::{Resource, Usage};
+use probity_domain::{Provider, Resource, Usage};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::*;
+use crate::key::Key;
 
 const KEY: &str = "sk-test-0123456789abcdef";
 
+fn reply_from(endpoint: &Endpoint, mode: Mode, status: u16, headers: &HeaderMap, body: Body) -> Reply {
+    let (now, mut keys) = ("2026-08-19T14:35:00Z".parse().unwrap(), Keys::default());
+    keys.add(Key::new(KEY));
+    read(endpoint, mode, &Received { status, headers, body: Ok(body), latency_ms: 0, now }, &keys)
+}
+
 fn reply_to(mode: Mode, status: u16, headers: &HeaderMap, bytes: &[u8], cut: bool) -> Reply {
-    let (body, now) = (Ok(Body { bytes: bytes.to_vec(), cut }), "2026-08-19T14:35:00Z".parse().unwrap());
-    read(Api::Openai, mode, &Received { status, headers, body, latency_ms: 0, now }, &Key::new(KEY))
+    reply_from(&Endpoint::unbound("lab"), mode, status, headers, Body { bytes: bytes.to_vec(), cut })
 }
 
 fn result(status: u16, body: impl AsRef<[u8]>) -> Result<Answer, Fault> {
@@ -28,6 +34,7 @@ fn each_dialect_gives_its_limits_its_hint_and_its_fault() {
     #[derive(Deserialize)]
     struct Case {
         name: String,
+        provider: Option<Provider>,
         status: u16,
         headers: HashMap<String, String>,
         body: Option<Value>,
@@ -37,7 +44,9 @@ fn each_dialect_gives_its_limits_its_hint_and_its_fault() {
     }
     for case in serde_json::from_str::<Vec<Case>>(include_str!("../../tests/data/limits.json")).unwrap() {
         let body = case.body.map_or(completion(b"{}"), |body| body.to_string().into());
-        let reply = reply_to(Mode::Prompt, case.status, &(&case.headers).try_into().unwrap(), &body, false);
+        let endpoint = Endpoint { provider: case.provider, ..Endpoint::unbound("lab") };
+        let (headers, body) = ((&case.headers).try_into().unwrap(), Body { bytes: body, cut: false });
+        let reply = reply_from(&endpoint, Mode::Prompt, case.status, &headers, body);
         let limits =
             reply.signals.limits.iter().map(|l| (l.resource, l.limit, l.remaining, l.reset_s, l.window_s));
         assert_eq!(limits.collect::<Vec<_>>(), case.limits, "{}", case.name);
@@ -85,6 +94,50 @@ fn the_answer_is_what_the_model_said_without_its_reasoning() {
             Answer { finish, finish_reason: Some(reason.into()), ..Answer::of(text) },
             "{body}"
         );
+    }
+}
+
+#[test]
+fn each_apis_reply_gives_its_answer_live_and_stored() {
+    #[derive(Deserialize)]
+    struct Case {
+        api: Api,
+        mode: Option<Mode>,
+        status: Option<u16>,
+        #[serde(default)]
+        headers: HashMap<String, String>,
+        body: Box<serde_json::value::RawValue>,
+        /// Text and finish.
+        answer: Option<(String, Finish)>,
+        fault: Option<FaultKind>,
+        /// Input, output, cached and reasoning.
+        usage: Option<[u64; 4]>,
+        /// Served model, reply id and request id.
+        #[serde(default)]
+        ids: [Option<String>; 3],
+    }
+    for case in serde_json::from_str::<Vec<Case>>(include_str!("../../tests/data/answers.json")).unwrap() {
+        let (body, status) = (case.body.get(), case.status.unwrap_or(200));
+        let Reply { result, facts, .. } = reply_from(
+            &Endpoint::new("lab", case.api, ""),
+            case.mode.unwrap_or_default(),
+            status,
+            &(&case.headers).try_into().unwrap(),
+            Body { bytes: body.into(), cut: false },
+        );
+        let outcome = |result: Result<Answer, Fault>| match result {
+            Ok(answer) => (Some((String::from_utf8(answer.text).unwrap(), answer.finish)), None),
+            Err(fault) => (None, Some(fault.kind)),
+        };
+        let expected = (case.answer, case.fault);
+        assert_eq!(outcome(result.clone()), expected, "{body}");
+        let answer = result.unwrap_or_default();
+        assert_eq!(answer.usage.map(|u| [u.input, u.output, u.cached, u.reasoning]), case.usage, "{body}");
+        assert_eq!([answer.served_model, answer.reply_id, facts.request_id], case.ids, "{body}");
+        // A stored reply comes without its request, so no call is demanded of it.
+        if answer.finish != Finish::NoToolCall {
+            assert_eq!(outcome(read_stored(status, Json::whole(body.as_bytes()))), expected, "{body}");
+        }
     }
 }
 

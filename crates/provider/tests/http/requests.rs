@@ -1,6 +1,6 @@
 //! What is sent, where it goes, and what comes back.
 
-use probity_domain::{FaultKind, Finish, RepairTurn, Usage};
+use probity_domain::{FaultKind, Finish, Header, RepairTurn, Usage};
 use probity_simulator::Failure;
 
 use super::*;
@@ -105,6 +105,30 @@ async fn the_key_is_sent_trimmed_and_a_wrong_one_is_never_shown() {
 }
 
 #[tokio::test]
+async fn a_gateways_secret_header_is_sent_and_never_shown() {
+    let (simulator, _) = start(Script { key: Some("sk-right-0123456789".into()), ..Script::default() }).await;
+    let headers = vec![
+        Header { name: "authorization".into(), text: "Bearer ".into(), env: Some("GATE".into()) },
+        Header { name: "x-team".into(), text: "blue".into(), env: None },
+    ];
+    let endpoint = Endpoint { headers, ..endpoint(&simulator) };
+    let with = |key: &str| Client::new(&endpoint, &|name| (name == "GATE").then(|| key.to_owned())).unwrap();
+    assert!(call(&with("sk-right-0123456789")).await.result.is_ok());
+    assert_eq!(simulator.requests()[0].headers["x-team"], "blue");
+    let wrong = with("sk-wrong-0123456789");
+    let fault = call(&wrong).await.result.unwrap_err();
+    assert!(fault.message.ends_with("[redacted]") && !format!("{wrong:?}").contains("sk-wrong"), "{fault:?}");
+}
+
+#[tokio::test]
+async fn a_mode_that_the_api_lacks_sends_nothing() {
+    let (simulator, _) = start(Script::default()).await;
+    let client = keyless(&Endpoint { api: Api::Anthropic, ..endpoint(&simulator) });
+    let reply = ask(&client, &model("m", Mode::Json), "").await;
+    assert_eq!((reply.result.unwrap_err().kind, simulator.stats().requests), (FaultKind::Rejected, 0));
+}
+
+#[tokio::test]
 async fn a_query_in_the_base_url_stays_after_the_path() {
     let (simulator, _) = start(Script::default()).await;
     let base_url = format!("{}/?api-version=1", simulator.base_url());
@@ -112,7 +136,7 @@ async fn a_query_in_the_base_url_stays_after_the_path() {
     assert_eq!(simulator.requests()[0].path, "/v1/chat/completions?api-version=1");
 }
 
-/// Proxies and certificates come from the process's environment, so another test runs again in a new one.
+/// The system's certificates follow the process's environment, so another test runs again in a new one.
 #[tokio::test]
 async fn loopback_needs_no_certificates_and_skips_the_proxy() {
     let (proxy, _) = start(failing(SimulatedFault::status(502))).await;

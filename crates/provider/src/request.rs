@@ -1,0 +1,140 @@
+//! What is sent: an API's own fields, with the user's `params` on top.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use probity_domain::{Api, Endpoint, Fault, FaultKind, Model, Prompt, RepairTurn};
+use serde_json::{Map, Value, json};
+use url::Url;
+
+use crate::{anthropic, bedrock, chat, gemini, responses};
+
+/// The APIs demand a name for a schema and for a tool.
+pub const NAME: &str = "answer";
+/// Stands for a blank answer in a repair, since several APIs refuse an empty turn.
+const BLANK_ANSWER: &str = "(empty)";
+
+#[derive(Clone, Copy, Debug)]
+pub struct Request<'a> {
+    pub model: &'a Model,
+    pub schema: &'a Value,
+    pub prompt: &'a Prompt,
+    /// Earlier answers that failed, each with its feedback. They follow the prompt as plain text in every mode.
+    pub repairs: &'a [RepairTurn],
+}
+
+impl<'a> Request<'a> {
+    /// The role and text of each turn. `assistant` is the API's name for the model's role.
+    pub(crate) fn turns(&self, assistant: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let repairs = self.repairs.iter().flat_map(move |turn| {
+            let answer = if turn.answer.trim().is_empty() { BLANK_ANSWER } else { &turn.answer };
+            [(assistant, answer), ("user", &turn.feedback)]
+        });
+        [("user", self.prompt.user.as_str())].into_iter().chain(repairs)
+    }
+
+    /// For the APIs that give it a field of its own, which must not be blank.
+    pub(crate) fn system(&self) -> Option<&'a str> {
+        self.prompt.system.as_deref().filter(|system| !system.trim().is_empty())
+    }
+}
+
+/// A body before `params` are applied.
+pub struct Draft {
+    body: Value,
+    /// A JSON pointer to the schema, in the modes that send it.
+    schema_at: Option<&'static str>,
+}
+
+impl Draft {
+    pub fn new(body: Value) -> Self {
+        Self { body, schema_at: None }
+    }
+
+    pub fn with(mut self, fields: Value) -> Self {
+        merge(&mut self.body, fields);
+        self
+    }
+
+    /// Fills the null at `pointer`. Inside `json!`, the schema would pass through a serialiser.
+    pub fn with_schema(mut self, pointer: &'static str, schema: Value) -> Self {
+        if let Some(place) = self.body.pointer_mut(pointer) {
+            *place = schema;
+        }
+        Self { schema_at: Some(pointer), ..self }
+    }
+}
+
+/// A setting's common name, and the group and name under which an API wants it.
+pub type Move = (&'static str, &'static str, &'static str);
+
+pub fn url(api: Api, base_url: &Url, model: &str) -> Url {
+    let base = base_url.path().trim_end_matches('/');
+    let path = match api {
+        Api::Openai => "chat/completions".to_owned(),
+        Api::Responses => "responses".to_owned(),
+        Api::Anthropic => "v1/messages".to_owned(),
+        Api::Gemini => gemini::path(base, model),
+        Api::Bedrock => format!("model/{}/converse", segment(model)),
+    };
+    let mut url = base_url.clone();
+    url.set_path(&format!("{base}/{path}"));
+    url
+}
+
+pub fn segment(text: &str) -> String {
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+    utf8_percent_encode(text, RESERVED).to_string()
+}
+
+pub fn body(endpoint: &Endpoint, request: &Request) -> Result<Value, Fault> {
+    let (draft, moves): (_, &[Move]) = match endpoint.api {
+        Api::Openai => (Some(chat::draft(request, endpoint.provider)), &[]),
+        Api::Responses => (Some(responses::draft(request, endpoint.provider)), &[]),
+        Api::Anthropic => (anthropic::draft(request), &[]),
+        Api::Gemini => (Some(gemini::draft(request)), gemini::MOVES),
+        Api::Bedrock => (bedrock::draft(request), bedrock::MOVES),
+    };
+    let (api, mode) = (endpoint.api.name(), request.model.mode.name());
+    let Draft { mut body, schema_at } = draft.ok_or_else(|| {
+        Fault::new(
+            FaultKind::Rejected,
+            format!("the {api} API has no `{mode}` mode; use `schema` or `prompt`"),
+        )
+    })?;
+    let schema_in = |body: &Value| body.pointer(schema_at?).map(Value::to_string);
+    let schema = schema_in(&body);
+    apply(&mut body, &request.model.params, moves);
+    if schema_in(&body) != schema {
+        let words = format!("`params` would change the schema that `{mode}` mode sends; take it out of them");
+        return Err(Fault::new(FaultKind::Rejected, words));
+    }
+    Ok(body)
+}
+
+/// A setting under the API's own name comes last, so it wins over the common name.
+fn apply(body: &mut Value, params: &Map<String, Value>, moves: &[Move]) {
+    let mut params = params.clone();
+    for &(common, group, name) in moves {
+        let value = match params.shift_remove(common) {
+            Some(Value::String(one)) if common == "stop" => json!([one]),
+            Some(value) => value,
+            None => continue,
+        };
+        merge(&mut body[group][name], value);
+    }
+    merge(body, Value::Object(params));
+}
+
+/// Objects are merged key by key. Anything else is replaced.
+fn merge(target: &mut Value, addition: Value) {
+    match (target, addition) {
+        (Value::Object(target), Value::Object(addition)) => {
+            for (name, value) in addition {
+                merge(target.entry(name).or_insert(Value::Null), value);
+            }
+        }
+        (target, addition) => *target = addition,
+    }
+}
+
+#[cfg(test)]
+mod tests;
