@@ -121,6 +121,28 @@ async fn a_gateways_secret_header_is_sent_and_never_shown() {
 }
 
 #[tokio::test]
+async fn every_api_takes_its_key_and_answers_in_each_mode_that_it_has() {
+    const KEY: &str = "sk-right-0123456789";
+    let (simulator, _) = start(Script { key: Some(KEY.into()), ..Script::default() }).await;
+    for &api in Api::ALL {
+        let takes_v1 = matches!(api, Api::Openai | Api::Responses);
+        let base_url = if takes_v1 { simulator.base_url() } else { simulator.origin() };
+        let endpoint = Endpoint { key_env: Some("SIM_KEY".into()), ..Endpoint::new("sim", api, &base_url) };
+        let with = |key: &str| Client::new(&endpoint, &|_| Some(key.to_owned())).unwrap();
+        let lacks_json = matches!(api, Api::Anthropic | Api::Bedrock);
+        for &mode in Mode::ALL.iter().filter(|mode| !(lacks_json && **mode == Mode::Json)) {
+            let reply = ask(&with(KEY), &model("m-v1:0", mode), "A ticket as JSON").await;
+            let answer = reply.result.unwrap();
+            let ticket: serde_json::Value = serde_json::from_slice(&answer.text).unwrap();
+            assert!(ticket.get("severity").is_some(), "{api:?} {mode:?}");
+            assert_eq!(answer.finish, Finish::Stop, "{api:?} {mode:?}");
+            assert!(answer.usage.is_some() && reply.facts.request_id.is_some(), "{api:?} {mode:?}");
+        }
+        assert_eq!(call(&with("wrong")).await.result.unwrap_err().kind, FaultKind::Authentication, "{api:?}");
+    }
+}
+
+#[tokio::test]
 async fn a_mode_that_the_api_lacks_sends_nothing() {
     let (simulator, _) = start(Script::default()).await;
     let client = keyless(&Endpoint { api: Api::Anthropic, ..endpoint(&simulator) });
