@@ -46,11 +46,8 @@ pub(crate) fn base_url(text: &str, subject: &str, api: Api, provider: Option<Pro
 /// The end of `path` that belongs to a request, and not to the base address.
 fn surplus(path: &str, api: Api) -> Option<&str> {
     let before = |ends: &[&str], path: &str| ends.iter().find_map(|end| path.strip_suffix(end)).map(str::len);
-    let versions: &[&str] = match api {
-        Api::Anthropic => &["/v1"],
-        Api::Gemini => &["/v1beta", "/v1alpha", "/v1"],
-        Api::Openai | Api::Responses | Api::Bedrock => &[],
-    };
+    // A version at the end of Gemini's address is how a user chooses one.
+    let versions: &[&str] = if api == Api::Anthropic { &["/v1"] } else { &[] };
     let operation = match api {
         Api::Gemini if path.ends_with("/models") || path.ends_with("enerateContent") => path.rfind("/models"),
         Api::Bedrock if path.ends_with("/model") => path.rfind("/model"),

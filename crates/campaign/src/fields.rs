@@ -104,7 +104,7 @@ impl<'a> Fields<'a> {
         alike.next().filter(|_| alike.next().is_none()).cloned()
     }
 
-    /// One for each version that declares the field.
+    /// One for each version that declares the field. A field that none declares may hold anything.
     pub(crate) fn types(&self, path: &str) -> Vec<FieldType> {
         let of_version = |(version, contract): &(&SchemaVersion, &Contract)| {
             let facts = contract.field(path).filter(|facts| facts.declared)?;
@@ -112,6 +112,7 @@ impl<'a> Fields<'a> {
             let format = declarations.iter().find_map(|(_, keywords)| keywords.get("format")?.as_str());
             Some(FieldType { types: facts.types, format: format.map(str::to_owned) })
         };
-        self.versions.iter().filter_map(of_version).collect()
+        let types: Vec<_> = self.versions.iter().filter_map(of_version).collect();
+        if types.is_empty() { vec![FieldType { types: Vec::new(), format: None }] } else { types }
     }
 }

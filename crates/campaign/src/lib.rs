@@ -47,6 +47,7 @@ use crate::{
     material::{Material, schema_versions},
     models::Models,
     prompts::LoadedPrompt,
+    schema::StrictMode,
     source::Place,
 };
 
@@ -67,7 +68,8 @@ pub struct Campaign {
     pub plan: Plan,
     /// Each is one line that starts with `file:line`, and is safe to show.
     pub warnings: Vec<String>,
-    /// What would make a schema a better contract. One line each, in the form of a warning.
+    /// What would make a schema a better contract, and what a provider would reject or ignore of it. One line
+    /// each, in the form of a warning.
     pub lints: Vec<String>,
     model_places: Vec<Place>,
 }
@@ -86,13 +88,13 @@ pub fn load(path: &Path, overrides: &Overrides, env: Env) -> Result<Campaign> {
     let catalogue = Catalogue::read(&file.endpoints, root.near("endpoints"), overrides.on_server)?;
     let models = Models::read(models, root.near("models"), &catalogue, env)?;
     let prompts = prompts.iter().map(LoadedPrompt::read).collect::<Result<Vec<_>>>()?;
-    let Material { schemas, checks, cases, mut warnings } =
+    let Material { schemas: loaded, checks, cases, mut warnings } =
         Material::read(&file, root, &schemas, &prompts, overrides)?;
     let cases = cases.unwrap_or_else(Cases::absent);
     checks.check_cases(&cases)?;
-    let lints =
-        schemas.iter().flat_map(|schema| schema.lints(&cases.cases, &checks.checks.evidence)).collect();
-    let schemas = schema_versions(&schemas);
+    let mut lints: Vec<_> =
+        loaded.iter().flat_map(|schema| schema.lints(&cases.cases, &checks.checks.evidence)).collect();
+    let schemas = schema_versions(&loaded);
     let says_json =
         prompts.iter().map(|prompt| prompt.rehearse(&schemas, &cases)).collect::<Result<Vec<_>>>()?;
 
@@ -119,6 +121,9 @@ pub fn load(path: &Path, overrides: &Overrides, env: Env) -> Result<Campaign> {
         warnings.extend(doubts::about_model(model, place, &plan));
     }
     warnings.extend(doubts::about_size(&plan, root));
+    let strict = StrictMode::review(&plan, &models.places, &loaded);
+    warnings.extend(strict.warnings);
+    lints.extend(strict.lints);
     Ok(Campaign { plan, warnings, lints, model_places: models.places })
 }
 

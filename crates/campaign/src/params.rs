@@ -1,4 +1,4 @@
-//! A model's `params`, which are sent as written and so must leave the rest of the request alone.
+//! A model's `params`, which are merged into the request and so must leave the rest of it alone.
 
 use probity_domain::{Api, Mode};
 use serde_json::{Map, Value};

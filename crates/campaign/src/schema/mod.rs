@@ -6,6 +6,7 @@ mod keywords;
 mod lints;
 mod schema_file;
 mod slips;
+mod strict;
 
 use std::path::Path;
 
@@ -13,8 +14,8 @@ use probity_domain::{Draft, SchemaVersion};
 use probity_grade::Contract;
 use serde_json::Value;
 
-pub(crate) use self::declarations::declarations;
 use self::{bundle::Bundle, schema_file::SchemaFile, slips::Doubt};
+pub(crate) use self::{declarations::declarations, strict::StrictMode};
 use crate::{
     document::Cursor,
     error::{Result, quoted},

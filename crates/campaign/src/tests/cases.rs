@@ -103,7 +103,7 @@ fn an_unclear_file_is_refused_with_its_line_and_cause() {
         ("c.jsonl", b"{\"a\": 1}\n{\"a\": 1, \"a\": 2}\n", "c.jsonl:2", "duplicate key `a`"),
         ("c.jsonl", b"{\"schema\": 1}\n", "c.jsonl:1", "rename it"),
         ("c.json", b"{\"a\": 1}\n{\"a\": 2}\n", "c.json:2", "ends in .jsonl"),
-        ("c.yaml", b"- a: 1\n  expect: {a: 1}\n", "c.yaml:2", "no schema has the field `a`"),
+        ("c.yaml", b"- a: 1\n  expect: {a: }\n", "c.yaml:2", "`a` has no value"),
         ("c.yaml", b"- just text\n", "c.yaml:1", "a map of variables"),
     ];
     for (name, bytes, place, words) in table {

@@ -69,6 +69,7 @@ fn a_provider_brings_its_api_and_its_sdks_path_but_never_a_key() {
         ("provider: anthropic", "http://gw", Api::Anthropic, "http://gw"),
         ("provider: azure, api: responses", "http://gw/openai", Api::Responses, "http://gw/openai/v1"),
         ("provider: azure", deployment, Api::Openai, deployment),
+        ("provider: gemini", "http://gw/v1beta", Api::Gemini, "http://gw/v1beta"),
         ("provider: groq", "http://gw/v1", Api::Openai, "http://gw/v1"),
         ("provider: Mistral", "http://gw/m", Api::Openai, "http://gw/m/v1"),
         ("provider: llama.cpp", "http://gw/v1", Api::Openai, "http://gw/v1"),
@@ -87,8 +88,7 @@ fn a_pasted_request_path_is_refused_with_the_part_to_remove() {
         ("responses", "/v1", "/responses"),
         ("anthropic", "", "/v1/messages"),
         ("anthropic", "/a", "/v1"),
-        ("gemini", "", "/v1beta"),
-        ("gemini", "/g", "/v1beta/models/m:generateContent"),
+        ("gemini", "/v1beta", "/models/m:generateContent"),
         ("bedrock", "", "/model/m/converse"),
     ] {
         lab(&format!("api: {api}, base_url: 'http://gw{kept}{surplus}'"))

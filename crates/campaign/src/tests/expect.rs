@@ -138,3 +138,9 @@ fn a_value_must_serve_versions_that_differ_in_type() {
     assert_eq!(versions("310.50").load().plan.cases[0].expect["n"], "310.50");
     versions("310,50").assert_refused("c.csv:2", "write `310.5`");
 }
+
+#[test]
+fn a_field_of_an_object_that_declares_none_may_expect_any_value() {
+    let plan = Project::new("cases: [{expect: {a: 1, b: text}}]").load().plan;
+    assert_eq!(serde_json::to_string(&plan.cases[0].expect).unwrap(), r#"{"a":1,"b":"text"}"#);
+}

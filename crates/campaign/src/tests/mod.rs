@@ -8,6 +8,7 @@ mod endpoints;
 mod expect;
 mod grading;
 mod schemas;
+mod strict;
 
 use std::{fs, path::Path};
 

@@ -1,0 +1,120 @@
+//! What a provider would reject or ignore of the schemas and modes that it is sent. Nothing is changed.
+
+mod features;
+mod graph;
+mod modes;
+mod rules;
+
+use std::collections::{BTreeMap, HashMap};
+
+use probity_domain::{Api, Mode, Plan, Provider, text::count};
+
+use self::{
+    features::Finding,
+    graph::Graph,
+    rules::{Effect, Rule},
+};
+use super::LoadedSchema;
+use crate::{built_in::dialect, error::quoted, source::Place};
+
+/// For each keyword, schema and provider.
+const MAX_PLACES: usize = 20;
+
+#[derive(Default)]
+pub(crate) struct StrictMode {
+    /// One for each finding.
+    pub lints: Vec<String>,
+    /// One for each model that would be refused. It sums up, so that `check` says nothing twice.
+    pub warnings: Vec<String>,
+}
+
+impl StrictMode {
+    pub(crate) fn review(plan: &Plan, places: &[Place], schemas: &[LoadedSchema]) -> Self {
+        let mut review = Self::default();
+        let mut rejections = HashMap::new();
+        for (model, place) in plan.models.iter().zip(places) {
+            let Some(provider) = whose_rules(dialect(&plan.endpoints[model.endpoint])) else { continue };
+            let mut causes = Vec::new();
+            for gap in modes::gaps(provider, model) {
+                let (name, mode) = (quoted(&model.name), model.mode);
+                review.lints.push(place.warning(format!("{name} in `{mode}` mode: {}", gap.words)));
+                causes.extend(gap.is_rejected.then(|| "its mode".to_owned()));
+            }
+            if model.mode.sends_schema() && causes.is_empty() {
+                let rules = || rules::of(provider).iter().collect::<Vec<_>>();
+                let rejected = rejections
+                    .entry((provider, None))
+                    .or_insert_with(|| review.schemas(provider, &rules(), schemas));
+                causes.extend(rejected.iter().cloned());
+                if model.mode == Mode::Tool && !rules().contains(&&rules::OBJECT_AT_ROOT) {
+                    let rejected = rejections.entry((provider, Some(Mode::Tool)));
+                    let rules = [&rules::OBJECT_AS_ARGUMENTS];
+                    causes.extend(
+                        rejected.or_insert_with(|| review.schemas(provider, &rules, schemas)).iter().cloned(),
+                    );
+                }
+            }
+            if !causes.is_empty() {
+                review.warnings.push(place.warning(format!(
+                    "{provider} is likely to refuse {} (`probity check` has the details), for {}",
+                    quoted(&model.name),
+                    causes.join("; "),
+                )));
+            }
+        }
+        review
+    }
+
+    /// Adds the lints, and names what would be rejected in each schema.
+    fn schemas(&mut self, provider: Provider, rules: &[&Rule], schemas: &[LoadedSchema]) -> Vec<String> {
+        let mut causes = Vec::new();
+        for schema in schemas {
+            let (graph, mut rejected) = (Graph::of(&schema.version.document), Vec::new());
+            for rule in rules {
+                let mut by_keyword = BTreeMap::<_, Vec<_>>::new();
+                for finding in rule.feature.find(&graph) {
+                    by_keyword.entry(finding.keyword).or_default().push(finding);
+                }
+                for (keyword, findings) in by_keyword {
+                    self.list(schema, provider, rule, &findings);
+                    if rule.effect == Effect::Rejects && !rejected.contains(&quoted(keyword)) {
+                        rejected.push(quoted(keyword));
+                    }
+                }
+            }
+            let name = quoted(&schema.version.name);
+            causes
+                .extend((!rejected.is_empty()).then(|| format!("{} in schema {name}", rejected.join(", "))));
+        }
+        causes
+    }
+
+    fn list(&mut self, schema: &LoadedSchema, provider: Provider, rule: &Rule, findings: &[Finding]) {
+        let unlisted = findings.len().saturating_sub(MAX_PLACES) as u64;
+        for (position, Finding { pointer, keyword, what }) in findings.iter().take(MAX_PLACES).enumerate() {
+            let is_last = unlisted > 0 && position + 1 == MAX_PLACES;
+            let more =
+                if is_last { format!(" and at {}", count(unlisted, "other place")) } else { String::new() };
+            let at = schema.bundle.locate(pointer).near(keyword).key_place();
+            self.lints.push(at.warning(format!(
+                "schema {}: {provider} {} {what} at {}{more}{}; {}",
+                quoted(&schema.version.name),
+                rule.effect.verb(),
+                quoted(&format!("#{pointer}")),
+                if rule.is_verified { "" } else { " (unverified)" },
+                rule.advice,
+            )));
+        }
+    }
+}
+
+/// Any server may speak Chat Completions, so that API alone says nothing.
+fn whose_rules((api, provider): (Option<Api>, Option<Provider>)) -> Option<Provider> {
+    provider.or(match api? {
+        Api::Openai => None,
+        Api::Responses => Some(Provider::Openai),
+        Api::Anthropic => Some(Provider::Anthropic),
+        Api::Gemini => Some(Provider::Gemini),
+        Api::Bedrock => Some(Provider::Bedrock),
+    })
+}
