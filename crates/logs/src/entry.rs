@@ -4,9 +4,9 @@ use jiff::Timestamp;
 use probity_domain::{Answer, Fault, FaultKind};
 use serde_json::{Map, Value};
 
-use crate::MAX_RECORD_BYTES;
+use crate::{MAX_RECORD_BYTES, time};
 
-/// One record of a log.
+/// One call in a log.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Entry {
     /// Where the record starts, from 1.
@@ -28,7 +28,7 @@ pub struct Entry {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Unusable {
     pub fault: Fault,
-    /// False for a well-formed record of a request that failed, expired or was cancelled.
+    /// False for a well-formed record of a request that failed, or whose answer the log does not hold intact.
     pub is_bad_line: bool,
 }
 
@@ -54,6 +54,14 @@ impl Entry {
 
     pub(crate) fn too_long(line: u64) -> Self {
         Self::bad(line, format!("the record is over the limit of {} MiB", MAX_RECORD_BYTES >> 20))
+    }
+
+    /// With its logged time. One that cannot be read makes it a bad line.
+    pub(crate) fn at(self, time: Option<String>) -> Self {
+        match time.map(|time| time::parse(&time)).transpose() {
+            Ok(time) => Self { time, ..self },
+            Err(cause) => self.spoiled_by(Some(cause)),
+        }
     }
 
     /// The entry as a bad line if there is a cause. What could be read of it stays, to place it in its cell.

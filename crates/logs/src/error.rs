@@ -7,6 +7,8 @@ pub enum LogError {
     Io(#[from] io::Error),
     #[error("the log holds no record; give a file with one logged answer on each line")]
     Empty,
+    #[error("the log holds spans or observations, but no model call; export those of the calls themselves")]
+    NoModelCall,
     #[error("the log is {kind}; {fix}")]
     NotText { kind: &'static str, fix: &'static str },
     #[error(
@@ -21,6 +23,10 @@ pub enum LogError {
          use `probity export --format jsonl`"
     )]
     ExportedCsv,
+    #[error(
+        "the log is Langfuse's CSV export, whose rows are not all answers; export it as JSON or JSON Lines"
+    )]
+    LangfuseCsv,
     #[error(
         "the JSON array is broken on line {line} ({cause}), and the records after that cannot be told \
          apart; mend it, or write each record on a line of its own"

@@ -1,59 +1,119 @@
 //! Tells the format of one JSON record by its keys, and reads it.
 
 mod anthropic_batch;
+mod attributes;
+mod captured;
 pub mod export;
 pub mod key;
+mod langfuse;
+mod litellm;
 mod openai_batch;
+mod otel;
 pub mod plain;
 mod reply;
 
 use probity_provider::Json;
 
-use crate::Entry;
+use crate::{Entry, twins::Sighting};
 
 /// A record's top level, split once.
-pub struct Members<'a>(Vec<(Vec<u8>, Json<'a>)>);
+pub struct Members<'a> {
+    whole: Json<'a>,
+    each: Vec<(Vec<u8>, Json<'a>)>,
+}
 
 /// `None` if the record is not in this format. Plain records are what no other format claims.
-type Format = fn(u64, &Members) -> Option<Entry>;
-const FORMATS: [Format; 3] = [export::read, openai_batch::read, anthropic_batch::read];
+type Format<T> = fn(u64, &Members) -> Option<T>;
+const FORMATS: [Format<Entry>; 3] = [export::read, openai_batch::read, anthropic_batch::read];
+/// A record of these holds any number of model calls, or none.
+const TRACES: [Format<Vec<Sighting>>; 5] =
+    [otel::read_batch, langfuse::read, litellm::read, otel::read_flat, page];
 
-pub fn read(line: u64, json: Json) -> Entry {
+pub fn read(line: u64, json: Json) -> Vec<Sighting> {
     if !json.is_object() {
-        return Entry::bad(line, r#"the record is not a JSON object; write it as {"output": "…"}"#);
+        return vec![
+            Entry::bad(line, r#"the record is not a JSON object; write it as {"output": "…"}"#).into(),
+        ];
     }
     let members = Members::of(json);
-    match FORMATS.iter().find_map(|format| format(line, &members)) {
-        Some(entry) => entry,
-        None if reply::is_one(&members) => reply::read(line, 200, json),
-        None => plain::read(line, &members),
-    }
+    known(line, &members).unwrap_or_else(|| vec![plain::read(line, &members).into()])
 }
 
 /// Whether this is a record of some format, and not just any JSON.
 pub fn is_record(json: Json) -> bool {
     let members = Members::of(json);
-    members.0.iter().any(|(name, _)| name.eq_ignore_ascii_case(b"output"))
-        || reply::is_one(&members)
-        || FORMATS.iter().any(|format| format(0, &members).is_some())
+    members.has_output() || known(0, &members).is_some()
+}
+
+fn known(line: u64, record: &Members) -> Option<Vec<Sighting>> {
+    let entry = FORMATS.iter().find_map(|format| format(line, record));
+    match entry.or_else(|| reply::is_one(record).then(|| reply::read(line, 200, record.whole))) {
+        Some(entry) => Some(vec![entry.into()]),
+        None => TRACES.iter().find_map(|format| format(line, record)),
+    }
+}
+
+/// A page of Langfuse's or LiteLLM's API.
+fn page(line: u64, page: &Members) -> Option<Vec<Sighting>> {
+    let rows = page.find("data").filter(|data| data.is_array() && !page.has_output())?;
+    let read = |line, row| {
+        let row = Members::of(row);
+        langfuse::read(line, &row).or_else(|| litellm::read(line, &row))
+    };
+    match rows.items().next() {
+        Some(first) => drop(read(line, first)?),
+        None => drop(page.find("meta").or(page.find("total"))?),
+    }
+    let mut lines = LineCounter::new(line, page.whole);
+    let unknown = |line| vec![Entry::bad(line, "an item of `data` is no observation or spend log").into()];
+    let rows = rows.items().map(|row| (lines.line_of(row), row));
+    Some(rows.flat_map(|(line, row)| read(line, row).unwrap_or_else(|| unknown(line))).collect())
 }
 
 impl<'a> Members<'a> {
-    fn of(json: Json<'a>) -> Self {
-        Self(json.members().map(|(name, value)| (name.content(), value)).collect())
+    fn of(whole: Json<'a>) -> Self {
+        Self { whole, each: whole.members().map(|(name, value)| (name.content(), value)).collect() }
     }
 
     fn find(&self, name: &str) -> Option<Json<'a>> {
-        self.0.iter().find(|(key, _)| key == name.as_bytes()).map(|(_, value)| *value)
+        self.each.iter().find(|(key, _)| key == name.as_bytes()).map(|(_, value)| *value)
     }
 
     fn get(&self, name: &str) -> Json<'a> {
         self.find(name).unwrap_or_default()
     }
 
+    /// The first of these that is not null.
+    fn first_of(&self, names: &[&str]) -> Json<'a> {
+        names.iter().map(|name| self.get(name)).find(|value| !value.is_null()).unwrap_or_default()
+    }
+
+    fn has_output(&self) -> bool {
+        self.each.iter().any(|(name, _)| name.eq_ignore_ascii_case(b"output"))
+    }
+
     /// The id of a batch's request, unless the record is a plain one that kept it.
     fn custom_id(&self) -> Option<Json<'a>> {
-        self.find("custom_id")
-            .filter(|_| !self.0.iter().any(|(name, _)| name.eq_ignore_ascii_case(b"output")))
+        self.find("custom_id").filter(|_| !self.has_output())
+    }
+}
+
+/// Finds the lines of a record's parts, taken in their order.
+struct LineCounter<'a> {
+    line: u64,
+    rest: &'a [u8],
+}
+
+impl<'a> LineCounter<'a> {
+    fn new(line: u64, record: Json<'a>) -> Self {
+        Self { line, rest: record.raw() }
+    }
+
+    fn line_of(&mut self, part: Json) -> u64 {
+        let offset = part.raw().as_ptr().addr().saturating_sub(self.rest.as_ptr().addr());
+        let (passed, rest) = self.rest.split_at(offset.min(self.rest.len()));
+        self.line += memchr::memchr_iter(b'\n', passed).count() as u64;
+        self.rest = rest;
+        self.line
     }
 }

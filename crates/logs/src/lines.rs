@@ -3,9 +3,9 @@
 use probity_provider::Json;
 use serde::de::IgnoredAny;
 
-use crate::{Entry, LogError, format, window::Window};
+use crate::{Entry, LogError, format, twins::Sighting, window::Window};
 
-pub fn next(window: &mut Window) -> Result<Option<Entry>, LogError> {
+pub fn next(window: &mut Window) -> Result<Option<Vec<Sighting>>, LogError> {
     loop {
         let line = window.line;
         let length = match window.line_length()? {
@@ -13,18 +13,18 @@ pub fn next(window: &mut Window) -> Result<Option<Entry>, LogError> {
             Some(length) => length,
             None => {
                 window.skip_line()?;
-                return Ok(Some(Entry::too_long(line)));
+                return Ok(Some(vec![Entry::too_long(line).into()]));
             }
         };
-        let entry = entry(line, &window.ahead()[..length]);
+        let record = record(line, &window.ahead()[..length]);
         window.consume(length);
-        if entry.is_some() {
-            return Ok(entry);
+        if record.is_some() {
+            return Ok(record);
         }
     }
 }
 
-fn entry(line: u64, bytes: &[u8]) -> Option<Entry> {
+fn record(line: u64, bytes: &[u8]) -> Option<Vec<Sighting>> {
     // Files that were joined end to end keep their byte order marks, and DOS ends a file with Ctrl-Z.
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_end();
     if matches!(bytes, b"" | b"\x1a") {
@@ -39,7 +39,8 @@ fn entry(line: u64, bytes: &[u8]) -> Option<Entry> {
             let near =
                 bytes.iter().skip(error.column().saturating_sub(16)).take(32).copied().collect::<Vec<_>>();
             let near = String::from_utf8_lossy(&near);
-            Entry::bad(line, format!("{} at column {}, near `{near}`", broken(&error), error.column()))
+            let cause = format!("{} at column {}, near `{near}`", broken(&error), error.column());
+            vec![Entry::bad(line, cause).into()]
         }
     })
 }

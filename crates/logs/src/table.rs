@@ -36,6 +36,10 @@ impl Table {
         if export::MARKS.iter().all(|mark| header.names.iter().any(|name| name == mark)) {
             return Err(LogError::ExportedCsv);
         }
+        let has = |names: &[&str]| header.names.iter().any(|name| names.contains(&name.as_str()));
+        if has(&["type"]) && has(&["trace_id", "traceId"]) && has(&["start_time", "startTime"]) {
+            return Err(LogError::LangfuseCsv);
+        }
         let mut names = header.names.clone();
         names.truncate(names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1));
         let shouts = !names.iter().any(|name| name == "output");

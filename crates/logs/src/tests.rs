@@ -4,6 +4,7 @@ mod batches;
 mod json;
 mod tables;
 mod times;
+mod traces;
 
 use std::io::{self, Cursor};
 
@@ -38,7 +39,8 @@ fn cause(log: impl AsRef<[u8]>) -> String {
 
 #[test]
 fn an_unusable_log_is_refused_with_its_cause() {
-    let logs: [(&[u8], &str); 13] = [
+    let logs: [(&[u8], &str); 14] = [
+        (b"id,trace_id,type,start_time,output\n", "Langfuse"),
         (b"", "no record"),
         (b"\xef\xbb\xbf \r\n\n", "no record"),
         (b"[ ]", "no record"),

@@ -6,7 +6,7 @@ use probity_provider::Json;
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::Deserializer;
 
-use crate::{Entry, LogError, MAX_RECORD_BYTES, format, lines::broken, window::Window};
+use crate::{Entry, LogError, MAX_RECORD_BYTES, format, lines::broken, twins::Sighting, window::Window};
 
 #[derive(Default)]
 pub struct Values {
@@ -19,28 +19,28 @@ pub struct Values {
 }
 
 impl Values {
-    pub fn next(&mut self, window: &mut Window) -> Result<Option<Entry>, LogError> {
+    pub fn next(&mut self, window: &mut Window) -> Result<Option<Vec<Sighting>>, LogError> {
         if !self.skip_punctuation(window)? {
             return Ok(None);
         }
         let line = window.line;
         let read = match length(window)? {
             Some(Ok(length)) => {
-                let entry = format::read(line, Json::beginning(&window.ahead()[..length]));
+                let record = format::read(line, Json::beginning(&window.ahead()[..length]));
                 window.consume(length);
-                Ok(entry)
+                Ok(record)
             }
             Some(Err(error)) => Err(error),
             None => IgnoredAny::deserialize(&mut Deserializer::from_reader(&mut *window))
-                .map(|_| Entry::too_long(line)),
+                .map(|_| vec![Entry::too_long(line).into()]),
         };
         match read {
-            Ok(entry) => {
+            Ok(record) => {
                 self.shares_line = true;
-                Ok(Some(entry))
+                Ok(Some(record))
             }
             Err(error) if error.is_io() => Err(io::Error::from(error).into()),
-            Err(error) => self.recover(window, line, &error).map(Some),
+            Err(error) => self.recover(window, line, &error).map(|entry| Some(vec![entry.into()])),
         }
     }
 

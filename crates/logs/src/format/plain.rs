@@ -10,7 +10,7 @@ use crate::{Entry, Unusable, time};
 pub fn read(line: u64, members: &Members) -> Entry {
     let mut record = Record::new(line);
     let shouts = members.find("output").is_none();
-    for (name, value) in &members.0 {
+    for (name, value) in &members.each {
         match str::from_utf8(name).map(Key::of) {
             Ok(key) => record.set(if shouts { key.in_lower_case() } else { key }, Field::Json(*value)),
             Err(_) => record.spoil("a key is not valid UTF-8; save the log as UTF-8".to_owned()),
@@ -190,7 +190,7 @@ fn no_output(variables: &Map<String, Value>) -> String {
     format!("`output` is missing or null{others}; put the model's text there")
 }
 
-fn answer(mut text: Vec<u8>, finish_reason: Option<String>) -> Result<Answer, Unusable> {
+pub fn answer(mut text: Vec<u8>, finish_reason: Option<String>) -> Result<Answer, Unusable> {
     let finish = match finish_reason.as_deref().unwrap_or_default().to_ascii_lowercase().as_str() {
         reason @ ("error" | "abort" | "aborted" | "insufficient_system_resource") => {
             let words = format!("the provider gave up, with finish reason `{reason}`");

@@ -3,7 +3,7 @@
 use probity_provider::{Json, read_stored};
 
 use super::Members;
-use crate::{Entry, Unusable, time};
+use crate::{Entry, Unusable};
 
 pub fn is_one(record: &Members) -> bool {
     let object = record.get("object");
@@ -23,6 +23,5 @@ pub fn read(line: u64, status: u16, body: Json) -> Entry {
     // Some servers write 0 for a time that they do not keep.
     let created =
         body.get("created").text().or_else(|| body.get("created_at").text()).filter(|time| time != "0");
-    let time = created.map(|created| time::parse(&created)).transpose();
-    Entry { id, model, time: time.clone().unwrap_or(None), ..Entry::of(line, answer) }.spoiled_by(time.err())
+    Entry { id, model, ..Entry::of(line, answer) }.at(created)
 }

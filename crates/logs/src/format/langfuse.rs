@@ -1,0 +1,50 @@
+//! An observation of Langfuse's, from a blob export (snake case) or its API (camel case).
+
+use probity_provider::Json;
+
+use super::{
+    Members,
+    captured::{self, CACHED, unmeasured},
+    plain,
+};
+use crate::{
+    Entry,
+    twins::{Sighting, Source},
+};
+
+const OTHER_TYPES: [&str; 9] =
+    ["SPAN", "EVENT", "AGENT", "TOOL", "CHAIN", "RETRIEVER", "EVALUATOR", "EMBEDDING", "GUARDRAIL"];
+
+pub fn read(line: u64, record: &Members) -> Option<Vec<Sighting>> {
+    ["traceId", "trace_id", "startTime", "start_time"].iter().find_map(|name| record.find(name))?;
+    match record.get("type").text()?.as_str() {
+        "GENERATION" => Some(vec![generation(line, record)]),
+        other => OTHER_TYPES.contains(&other).then(Vec::new),
+    }
+}
+
+fn generation(line: u64, record: &Members) -> Sighting {
+    let (output, metadata) = (record.get("output").content(), record.get("metadata").content());
+    let mut lacks_output = false;
+    let answer = if record.get("level").is("ERROR") {
+        captured::failed(record.first_of(&["statusMessage", "status_message"]).text())
+    } else if Json::whole(&metadata).get("cache_hit").content().eq_ignore_ascii_case(b"true") {
+        Err(unmeasured(CACHED))
+    } else if matches!(&output[..], b"" | b"null") {
+        lacks_output = true;
+        Err(unmeasured("the generation has no `output`; export it with its input and output fields"))
+    } else {
+        captured::answer(output)
+    };
+    let version = plain::name(record.first_of(&["promptVersion", "prompt_version"]));
+    let prompt = plain::name(record.first_of(&["promptName", "prompt_name"]));
+    let entry = Entry {
+        id: plain::name(record.get("id")),
+        model: plain::name(record.first_of(&["provided_model_name", "providedModelName", "model"])),
+        prompt: prompt.map(|name| version.map_or(name.clone(), |version| format!("{name} v{version}"))),
+        ..Entry::of(line, answer)
+    };
+    let entry = entry.at(record.first_of(&["startTime", "start_time"]).text());
+    let trace = record.first_of(&["traceId", "trace_id"]).text();
+    Sighting::of_call(entry, Source::Observation, trace, lacks_output)
+}
