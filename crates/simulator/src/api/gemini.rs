@@ -113,7 +113,9 @@ struct Content {
 }
 
 fn model(path: &str) -> Option<&str> {
-    path.strip_prefix("/v1beta/models/")?.strip_suffix(":generateContent")
+    let versioned =
+        ["/v1/models/", "/v1beta/models/"].into_iter().find_map(|prefix| path.strip_prefix(prefix));
+    versioned?.strip_suffix(":generateContent")
 }
 
 fn quota_details(admission: &Admission) -> Vec<Value> {
