@@ -61,7 +61,7 @@ fn page(line: u64, page: &Members) -> Option<Vec<Sighting>> {
         langfuse::read(line, &row).or_else(|| litellm::read(line, &row))
     };
     match rows.items().next() {
-        Some(first) => drop(read(line, first)?),
+        Some(_) => drop(rows.items().find_map(|row| read(line, row))?),
         None => drop(page.find("meta").or(page.find("total"))?),
     }
     let mut lines = LineCounter::new(line, page.whole);

@@ -16,8 +16,14 @@ const OTHER_TYPES: [&str; 9] =
     ["SPAN", "EVENT", "AGENT", "TOOL", "CHAIN", "RETRIEVER", "EVALUATOR", "EMBEDDING", "GUARDRAIL"];
 
 pub fn read(line: u64, record: &Members) -> Option<Vec<Sighting>> {
-    ["traceId", "trace_id", "startTime", "start_time"].iter().find_map(|name| record.find(name))?;
-    match record.get("type").text()?.as_str() {
+    let marks = ["traceId", "trace_id", "startTime", "start_time"];
+    let kind = match marks.iter().filter_map(|name| record.find(name)).count() {
+        0 => return None,
+        // A plain record may have one such key, and a `type` of its own such as `event`.
+        1 => record.get("type").text()?,
+        _ => record.get("type").text()?.to_uppercase(),
+    };
+    match kind.as_str() {
         "GENERATION" => Some(vec![generation(line, record)]),
         other => OTHER_TYPES.contains(&other).then(Vec::new),
     }

@@ -19,6 +19,8 @@ const MODEL_CALLS: [&str; 6] = [
     "generate_content",
     "generate_content_stream",
 ];
+/// These return a reply that an earlier call made.
+const REREADS: [&str; 4] = ["get", "retrieve", "cancel", "list"];
 const NOT_STORED: &str = "the row holds no response; for spend logs, set `store_prompts_in_spend_logs`";
 
 pub fn read(line: u64, row: &Members) -> Option<Vec<Sighting>> {
@@ -28,7 +30,8 @@ pub fn read(line: u64, row: &Members) -> Option<Vec<Sighting>> {
     // A call that the proxy refuses has no type, and one that it passes through may be anything.
     let is_model_call = row.get("call_type").text().is_none_or(|kind| {
         MODEL_CALLS.iter().any(|call| matches!(kind.strip_suffix(call), Some("" | "a")))
-            || kind.contains("through") && captured::wrapped(Json::whole(&response)).is_some()
+            || !REREADS.iter().any(|verb| kind.contains(verb))
+                && captured::wrapped(Json::whole(&response)).is_some()
     });
     if !is_model_call {
         return Some(Vec::new());

@@ -84,6 +84,8 @@ fn every_form_gives_the_answer_with_its_id_model_and_time() {
         json!({"id": "c", "type": "GENERATION", "start_time": "2026-03-01 12:00:00.000000",
             "provided_model_name": "m", "output": text(completion("A"))}),
         payload(completion("A")),
+        with(payload(completion("A")), json!({"call_type": "pass_through_endpoint"})),
+        with(generation("c", completion("A")), json!({"type": "generation"})),
         payload(json!({"object": "text_completion", "choices": [{"text": "A"}]})),
         json!({"data": [{"request_id": "c", "call_type": "completion", "startTime": NOON, "model": "m",
             "cache_hit": "False", "response": text(completion("A"))}]}),
@@ -204,11 +206,12 @@ fn what_is_no_model_call_is_not_counted() {
         json!({"context": {"span_id": "0x1"}, "attributes": {"http.route": "/"}}),
         with(generation("s", json!("A")), json!({"type": "SPAN"})),
         with(payload(json!({"data": []})), json!({"call_type": "aembedding"})),
+        with(payload(completion("A")), json!({"call_type": "aget_responses"})),
         json!({"data": [], "meta": {}}),
     ]);
     assert!(matches!(read(Cursor::new(others.clone())), Err(LogError::NoModelCall)));
     let calls = spans(&[span("b", "chat", saying("B")), span("c", "chat", saying("C"))]);
-    assert_eq!(outline(others + &calls.to_string()), "6:B 6:C");
+    assert_eq!(outline(others + &calls.to_string()), "7:B 7:C");
 }
 
 #[test]
@@ -227,5 +230,5 @@ fn a_call_that_is_logged_twice_counts_once() {
 #[test]
 fn a_call_inside_a_page_has_its_own_line() {
     let (first, second) = (generation("a", json!("A")), generation("b", json!("B")));
-    assert_eq!(outline(format!("{{\n\"data\": [\n{first},\n7,\n{second}\n]}}")), "3:A 4! 5:B");
+    assert_eq!(outline(format!("{{\n\"data\": [\n7,\n{first},\n{second}\n]}}")), "3! 4:A 5:B");
 }
