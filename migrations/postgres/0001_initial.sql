@@ -37,6 +37,8 @@ CREATE TABLE cells (
     unmeasured     BIGINT NOT NULL,
     redrawn        BIGINT NOT NULL,
     replayed       BIGINT NOT NULL,
+    method         TEXT NOT NULL,
+    stopped_early  BIGINT NOT NULL,
     progress       TEXT NOT NULL,
     PRIMARY KEY (run_id, cell)
 );
@@ -184,9 +186,27 @@ CREATE TABLE workers (
     profile TEXT NOT NULL
 );
 
--- Campaigns that were applied to a server.
+-- Campaigns that were applied to a server. `due_at` is the earliest of the times in `state`.
 CREATE TABLE campaigns (
-    name       TEXT PRIMARY KEY,
-    plan_id    TEXT NOT NULL REFERENCES plans,
-    applied_at BIGINT NOT NULL
+    name    TEXT PRIMARY KEY,
+    plan_id TEXT NOT NULL REFERENCES plans,
+    due_at  BIGINT,
+    state   TEXT NOT NULL
 );
+
+-- What is remembered of a model or a series in order to notice a change.
+CREATE TABLE memories (
+    subject BIGINT PRIMARY KEY,
+    memory  TEXT NOT NULL
+);
+
+-- Also the outbox: `deliver_at` is when a webhook is next tried, until it is delivered or given up.
+CREATE TABLE events (
+    id         BIGINT PRIMARY KEY,
+    campaign   TEXT NOT NULL,
+    event      TEXT NOT NULL,
+    deliver_at BIGINT,
+    deliveries BIGINT NOT NULL
+);
+CREATE INDEX events_by_campaign ON events (campaign, id);
+CREATE INDEX events_to_deliver ON events (deliver_at) WHERE deliver_at IS NOT NULL;

@@ -37,6 +37,8 @@ CREATE TABLE cells (
     unmeasured     INTEGER NOT NULL,
     redrawn        INTEGER NOT NULL,
     replayed       INTEGER NOT NULL,
+    method         TEXT NOT NULL,
+    stopped_early  INTEGER NOT NULL,
     progress       TEXT NOT NULL,
     PRIMARY KEY (run_id, cell)
 ) STRICT, WITHOUT ROWID;
@@ -184,9 +186,27 @@ CREATE TABLE workers (
     profile TEXT NOT NULL
 ) STRICT;
 
--- Campaigns that were applied to a server.
+-- Campaigns that were applied to a server. `due_at` is the earliest of the times in `state`.
 CREATE TABLE campaigns (
-    name       TEXT PRIMARY KEY,
-    plan_id    TEXT NOT NULL REFERENCES plans,
-    applied_at INTEGER NOT NULL
+    name    TEXT PRIMARY KEY,
+    plan_id TEXT NOT NULL REFERENCES plans,
+    due_at  INTEGER,
+    state   TEXT NOT NULL
 ) STRICT;
+
+-- What is remembered of a model or a series in order to notice a change.
+CREATE TABLE memories (
+    subject INTEGER PRIMARY KEY,
+    memory  TEXT NOT NULL
+) STRICT;
+
+-- Also the outbox: `deliver_at` is when a webhook is next tried, until it is delivered or given up.
+CREATE TABLE events (
+    id         INTEGER PRIMARY KEY,
+    campaign   TEXT NOT NULL,
+    event      TEXT NOT NULL,
+    deliver_at INTEGER,
+    deliveries INTEGER NOT NULL
+) STRICT;
+CREATE INDEX events_by_campaign ON events (campaign, id);
+CREATE INDEX events_to_deliver ON events (deliver_at) WHERE deliver_at IS NOT NULL;

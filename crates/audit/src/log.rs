@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use probity_campaign::{Grading, LoggedExpectations, respell_variables};
 use probity_domain::{
-    Case, CellLabel, CellProgress, Fault, FaultKind, Mode, Outline, Plan, RunId, RunKind, cases_fingerprint,
-    graded_revision, short_hash, text,
+    Case, CellLabel, CellProgress, Counts, Fault, FaultKind, Mode, Outline, Plan, RunId, RunKind,
+    cases_fingerprint, graded_revision, short_hash, text,
 };
 use probity_logs::{Entry, Log, Unusable};
 use probity_store::Store;
@@ -145,10 +145,11 @@ fn new_cell(
     [model, name, prompt]: [String; 3],
     schema: usize,
     cases: &str,
-) -> (CellLabel, CellProgress) {
+) -> (CellLabel, Counts, CellProgress) {
     let revision = graded_revision("log", &plan.schemas[schema], cases, &plan.accept, &plan.checks);
     (
         CellLabel { model, schema: name, prompt, mode: Mode::default(), revision },
+        Counts::default(),
         CellProgress { schema, ..CellProgress::default() },
     )
 }

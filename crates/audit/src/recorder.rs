@@ -86,6 +86,9 @@ impl Recorder {
             trials: 0,
             repair: 0,
             require,
+            stop_early: false,
+            schedule: None,
+            watch: None,
             budget,
             simulated: false,
         };
@@ -125,7 +128,7 @@ impl Recorder {
     pub fn cell(
         &mut self,
         names: [String; 3],
-        new: impl FnOnce(&Plan, [String; 3]) -> (CellLabel, CellProgress),
+        new: impl FnOnce(&Plan, [String; 3]) -> (CellLabel, Counts, CellProgress),
     ) -> Result<usize> {
         if let Some(position) = self.positions.get(&names) {
             return Ok(*position);
@@ -136,14 +139,9 @@ impl Recorder {
                  version; if it holds the prompt's text, rename it"
             )));
         }
-        let (label, progress) = new(&self.plan, names.clone());
+        let (label, counts, progress) = new(&self.plan, names.clone());
         self.positions.insert(names, self.cells.len());
-        self.cells.push(RunCell {
-            index: self.cells.len() as u32,
-            label,
-            counts: Counts::default(),
-            progress,
-        });
+        self.cells.push(RunCell { index: self.cells.len() as u32, label, counts, progress });
         Ok(self.cells.len() - 1)
     }
 

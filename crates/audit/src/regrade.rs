@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use probity_campaign::Grading;
 use probity_domain::{
-    CallFacts, Case, CellLabel, CellProgress, Fault, FaultKind, Outline, Run, RunCell, RunId, RunKind,
-    Status, cases_fingerprint, graded_revision,
+    CallFacts, Case, CellLabel, CellProgress, Counts, Fault, FaultKind, Outline, Run, RunCell, RunId,
+    RunKind, Status, cases_fingerprint, graded_revision,
 };
 use probity_store::{Findings, Store, TrialFilter, TrialRecord};
 
@@ -114,7 +114,15 @@ fn new_cells(recorder: &mut Recorder, old: &RunCell, all: &[RunCell], cases: &st
                 &plan.checks,
             );
             let progress = CellProgress { schema, greedy: old.progress.greedy, ..CellProgress::default() };
-            (CellLabel { schema: name, revision, ..old.label.clone() }, progress)
+            (
+                CellLabel { schema: name, revision, ..old.label.clone() },
+                Counts {
+                    method: old.counts.method,
+                    stopped_early: old.counts.stopped_early,
+                    ..Counts::default()
+                },
+                progress,
+            )
         })
     };
     chosen.map(cell).collect()
@@ -129,7 +137,7 @@ struct Listed {
 impl Listed {
     fn of(cases: &[Case]) -> Self {
         let by = |key: fn(&Case) -> String| cases.iter().map(|case| (key(case), case.clone())).collect();
-        Self { by_id: by(|case| case.id.clone()), by_input: by(input_of) }
+        Self { by_id: by(|case| case.id.clone()), by_input: by(Case::input) }
     }
 
     /// The case with the same input, as ids by position move when a file is edited. An answer is never
@@ -138,7 +146,7 @@ impl Listed {
         let namesake = self.by_id.get(&old.id);
         let has_same_input =
             |new: &&Case| old.variables.iter().all(|(name, value)| new.variables.get(name) == Some(value));
-        match (namesake.filter(has_same_input).or_else(|| self.by_input.get(&input_of(old))), namesake) {
+        match (namesake.filter(has_same_input).or_else(|| self.by_input.get(&old.input())), namesake) {
             (Some(new), _) => Ok(Case { id: old.id.clone(), ..new.clone() }),
             (None, None) => Ok(old.clone()),
             (None, Some(_)) => Err(AuditError::Refused(format!(
@@ -161,9 +169,4 @@ impl Listed {
         }
         case
     }
-}
-
-fn input_of(case: &Case) -> String {
-    let variables = case.variables.iter().filter(|(name, _)| *name != "id");
-    serde_json::to_string(&variables.collect::<std::collections::BTreeMap<_, _>>()).unwrap_or_default()
 }

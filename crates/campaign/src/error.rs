@@ -92,8 +92,3 @@ pub(crate) fn listed(names: &[&str]) -> String {
     let list = names.iter().take(SHOWN).map(|name| quoted(name)).collect::<Vec<_>>().join(", ");
     if names.len() > SHOWN { list + ", …" } else { list }
 }
-
-/// For a part of the campaign format that this build cannot honour, and so must not ignore.
-pub(crate) fn unsupported(what: &str, help: &str) -> CampaignError {
-    CampaignError::new(format!("{what} is not supported by this version of Probity"), help)
-}

@@ -9,12 +9,9 @@ use serde::{
 
 use crate::{
     conceal::names_a_secret,
-    error::{CampaignError, quoted, unsupported},
+    error::{CampaignError, quoted},
     expect::EXPECT,
 };
-
-/// Keys of the campaign format that this build cannot honour.
-const UNSUPPORTED_KEYS: &[&str] = &["stop_early", "schedule", "timezone", "watch"];
 
 /// The user's own JSON, which is taken from the document so that its numbers and key order survive.
 pub(crate) type Verbatim = IgnoredAny;
@@ -47,6 +44,11 @@ pub(crate) struct CampaignFile {
     #[serde(default)]
     pub budget: BudgetEntry,
     pub draft: Option<String>,
+    #[serde(default)]
+    pub stop_early: bool,
+    pub schedule: Option<String>,
+    pub timezone: Option<String>,
+    pub watch: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -124,9 +126,6 @@ pub(crate) struct BudgetEntry {
 
 /// A better answer than "unknown key" for a key that is not among `expected`, where there is one.
 pub(crate) fn refused_key(key: &str, expected: &[&str]) -> Option<CampaignError> {
-    if UNSUPPORTED_KEYS.contains(&key) {
-        return Some(unsupported(&quoted(key), "remove it; a run would not honour it"));
-    }
     if key == EXPECT {
         return Some(CampaignError::new("`expect` belongs to a case", "move it into an entry of `cases`"));
     }

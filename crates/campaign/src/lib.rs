@@ -26,6 +26,7 @@ mod sampling;
 mod schema;
 mod source;
 mod submitted;
+mod timing;
 mod values;
 
 use std::path::Path;
@@ -106,6 +107,9 @@ pub fn load(path: &Path, overrides: &Overrides, env: Env) -> Result<Campaign> {
         trials,
         repair: sampling::repair(&file, root)?,
         require: sampling::reachable_require(&file, overrides, trials, root)?,
+        stop_early: sampling::stop_early(&file, overrides, root)?,
+        schedule: timing::schedule(&file, root)?,
+        watch: timing::interval(file.watch.as_deref(), "watch", root)?,
         budget: sampling::budget(&file.budget, &models, root.near("budget"))?,
         endpoints: models.endpoints,
         models: models.models,

@@ -4,7 +4,7 @@ use probity_domain::{
     Budget, Plan, Wrapping,
     text::{count, thousands},
 };
-use probity_stats::trials_to_reach;
+use probity_stats::{passes_to_stop, trials_to_reach};
 
 use crate::{
     Overrides,
@@ -77,7 +77,11 @@ pub(crate) fn reachable_require(
 ) -> Result<Option<f64>> {
     let setting = Setting { key: "require", root: overrides.require.is_none().then_some(root) };
     let Some(require) = require(file.require, overrides, Some(root))? else { return Ok(None) };
-    let needed = trials_to_reach(require, 1.0).unwrap_or(u64::MAX);
+    let needed = if file.stop_early {
+        passes_to_stop(require)
+    } else {
+        trials_to_reach(require, 1.0).unwrap_or(u64::MAX)
+    };
     if needed > trials.into() {
         let (planned, least) = (count(trials.into(), "trial"), thousands(needed));
         let fault =
@@ -90,6 +94,14 @@ pub(crate) fn reachable_require(
         return Err(setting.error(&fault, &help));
     }
     Ok(Some(require))
+}
+
+pub(crate) fn stop_early(file: &CampaignFile, overrides: &Overrides, root: Cursor) -> Result<bool> {
+    if file.stop_early && overrides.require.or(file.require).is_none() {
+        let help = "add the rate that a cell must reach, such as `require: 0.95`";
+        return Err(root.near("stop_early").error("`stop_early` needs `require`", help));
+    }
+    Ok(file.stop_early)
 }
 
 /// A value that comes from a flag or from the file.

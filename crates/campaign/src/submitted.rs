@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use probity_domain::{Plan, text::is_active};
+use probity_domain::{Plan, Schedule, text::is_active};
 use probity_grade::{Contract, Truth};
 use probity_prompt::Template;
 
@@ -24,6 +24,17 @@ pub fn check_submitted(plan: &Plan) -> Result<(), String> {
         (plan.repair <= Plan::MAX_REPAIRS, "`repair` is out of range"),
         (!plan.cases.is_empty() && !plan.accept.is_empty(), "`cases` or `accept` is empty"),
         (plan.require.is_none_or(|require| (0.0..1.0).contains(&require)), "`require` is out of range"),
+        (!plan.stop_early || plan.require.is_some(), "`stop_early` needs `require`"),
+        (
+            plan.schedule
+                .as_ref()
+                .is_none_or(|schedule| schedule.next(0, jiff::Timestamp::now().as_millisecond()).is_ok()),
+            "`schedule` cannot be used",
+        ),
+        (
+            plan.watch.is_none_or(|period| Schedule::Every(period).next(0, 0).is_ok()),
+            "`watch` is out of range",
+        ),
         (prices.all(is_amount) && plan.budget.cost.is_none_or(is_amount), "a price or budget is negative"),
         (plan.models.iter().all(|model| model.endpoint < plan.endpoints.len()), "a model has no endpoint"),
         (are_names([&plan.name]), "its name is not usable"),

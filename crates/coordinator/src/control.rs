@@ -1,9 +1,10 @@
 //! What users ask of runs: start, resume, stop.
 
 use probity_domain::{
-    Budget, CellLabel, CellProgress, Counts, CutShort, Health, Outline, Plan, Run, RunCell, RunId, RunKind,
-    RunProgress, Status,
+    Budget, CellLabel, CellProgress, Counts, CutShort, Health, Method, Outline, Plan, Run, RunCell, RunId,
+    RunKind, RunProgress, Status,
 };
+use probity_stats::StopRule;
 use probity_store::Transaction;
 
 use crate::{Coordinator, CoordinatorError, Result, serving::Offered};
@@ -12,7 +13,7 @@ impl Coordinator {
     /// Stores a new run of the plan. Its trials are dealt as workers ask for them.
     pub async fn start(&self, plan: &Plan) -> Result<RunId> {
         let mut transaction = self.store.write().await?;
-        let id = self.start_in(&mut transaction, plan).await?;
+        let id = start_run(&mut transaction, plan, RunKind::Probe, self.driver()).await?;
         transaction.commit().await?;
         Ok(id)
     }
@@ -33,43 +34,6 @@ impl Coordinator {
                 },
             )
             .collect()
-    }
-
-    /// Saves the plan under its name. Returns the run that it starts if it is new or changed.
-    pub async fn apply(&self, plan: &Plan) -> Result<Option<RunId>> {
-        let (id, mut transaction) = (plan.id(), self.store.write().await?);
-        if transaction.applied_plan(&plan.name).await?.as_ref() == Some(&id) {
-            return Ok(None);
-        }
-        let run = self.start_in(&mut transaction, plan).await?;
-        transaction.save_campaign(&plan.name, &id).await?;
-        transaction.commit().await?;
-        Ok(Some(run))
-    }
-
-    async fn start_in(&self, transaction: &mut Transaction, plan: &Plan) -> Result<RunId> {
-        let (id, now) = (transaction.new_run_id().await?, transaction.now());
-        let run = Run {
-            id,
-            kind: RunKind::Probe,
-            campaign: plan.name.clone(),
-            plan: transaction.save_plan(plan).await?,
-            status: Status::Running,
-            driver: self.driver.clone(),
-            started_at: now,
-            finished_at: None,
-            outline: Outline::of(plan, rand::random::<u32>().into()),
-            progress: RunProgress {
-                budget: plan.budget,
-                resumed_at: now,
-                seen_at: now,
-                health: vec![Health::default(); plan.models.len()],
-                ..RunProgress::default()
-            },
-        };
-        transaction.insert_run(&run, &cells_of(plan)).await?;
-        tracing::info!(run = %id, campaign = plan.name, trials = plan.planned_trials(), "a run started");
-        Ok(id)
     }
 
     /// Starts a new run of a stored run's plan, if the workers can serve it.
@@ -100,7 +64,7 @@ impl Coordinator {
         }
         let mut cells = transaction.cells(id).await?;
         for cell in &mut cells {
-            cell.counts.unmeasured = 0;
+            (cell.counts.unmeasured, cell.counts.stopped_early) = (0, false);
             (cell.progress.leased, cell.progress.rejections, cell.progress.stopped) = (0, 0, None);
         }
         let budget = match renew_budget {
@@ -127,7 +91,7 @@ impl Coordinator {
         let mut transaction = self.store.write().await?;
         let (mut run, now) = (existing(&mut transaction, id).await?, transaction.now());
         if run.status != Status::Running {
-            return Err(CoordinatorError::AlreadyOver(id, run.status));
+            return Err(CoordinatorError::AlreadyIs(id, run.status));
         }
         let ended = if run.status_at(now) == Status::Running { now } else { run.progress.seen_at };
         (run.status, run.finished_at) = (Status::Cancelled, Some(ended));
@@ -147,6 +111,39 @@ impl Coordinator {
         }
         Ok(transaction.commit().await?)
     }
+}
+
+pub(crate) async fn start_run(
+    transaction: &mut Transaction,
+    plan: &Plan,
+    kind: RunKind,
+    driver: Option<&str>,
+) -> probity_store::Result<RunId> {
+    let (id, now) = (transaction.new_run_id().await?, transaction.now());
+    let run = Run {
+        id,
+        kind,
+        campaign: plan.name.clone(),
+        plan: transaction.save_plan(plan).await?,
+        status: Status::Running,
+        driver: driver.map(str::to_owned),
+        started_at: now,
+        finished_at: None,
+        outline: Outline {
+            scheduled: plan.schedule.is_some() && driver.is_none(),
+            ..Outline::of(plan, rand::random::<u32>().into())
+        },
+        progress: RunProgress {
+            budget: plan.budget,
+            resumed_at: now,
+            seen_at: now,
+            health: vec![Health::default(); plan.models.len()],
+            ..RunProgress::default()
+        },
+    };
+    transaction.insert_run(&run, &cells_of(plan)).await?;
+    tracing::info!(run = %id, campaign = plan.name, %kind, trials = plan.planned_trials(), "a run started");
+    Ok(id)
 }
 
 async fn existing(transaction: &mut Transaction, id: RunId) -> Result<Run> {
@@ -169,10 +166,14 @@ fn cells_of(plan: &Plan) -> Vec<RunCell> {
             mode: plan.models[cell.model].mode,
             revision,
         },
-        counts: Counts::default(),
+        counts: Counts {
+            method: if plan.stop_early { Method::Sequential } else { Method::Wilson },
+            ..Counts::default()
+        },
         progress: CellProgress {
             model: cell.model,
             schema: cell.schema,
+            stop_rule: plan.stop_early.then(StopRule::default),
             greedy: plan.models[cell.model].is_greedy(),
             ..CellProgress::default()
         },

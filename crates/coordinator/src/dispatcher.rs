@@ -11,14 +11,14 @@ use probity_domain::{Assignment, CallResult, Checkin, Lease, Millis, WorkerProfi
 use probity_store::{Store, Transaction};
 use tokio::sync::{mpsc, oneshot};
 
-use crate::{CoordinatorError, Result, plans::Plans, round::Round};
+use crate::{CoordinatorError, Result, plans::Plans, round::Round, schedules};
 
 const CHECKINS_PER_ROUND: usize = 256;
-/// With no check-ins, a round still runs this often to expire leases and close runs.
-const IDLE_ROUND: Duration = Duration::from_secs(1);
+/// With no check-ins, a round still runs this often to start schedules, expire leases and close runs.
+const IDLE_ROUND: Duration = Duration::from_millis(500);
 /// A database that takes longer has stopped answering, and its connection is given up.
 const LONGEST_ROUND: Duration = Duration::from_secs(60);
-const SWEEP_EVERY_MS: Millis = 1_000;
+const SWEEP_EVERY_MS: Millis = 400;
 /// After its own start or a database outage, a coordinator gives workers this long to show that they
 /// are alive before it takes their leases: the silence was not theirs.
 const GRACE_MS: Millis = 2 * Lease::HEARTBEAT_MS as Millis;
@@ -121,6 +121,9 @@ impl Rounds {
             known.extend(profile.map(|profile| (profile, checkin)));
         }
 
+        if self.driver.is_none() && now >= self.sweep_at {
+            schedules::start_due(&mut transaction).await?;
+        }
         let mut round = Round::open(&mut transaction, self.driver.as_deref(), &mut self.plans).await?;
         round.record(known).await?;
         let may_expire = now >= *self.expire_from.get_or_insert(now + GRACE_MS);

@@ -8,7 +8,7 @@ pub enum CoordinatorError {
     #[error("there is no run {0}; `probity runs` lists them")]
     UnknownRun(RunId),
     #[error("run {0} is already {1}")]
-    AlreadyOver(RunId, Status),
+    AlreadyIs(RunId, Status),
     #[error(
         "no worker has the endpoint `{0}`. Start `probity worker` or `probity serve` with its key set and, unless \
          it is built in, with `--endpoints FILE`; the campaign file will do"
@@ -23,6 +23,8 @@ pub enum CoordinatorError {
     BelongsToServer(RunId),
     #[error("run {0} graded answers that were there already, so it has no calls to make")]
     MadeNoCalls(RunId),
+    #[error("no campaign `{0}` has been applied; `probity schedules` lists them")]
+    UnknownCampaign(String),
     #[error("this worker has not joined")]
     UnknownWorker,
     /// The transaction that this request shared with others failed. It can be sent again.
@@ -35,8 +37,10 @@ pub enum CoordinatorError {
 impl From<CoordinatorError> for tonic::Status {
     fn from(error: CoordinatorError) -> Self {
         let code = match error {
-            CoordinatorError::UnknownRun(_) | CoordinatorError::UnknownWorker => tonic::Code::NotFound,
-            CoordinatorError::AlreadyOver(..)
+            CoordinatorError::UnknownRun(_)
+            | CoordinatorError::UnknownCampaign(_)
+            | CoordinatorError::UnknownWorker => tonic::Code::NotFound,
+            CoordinatorError::AlreadyIs(..)
             | CoordinatorError::MadeNoCalls(_)
             | CoordinatorError::BelongsToServer(_)
             | CoordinatorError::NoWorker(_)

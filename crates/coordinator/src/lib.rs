@@ -9,6 +9,7 @@ mod health;
 mod plans;
 mod retry;
 mod round;
+mod schedules;
 mod serving;
 
 use probity_domain::{Assignment, Checkin, WorkerProfile};

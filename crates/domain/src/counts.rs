@@ -1,5 +1,5 @@
 pub use probity_stats::Bounds;
-use probity_stats::wilson;
+use probity_stats::{Sample, sequential, wilson};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -21,6 +21,9 @@ pub struct Counts {
     pub redrawn: u64,
     /// Replies that repeat an earlier reply's id and text, as a cache would.
     pub replayed: u64,
+    pub method: Method,
+    /// It was clearly above or below `require` before its last planned trial.
+    pub stopped_early: bool,
 }
 
 impl Counts {
@@ -47,7 +50,11 @@ impl Counts {
     }
 
     pub fn bounds(&self) -> Bounds {
-        wilson(self.passed, self.trials)
+        self.method.bounds(self.passed, self.trials)
+    }
+
+    pub fn sample(&self) -> Sample {
+        Sample { passed: self.passed, trials: self.trials }
     }
 
     /// Most replies are copies, so they are not as many samples as they seem.
@@ -71,25 +78,44 @@ impl Counts {
 
     /// The lower bound if every missed deadline was a runaway, and every unmeasured trial a failure.
     pub fn lower_at_worst(&self) -> f64 {
-        wilson(self.passed - self.redrawn, self.finished()).lower
+        self.method.bounds(self.passed - self.redrawn, self.finished()).lower
     }
 
     /// Why these counts cannot stand for a cell of `planned` trials, if they cannot.
     pub fn gap(&self, planned: u64, require: Option<f64>) -> Option<Gap> {
         // A rare missed deadline is the network's. Many would let a second draw hide a model's runaways.
-        let lower_if_failed = match (self.redrawn + self.unmeasured) * 20 > self.finished() {
+        let lower_if_failed = || match (self.redrawn + self.unmeasured) * 20 > self.finished() {
             true => self.lower_at_worst(),
-            false => wilson(self.passed, self.finished()).lower,
+            false => self.method.bounds(self.passed, self.finished()).lower,
         };
-        let lower = self.bounds().lower;
-        let overturned = |mark: &f64| lower >= *mark && lower_if_failed < *mark;
-        if self.finished() < planned {
+        let overturned = |mark: &f64| {
+            self.redrawn + self.unmeasured > 0 && self.bounds().lower >= *mark && lower_if_failed() < *mark
+        };
+        if self.finished() < planned && !self.stopped_early {
             Some(Gap::Unfinished)
         } else if self.unmeasured * 20 > self.finished() {
             Some(Gap::TooManyUnmeasured)
         } else {
             require.into_iter().chain([Verdict::Ship.floor()]).find(overturned).map(Gap::CouldOverturn)
         }
+    }
+}
+
+named_enum! {
+    /// How bounds are worked out.
+    #[derive(Default)]
+    pub enum Method {
+        /// For a number of trials that was fixed beforehand.
+        #[default]
+        Wilson,
+        /// Valid wherever the trials stop.
+        Sequential,
+    }
+}
+
+impl Method {
+    pub fn bounds(self, passed: u64, trials: u64) -> Bounds {
+        if self == Self::Wilson { wilson(passed, trials) } else { sequential(passed, trials) }
     }
 }
 

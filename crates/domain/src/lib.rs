@@ -2,9 +2,11 @@
 
 mod call;
 mod checks;
+mod comparison;
 mod counts;
 mod deal;
 mod endpoint;
+mod event;
 mod fingerprint;
 mod grade;
 mod insight;
@@ -16,14 +18,17 @@ mod report;
 mod revision;
 mod run;
 mod run_id;
+mod schedule;
 pub mod text;
 mod trial;
 
 pub use call::*;
 pub use checks::*;
+pub use comparison::*;
 pub use counts::*;
 pub use deal::*;
 pub use endpoint::*;
+pub use event::*;
 pub use fingerprint::short_hash;
 pub use grade::*;
 pub use insight::*;
@@ -35,6 +40,7 @@ pub use report::*;
 pub use revision::*;
 pub use run::*;
 pub use run_id::*;
+pub use schedule::*;
 pub use trial::*;
 
 /// Declares a fieldless enum whose variants have one snake_case name in JSON, SQL, gRPC and text.

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
-use crate::{Checks, Endpoint, Usage, Wrapping, fingerprint::fingerprint, named_enum};
+use crate::{Checks, Endpoint, Schedule, Usage, Wrapping, fingerprint::fingerprint, named_enum};
 
 /// A validated campaign with every file read in: all that a coordinator or a worker needs to run it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -25,7 +25,11 @@ pub struct Plan {
     /// The most repair calls after a failure, up to [`Plan::MAX_REPAIRS`].
     pub repair: u32,
     pub require: Option<f64>,
+    /// Stop each cell once it is clearly above or below `require`.
+    pub stop_early: bool,
     pub budget: Budget,
+    pub schedule: Option<Schedule>,
+    pub watch: Option<Duration>,
     /// The answers come from Probity's simulator, and every view must say so.
     pub simulated: bool,
 }
@@ -64,6 +68,16 @@ impl Plan {
 
     pub fn endpoint_of(&self, model: usize) -> &Endpoint {
         &self.endpoints[self.models[model].endpoint]
+    }
+
+    /// One call to each model, to see which version answers.
+    pub fn canary(&self) -> Self {
+        let (schemas, prompts, cases) =
+            (self.schemas[..1].to_vec(), self.prompts[..1].to_vec(), self.cases[..1].to_vec());
+        let (name, endpoints, models, simulated) =
+            (self.name.clone(), self.endpoints.clone(), self.models.clone(), self.simulated);
+        let plain = Self::single(Endpoint::unbound(""), "", Value::Null, "");
+        Self { name, endpoints, models, schemas, prompts, cases, trials: 1, simulated, ..plain }
     }
 
     /// Identifies this exact plan, so that runs of an unchanged campaign share one stored copy.
@@ -207,6 +221,19 @@ pub struct Case {
     pub expect: Map<String, Value>,
 }
 
+impl Case {
+    /// The same for cases that give a model the same input, whatever their ids.
+    pub fn input(&self) -> String {
+        fingerprint(
+            &self
+                .variables
+                .iter()
+                .filter(|(name, _)| *name != "id")
+                .collect::<std::collections::BTreeMap<_, _>>(),
+        )
+    }
+}
+
 impl Default for Case {
     fn default() -> Self {
         Self { id: "default".to_owned(), variables: Map::new(), expect: Map::new() }
@@ -245,6 +272,9 @@ impl Plan {
             trials: 20,
             repair: 0,
             require: None,
+            stop_early: false,
+            schedule: None,
+            watch: None,
             budget: Budget::default(),
             simulated: false,
         }

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
-    Counts, CutShort, Fault, FaultKind, FieldAccuracy, Gate, Incidence, Mode, NullRate, RepairGain,
-    Repeatability, RunId, RunKind, ShapeShare, Status, Tally, Usage, Verdict, named_enum, text,
+    Comparison, Counts, CutShort, Fault, FaultKind, FieldAccuracy, Gate, Incidence, Mode, NullRate,
+    RepairGain, Repeatability, RunId, RunKind, ShapeShare, Status, Tally, Usage, Verdict, text,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -34,6 +34,9 @@ pub struct Report {
     pub summary: String,
     /// Why the run is incomplete, or what a running one is waiting for.
     pub notices: Vec<String>,
+    /// Set by `--baseline`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<Comparison>,
     /// Best lower bound first.
     pub cells: Vec<CellReport>,
 }
@@ -73,7 +76,6 @@ pub struct CellReport {
     pub rate: Option<f64>,
     pub lower: f64,
     pub upper: f64,
-    pub method: Method,
     pub verdict: Option<Verdict>,
     /// The upper bound earns the same verdict, so more trials are unlikely to change it.
     pub settled: bool,
@@ -135,13 +137,6 @@ impl CellReport {
 
     pub fn names(&self) -> [&str; 3] {
         [&self.model, &self.schema, &self.prompt]
-    }
-}
-
-named_enum! {
-    /// How the bounds were worked out.
-    pub enum Method {
-        Wilson,
     }
 }
 

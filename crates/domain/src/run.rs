@@ -1,3 +1,4 @@
+use probity_stats::StopRule;
 use serde::{Deserialize, Serialize};
 
 use crate::{Budget, Counts, Fault, Mode, Plan, RunId, Usage, Wrapping, named_enum};
@@ -66,6 +67,8 @@ named_enum! {
         Audit,
         /// Another run.
         Regrade,
+        /// One call to each model of a watched campaign. Lists leave these out.
+        Canary,
     }
 }
 
@@ -90,6 +93,7 @@ pub struct Outline {
     /// Per cell. Zero where a log decides how many there are.
     pub trials: u64,
     pub repair: u32,
+    pub scheduled: bool,
     /// The run whose answers this one graded again.
     pub source: Option<RunId>,
     pub cases: u64,
@@ -105,6 +109,7 @@ impl Outline {
         Self {
             trials: plan.trials.into(),
             repair: plan.repair,
+            scheduled: false,
             source: None,
             cases: plan.cases.len() as u64,
             require: plan.require,
@@ -232,6 +237,8 @@ pub struct CellProgress {
     pub spend: Spend,
     /// The model was asked for temperature 0.
     pub greedy: bool,
+    /// Set under `stop_early`.
+    pub stop_rule: Option<StopRule>,
     /// Finished trials that are owed a repair call.
     pub repairing: u64,
     /// One for each repair attempt that any trial has reached.
@@ -251,7 +258,11 @@ pub struct RepairCount {
 
 impl RunCell {
     pub fn planned(&self, outline: &Outline) -> u64 {
-        outline.trials.max(self.counts.finished())
+        if self.counts.stopped_early {
+            self.counts.finished()
+        } else {
+            outline.trials.max(self.counts.finished())
+        }
     }
 
     /// Started trials that wait for another call.

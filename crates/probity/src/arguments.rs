@@ -82,6 +82,9 @@ pub enum Command {
     Run {
         #[command(flatten)]
         campaign: CampaignFile,
+        /// Exit 1 if a cell is clearly worse than in this run: an id, `latest`, or a JSON report's file
+        #[arg(long, value_name = "RUN")]
+        baseline: Option<String>,
         #[command(flatten)]
         work: Work,
         #[command(flatten)]
@@ -148,6 +151,32 @@ pub enum Command {
         #[command(flatten)]
         output: Output,
     },
+    /// Compare a run's cells with each other, or a later run with it
+    Compare {
+        /// Default: the latest run
+        run: Option<RunId>,
+        later_run: Option<RunId>,
+        /// Exit 1 if a cell of the later run is clearly worse
+        #[arg(long, requires = "later_run")]
+        fail_if_worse: bool,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// List the applied campaigns, or pause, resume, run or remove one
+    Schedules {
+        /// list (the default), pause, resume, run or remove
+        action: Option<String>,
+        campaign: Option<String>,
+        #[arg(long, value_enum, default_value_t, ignore_case = true)]
+        format: ListFormat,
+    },
+    /// List the latest regressions, provider changes and other events
+    Events {
+        #[arg(long)]
+        campaign: Option<String>,
+        #[arg(long, value_enum, default_value_t, ignore_case = true)]
+        format: ListFormat,
+    },
     /// Serve the dashboard, the REST API and gRPC on one port
     Serve(Serve),
     /// Make a server's calls, with this machine's keys
@@ -172,6 +201,12 @@ pub struct Serve {
     pub endpoints: Option<PathBuf>,
     #[command(flatten)]
     pub work: Work,
+    /// Post each event here, signed if PROBITY_WEBHOOK_SECRET is set
+    #[arg(long, env = "PROBITY_WEBHOOK", hide_env_values = true, value_name = "URL")]
+    pub webhook: Option<String>,
+    /// The dashboard's address in webhooks [default: the one that it listens on]
+    #[arg(long, env = "PROBITY_PUBLIC_URL", value_name = "URL")]
+    pub public_url: Option<String>,
     /// The server's certificate chain, in PEM
     #[arg(long, env = "PROBITY_TLS_CERT", value_name = "FILE", requires = "tls_key")]
     pub tls_cert: Option<PathBuf>,
@@ -262,6 +297,8 @@ pub enum ReportFormat {
     #[default]
     Table,
     Json,
+    Markdown,
+    Junit,
     Html,
 }
 

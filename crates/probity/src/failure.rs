@@ -5,7 +5,7 @@ use std::{fmt::Display, process::ExitCode};
 use miette::{GraphicalReportHandler, GraphicalTheme};
 use probity_campaign::CampaignError;
 use probity_coordinator::CoordinatorError;
-use probity_domain::{Report, Status, text};
+use probity_domain::{Comparison, Report, Status, text};
 use probity_store::StoreError;
 
 use crate::{
@@ -26,8 +26,17 @@ impl Exit {
     pub fn of(report: &Report) -> Self {
         match (report.status, report.require_met) {
             (Status::Complete, Some(false)) => Self::MissedRequire,
-            (Status::Complete, _) => Self::Done,
+            (Status::Complete, _) => report.baseline.as_ref().map_or(Self::Done, Self::against),
             _ => Self::Incomplete,
+        }
+    }
+
+    /// A gate that could compare nothing has not been passed.
+    pub fn against(comparison: &Comparison) -> Self {
+        match comparison.any_worse() {
+            true => Self::MissedRequire,
+            false if comparison.differences.is_empty() => Self::Incomplete,
+            false => Self::Done,
         }
     }
 }

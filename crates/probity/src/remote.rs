@@ -88,7 +88,7 @@ impl Remote {
         self.decode(self.get(path).await?).await
     }
 
-    pub async fn post(&self, path: &str) -> Result<RunSummary> {
+    pub async fn post<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
         self.decode(self.send(self.request(Method::POST, path)).await?).await
     }
 

@@ -1,6 +1,6 @@
 //! Says what to do about a cell: act on its verdict, or gather the evidence that is missing.
 
-use probity_domain::{CellReport, Verdict, text};
+use probity_domain::{CellReport, Method, Verdict, text};
 use probity_stats::trials_to_reach;
 
 use crate::diagnosis;
@@ -25,6 +25,19 @@ pub(crate) fn of(cell: &CellReport, require: Option<f64>) -> String {
         false if rate >= 1.0 => None,
         false => Some(format!("On this evidence: {}.", lower_first(verdict.advice()))),
     };
+    if cell.counts.method == Method::Sequential {
+        let stop = match (cell.counts.stopped_early, cell.meets_require) {
+            (_, Some(true)) => "It is clearly above `require`.",
+            (true, _) => "It stopped early, clearly below `require`, so its bounds are wide.",
+            (false, _) => "It reached its last trial without clearing `require`.",
+        };
+        let action = action.filter(|_| cell.settled || !cell.counts.stopped_early);
+        return [Some(stop.to_owned()), action, remedy, more_cases(cell, verdict), runaways(cell)]
+            .into_iter()
+            .flatten()
+            .collect::<Vec<_>>()
+            .join(" ");
+    }
     let trials = (!cell.settled).then(|| more_trials(verdict, rate));
     let to_require =
         require.filter(|require| cell.lower < *require && !Verdict::marks(None).contains(require));

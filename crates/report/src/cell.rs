@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use probity_domain::{
-    CellReport, Failure, FaultCount, Latency, Method, NewInputs, Outline, RunCell, Served, Tally, TallyCount,
+    CellReport, Failure, FaultCount, Latency, NewInputs, Outline, RunCell, Served, Tally, TallyCount,
     Wrapping, Wrappings,
 };
 use probity_stats::wilson_of_rate;
@@ -37,7 +37,6 @@ pub(crate) fn report(
         rate: counts.rate(),
         lower: bounds.lower,
         upper: bounds.upper,
-        method: Method::Wilson,
         verdict: counts.verdict(),
         settled: counts.is_settled(),
         whole,
@@ -165,6 +164,7 @@ pub(crate) mod tests {
             accept: Wrapping::ALL.into(),
             simulated: true,
             repair: 0,
+            scheduled: false,
             source: None,
             seed: 0,
         };

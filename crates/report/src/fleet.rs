@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use jiff::Timestamp;
-use probity_domain::{Millis, RunSummary, timestamp};
+use probity_domain::{Millis, RunKind, RunSummary, timestamp};
 use probity_quota::Ledger;
 use probity_store::{Result, Transaction};
 use serde::Serialize;
@@ -83,7 +83,7 @@ pub async fn fleet(transaction: &mut Transaction) -> Result<Fleet> {
 
 async fn queue(transaction: &mut Transaction) -> Result<Vec<QueuedRun>> {
     let (mut queue, now) = (Vec::new(), transaction.now());
-    for run in transaction.running(None).await? {
+    for run in transaction.running(None).await?.into_iter().filter(|run| run.kind == RunKind::Probe) {
         let (summary, cells) = (crate::summary(transaction, &run).await?, transaction.cells(run.id).await?);
         let models = run.progress.health.iter().enumerate().filter_map(|(model, health)| {
             Some(ModelState {

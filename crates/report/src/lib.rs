@@ -3,11 +3,14 @@
 mod advice;
 mod breakdown;
 mod cell;
+mod compare;
 mod diagnosis;
 mod export;
 mod facts;
 mod fields;
 mod fleet;
+mod junit;
+mod markdown;
 mod notices;
 mod overview;
 mod query;
@@ -19,13 +22,16 @@ mod trials;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use probity_domain::{Report, Run, RunCell, RunSummary, text, timestamp};
-use probity_store::{Result, RunFilter, Transaction};
+use probity_domain::{AppliedCampaign, Report, Run, RunCell, RunKind, RunSummary, text, timestamp};
+use probity_store::{Applied, Result, RunFilter, Transaction};
 
 pub use crate::{
+    compare::*,
     export::{ExportedCall, ExportedTrial, Exporter, to_json},
     facts::*,
     fleet::*,
+    junit::*,
+    markdown::*,
     overview::*,
     query::*,
     trends::*,
@@ -68,6 +74,7 @@ pub async fn report(transaction: &mut Transaction, run: &Run) -> Result<Report> 
         require: run.outline.require,
         require_met: run.outline.require.map(|_| cells.iter().all(|cell| cell.meets_require == Some(true))),
         summary: String::new(),
+        baseline: None,
         notices: notices::of(run, &stored, now),
         cells,
     };
@@ -114,6 +121,36 @@ pub async fn summaries(transaction: &mut Transaction, query: &RunQuery) -> Resul
         summaries.push(summary(transaction, &run).await?);
     }
     Ok(summaries)
+}
+
+pub async fn applied_campaigns(transaction: &mut Transaction) -> Result<Vec<AppliedCampaign>> {
+    let mut listed = Vec::new();
+    for Applied { name, timing, .. } in transaction.all_applied().await? {
+        let latest = RunFilter {
+            campaign: Some(name.clone()),
+            kind: Some(RunKind::Probe),
+            limit: 1,
+            ..RunFilter::default()
+        };
+        let last = transaction.runs(&latest).await?.pop();
+        listed.push(AppliedCampaign {
+            campaign: name,
+            schedule: timing.schedule.map(|schedule| schedule.to_string()),
+            watch: timing.watch.map(|watch| format!("every {}", text::duration(watch.as_millis() as u64))),
+            paused: timing.paused,
+            simulated: last.as_ref().is_some_and(|run| run.outline.simulated),
+            next_run_at: timing
+                .tick_at
+                .into_iter()
+                .chain(timing.reprobe_at)
+                .min()
+                .filter(|_| !timing.paused)
+                .map(timestamp),
+            last_run: last.as_ref().map(|run| run.id),
+            last_run_at: last.map(|run| timestamp(run.started_at)),
+        });
+    }
+    Ok(listed)
 }
 
 /// Each name once, in the order of its first appearance.

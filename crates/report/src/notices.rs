@@ -70,7 +70,7 @@ fn waits(run: &Run, cells: &[RunCell], now: Millis) -> Vec<String> {
     let wait = |(model, health): (usize, &Health)| {
         let unfinished = |cell: &&RunCell| {
             cell.progress.stopped.is_none()
-                && cell.counts.finished() < run.outline.trials + cell.progress.repairing
+                && cell.counts.finished() < cell.planned(&run.outline) + cell.progress.repairing
         };
         let cell = cells.iter().filter(|cell| cell.progress.model == model).find(unfinished)?;
         let name = &cell.label.model;

@@ -1,14 +1,14 @@
 //! Where each campaign stands, and whether that is changing.
 
+use std::ops::Add;
+
 use probity_domain::{RunKind, RunSummary, Status, Verdict, cell_title, text};
-use probity_stats::wilson;
+use probity_stats::{History, Sample};
 use probity_store::{Result, RunFilter, Transaction};
 
 use crate::{Measure, Point, Series, summary, trends::series_of};
 
 const RECENT_RUNS: u32 = 40;
-/// The latest runs of a series that are set against its earliest.
-const LATEST_RUNS: usize = 3;
 
 pub struct CampaignOverview {
     pub campaign: String,
@@ -104,35 +104,30 @@ fn standings(mut series: Vec<Series>, judged: Option<&RunSummary>) -> Vec<Standi
     standings
 }
 
-/// Sets the latest runs of the last point's revision against the first half of them. It takes intervals
-/// that do not overlap, which chance gives in fewer than one look in a hundred.
+/// The latest change that the detector behind the events finds in the last point's revision.
 fn movement(points: &[Point]) -> Movement {
     let revision = points.last().map(|point| &point.revision);
     let same: Vec<_> =
         points.iter().filter(|point| point.whole && Some(&point.revision) == revision).collect();
-    if same.len() < 2 {
-        let words = if points.iter().any(|point| Some(&point.revision) != revision) {
-            "Just edited"
-        } else {
-            "No history yet"
-        };
-        return Movement { direction: Direction::Unknown, words: words.to_owned() };
-    }
-    let total = |points: &[&Point]| {
-        points
-            .iter()
-            .fold((0, 0), |(passed, trials), point| (passed + point.count, trials + point.counts.trials))
-    };
-    let half = same.len() / 2;
-    let (before, after) = (total(&same[..half]), total(&same[same.len() - half.min(LATEST_RUNS)..]));
-    let (was, is) = (wilson(before.0, before.1), wilson(after.0, after.1));
-    let change = format!("from {} to {}", text::percent(before.0, before.1), text::percent(after.0, after.1));
-    let (direction, words) = if is.upper < was.lower {
-        (Direction::Falling, format!("Rate fell {change}"))
-    } else if is.lower > was.upper {
-        (Direction::Rising, format!("Rate rose {change}"))
-    } else {
-        (Direction::Level, "No clear change".to_owned())
+    let mut history = History::default();
+    let change = same.iter().filter_map(|point| history.add(point.time, point.counts.sample())).last();
+    let (direction, words) = match change {
+        None if same.len() >= 2 => (Direction::Level, "No clear change".to_owned()),
+        None if points.iter().any(|point| Some(&point.revision) != revision) => {
+            (Direction::Unknown, "Just edited".to_owned())
+        }
+        None => (Direction::Unknown, "No history yet".to_owned()),
+        Some(change) => {
+            let since = same
+                .iter()
+                .filter(|point| point.time >= change.first_after)
+                .map(|point| point.counts.sample());
+            let [was, is] = [change.before, since.fold(Sample::default(), Add::add)]
+                .map(|sample| text::percent(sample.passed, sample.trials));
+            let (direction, verb) =
+                if change.fell { (Direction::Falling, "fell") } else { (Direction::Rising, "rose") };
+            (direction, format!("Rate {verb} from {was} to {is}"))
+        }
     };
     Movement { direction, words }
 }

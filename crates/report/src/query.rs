@@ -29,6 +29,29 @@ impl RunQuery {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
 #[serde(default, deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
+pub struct EventQuery {
+    pub campaign: Option<String>,
+    /// The id of the last event of the previous page.
+    pub before: Option<u64>,
+}
+
+impl EventQuery {
+    pub const PAGE: u32 = 100;
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
+#[serde(default, deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct CompareQuery {
+    /// By default, the latest run.
+    pub first: Option<RunId>,
+    /// Without it, the first run's cells are compared with each other.
+    pub second: Option<RunId>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
+#[serde(default, deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
 pub struct TrialQuery {
     pub cell: Option<u32>,
     /// `all`, `failed` (the rejection bucket), `escalated` (those that no repair rescued) or one outcome.

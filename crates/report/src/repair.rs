@@ -1,13 +1,12 @@
 //! What repair calls added, what they cost, and whether that pays.
 
 use probity_domain::{Outline, RepairAttempt, RepairGain, RunCell, Usage, Verdict, text};
-use probity_stats::wilson;
 
 pub(crate) fn gain(outline: &Outline, cell: &RunCell) -> RepairGain {
     let (counts, mut rescued) = (cell.counts, 0);
     let attempts = (1..).zip(&cell.progress.repairs).map(|(attempt, count)| {
         rescued += count.rescued;
-        let bounds = wilson(counts.passed + rescued, counts.trials);
+        let bounds = counts.method.bounds(counts.passed + rescued, counts.trials);
         RepairAttempt {
             attempt,
             attempted: count.answered,

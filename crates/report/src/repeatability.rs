@@ -114,7 +114,7 @@ async fn diff(
     })
 }
 
-fn pieces(first: &str, second: &str) -> Vec<Piece> {
+pub(crate) fn pieces(first: &str, second: &str) -> Vec<Piece> {
     let skipped = first
         .chars()
         .zip(second.chars())

@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 
 use jiff::{Timestamp, civil::Date, tz::TimeZone};
-use probity_domain::{Counts, Millis, Outline, Part, Run, RunId, RunKind, Status, Verdict, text, timestamp};
-use probity_stats::wilson;
+use probity_domain::{
+    Counts, Event, EventKind, Millis, Outline, Part, Run, RunId, RunKind, Status, Verdict, text, timestamp,
+};
 use probity_store::{CellResult, DAY_MS, LoggedDay, Result, RunFilter, Transaction};
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -18,6 +19,7 @@ use crate::{
 const GAP_FACTOR: f64 = 1.75;
 /// ...and at least this long, so that runs by hand in one sitting stay joined.
 const SHORTEST_GAP_MS: Millis = 600_000;
+const MARKED_EVENTS: u32 = 1_000;
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Trends {
@@ -87,15 +89,20 @@ pub struct Point {
     pub require: Option<f64>,
     /// What was edited since the point before.
     pub changed: Vec<Part>,
+    /// The events that began with this run, or since the point before.
+    pub events: Vec<EventKind>,
     /// A line may join it to the point before: both are whole, and no edit or gap lies between.
     pub joined: bool,
 }
 
 impl Point {
-    /// `prompt changed`.
+    /// `prompt changed`, `provider changed, regression`.
     pub fn change_note(&self) -> Option<String> {
         let parts: Vec<_> = self.changed.iter().map(|part| part.name()).collect();
-        (!parts.is_empty()).then(|| format!("{} changed", parts.join(", ")))
+        let edit = (!parts.is_empty()).then(|| format!("{} changed", parts.join(", ")));
+        edit.into_iter()
+            .chain(self.events.iter().map(|event| event.words()))
+            .reduce(|list, note| list + ", " + &note)
     }
 
     /// What a reader should know beside the numbers.
@@ -163,6 +170,8 @@ pub async fn trends(transaction: &mut Transaction, query: &TrendQuery) -> Result
     runs.truncate(limit as usize);
     let gate = query.gate.unwrap_or_default();
     let mut series = series_of(&runs, transaction.results_of(&runs).await?, gate, now);
+    let events = transaction.events(query.campaign.as_deref(), None, MARKED_EVENTS).await?;
+    series.iter_mut().for_each(|series| mark(series, &events));
     if gate.is_gate() {
         series.extend(logged_series(&transaction.logged_days(&filter).await?, gate));
     }
@@ -244,7 +253,7 @@ fn point(
     require: Option<f64>,
 ) -> Point {
     let (counts, count) = (result.counts, gate.of(result.counts));
-    let (bounds, judged) = (wilson(count, counts.trials), gate == Measure::Passed);
+    let (bounds, judged) = (counts.method.bounds(count, counts.trials), gate == Measure::Passed);
     let whole = counts.is_evidence() && counts.gap(planned, require).is_none();
     Point {
         run: result.run,
@@ -263,7 +272,37 @@ fn point(
         settled: judged && counts.is_settled(),
         require,
         changed: Vec::new(),
+        events: Vec::new(),
         joined: false,
+    }
+}
+
+fn mark(series: &mut Series, events: &[Event]) {
+    let is_change =
+        |event: &&Event| !matches!(event.kind, EventKind::BelowRequired | EventKind::ProbeFailing);
+    for event in events
+        .iter()
+        .rev()
+        .filter(|event| event.campaign == series.campaign && event.model == series.model)
+        .filter(is_change)
+    {
+        let position = match event
+            .cells
+            .iter()
+            .find(|cell| cell.schema == series.schema && cell.prompt == series.prompt)
+        {
+            Some(cell) => series.points.iter().position(|point| point.time == cell.began),
+            // A canary is no point, so its finding marks the run after it.
+            None if event.cells.is_empty() => {
+                series.points.iter().position(|point| point.run == event.run || point.time >= event.time)
+            }
+            None => None,
+        };
+        if let Some(position) = position
+            .filter(|position| *position > 0 && !series.points[*position].events.contains(&event.kind))
+        {
+            series.points[position].events.push(event.kind);
+        }
     }
 }
 

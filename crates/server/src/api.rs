@@ -21,7 +21,7 @@ use utoipa::OpenApi;
 use crate::{
     lookup::{self, Filters},
     problem::{Problem, Result},
-    submission,
+    submission, watching,
 };
 
 #[derive(OpenApi)]
@@ -40,13 +40,16 @@ use crate::{
         cancel,
         rerun,
         trends,
-        events,
         fleet,
         health,
         submission::start,
         submission::apply,
         submission::check,
         submission::resume,
+        watching::schedules,
+        watching::order,
+        watching::events,
+        watching::compare,
     )
 )]
 struct Document;
@@ -63,7 +66,6 @@ pub(crate) fn routes() -> Router<Coordinator> {
         .route("/api/v1/runs/{id}/cancel", post(cancel))
         .route("/api/v1/runs/{id}/rerun", post(rerun))
         .route("/api/v1/trends", get(trends))
-        .route("/api/v1/events", get(events))
         .route("/api/v1/openapi.json", get(async || Json(Document::openapi())))
         .route("/healthz", get(health))
 }
@@ -209,14 +211,6 @@ async fn trends(
         Some(DataFormat::Csv) => (download("trends.csv", "text/csv"), trends.to_csv()).into_response(),
         Some(DataFormat::Json) | None => Json(trends).into_response(),
     })
-}
-
-/// List events
-#[utoipa::path(get, path = "/api/v1/events", responses(
-    (status = 200, description = "Empty, as this version raises no events", body = Vec<Object>),
-))]
-async fn events() -> Json<[(); 0]> {
-    Json([])
 }
 
 /// Get the workers, the queue and the quotas

@@ -11,6 +11,7 @@ mod problem;
 mod readiness;
 mod sign_in;
 mod submission;
+mod watching;
 
 use std::{io, net::TcpListener, time::Duration};
 
@@ -23,6 +24,7 @@ use tokio_util::sync::CancellationToken;
 pub use crate::{
     access::Tokens,
     submission::{Accepted, MAX_PLAN_BYTES},
+    watching::{Action, Order},
 };
 
 const MAX_BODY_BYTES: usize = 64 << 10;
@@ -59,6 +61,7 @@ impl Server {
             .merge(pages::routes())
             .merge(api::routes())
             .merge(submission::routes())
+            .merge(watching::routes())
             .merge(sign_in::routes(self.tokens.clone()))
             .merge(readiness::routes(self.coordinator.store().clone(), self.draining.clone()))
             .route("/metrics", get(metrics::metrics))

@@ -16,6 +16,7 @@ type Labels = Vec<(&'static str, String)>;
 /// A gauge's name and help, and how to read it.
 type Reading<T> = (&'static str, &'static str, fn(&T) -> f64);
 
+const RECENT_EVENTS: u32 = 500;
 const OF_RUNS: [Reading<QueuedRun>; 2] = [
     ("queue_trials", "Trials that wait for a call", |run| run.waiting as f64),
     ("leases", "Calls in flight", |run| run.summary.in_flight as f64),
@@ -24,7 +25,8 @@ const OF_MODELS: [Reading<ModelState>; 2] = [
     ("throttled", "Runs in which quota is holding the model back", |model| model.throttled.into()),
     ("unserved", "Runs in which no worker can call the model", |model| model.unserved.into()),
 ];
-const OF_SERIES: [Reading<Point>; 4] = [
+const OF_SERIES: [Reading<Point>; 5] = [
+    ("required", "The lower bound that the campaign requires, or 0", |point| point.require.unwrap_or(0.0)),
     ("lower_bound", "The 95% lower bound on the pass rate in the latest complete run", |point| point.lower),
     ("upper_bound", "The 95% upper bound in that run", |point| point.upper),
     ("measured_trials", "The trials behind those bounds", |point| point.counts.trials as f64),
@@ -36,6 +38,16 @@ pub(crate) async fn metrics(State(coordinator): State<Coordinator>) -> Result<im
     let mut registry = Registry::with_prefix("probity");
     add_fleet(&mut registry, &probity_report::fleet(&mut transaction).await?);
     add_bounds(&mut registry, &probity_report::overview(&mut transaction).await?);
+    let latest = Family::<Labels, Gauge>::default();
+    for event in transaction.events(None, None, RECENT_EVENTS).await?.iter().rev() {
+        let labels = vec![
+            ("campaign", event.campaign.clone()),
+            ("model", event.model.clone()),
+            ("type", event.kind.to_string()),
+        ];
+        latest.get_or_create(&labels).set(event.time.as_second());
+    }
+    registry.register("event_timestamp_seconds", "When the latest event of each type was raised", latest);
     let calls = Family::<Labels, Counter>::default();
     for (result, count) in coordinator.call_counts() {
         calls.get_or_create(&vec![("result", result.to_owned())]).inc_by(count);

@@ -113,7 +113,7 @@ async fn cancel(State(coordinator): State<Coordinator>, Path(id): Path<String>) 
     let id = lookup::run_id(&id)?;
     match coordinator.cancel(id).await {
         // The run may have ended as the button was pressed, and its page says so.
-        Ok(()) | Err(CoordinatorError::AlreadyOver(..)) => Ok(Redirect::to(&links::run(id))),
+        Ok(()) | Err(CoordinatorError::AlreadyIs(..)) => Ok(Redirect::to(&links::run(id))),
         Err(error) => Err(error.into()),
     }
 }

@@ -59,6 +59,7 @@ impl From<CoordinatorError> for Problem {
         match error {
             CoordinatorError::Store(error) => error.into(),
             CoordinatorError::UnknownRun(_) => Self::not_found("No such run", error),
+            CoordinatorError::UnknownCampaign(_) => Self::not_found("No such campaign", error),
             _ => Self::new(StatusCode::CONFLICT, "The server declines", error),
         }
     }

@@ -1,5 +1,41 @@
-//! Probity's bounds: arithmetic only.
+//! Probity's bounds, comparisons and change detection: arithmetic only.
 
+mod change;
+mod difference;
+mod sequential;
 mod wilson;
 
+pub use change::*;
+pub use difference::*;
+pub use sequential::*;
 pub use wilson::*;
+
+/// Passes among trials.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Sample {
+    pub passed: u64,
+    pub trials: u64,
+}
+
+impl Sample {
+    pub fn rate(self) -> f64 {
+        self.passed as f64 / self.trials as f64
+    }
+
+    pub fn failed(self) -> u64 {
+        self.trials - self.passed
+    }
+}
+
+impl std::ops::Add for Sample {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { passed: self.passed + other.passed, trials: self.trials + other.trials }
+    }
+}
+
+#[cfg(test)]
+fn draw(random: &mut impl rand::RngExt, rate: f64, trials: u64) -> Sample {
+    Sample { passed: (0..trials).filter(|_| random.random_bool(rate)).count() as u64, trials }
+}

@@ -1,7 +1,7 @@
 /// The 97.5th percentile of the standard normal distribution.
 const Z: f64 = 1.959_963_984_540_054;
 
-/// A two-sided 95% interval on a rate.
+/// A two-sided interval, at 95% unless its maker says otherwise.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Bounds {
     pub lower: f64,
@@ -17,13 +17,17 @@ pub fn wilson(passed: u64, trials: u64) -> Bounds {
 /// Wilson's interval around any mean of `samples` values between 0 and 1. Such values vary no more than
 /// passes and failures with the same mean, so the interval errs on the wide side.
 pub fn wilson_of_rate(rate: f64, samples: u64) -> Bounds {
+    score_interval(rate, samples, Z)
+}
+
+pub(crate) fn score_interval(rate: f64, samples: u64, z: f64) -> Bounds {
     if samples == 0 {
         return Bounds { lower: 0.0, upper: 1.0 };
     }
     let n = samples as f64;
-    let centre = rate + Z * Z / (2.0 * n);
-    let margin = Z * (rate * (1.0 - rate) / n + Z * Z / (4.0 * n * n)).sqrt();
-    let scale = 1.0 + Z * Z / n;
+    let centre = rate + z * z / (2.0 * n);
+    let margin = z * (rate * (1.0 - rate) / n + z * z / (4.0 * n * n)).sqrt();
+    let scale = 1.0 + z * z / n;
     // The ends are exact in theory, and rounding must not put 20 of 20 above its own upper bound.
     Bounds {
         lower: if rate <= 0.0 { 0.0 } else { (centre - margin) / scale },

@@ -1,6 +1,7 @@
 //! What charts read: the counts of many runs, and never their trials.
 
 use probity_domain::{CellLabel, Counts, Run, RunId};
+use probity_stats::Sample;
 
 use crate::{
     Result, Transaction,
@@ -19,7 +20,7 @@ pub struct CellResult {
 impl Transaction {
     /// The one that ran last comes first.
     pub async fn campaigns(&mut self) -> Result<Vec<String>> {
-        let sql = "SELECT campaign FROM runs GROUP BY campaign ORDER BY MAX(started_at) DESC, campaign";
+        let sql = "SELECT campaign FROM runs WHERE kind <> 'canary' GROUP BY campaign ORDER BY MAX(started_at) DESC, campaign";
         self.all(sql, args![], Row::take).await
     }
 
@@ -30,11 +31,21 @@ impl Transaction {
         self.all(sql, args![campaign], |row| Ok([row.take()?, row.take()?, row.take()?])).await
     }
 
+    /// A cell's measured trials and passes, by case.
+    pub async fn results_by_case(&mut self, run: RunId) -> Result<Vec<(u32, String, Sample)>> {
+        let sql = "SELECT cell, case_id, COUNT(CASE WHEN outcome = 'passed' THEN 1 END), COUNT(*) FROM trials
+                   WHERE run_id = $1 AND outcome <> 'unmeasured' GROUP BY cell, case_id";
+        self.all(sql, args![run], |row| {
+            Ok((row.take()?, row.take()?, Sample { passed: row.take()?, trials: row.take()? }))
+        })
+        .await
+    }
+
     /// In no order between runs, and in the plan's order within each.
     pub async fn results_of(&mut self, runs: &[Run]) -> Result<Vec<CellResult>> {
         let sql = "WITH wanted (id) AS (VALUES {rows})
                    SELECT run_id, cell, model, schema_version, prompt_version, mode, revision,
-                          trials, parsed, conformant, passed, unmeasured, redrawn, replayed
+                          trials, parsed, conformant, passed, unmeasured, redrawn, replayed, method, stopped_early
                    FROM wanted CROSS JOIN cells WHERE run_id = id ORDER BY run_id, cell";
         let ids: Vec<_> = runs.iter().map(|run| args![run.id]).collect();
         self.all_for_rows(sql, ids, |row| {

@@ -7,6 +7,7 @@ mod campaigns;
 mod clock;
 mod dialect;
 mod error;
+mod events;
 mod findings;
 mod fleet;
 mod history;
@@ -23,6 +24,7 @@ use probity_domain::Millis;
 use sqlx::{Any, AnyPool};
 
 pub use crate::{
+    campaigns::{Applied, Timing},
     clock::Clock,
     error::{Result, StoreError},
     findings::{Findings, Heard},

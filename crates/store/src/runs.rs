@@ -38,8 +38,12 @@ impl Transaction {
     }
 
     pub async fn plan_of(&mut self, run: &Run) -> Result<Plan> {
-        let missing = || StoreError::Unreadable(format!("run {} has no plan", run.id));
-        Ok(serde_json::from_slice(&self.plan_document(&run.plan).await?.ok_or_else(missing)?)?)
+        self.plan(&run.plan).await
+    }
+
+    pub async fn plan(&mut self, id: &str) -> Result<Plan> {
+        let missing = || StoreError::Unreadable(format!("plan {id} is missing"));
+        Ok(serde_json::from_slice(&self.plan_document(id).await?.ok_or_else(missing)?)?)
     }
 
     /// An id that no run has.
@@ -90,6 +94,7 @@ impl Transaction {
         let conditions = Conditions::default()
             .with("id = ?", filter.id)
             .with("kind = ?", filter.kind.map(RunKind::name))
+            .when(filter.id.is_none() && filter.kind.is_none(), "kind <> 'canary'")
             .with("campaign = ?", filter.campaign.as_ref())
             .with("(started_at, id) < (SELECT started_at, id FROM runs WHERE id = ?)", filter.before)
             .with("started_at >= ?", filter.since)
@@ -110,7 +115,7 @@ impl Transaction {
 
     pub async fn cells(&mut self, run: RunId) -> Result<Vec<RunCell>> {
         let sql = "SELECT cell, model, schema_version, prompt_version, mode, revision,
-                          trials, parsed, conformant, passed, unmeasured, redrawn, replayed, progress
+                          trials, parsed, conformant, passed, unmeasured, redrawn, replayed, method, stopped_early, progress
                    FROM cells WHERE run_id = $1 ORDER BY cell";
         self.all(sql, args![run], |row| {
             Ok(RunCell {
@@ -125,13 +130,13 @@ impl Transaction {
 
     pub async fn save_cells<'a>(&mut self, cells: impl Iterator<Item = (RunId, &'a RunCell)>) -> Result<()> {
         let sql = "INSERT INTO cells (run_id, cell, model, schema_version, prompt_version, mode, revision,
-                                      trials, parsed, conformant, passed, unmeasured, redrawn, replayed, progress)
+                                      trials, parsed, conformant, passed, unmeasured, redrawn, replayed, method, stopped_early, progress)
                    VALUES {rows}
                    ON CONFLICT (run_id, cell) DO UPDATE SET
                        revision = excluded.revision,
                        trials = excluded.trials, parsed = excluded.parsed, conformant = excluded.conformant,
                        passed = excluded.passed, unmeasured = excluded.unmeasured, redrawn = excluded.redrawn,
-                       replayed = excluded.replayed,
+                       replayed = excluded.replayed, stopped_early = excluded.stopped_early,
                        progress = excluded.progress";
         let rows = cells.map(|(run, RunCell { index, label, counts, progress })| {
             args![
@@ -149,6 +154,8 @@ impl Transaction {
                 counts.unmeasured,
                 counts.redrawn,
                 counts.replayed,
+                counts.method.name(),
+                counts.stopped_early,
                 json(progress),
             ]
         });
@@ -190,5 +197,7 @@ pub(crate) fn read_counts(row: &mut Row) -> Result<Counts> {
         unmeasured: row.take()?,
         redrawn: row.take()?,
         replayed: row.take()?,
+        method: row.take()?,
+        stopped_early: row.take()?,
     })
 }

@@ -1,6 +1,6 @@
 //! Binds the domain's types to sqlx's `Any`, which knows only integers, doubles, text and bytes.
 
-use probity_domain::{Finish, Mode, RunId, RunKind, Status};
+use probity_domain::{Finish, Method, Mode, RunId, RunKind, Status};
 use serde::{Serialize, de::DeserializeOwned};
 use sqlx::{
     AssertSqlSafe, Row as _, SqlSafeStr,
@@ -90,7 +90,7 @@ macro_rules! into_arg {
         }
     )+};
 }
-into_arg!(Integer: i64 => i64::from, u16 => i64::from, u32 => i64::from, u64 => u64::cast_signed, RunId => |id| id.0);
+into_arg!(Integer: i64 => i64::from, bool => i64::from, u16 => i64::from, u32 => i64::from, u64 => u64::cast_signed, RunId => |id| id.0);
 into_arg!(Text: String => String::from, &String => String::from, &str => String::from);
 into_arg!(Bytes: Vec<u8> => Vec::from);
 
@@ -141,10 +141,11 @@ macro_rules! column {
 }
 column!(i64 as u16, u32, u64 => |value: i64| value.try_into().ok());
 column!(i64 as i64 => Some);
+column!(i64 as bool => |value| Some(value != 0));
 column!(i64 as RunId => |value| Some(RunId(value)));
 column!(f64 as f64 => Some);
 column!(String as String => Some);
-column!(String as Status, RunKind, Mode, Finish => |name: String| name.parse().ok());
+column!(String as Status, RunKind, Method, Mode, Finish => |name: String| name.parse().ok());
 column!(Vec<u8> as Vec<u8> => Some);
 
 /// Builds a `WHERE` clause from the conditions that a filter sets.

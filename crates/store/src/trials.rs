@@ -97,7 +97,7 @@ impl Transaction {
         let rows = trials.iter().map(
             |Trial { lease, cell, case_index, case_id, time, result, rescued, logged_case }| {
                 let (rescued, case, outcome) =
-                    (i64::from(*rescued), logged_case.as_ref().map(json), result.outcome().name());
+                    (*rescued, logged_case.as_ref().map(json), result.outcome().name());
                 args![
                     lease.run,
                     lease.trial,
@@ -182,7 +182,7 @@ fn read_trial(row: &mut Row) -> Result<Trial> {
         case_id: row.take()?,
         time: row.take()?,
         result: row.json()?,
-        rescued: row.take::<i64>()? != 0,
+        rescued: row.take()?,
         logged_case: row.optional_json()?,
     })
 }

@@ -1,7 +1,7 @@
 //! A cell's interval, on a scale that all the cells of its run share.
 
 use leptos::prelude::*;
-use probity_domain::{CellReport, Report, Verdict};
+use probity_domain::{CellDifference, CellReport, Report, Verdict};
 
 use super::{axes::RateAxis, percent};
 use crate::parts::badges;
@@ -37,4 +37,19 @@ pub fn bar(cell: &CellReport, report: &Report) -> AnyView {
         }
     });
     view! { <svg class=format!("interval {}", badges::tone(cell.standing())) aria-hidden="true">{rules.collect_view()} {interval}</svg> }.into_any()
+}
+
+/// A difference's interval, on a scale from `-reach` to `reach`.
+pub fn around_zero(difference: &CellDifference, reach: f64) -> AnyView {
+    let x = |value: f64| percent(50.0 + 50.0 * value / reach);
+    view! {
+        <svg class=format!("interval {}", badges::judgement_tone(difference.verdict)) aria-hidden="true">
+            <line class="edge" x1="0" x2="100%" y1="35%" y2="35%" />
+            <line class="zero" x1="50%" x2="50%" y1="0" y2="70%" />
+            <text x="50%" y="100%" text-anchor="middle">"no difference"</text>
+            <line class="range" x1=x(difference.lower) x2=x(difference.upper) y1="35%" y2="35%" />
+            <circle cx=x(difference.difference) cy="35%" r="4.5" />
+        </svg>
+    }
+    .into_any()
 }

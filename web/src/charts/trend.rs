@@ -14,7 +14,7 @@ use crate::{links, parts::time};
 /// Beyond this many points, dots would hide the line, and appear only under the pointer.
 const MOST_DOTS: usize = 60;
 /// Labels of breaks closer than this, in percent of the width, would run into each other.
-const LABEL_ROOM: f64 = 30.0;
+const LABEL_ROOM: f64 = 40.0;
 
 /// The axes that all charts of a page share.
 #[derive(Clone, Copy)]
@@ -80,30 +80,36 @@ fn levels(Axes { rate: axis, judged, .. }: Axes) -> AnyView {
     levels.collect_view().into_any()
 }
 
-/// A rule between the last run of one revision and the first of the next.
+/// A rule before the first run of a new revision, or the first that shows an event.
 fn breaks(series: &[(String, &Series)], axis: TimeAxis) -> AnyView {
     let pairs = series
         .iter()
         .flat_map(|(_, series)| series.points.windows(2))
-        .filter(|pair| !pair[1].changed.is_empty());
+        .filter(|pair| pair[1].change_note().is_some());
     let mut marks: Vec<_> = pairs
-        .map(|pair| ((axis.along(pair[0].time) + axis.along(pair[1].time)) / 2.0, pair[1].change_note()))
+        .map(|pair| {
+            (
+                (axis.along(pair[0].time) + axis.along(pair[1].time)) / 2.0,
+                pair[1].change_note(),
+                pair[1].changed.is_empty(),
+            )
+        })
         .collect();
     marks.sort_by(|left, right| left.0.total_cmp(&right.0));
     let mut labelled = f64::MIN;
-    let marks = marks.into_iter().map(|(x, note)| {
+    let marks = marks.into_iter().map(|(x, note, is_event)| {
         let label = note.filter(|_| x - labelled >= LABEL_ROOM).map(|note| {
             labelled = x;
-            let anchor = if x < 15.0 {
+            let anchor = if x < 30.0 {
                 "start"
-            } else if x > 85.0 {
+            } else if x > 70.0 {
                 "end"
             } else {
                 "middle"
             };
             view! { <text x=percent(x) y="-10" text-anchor=anchor>{note}</text> }
         });
-        view! { <g class="break"><line x1=percent(x) x2=percent(x) y1="-6" y2="100%" /> {label}</g> }
+        view! { <g class=if is_event { "break event" } else { "break" }><line x1=percent(x) x2=percent(x) y1="-6" y2="100%" /> {label}</g> }
     });
     marks.collect_view().into_any()
 }

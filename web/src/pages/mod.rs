@@ -1,19 +1,25 @@
+mod compare;
+mod events;
 mod fleet;
 mod overview;
 mod problem;
 mod run;
 mod runs;
+mod schedules;
 mod sign_in;
 mod trend_filters;
 mod trends;
 mod trial;
 mod trials;
 
+pub use compare::{compare_page, comparison_file};
+pub use events::events_page;
 pub use fleet::fleet_page;
 pub use overview::overview_page;
 pub use problem::problem_page;
 pub use run::{report_file, run_page};
 pub use runs::runs_page;
+pub use schedules::schedules_page;
 pub use sign_in::sign_in_page;
 pub use trends::trends_page;
 pub use trial::trial_page;

@@ -39,6 +39,7 @@ pub fn run_page(report: &Report, may_act: bool) -> String {
     let api = format!("/api/v1/runs/{id}");
     let actions = view! {
         <a class="button" href=links::trials(id, &TrialQuery::default())>"Rejected answers"</a>
+        <a class="button" href=format!("/compare?first={id}")>"Compare"</a>
         {downloads(vec![
             ("Report, as HTML", format!("/runs/{id}/report.html")),
             ("Report, as JSON", api.clone()),

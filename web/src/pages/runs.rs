@@ -6,9 +6,9 @@ use super::overview::first_steps;
 use crate::{
     links,
     parts::{
-        badges, downloads,
+        badges, campaign_filter, downloads,
         frame::{Frame, Section, heading},
-        pager, select, table, time,
+        pager, table, time,
     },
 };
 
@@ -26,16 +26,10 @@ pub fn runs_page(runs: &[RunSummary], query: &RunQuery, campaigns: &[String]) ->
         .last()
         .filter(|_| runs.len() as u32 >= query.page_size())
         .map(|run| ("Older", page(Some(run.run))));
-    let options = [(String::new(), "All".to_owned())]
-        .into_iter()
-        .chain(campaigns.iter().map(|name| (name.clone(), name.clone())));
     let headings = ["Started", "Campaign", "Status", "#Cells", "#Measured", "#Lower bounds", "Run"];
     let body = view! {
         {heading(Vec::new(), "Runs".into_any(), "Newest first.".into_any(), downloads(vec![("This list, as JSON", links::with_query("/api/v1/runs", query))]))}
-        <form class="filters" action="/runs">
-            {select("Campaign", "campaign", query.campaign.as_deref().unwrap_or_default(), options.collect())}
-            <button class="button no-script">"Apply"</button>
-        </form>
+        {campaign_filter("/runs", query.campaign.as_deref(), campaigns)}
         <section class="card flush">{table("Runs", &headings, runs.iter().map(row).collect())}</section>
         {pager(query.before.map(|_| ("Newest", page(None))), older)}
     };

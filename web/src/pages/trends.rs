@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use probity_domain::{RunKind, Verdict, cell_title, text};
-use probity_report::{DataFormat, Facets, Point, Series, TrendQuery, TrendView, Trends};
+use probity_report::{DataFormat, EventQuery, Facets, Point, Series, TrendQuery, TrendView, Trends};
 
 use super::{overview::first_steps, trend_filters::filters};
 use crate::{
@@ -95,6 +95,7 @@ fn charts(query: &TrendQuery, trends: &Trends, facets: &Facets) -> AnyView {
             <li><span class="key-dot"></span> "A run: click it to open it"</li>
             <li><span class="key-dot hollow"></span> "An incomplete or running run"</li>
             <li><span class="key-break"></span> "The campaign was edited"</li>
+            <li><span class="key-break event"></span> <a href=links::with_query("/events", &EventQuery { campaign: query.campaign.clone(), before: None })>"An event"</a></li>
             {trends.gate.is_gate().then(|| view! { <li><span class="key-threshold"></span> "The lower bound that a verdict takes"</li> })}
             <li>"Times are UTC"</li>
         </ul>

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use leptos::prelude::*;
-use probity_domain::{Violation, text};
+use probity_domain::{Piece, Side, Violation, text};
 use probity_report::{ExportedCall, ExportedTrial};
 
 /// At most `limit` bytes of the graded answer, from around its first fault.
@@ -21,6 +21,18 @@ pub fn of_later_call(call: &ExportedCall) -> Option<AnyView> {
     let messages = failures.iter().map(|failure| view! { <li>{failure.message.clone()}</li> }).collect_view();
     let marked = excerpt(output, if call.output_hex.is_none() { failures } else { &[] }, usize::MAX);
     Some(view! { <ul class="messages">{messages}</ul> {marked} }.into_any())
+}
+
+pub fn diff(pieces: &[Piece]) -> AnyView {
+    let pieces = pieces.iter().map(|piece| {
+        let text = text::harmless(&piece.text);
+        match piece.side {
+            Side::Both => text.into_any(),
+            Side::First => view! { <del>{text}</del> }.into_any(),
+            Side::Second => view! { <ins>{text}</ins> }.into_any(),
+        }
+    });
+    view! { <pre class="raw"><code>{pieces.collect_view()}</code></pre> }.into_any()
 }
 
 pub fn plain(text: &str) -> AnyView {

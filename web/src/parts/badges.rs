@@ -1,7 +1,7 @@
 //! Each badge has words, and a sign of its own shape, so that none depends on colour.
 
 use leptos::prelude::*;
-use probity_domain::{Outcome, RunKind, Status, Verdict};
+use probity_domain::{EventKind, Judgement, Outcome, RunKind, Status, Verdict};
 
 pub const NO_VERDICT: &str = "No verdict";
 
@@ -90,6 +90,35 @@ pub fn liveness(alive: bool) -> AnyView {
     } else {
         badge("poor", "○", "Silent".to_owned(), None)
     }
+}
+
+pub fn event(kind: EventKind) -> AnyView {
+    let (tone, sign) = match kind {
+        EventKind::Regression => ("bad", "↘"),
+        EventKind::BelowRequired => ("bad", "✕"),
+        EventKind::Recovery => ("good", "↗"),
+        EventKind::ProviderChanged => ("fair", "⇄"),
+        EventKind::ShapeDrift => ("poor", "▲"),
+        EventKind::ProbeFailing => ("poor", "○"),
+    };
+    badge(tone, sign, kind.words(), None)
+}
+
+pub fn judgement_tone(judgement: Judgement) -> &'static str {
+    match judgement {
+        Judgement::Better => "good",
+        Judgement::Worse => "bad",
+        Judgement::TooClose => "plain",
+    }
+}
+
+pub fn judgement(judgement: Judgement) -> AnyView {
+    let sign = match judgement {
+        Judgement::Better => "↗",
+        Judgement::Worse => "↘",
+        Judgement::TooClose => "≈",
+    };
+    badge(judgement_tone(judgement), sign, judgement.words().to_owned(), None)
 }
 
 pub fn kind(kind: RunKind) -> Option<AnyView> {

@@ -7,14 +7,20 @@ pub enum Section {
     Overview,
     Trends,
     Runs,
+    Compare,
+    Events,
+    Schedules,
     Fleet,
     None,
 }
 
-const NAVIGATION: [(Section, &str, &str); 4] = [
+const NAVIGATION: [(Section, &str, &str); 7] = [
     (Section::Overview, "Overview", "/"),
     (Section::Trends, "Trends", "/trends"),
     (Section::Runs, "Runs", "/runs"),
+    (Section::Compare, "Compare", "/compare"),
+    (Section::Events, "Events", "/events"),
+    (Section::Schedules, "Schedules", "/schedules"),
     (Section::Fleet, "Fleet", "/fleet"),
 ];
 

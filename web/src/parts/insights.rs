@@ -1,10 +1,10 @@
 //! A cell's shapes, fields, repairs and repeatability, where they have something to tell.
 
 use leptos::prelude::*;
-use probity_domain::{CellReport, Diff, Report, Side, text};
+use probity_domain::{CellReport, Diff, Report, text};
 use probity_report::{Selection, TrialQuery, field_errors, repair_cost, share};
 
-use super::{Medium, table};
+use super::{Medium, answer, table};
 use crate::{charts::meter, links};
 
 const SHOWN_ROWS: usize = 12;
@@ -106,17 +106,7 @@ fn repeatability(cell: &CellReport) -> Option<AnyView> {
 }
 
 fn diff(diff: &Diff) -> AnyView {
-    let pieces = diff.pieces.iter().map(|piece| {
-        let text = text::harmless(&piece.text);
-        match piece.side {
-            Side::Both => text.into_any(),
-            Side::First => view! { <del>{text}</del> }.into_any(),
-            Side::Second => view! { <ins>{text}</ins> }.into_any(),
-        }
-    });
-    view! {
-        <h4>{format!("Trial {} (struck out) against trial {} (underlined)", diff.first_trial, diff.second_trial)}</h4>
-        <pre class="raw"><code>{pieces.collect_view()}</code></pre>
-    }
-    .into_any()
+    let title =
+        format!("Trial {} (struck out) against trial {} (underlined)", diff.first_trial, diff.second_trial);
+    view! { <h4>{title}</h4> {answer::diff(&diff.pieces)} }.into_any()
 }

@@ -96,6 +96,20 @@ pub fn downloads(files: Vec<(&'static str, String)>) -> AnyView {
     .into_any()
 }
 
+/// Narrows a list to one campaign.
+pub fn campaign_filter(action: &'static str, chosen: Option<&str>, campaigns: &[String]) -> AnyView {
+    let options = [(String::new(), "All".to_owned())]
+        .into_iter()
+        .chain(campaigns.iter().map(|name| (name.clone(), name.clone())));
+    view! {
+        <form class="filters" action=action>
+            {select("Campaign", "campaign", chosen.unwrap_or_default(), options.collect())}
+            <button class="button no-script">"Apply"</button>
+        </form>
+    }
+    .into_any()
+}
+
 /// A labelled `<select>`. Options are values with their labels.
 pub fn select(
     label: &'static str,

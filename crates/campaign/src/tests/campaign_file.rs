@@ -21,6 +21,14 @@ fn three_lines_give_the_default_plan() {
 }
 
 #[test]
+fn a_schedule_is_cron_or_an_interval() {
+    let schedule = |yaml| Project::new(yaml).load().plan.schedule.unwrap().to_string();
+    assert_eq!(schedule("schedule: 0 6 * * MON\ntimezone: Europe/Berlin"), "0 6 * * MON (Europe/Berlin)");
+    assert_eq!(schedule("schedule: '@daily'"), "@daily (UTC)");
+    assert_eq!(schedule("schedule: every 6 hours"), schedule("schedule: 6h"));
+}
+
+#[test]
 fn every_key_reaches_the_plan() {
     let yaml = "
 name: 2024
@@ -139,7 +147,14 @@ fn a_mistake_is_refused_with_its_line_and_fix() {
         ("require: 95%", 1, "such as 0.95"),
         ("require: 1", 1, "no number of trials"),
         ("require: 0.95", 1, "set `trials: 73`"),
-        ("stop_early: true", 1, "not supported by this version"),
+        ("stop_early: true", 1, "needs `require`"),
+        ("require: 0.95\nstop_early: true\ntrials: 80", 1, "set `trials: 1"),
+        ("schedule: 500ms", 1, "1s at least"),
+        ("schedule: '0 25 * * *'", 1, "cannot be used"),
+        ("schedule: '0 0 30 2 *'", 1, "never comes round"),
+        ("timezone: Berlin\nschedule: '0 6 * * *'", 1, "no time zone"),
+        ("timezone: UTC\nschedule: 6h", 1, "belongs to a cron"),
+        ("watch: often", 1, "a number and a unit"),
         ("accept: []", 1, "nothing could pass"),
         ("accept: [fence]", 1, "did you mean `fenced`?"),
         ("draft: 2020", 1, "`2020-12`"),

@@ -183,7 +183,7 @@ impl Round<'_> {
         wanted: u32,
     ) -> Result<Option<OpenTrial>> {
         let (live, state) = (&self.runs[run], &self.runs[run].cells[cell]);
-        let can_deal = state.progress.dealt < live.run.outline.trials;
+        let can_deal = live.can_deal(state);
         let probing = live.run.progress.health[state.progress.model].in_outage();
         if state.waiting() > 0
             && !(probing && can_deal)

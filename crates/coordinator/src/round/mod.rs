@@ -9,7 +9,7 @@ mod repair;
 
 use std::{collections::HashMap, sync::Arc};
 
-use probity_domain::{Fault, Millis, Plan, Run, RunCell, RunId};
+use probity_domain::{Fault, Millis, Plan, Run, RunCell, RunId, Status};
 use probity_quota::Ledger;
 use probity_store::{OpenTrial, Result, Transaction};
 
@@ -115,6 +115,9 @@ impl<'a> Round<'a> {
                 .save_cells(changed.map(|(cell, _)| (run.id, cell)).collect::<Vec<_>>().into_iter())
                 .await?;
         }
+        for live in self.runs.iter().filter(|live| live.active && live.run.status != Status::Running) {
+            probity_watch::review(self.transaction, &live.run).await?;
+        }
         for (account, (ledger, stored)) in &self.ledgers {
             if ledger != stored {
                 self.transaction.save_ledger(account, ledger).await?;
@@ -126,8 +129,14 @@ impl<'a> Round<'a> {
 
 impl LiveRun {
     fn has_work(&self, cell: &RunCell) -> bool {
-        cell.progress.stopped.is_none()
-            && (cell.waiting() > 0 || cell.progress.dealt < self.run.outline.trials)
+        cell.progress.stopped.is_none() && (cell.waiting() > 0 || self.can_deal(cell))
+    }
+
+    fn can_deal(&self, cell: &RunCell) -> bool {
+        let (outline, progress) = (&self.run.outline, &cell.progress);
+        let rule = progress.stop_rule.as_ref().zip(outline.require);
+        progress.dealt < outline.trials
+            && rule.is_none_or(|(rule, require)| rule.wants_more(progress.dealt, require))
     }
 
     fn in_flight(&self, model: Option<usize>) -> u64 {
@@ -155,7 +164,7 @@ impl LiveRun {
 
     fn stop_models(&mut self, fault: &Fault, stopped: impl Fn(usize) -> bool) {
         for cell in self.cells.iter_mut().filter(|cell| stopped(cell.progress.model)) {
-            if cell.counts.trials < self.run.outline.trials || cell.progress.repairing > 0 {
+            if cell.counts.trials < cell.planned(&self.run.outline) || cell.progress.repairing > 0 {
                 cell.progress.stopped.get_or_insert_with(|| fault.clone());
             }
         }

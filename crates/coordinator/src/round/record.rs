@@ -248,6 +248,10 @@ impl LiveRun {
         heard: Option<Heard<'_>>,
         changes: &mut Changes,
     ) {
+        let (ordinal, passed) = (
+            open.lease.trial / self.cells.len() as u64,
+            result.fault().is_none().then(|| result.outcome() == Outcome::Passed),
+        );
         let (case, cell) = (self.case_of(open.lease.trial), &mut self.cells[open.cell as usize]);
         cell.counts.redrawn += u64::from(result.outcome() == Outcome::Passed && open.attempts.deadlines > 0);
         let trial = Trial {
@@ -261,6 +265,12 @@ impl LiveRun {
             logged_case: None,
         };
         changes.findings.add(&self.run.outline, cell, trial, heard);
+        if let (Some(rule), Some(require)) = (&mut cell.progress.stop_rule, self.run.outline.require) {
+            rule.record(ordinal, passed, require);
+            let finished = cell.counts.finished();
+            cell.counts.stopped_early =
+                rule.is_decided() && finished == cell.progress.dealt && finished < self.run.outline.trials;
+        }
     }
 }
 

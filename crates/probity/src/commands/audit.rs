@@ -6,9 +6,9 @@ use probity_audit::AuditError;
 use probity_campaign::{Grading, Overrides};
 use probity_domain::{RunId, text};
 
-use super::{database::Database, run::conclude};
+use super::database::Database;
 use crate::{
-    arguments::{Output, Standard},
+    arguments::Standard,
     failure::{Failure, Result},
     terminal,
 };
@@ -16,7 +16,7 @@ use crate::{
 /// Later ones are only counted. `export` lists them all.
 const NAMED_BAD_LINES: u64 = 20;
 
-pub async fn audit(database: &Database, path: &Path, standard: Standard, output: Output) -> Result {
+pub async fn audit(database: &Database, path: &Path, standard: Standard) -> Result<RunId> {
     let (grading, name) = (grading(standard)?, path.display());
     let unusable = |error: &dyn std::fmt::Display| Failure::bad_input(format!("{name}: {error}"));
     let log = match path.to_str() {
@@ -41,13 +41,15 @@ pub async fn audit(database: &Database, path: &Path, standard: Standard, output:
             text::count(bad_lines, "bad line")
         ));
     }
-    conclude(database, &store, id, output).await
+    store.close().await;
+    Ok(id)
 }
 
-pub async fn regrade(database: &Database, id: RunId, standard: Standard, output: Output) -> Result {
+pub async fn regrade(database: &Database, id: RunId, standard: Standard) -> Result<RunId> {
     let (grading, (store, source)) = (grading(standard)?, database.find(Some(id)).await?);
     let id = probity_audit::regrade(&store, grading, &source).await.map_err(Failure::bad_input)?;
-    conclude(database, &store, id, output).await
+    store.close().await;
+    Ok(id)
 }
 
 fn grading(standard: Standard) -> Result<Grading> {

@@ -1,6 +1,6 @@
 //! `check`: what a campaign would call, with which keys, and at what cost.
 
-use probity_domain::{Plan, Usage, text};
+use probity_domain::{Method, Plan, Usage, text};
 use probity_prompt::Template;
 use probity_report::to_json;
 use serde::Serialize;
@@ -70,7 +70,9 @@ pub async fn check(remote: Option<Remote>, file: &CampaignFile, format: ListForm
         trials: plan.trials,
         calls: plan.planned_trials(),
         require: plan.require,
-        best_lower: probity_stats::wilson(plan.trials.into(), plan.trials.into()).lower,
+        best_lower: if plan.stop_early { Method::Sequential } else { Method::Wilson }
+            .bounds(plan.trials.into(), plan.trials.into())
+            .lower,
         estimated_tokens: usage.iter().map(Usage::total).sum(),
         estimated_cost: costs.reduce(|sum, cost| sum + cost),
         endpoints: routes.collect(),
@@ -163,6 +165,9 @@ fn describe(plan: &Plan, forecast: &Forecast<'_>) -> String {
         };
         ("endpoint", format!("{}: {key} goes to {}", route.name, route.base_url))
     }));
+    rows.extend(
+        plan.schedule.iter().map(|schedule| ("schedule", format!("{schedule}, once applied to a server"))),
+    );
     rows.extend(forecast.lints.iter().map(|lint| ("lint", lint.clone())));
     let rows: String = rows.iter().map(|(label, value)| terminal::labelled(label, value)).collect();
     format!("{} {} is valid.\n{rows}", style::good("✓"), style::strong(&plan.name))

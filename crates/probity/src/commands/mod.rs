@@ -2,23 +2,26 @@
 
 mod audit;
 mod check;
+mod compare;
 mod database;
 mod demo;
+mod ending;
 mod init;
 mod on_server;
 mod run;
 mod serve;
 mod stored;
+mod watching;
 mod worker;
 
 use probity_campaign::{Campaign, Overrides};
 
-use probity_report::Selection;
+use probity_report::{CompareQuery, Selection};
 
-use self::database::Database;
+use self::{compare::Baseline, database::Database, ending::conclude};
 use crate::{
     arguments::{Arguments, CampaignFile, Command, DEFAULT_DB, Place, Work},
-    failure::{Failure, Result},
+    failure::{Exit, Failure, Result},
     remote::{Address, Remote},
     terminal,
 };
@@ -30,28 +33,71 @@ pub async fn dispatch(Arguments { place, command, log_format }: Arguments) -> Re
         Command::Check { campaign, format } => {
             check::check(place.address()?.map(Remote::new).transpose()?, &campaign, format).await
         }
-        Command::Run { campaign, work, output } => match place.working_target(work)? {
-            Target::Database(database) => run::run(&database, &campaign, work, output).await,
-            Target::Server(remote) => on_server::run(&remote, &campaign, output).await,
-        },
-        Command::Resume { run, renew_budget, work, output } => match place.working_target(work)? {
-            Target::Database(database) => run::resume(&database, run, renew_budget, work, output).await,
-            Target::Server(remote) => on_server::resume(&remote, run, renew_budget, output).await,
-        },
+        Command::Run { campaign, baseline, work, output } => {
+            let target = place.working_target(work)?;
+            let campaign = load(&campaign, matches!(target, Target::Server(_)))?;
+            if campaign.plan.schedule.is_some() || campaign.plan.watch.is_some() {
+                terminal::note("This runs it once. `schedule` and `watch` take effect with `probity apply`.");
+            }
+            let baseline = match baseline {
+                Some(written) => Some(Baseline::find(&target, &written, &campaign.plan.name).await?),
+                None => None,
+            };
+            let id = match &target {
+                Target::Database(database) => run::run(database, campaign, work).await?,
+                Target::Server(remote) => on_server::run(remote, campaign.plan).await?,
+            };
+            conclude(&target, id, baseline, output).await
+        }
+        Command::Resume { run, renew_budget, work, output } => {
+            let target = place.working_target(work)?;
+            let id = match &target {
+                Target::Database(database) => run::resume(database, run, renew_budget, work).await?,
+                Target::Server(remote) => on_server::resume(remote, run, renew_budget).await?,
+            };
+            conclude(&target, id, None, output).await
+        }
+        Command::Compare { run, later_run, fail_if_worse, output } => {
+            compare::compare(
+                &place.target()?,
+                CompareQuery { first: run, second: later_run },
+                fail_if_worse,
+                output,
+            )
+            .await
+        }
+        Command::Schedules { action, campaign, format } => {
+            watching::schedules(place.target()?, action, campaign, format).await
+        }
+        Command::Events { campaign, format } => watching::events(place.target()?, campaign, format).await,
         Command::Runs { campaign, limit, format } => {
             stored::runs(place.target()?, campaign, limit, format).await
         }
         Command::Cancel { run } => stored::cancel(place.target()?, run).await,
-        Command::Report { run, output } => stored::report(place.target()?, run, output).await,
+        Command::Report { run, output } => {
+            Ok(Exit::of(&ending::print_report(&place.target()?, run, None, output).await?))
+        }
         Command::Export { run, failed, escalated, format } => {
             let selection = escalated.then_some(Selection::Escalated).or(failed.then_some(Selection::Failed));
             stored::export(place.target()?, run, selection, format).await
         }
         Command::Audit { log, standard, output } => {
-            audit::audit(&place.database_only()?, &log, standard, output).await
+            conclude(
+                &place.target()?,
+                audit::audit(&place.database_only()?, &log, standard).await?,
+                None,
+                output,
+            )
+            .await
         }
         Command::Regrade { run, standard, output } => {
-            audit::regrade(&place.database_only()?, run, standard, output).await
+            conclude(
+                &place.target()?,
+                audit::regrade(&place.database_only()?, run, standard).await?,
+                None,
+                output,
+            )
+            .await
         }
         Command::Serve(_) if place.server.is_some() => {
             Err(Failure::bad_input("`serve` takes --db and --listen, not --server"))
@@ -68,6 +114,16 @@ pub async fn dispatch(Arguments { place, command, log_format }: Arguments) -> Re
 pub enum Target {
     Database(Database),
     Server(Remote),
+}
+
+impl Target {
+    /// What a later command needs in order to act on the same.
+    fn flag(&self) -> String {
+        match self {
+            Self::Database(database) => database.flag(),
+            Self::Server(remote) => remote.flag(),
+        }
+    }
 }
 
 /// A flag beats either variable, and `PROBITY_SERVER` beats `PROBITY_DB`.

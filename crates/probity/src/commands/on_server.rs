@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use probity_domain::{Plan, Report, RunId, RunSummary, Status};
+use probity_domain::{Plan, RunId, RunSummary, Status};
 use probity_report::TrialQuery;
 use tokio::time::{Instant, sleep};
 
-use super::{load, run::next_steps};
+use super::load;
 use crate::{
-    arguments::{CampaignFile, Output, ReportFormat},
+    arguments::CampaignFile,
     failure::{Exit, Failure, Result},
     remote::Remote,
     terminal::{self, Interrupts, Progress},
@@ -18,12 +18,12 @@ const REFRESH: Duration = Duration::from_millis(250);
 /// The run goes on without this process, which waits this long for a server that has stopped answering.
 const SERVER_PATIENCE: Duration = Duration::from_secs(300);
 
-pub async fn run(remote: &Remote, file: &CampaignFile, output: Output) -> Result {
-    let (plan, interrupts) = (load(file, true)?.plan, Interrupts::listen()?);
+pub async fn run(remote: &Remote, plan: Plan) -> Result<RunId> {
+    let interrupts = Interrupts::listen()?;
     let id = submit(remote, "/api/v1/runs", &plan)
         .await?
         .ok_or_else(|| Failure::bad_input("the server started no run"))?;
-    follow(remote, id, interrupts, output).await
+    follow(remote, id, interrupts).await
 }
 
 pub async fn apply(remote: &Remote, file: &CampaignFile) -> Result {
@@ -44,14 +44,14 @@ pub async fn submit(remote: &Remote, path: &str, plan: &Plan) -> Result<Option<R
     Ok(accepted.run)
 }
 
-pub async fn resume(remote: &Remote, id: Option<RunId>, renew_budget: bool, output: Output) -> Result {
+pub async fn resume(remote: &Remote, id: Option<RunId>, renew_budget: bool) -> Result<RunId> {
     let (id, interrupts) = (remote.or_latest(id).await?, Interrupts::listen()?);
-    remote.post(&format!("/api/v1/runs/{id}/resume?renew_budget={renew_budget}")).await?;
-    follow(remote, id, interrupts, output).await
+    remote.post::<RunSummary>(&format!("/api/v1/runs/{id}/resume?renew_budget={renew_budget}")).await?;
+    follow(remote, id, interrupts).await
 }
 
 /// Ctrl-C cancels the run, as it stops a local one: nobody expects calls to go on after it.
-async fn follow(remote: &Remote, id: RunId, mut interrupts: Interrupts, output: Output) -> Result {
+async fn follow(remote: &Remote, id: RunId, mut interrupts: Interrupts) -> Result<RunId> {
     let mut progress = Progress::new();
     let watched = tokio::select! {
         watched = watch(remote, id, &mut progress) => watched,
@@ -65,9 +65,7 @@ async fn follow(remote: &Remote, id: RunId, mut interrupts: Interrupts, output: 
         ),
         other => other,
     })?;
-    let report = print_report(remote, id, output).await?;
-    next_steps(&report, &remote.flag()).iter().for_each(terminal::note);
-    Ok(Exit::of(&report))
+    Ok(id)
 }
 
 async fn watch(remote: &Remote, id: RunId, progress: &mut Progress) -> Result<()> {
@@ -94,24 +92,14 @@ async fn watch(remote: &Remote, id: RunId, progress: &mut Progress) -> Result<()
 }
 
 pub async fn cancel(remote: &Remote, id: RunId) -> Result<()> {
-    remote.post(&format!("/api/v1/runs/{id}/cancel")).await.map(drop)
-}
-
-pub async fn print_report(remote: &Remote, id: RunId, output: Output) -> Result<Report> {
-    let report = remote.read(&format!("/api/v1/runs/{id}")).await?;
-    match output.format {
-        // The server has the failed answers that the file shows.
-        ReportFormat::Html => download(remote, &format!("/runs/{id}/report.html")).await?,
-        format => terminal::print_report(&report, &[], format)?,
-    }
-    Ok(report)
+    remote.post::<RunSummary>(&format!("/api/v1/runs/{id}/cancel")).await.map(drop)
 }
 
 pub async fn export(remote: &Remote, id: RunId, query: &TrialQuery) -> Result<()> {
     download(remote, &probity_web::links::with_query(&format!("/api/v1/runs/{id}/export"), query)).await
 }
 
-async fn download(remote: &Remote, path: &str) -> Result<()> {
+pub async fn download(remote: &Remote, path: &str) -> Result<()> {
     let mut response = remote.get(path).await?;
     while let Some(chunk) = response.chunk().await.map_err(|error| remote.unreachable(&error))? {
         if !terminal::print_bytes(&chunk)? {

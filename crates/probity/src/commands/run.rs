@@ -2,20 +2,19 @@
 
 use std::{io::IsTerminal, time::Duration};
 
+use probity_campaign::Campaign;
 use probity_coordinator::{Coordinator, CoordinatorError};
-use probity_domain::{CutShort, Plan, Report, RunId, RunKind, Status, text};
-use probity_report::ExportedTrial;
-use probity_store::Store;
+use probity_domain::{Plan, RunId, RunKind, Status};
 use probity_worker::Worker;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
-use super::{database::Database, env, load};
+use super::{database::Database, env};
 use crate::{
-    arguments::{CampaignFile, Output, Work},
+    arguments::Work,
     failure::{Exit, Failure, Result},
     local,
-    terminal::{self, Interrupts, Progress, style},
+    terminal::{self, Interrupts, Progress},
 };
 
 /// A database that fails for this long ends the run, which can be resumed.
@@ -24,24 +23,17 @@ const DATABASE_PATIENCE: Duration = Duration::from_secs(15);
 const UNATTENDED_GRACE: Duration = Duration::from_secs(10);
 const REFRESH: Duration = Duration::from_millis(100);
 
-pub async fn run(database: &Database, file: &CampaignFile, work: Work, output: Output) -> Result {
-    let campaign = load(file, false)?;
+pub async fn run(database: &Database, campaign: Campaign, work: Work) -> Result<RunId> {
     campaign.require_keys(&env)?;
     let worker = worker_for(&campaign.plan, work.concurrency())?;
     let coordinator = Coordinator::local(database.open_or_create().await?);
     let interrupts = Interrupts::listen()?;
     let id = coordinator.start(&campaign.plan).await?;
     drop(campaign);
-    finish(database, &coordinator, id, worker, interrupts, output).await
+    finish(database, &coordinator, id, worker, interrupts).await
 }
 
-pub async fn resume(
-    database: &Database,
-    id: Option<RunId>,
-    renew_budget: bool,
-    work: Work,
-    output: Output,
-) -> Result {
+pub async fn resume(database: &Database, id: Option<RunId>, renew_budget: bool, work: Work) -> Result<RunId> {
     let (store, run) = database.find(id).await?;
     if run.kind != RunKind::Probe {
         return Err(CoordinatorError::MadeNoCalls(run.id).into());
@@ -52,7 +44,7 @@ pub async fn resume(
     drop(transaction);
     if !summary.can_be_resumed() {
         terminal::note(format!("Run {} is complete: there is nothing to resume.", run.id));
-        return conclude(database, &store, run.id, output).await;
+        return Ok(run.id);
     }
     if run.driver.is_none() {
         return Err(CoordinatorError::BelongsToServer(run.id).into());
@@ -61,7 +53,7 @@ pub async fn resume(
     let (worker, coordinator) = (worker_for(&plan, work.concurrency())?, Coordinator::local(store));
     let interrupts = Interrupts::listen()?;
     coordinator.resume(run.id, renew_budget).await?;
-    finish(database, &coordinator, run.id, worker, interrupts, output).await
+    finish(database, &coordinator, run.id, worker, interrupts).await
 }
 
 /// The key in today's environment belongs to today's address, and must not go to the run's.
@@ -91,15 +83,15 @@ async fn finish(
     id: RunId,
     worker: Worker,
     interrupts: Interrupts,
-    output: Output,
-) -> Result {
+) -> Result<RunId> {
     drive(coordinator, id, worker, interrupts).await.map_err(|cause| {
         Failure::Message(
             Exit::Incomplete,
             format!("{cause}\nTo go on: probity resume {id}{}", database.flag()),
         )
     })?;
-    conclude(database, coordinator.store(), id, output).await
+    coordinator.store().close().await;
+    Ok(id)
 }
 
 /// Works on a run, showing its progress, until it ends or the user interrupts it.
@@ -148,46 +140,4 @@ async fn show(coordinator: &Coordinator, id: RunId, progress: &mut Progress) -> 
     let Some(run) = transaction.run(id).await? else { return Ok(false) };
     progress.show(&probity_report::summary(&mut transaction, &run).await?);
     Ok(run.status == Status::Running && run.driver.as_deref() == coordinator.driver())
-}
-
-pub async fn report_of(store: &Store, id: RunId) -> Result<(Report, Vec<ExportedTrial>)> {
-    let mut transaction = store.read().await?;
-    let run = transaction.run(id).await?.ok_or(CoordinatorError::UnknownRun(id))?;
-    let report = probity_report::report(&mut transaction, &run).await?;
-    let examples = probity_report::examples(&mut transaction, &run, &report).await?;
-    Ok((report, examples))
-}
-
-pub async fn conclude(database: &Database, store: &Store, id: RunId, output: Output) -> Result {
-    let (report, examples) = report_of(store, id).await?;
-    store.close().await;
-    terminal::print_report(&report, &examples, output.format)?;
-    next_steps(&report, &database.flag()).iter().for_each(terminal::note);
-    Ok(Exit::of(&report))
-}
-
-pub fn next_steps(report: &Report, flag: &str) -> Vec<String> {
-    let id = report.run;
-    let failed: u64 = report.cells.iter().map(|cell| cell.counts.trials - cell.counts.passed).sum();
-    let read = (failed > 0).then(|| {
-        format!(
-            "To read the {}: {}",
-            text::count(failed, "failed answer"),
-            style::strong(format!("probity export {id} --failed{flag}"))
-        )
-    });
-    let go_on = match report.status {
-        _ if report.kind != RunKind::Probe => None,
-        Status::Complete => None,
-        Status::Running => Some("Another process has resumed this run, and is finishing it.".to_owned()),
-        Status::Incomplete | Status::Cancelled => {
-            let out_of_budget = report.cut_short.is_some_and(|cause| cause != CutShort::Interrupted);
-            let renew = if out_of_budget { " --renew-budget" } else { "" };
-            Some(format!("To finish the run: {}", style::strong(format!("probity resume {id}{renew}{flag}"))))
-        }
-    };
-    let stopped = report.cells.iter().any(|cell| cell.stopped.is_some());
-    let edit = stopped
-        .then(|| "A resume keeps the run's plan: after an edit to the campaign, start a new run.".to_owned());
-    read.into_iter().chain(go_on).chain(edit).collect()
 }

@@ -6,6 +6,7 @@ use probity_coordinator::Coordinator;
 use probity_domain::Endpoint;
 use probity_server::{Server, Tls, Tokens};
 use probity_store::Store;
+use probity_watch::Webhook;
 use probity_worker::{Worker, WorkerError};
 use tokio::{net::TcpListener, task::JoinSet};
 use tokio_util::sync::CancellationToken;
@@ -26,10 +27,10 @@ pub async fn serve(database: &Database, options: Serve, logs: LogFormat) -> Resu
         options.listen.ip().is_loopback(),
         &env,
     )?;
+    probity_provider::install_tls();
     let tls = match options.tls_cert.zip(options.tls_key) {
         None => None,
         Some((certificate, key)) => {
-            probity_provider::install_tls();
             let unusable = |error| {
                 Failure::bad_input(format!(
                     "cannot use {} with {}: {error}",
@@ -40,10 +41,21 @@ pub async fn serve(database: &Database, options: Serve, logs: LogFormat) -> Resu
             Some(Tls::from_pem_file(&certificate, &key).await.map_err(unusable)?)
         }
     };
+    let webhook = options
+        .webhook
+        .filter(|url| !url.is_empty())
+        .map(|url| Webhook::new(&url, env("PROBITY_WEBHOOK_SECRET").as_deref()));
+    let webhook = webhook.transpose().map_err(Failure::bad_input)?;
     let door = Door::open(options.listen, tls).await?;
     let mut service = Service::new(database.open_or_create().await?, door)?;
     for number in 1..=options.workers {
         service.add_worker(&format!("embedded-{number}"), options.work.concurrency(), endpoints.clone())?;
+    }
+    if let Some(webhook) = webhook {
+        let site = options
+            .public_url
+            .map_or_else(|| service.door.url(), |url| Ok(url.trim_end_matches('/').to_owned()))?;
+        tokio::spawn(webhook.keep_delivering(service.coordinator.store().clone(), site));
     }
     service.run(logs).await
 }
@@ -56,6 +68,11 @@ pub struct Door {
 }
 
 impl Door {
+    fn url(&self) -> Result<String> {
+        let scheme = if self.tls.is_some() { "https" } else { "http" };
+        Ok(format!("{scheme}://{}", self.listener.local_addr().map_err(Failure::bad_input)?))
+    }
+
     pub async fn open(address: SocketAddr, tls: Option<Tls>) -> Result<Self> {
         let tokens = Tokens::from_env(&env).map_err(Failure::bad_input)?;
         if tokens.is_empty() && !address.ip().is_loopback() {
@@ -102,12 +119,7 @@ impl Service {
 
     /// Prints the dashboard's address, and serves until it is interrupted.
     pub async fn run(mut self, logs: LogFormat) -> Result {
-        let Door { listener, tokens, tls } = self.door;
-        let url = format!(
-            "{}://{}",
-            if tls.is_some() { "https" } else { "http" },
-            listener.local_addr().map_err(Failure::bad_input)?
-        );
+        let (url, Door { listener, tokens, tls }) = (self.door.url()?, self.door);
         let server =
             Server { coordinator: self.coordinator.clone(), tokens, tls, draining: self.draining.clone() };
         let stop = CancellationToken::new();

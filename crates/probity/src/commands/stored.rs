@@ -1,25 +1,18 @@
 //! Commands on stored runs.
 
 use probity_coordinator::Coordinator;
-use probity_domain::RunId;
+use probity_domain::{RunId, RunSummary};
 use probity_report::{ExportFormat, Exporter, RunQuery, Selection, TrialQuery, to_json};
 
-use super::{Target, on_server, run::report_of};
+use super::{Target, on_server};
 use crate::{
-    arguments::{ListFormat, Output, TrialFormat},
+    arguments::{ListFormat, TrialFormat},
     failure::{Exit, Result},
     terminal,
 };
 
 pub async fn runs(target: Target, campaign: Option<String>, limit: u32, format: ListFormat) -> Result {
-    let query = RunQuery { campaign, before: None, limit: Some(limit) };
-    let summaries = match target {
-        Target::Server(remote) => remote.runs(&query).await?,
-        Target::Database(database) => match database.open().await? {
-            Some(store) => probity_report::summaries(&mut store.read().await?, &query).await?,
-            None => Vec::new(),
-        },
-    };
+    let summaries = summaries(&target, &RunQuery { campaign, before: None, limit: Some(limit) }).await?;
     match format {
         ListFormat::Json => terminal::print(&to_json(&summaries, true))?,
         ListFormat::Table if summaries.is_empty() => {
@@ -41,19 +34,14 @@ pub async fn cancel(target: Target, id: RunId) -> Result {
     Ok(Exit::Done)
 }
 
-pub async fn report(target: Target, id: Option<RunId>, output: Output) -> Result {
-    let report = match target {
-        Target::Server(remote) => {
-            on_server::print_report(&remote, remote.or_latest(id).await?, output).await?
-        }
-        Target::Database(database) => {
-            let (store, run) = database.find(id).await?;
-            let (report, examples) = report_of(&store, run.id).await?;
-            terminal::print_report(&report, &examples, output.format)?;
-            report
-        }
-    };
-    Ok(Exit::of(&report))
+pub async fn summaries(target: &Target, query: &RunQuery) -> Result<Vec<RunSummary>> {
+    match target {
+        Target::Server(remote) => remote.runs(query).await,
+        Target::Database(database) => match database.open().await? {
+            Some(store) => Ok(probity_report::summaries(&mut store.read().await?, query).await?),
+            None => Ok(Vec::new()),
+        },
+    }
 }
 
 pub async fn export(

@@ -1,6 +1,6 @@
 //! A cell's shapes, fields, repairs and a diff, where they have something to tell.
 
-use probity_domain::{CellReport, Side, text};
+use probity_domain::{CellReport, Piece, Side, text};
 use probity_report::{field_errors, repair_cost, share};
 
 use super::{labelled, style};
@@ -60,7 +60,12 @@ fn list(label: &str, mut items: Vec<String>) -> String {
 fn diff(cell: &CellReport) -> Option<String> {
     let repeatability =
         cell.repeatability.as_ref().filter(|repeatability| repeatability.deterministic.is_some())?;
-    let pieces = repeatability.diff.iter().flat_map(|diff| &diff.pieces).take(12).map(|piece| {
+    marked(&repeatability.diff.as_ref()?.pieces)
+}
+
+/// A diff on one line.
+pub fn marked(pieces: &[Piece]) -> Option<String> {
+    let pieces = pieces.iter().take(12).map(|piece| {
         let text = text::harmless(&piece.text).replace('\n', "\\n").replace('\t', " ");
         match piece.side {
             Side::Both => text,

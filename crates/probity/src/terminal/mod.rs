@@ -2,6 +2,7 @@
 //! freely here: the streams drop the styles for a pipe or `NO_COLOR`.
 
 mod cell_detail;
+mod comparison;
 mod insights;
 mod interrupts;
 mod interval;
@@ -11,16 +12,23 @@ mod report;
 mod run_list;
 pub mod style;
 mod table;
+mod watching;
 
 use std::{
     fmt::Display,
     io::{self, Write},
 };
 
-use probity_domain::Report;
+use probity_domain::{Comparison, Report};
 use probity_report::{ExportedTrial, to_json};
 
-pub use self::{interrupts::Interrupts, progress::Progress, report::result, run_list::run_list};
+pub use self::{
+    interrupts::Interrupts,
+    progress::Progress,
+    report::result,
+    run_list::run_list,
+    watching::{events, schedules},
+};
 use crate::{
     arguments::ReportFormat,
     failure::{Failure, Result},
@@ -33,11 +41,27 @@ const LABEL_WIDTH: usize = 14;
 pub fn print_report(report: &Report, examples: &[ExportedTrial], format: ReportFormat) -> Result<()> {
     if format != ReportFormat::Table {
         report.notices.iter().for_each(|notice| warn(notice));
+        report
+            .baseline
+            .iter()
+            .for_each(|baseline| note(format!("Against the baseline: {}", baseline.summary)));
     }
     print(&match format {
         ReportFormat::Table => report::render(report),
         ReportFormat::Json => to_json(report, true),
+        ReportFormat::Markdown => probity_report::markdown(report),
+        ReportFormat::Junit => probity_report::junit(report),
         ReportFormat::Html => probity_web::report_file(report, examples),
+    })
+}
+
+pub fn print_comparison(comparison: &Comparison, format: ReportFormat) -> Result<()> {
+    print(&match format {
+        ReportFormat::Table => comparison::render(comparison),
+        ReportFormat::Json => to_json(comparison, true),
+        ReportFormat::Markdown => probity_report::comparison_markdown(comparison),
+        ReportFormat::Junit => probity_report::comparison_junit(comparison),
+        ReportFormat::Html => probity_web::comparison_file(comparison),
     })
 }
 

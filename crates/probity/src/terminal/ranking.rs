@@ -1,6 +1,6 @@
 //! The table of cells, best lower bound first.
 
-use probity_domain::{CellReport, Report, text};
+use probity_domain::{CellReport, Method, Report, text};
 
 use super::{
     WIDTH, interval, paragraph, style,
@@ -39,8 +39,13 @@ pub fn render(report: &Report) -> String {
         rendered += &format!("{line}\n");
     }
     let unsettled = report.cells.iter().any(|cell| cell.standing().is_some() && !cell.settled);
+    let method = if report.cells.iter().any(|cell| cell.counts.method == Method::Sequential) {
+        "sequential"
+    } else {
+        "Wilson"
+    };
     let legend = format!(
-        "━ 95% Wilson interval  ● pass rate{}",
+        "━ 95% {method} interval  ● pass rate{}",
         if unsettled { "  ? more trials may raise it" } else { "" }
     );
     rendered + &style::faint(format!("{legend:>WIDTH$}")) + "\n"

@@ -23,6 +23,7 @@ pub fn render(report: &Report) -> String {
         sections.push(paragraph(&rank, &title) + &cell_detail::render(report, cell));
     }
     sections.push(result(report));
+    sections.extend(report.baseline.iter().map(super::comparison::render));
     sections.join("\n")
 }
 

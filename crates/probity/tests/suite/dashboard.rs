@@ -31,7 +31,7 @@ on_both_databases! {
         assert_eq!(site.get("/api/v1/trends?prompt=v2&format=csv").await.1.lines().count(), 1 + 7);
 
         let overview = site.get("/").await.1;
-        assert!(overview.contains("1 of 2 cells keeps its contract") && overview.contains("Rate fell from 90% to 63%"), "{overview}");
+        assert!(overview.contains("1 of 2 cells keeps its contract") && overview.contains("Rate fell from 90% to 50%"), "{overview}");
     }
 
     async fn trials_are_paged_both_ways_without_loss(database: Database) {

@@ -12,7 +12,8 @@ use probity_store::{Clock, Location, Store};
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    run::{report_of, worker_for},
+    ending::report_of,
+    run::worker_for,
     serve::{Door, Service},
 };
 use crate::{
@@ -54,7 +55,7 @@ pub async fn demo(address: Option<SocketAddr>) -> Result {
 
     let plan = story::plan(&simulator.base_url(), 0);
     simulator.update(|script| *script = story::script(0));
-    service.coordinator.start(&plan).await?;
+    service.coordinator.apply(&plan).await?;
     service.add_worker("demo", 4, plan.endpoints)?;
     terminal::note("Ctrl-C stops the demo. To probe a real model: probity init");
     service.run(LogFormat::Text).await

@@ -1,6 +1,8 @@
 //! What happens in the demo's month, by days before today.
 
-use probity_domain::{Api, Budget, Endpoint, Model, Plan, Price, PromptVersion};
+use std::time::Duration;
+
+use probity_domain::{Api, Budget, Endpoint, Model, Plan, Price, PromptVersion, Schedule};
 use probity_simulator::{Behaviour, Failure, Script, Wrapping, ticket_schema};
 
 pub const DAYS: i64 = 30;
@@ -36,6 +38,8 @@ pub fn plan(base_url: &str, days_ago: i64) -> Plan {
             .into(),
         trials: 100,
         budget: Budget { calls: (days_ago == BUDGET_RAN_OUT).then_some(180), ..Budget::default() },
+        schedule: Some(Schedule::Every(Duration::from_secs(86_400))),
+        watch: Some(Duration::from_secs(900)),
         simulated: true,
         ..plan.clone()
     }
@@ -64,7 +68,7 @@ pub fn script(days_ago: i64) -> Script {
         }
     };
     let (short, full) = ("with ticket_id", "this schema");
-    let mini = if regressed { (0.76, [RenamedField, BadValue]) } else { (0.99, [BadValue, ExtraField]) };
+    let mini = if regressed { (0.74, [RenamedField, BadValue]) } else { (0.99, [BadValue, ExtraField]) };
     let behaviours = vec![
         behaviour("atlas-large", short, 0.997, &[BadValue]),
         behaviour("atlas-large", full, 0.9995, &[ExtraField]),

@@ -1,0 +1,49 @@
+//! When a server probes an applied campaign: `schedule`, `timezone` and `watch`.
+
+use std::time::Duration;
+
+use probity_domain::Schedule;
+
+use crate::{
+    document::Cursor,
+    error::{Result, quoted},
+    file::CampaignFile,
+    values,
+};
+
+pub(crate) fn schedule(file: &CampaignFile, root: Cursor) -> Result<Option<Schedule>> {
+    let is_cron = |text: &&str| text.starts_with('@') || text.contains('*') || is_five_numbers(text);
+    let Some(expression) = file.schedule.as_deref().map(str::trim).filter(is_cron) else {
+        if file.timezone.is_some() {
+            let help = "remove it, or add a cron schedule such as `schedule: \"0 6 * * *\"`";
+            return Err(root.near("timezone").error("`timezone` belongs to a cron `schedule`", help));
+        }
+        let every = file.schedule.as_deref().map(|text| text.trim().trim_start_matches("every "));
+        return Ok(interval(every, "schedule", root)?.map(Schedule::Every));
+    };
+    let timezone = file.timezone.as_deref().map_or("UTC", str::trim);
+    if jiff::tz::TimeZone::get(timezone).is_err() {
+        let fault = format!("there is no time zone {}", quoted(timezone));
+        return Err(root.near("timezone").error(fault, "name it as in `Europe/Berlin` or `UTC`"));
+    }
+    let cron = Schedule::Cron { expression: expression.to_owned(), timezone: timezone.to_owned() };
+    let help = "write minute, hour, day, month and weekday, as in \"0 6 * * *\", or an interval such as `6h`";
+    match cron.next(0, jiff::Timestamp::now().as_millisecond()) {
+        Ok(_) => Ok(Some(cron)),
+        Err(fault) => Err(root.near("schedule").error(format!("`schedule` cannot be used: {fault}"), help)),
+    }
+}
+
+fn is_five_numbers(text: &str) -> bool {
+    text.split_whitespace().count() >= 5
+        && text.split_whitespace().take(2).all(|field| !field.contains(char::is_alphabetic))
+}
+
+pub(crate) fn interval(text: Option<&str>, key: &str, root: Cursor) -> Result<Option<Duration>> {
+    match values::duration(text, key, root)? {
+        Some(period) if period < Schedule::SHORTEST => Err(root
+            .near(key)
+            .error(format!("`{key}` must be 1s at least"), "write an interval such as `15m` or `6h`")),
+        period => Ok(period),
+    }
+}

@@ -1,0 +1,109 @@
+//! Applied campaigns: their ticks, their canaries, and what users ask of them.
+//!
+//! All of it happens under the write lock, so each tick fires once however many coordinators run.
+
+use probity_domain::{Millis, Plan, Run, RunId, RunKind, Status};
+use probity_store::{Applied, Timing, Transaction};
+
+use crate::{Coordinator, CoordinatorError, Result, control::start_run};
+
+impl Coordinator {
+    /// Saves the plan under its name. Returns the run that it starts if it is new or changed; a run of the
+    /// plan that it replaces is cancelled.
+    pub async fn apply(&self, plan: &Plan) -> Result<Option<RunId>> {
+        let (id, mut transaction) = (plan.id(), self.store.write().await?);
+        let (old, now) = (transaction.applied(&plan.name).await?, transaction.now());
+        if old.as_ref().is_some_and(|old| old.plan == id) {
+            return Ok(None);
+        }
+        for outdated in running(&mut transaction, &plan.name).await?.into_iter().filter(|_| old.is_some()) {
+            transaction
+                .update_run(&Run { status: Status::Cancelled, finished_at: Some(now), ..outdated })
+                .await?;
+        }
+        let run = start_run(&mut transaction, plan, RunKind::Probe, None).await?;
+        let paused = old.is_some_and(|old| old.timing.paused);
+        let timing = wound(
+            Timing { schedule: plan.schedule.clone(), watch: plan.watch, paused, ..Timing::default() },
+            now,
+        );
+        transaction.save_applied(&Applied { name: plan.name.clone(), plan: id, timing }).await?;
+        transaction.commit().await?;
+        Ok(Some(run))
+    }
+
+    /// Ticks that pass during a pause are not made up for.
+    pub async fn set_paused(&self, campaign: &str, paused: bool) -> Result<()> {
+        let (mut transaction, mut applied) = self.applied(campaign).await?;
+        if applied.timing.paused != paused {
+            applied.timing = wound(Timing { paused, ..applied.timing }, transaction.now());
+            transaction.save_applied(&applied).await?;
+        }
+        Ok(transaction.commit().await?)
+    }
+
+    pub async fn run_now(&self, campaign: &str) -> Result<RunId> {
+        let (mut transaction, applied) = self.applied(campaign).await?;
+        if let Some(run) =
+            running(&mut transaction, campaign).await?.iter().find(|run| run.kind == RunKind::Probe)
+        {
+            return Err(CoordinatorError::AlreadyIs(run.id, Status::Running));
+        }
+        let plan = transaction.plan(&applied.plan).await?;
+        let id = start_run(&mut transaction, &plan, RunKind::Probe, None).await?;
+        transaction.commit().await?;
+        Ok(id)
+    }
+
+    /// Its runs and events stay.
+    pub async fn remove(&self, campaign: &str) -> Result<()> {
+        let (mut transaction, _) = self.applied(campaign).await?;
+        transaction.remove_applied(campaign).await?;
+        Ok(transaction.commit().await?)
+    }
+
+    async fn applied(&self, campaign: &str) -> Result<(Transaction, Applied)> {
+        let (name, mut transaction) =
+            (probity_domain::text::one_line(campaign, 200), self.store.write().await?);
+        let applied = transaction.applied(&name).await?.ok_or(CoordinatorError::UnknownCampaign(name))?;
+        Ok((transaction, applied))
+    }
+}
+
+/// With its next tick and canary counted from `now`.
+fn wound(timing: Timing, now: Millis) -> Timing {
+    let tick_at = timing.schedule.as_ref().and_then(|schedule| schedule.next(now, now).ok());
+    Timing { tick_at, canary_at: timing.watch.map(|watch| now + watch.as_millis() as Millis), ..timing }
+}
+
+async fn running(transaction: &mut Transaction, campaign: &str) -> probity_store::Result<Vec<Run>> {
+    Ok(transaction.running(None).await?.into_iter().filter(|run| run.campaign == campaign).collect())
+}
+
+/// Starts what is due. A tick that finds its campaign running is passed over, and so are all but one of
+/// those that were missed while no coordinator was up.
+pub(crate) async fn start_due(transaction: &mut Transaction) -> probity_store::Result<()> {
+    let now = transaction.now();
+    for mut applied in transaction.due_campaigns().await? {
+        let (busy, timing) = (running(transaction, &applied.name).await?, &mut applied.timing);
+        let [tick, reprobe, canary] = [timing.tick_at, timing.reprobe_at, timing.canary_at]
+            .map(|time| time.filter(|time| *time <= now));
+        let probing = busy.iter().any(|run| run.kind == RunKind::Probe);
+        if let (Some(last), Some(schedule)) = (tick, &timing.schedule) {
+            timing.tick_at = schedule.next(last, now).ok();
+        }
+        if canary.is_some() {
+            timing.canary_at = timing.watch.map(|watch| now + watch.as_millis() as Millis);
+        }
+        if tick.or(reprobe).is_some() && !probing {
+            timing.reprobed_at = timing.reprobe_at.take().map(|_| now).or(timing.reprobed_at);
+            let plan = transaction.plan(&applied.plan).await?;
+            start_run(transaction, &plan, RunKind::Probe, None).await?;
+        } else if canary.is_some() && busy.is_empty() {
+            let plan = transaction.plan(&applied.plan).await?.canary();
+            start_run(transaction, &plan, RunKind::Canary, None).await?;
+        }
+        transaction.save_applied(&applied).await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,81 @@
+//! What `probity compare` prints.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{Piece, RunId, named_enum};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Comparison {
+    pub first_run: RunId,
+    /// The same as the first where one run's cells are compared with each other.
+    pub second_run: RunId,
+    pub simulated: bool,
+    pub summary: String,
+    /// How many comparisons the intervals allow for, so that together they hold 95% of the time.
+    pub comparisons: u64,
+    pub differences: Vec<CellDifference>,
+    /// Cells that could not be compared, each with the reason.
+    pub skipped: Vec<String>,
+    /// Of the second run's cells that meet `require`, the one whose passed answers cost least.
+    pub cheapest: Option<String>,
+}
+
+impl Comparison {
+    pub fn any_worse(&self) -> bool {
+        self.differences.iter().any(|difference| difference.verdict == Judgement::Worse)
+    }
+}
+
+/// Of the second cell from the first.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct CellDifference {
+    pub first: ComparedCell,
+    pub second: ComparedCell,
+    pub difference: f64,
+    pub lower: f64,
+    pub upper: f64,
+    pub method: Pairing,
+    pub verdict: Judgement,
+    /// For each cell, where it is too close to call and the rates differ.
+    pub trials_to_tell: Option<u64>,
+    /// The verdict, in a sentence.
+    pub text: String,
+    /// What else differs: failures, latency, cost and the parts of the revision.
+    pub changes: Vec<String>,
+    pub prompt_diff: Vec<Piece>,
+    pub schema_diff: Vec<Piece>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct ComparedCell {
+    pub cell: u32,
+    pub title: String,
+    pub model: String,
+    pub schema: String,
+    pub prompt: String,
+    pub passed: u64,
+    pub trials: u64,
+}
+
+named_enum! {
+    pub enum Pairing {
+        Paired,
+        Independent,
+        Sequential,
+    }
+}
+
+named_enum! {
+    pub enum Judgement {
+        Better,
+        Worse,
+        TooClose,
+    }
+}
+
+impl Judgement {
+    pub fn words(self) -> &'static str {
+        if self == Self::TooClose { "too close to call" } else { self.name() }
+    }
+}

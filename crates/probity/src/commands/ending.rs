@@ -1,0 +1,84 @@
+//! How every command that has a run to show ends: its report, what to do next, and the exit code.
+
+use probity_coordinator::CoordinatorError;
+use probity_domain::{CutShort, Report, RunId, RunKind, Status, text};
+use probity_report::ExportedTrial;
+use probity_store::Store;
+
+use super::{Target, compare::Baseline, on_server};
+use crate::{
+    arguments::{Output, ReportFormat},
+    failure::{Exit, Result},
+    terminal::{self, style},
+};
+
+pub async fn conclude(target: &Target, id: RunId, baseline: Option<Baseline>, output: Output) -> Result {
+    let report = print_report(target, Some(id), baseline, output).await?;
+    next_steps(&report, &target.flag()).iter().for_each(terminal::note);
+    Ok(Exit::of(&report))
+}
+
+/// Of the latest run, where there is no id.
+pub async fn print_report(
+    target: &Target,
+    id: Option<RunId>,
+    baseline: Option<Baseline>,
+    output: Output,
+) -> Result<Report> {
+    let (mut report, examples): (Report, _) = match target {
+        Target::Server(remote) => {
+            (remote.read(&format!("/api/v1/runs/{}", remote.or_latest(id).await?)).await?, Vec::new())
+        }
+        Target::Database(database) => {
+            let (store, run) = database.find(id).await?;
+            let read = report_of(&store, run.id).await;
+            store.close().await;
+            read?
+        }
+    };
+    if let Some(baseline) = baseline {
+        report.baseline = Some(baseline.compare(target, &report).await?);
+    }
+    match (target, output.format) {
+        // The server has the failed answers that the file shows.
+        (Target::Server(remote), ReportFormat::Html) => {
+            on_server::download(remote, &format!("/runs/{}/report.html", report.run)).await?
+        }
+        (_, format) => terminal::print_report(&report, &examples, format)?,
+    }
+    Ok(report)
+}
+
+pub async fn report_of(store: &Store, id: RunId) -> Result<(Report, Vec<ExportedTrial>)> {
+    let mut transaction = store.read().await?;
+    let run = transaction.run(id).await?.ok_or(CoordinatorError::UnknownRun(id))?;
+    let report = probity_report::report(&mut transaction, &run).await?;
+    let examples = probity_report::examples(&mut transaction, &run, &report).await?;
+    Ok((report, examples))
+}
+
+fn next_steps(report: &Report, flag: &str) -> Vec<String> {
+    let id = report.run;
+    let failed: u64 = report.cells.iter().map(|cell| cell.counts.trials - cell.counts.passed).sum();
+    let read = (failed > 0).then(|| {
+        format!(
+            "To read the {}: {}",
+            text::count(failed, "failed answer"),
+            style::strong(format!("probity export {id} --failed{flag}"))
+        )
+    });
+    let go_on = match report.status {
+        _ if report.kind != RunKind::Probe => None,
+        Status::Complete => None,
+        Status::Running => Some("Another process has resumed this run, and is finishing it.".to_owned()),
+        Status::Incomplete | Status::Cancelled => {
+            let out_of_budget = report.cut_short.is_some_and(|cause| cause != CutShort::Interrupted);
+            let renew = if out_of_budget { " --renew-budget" } else { "" };
+            Some(format!("To finish the run: {}", style::strong(format!("probity resume {id}{renew}{flag}"))))
+        }
+    };
+    let stopped = report.cells.iter().any(|cell| cell.stopped.is_some());
+    let edit = stopped
+        .then(|| "A resume keeps the run's plan: after an edit to the campaign, start a new run.".to_owned());
+    read.into_iter().chain(go_on).chain(edit).collect()
+}

@@ -1,0 +1,57 @@
+use probity_domain::{CellDifference, Comparison, Judgement, Pairing, text};
+
+use super::{insights::marked, labelled, paragraph, style};
+
+pub fn render(comparison: &Comparison) -> String {
+    let mut sections: Vec<_> = comparison.differences.iter().map(difference).collect();
+    let simulated = if comparison.simulated { "Simulated data. " } else { "" };
+    let mut end = paragraph("", &style::strong(format!("{simulated}{}", comparison.summary)));
+    if comparison.comparisons > 1 {
+        end += &paragraph(
+            "",
+            &style::faint(format!(
+                "The intervals allow for {}.",
+                text::count(comparison.comparisons, "comparison")
+            )),
+        );
+    }
+    end.extend(
+        comparison
+            .cheapest
+            .iter()
+            .map(|cheapest| paragraph("", &format!("Cheapest that meets `require`: {cheapest}."))),
+    );
+    end.extend(
+        comparison.skipped.iter().map(|reason| paragraph(&format!("{} ", style::caution("!")), reason)),
+    );
+    sections.push(end);
+    sections.join("\n")
+}
+
+fn difference(difference: &CellDifference) -> String {
+    let sign = match difference.verdict {
+        Judgement::Better => style::good("↗ "),
+        Judgement::Worse => style::bad("↘ "),
+        Judgement::TooClose => style::faint("≈ "),
+    };
+    let (first, second, paired) = (
+        &difference.first,
+        &difference.second,
+        if difference.method == Pairing::Paired { ", paired by case" } else { "" },
+    );
+    let mut rows = vec![(
+        "passed",
+        format!(
+            "{} of {} against {} of {}{paired}",
+            second.passed, second.trials, first.passed, first.trials
+        ),
+    )];
+    rows.extend(difference.changes.iter().map(|change| ("", change.clone())));
+    rows.extend(
+        [("prompt", &difference.prompt_diff), ("schema", &difference.schema_diff)]
+            .into_iter()
+            .filter_map(|(label, pieces)| Some((label, marked(pieces)?))),
+    );
+    paragraph(&sign, &difference.text)
+        + &rows.iter().map(|(label, value)| labelled(label, value)).collect::<String>()
+}

@@ -1,0 +1,286 @@
+//! Differences between the cells of one run, or between two runs.
+
+use std::collections::{BTreeMap, HashMap};
+
+use probity_domain::{
+    Case, CellDifference, CellReport, ComparedCell, Comparison, Judgement, Method, Pairing, Part, Piece,
+    Plan, Report, Run, RunKind, text,
+};
+use probity_stats::{Difference, Sample, after_stopping, independent, level_for, paired};
+use probity_store::{Result, Transaction};
+
+use crate::repeatability::pieces;
+
+/// With more cells, only the best is set against each other one.
+const ALL_PAIRS_UP_TO: usize = 6;
+
+/// A run to compare. A report alone, as from a file, allows no pairing by case and no diffs.
+pub struct Contender {
+    report: Report,
+    plan: Option<Plan>,
+    /// For each cell, by a case's input or, in a log, by its id.
+    by_case: HashMap<u32, BTreeMap<String, Sample>>,
+}
+
+impl From<Report> for Contender {
+    fn from(report: Report) -> Self {
+        Self { report, plan: None, by_case: HashMap::new() }
+    }
+}
+
+impl Contender {
+    pub async fn read(transaction: &mut Transaction, run: &Run) -> Result<Self> {
+        let (report, plan) = (crate::report(transaction, run).await?, transaction.plan_of(run).await?);
+        let inputs: HashMap<_, _> = plan.cases.iter().map(|case| (&case.id, case)).collect();
+        let mut by_case: HashMap<u32, BTreeMap<_, Sample>> = HashMap::new();
+        for (cell, id, sample) in transaction.results_by_case(run.id).await? {
+            let key = inputs.get(&id).copied().map(Case::input).unwrap_or(id);
+            by_case
+                .entry(cell)
+                .or_default()
+                .entry(key)
+                .and_modify(|sum| *sum = *sum + sample)
+                .or_insert(sample);
+        }
+        Ok(Self { report, plan: Some(plan), by_case })
+    }
+
+    /// The prompt's text and the schema's.
+    fn texts(&self, cell: &CellReport) -> Option<[String; 2]> {
+        let plan = self.plan.as_ref()?;
+        let prompt = plan
+            .prompts
+            .iter()
+            .find(|prompt| prompt.name == cell.prompt)
+            .filter(|_| self.report.kind == RunKind::Probe);
+        let prompt = prompt.map(|prompt| {
+            prompt.system.iter().chain([&prompt.user]).cloned().collect::<Vec<_>>().join("\n\n")
+        });
+        Some([
+            prompt.unwrap_or_default(),
+            format!("{:#}", plan.schemas.iter().find(|schema| schema.name == cell.schema)?.document),
+        ])
+    }
+}
+
+type Entry<'a> = (&'a Contender, &'a CellReport);
+
+/// Each cell of `second` against its namesake in `first` or, with no second run, the cells of one run.
+pub fn compare(first: &Contender, second: Option<&Contender>) -> Comparison {
+    let (later, mut skipped) = (second.unwrap_or(first), Vec::new());
+    let mut usable = |run: &'_ Contender| -> Vec<usize> {
+        let (usable, others): (Vec<_>, Vec<_>) =
+            (0..run.report.cells.len()).partition(|cell| run.report.cells[*cell].standing().is_some());
+        let title = |cell: usize| run.report.title_of(&run.report.cells[cell]);
+        skipped.extend(
+            others
+                .into_iter()
+                .map(|cell| format!("{} has no verdict in run {}.", title(cell), run.report.run)),
+        );
+        usable
+    };
+    let earlier: Vec<_> = usable(first).into_iter().map(|cell| &first.report.cells[cell]).collect();
+    let (pairs, comparisons) = match second {
+        None => {
+            let leaders = if earlier.len() <= ALL_PAIRS_UP_TO { earlier.len() } else { 1 };
+            let pairs = (0..leaders)
+                .flat_map(|better| earlier[better + 1..].iter().map(move |other| (*other, better)));
+            // The best was picked by looking, so all pairs are allowed for even where they are not shown.
+            (
+                pairs.map(|(other, better)| (other, earlier[better])).collect::<Vec<_>>(),
+                earlier.len() * earlier.len().saturating_sub(1) / 2,
+            )
+        }
+        Some(second) => {
+            let cells: Vec<_> = usable(second).into_iter().map(|cell| &second.report.cells[cell]).collect();
+            let both_single = first.report.cells.len() == 1 && second.report.cells.len() == 1;
+            let namesake = |cell: &CellReport| {
+                earlier.iter().copied().find(|old| both_single || old.names() == cell.names())
+            };
+            let unmatched = cells.iter().filter(|cell| {
+                !both_single && first.report.cells.iter().all(|old| old.names() != cell.names())
+            });
+            skipped.extend(
+                unmatched.map(|cell| {
+                    format!("{} is not in run {}.", second.report.title_of(cell), first.report.run)
+                }),
+            );
+            let pairs: Vec<_> = cells.iter().filter_map(|cell| Some((namesake(cell)?, *cell))).collect();
+            (pairs.clone(), pairs.len())
+        }
+    };
+    let differences: Vec<_> = pairs
+        .into_iter()
+        .map(|(one, two)| difference((first, one), (later, two), level_for(comparisons)))
+        .collect();
+    Comparison {
+        first_run: first.report.run,
+        second_run: later.report.run,
+        simulated: first.report.simulated || later.report.simulated,
+        summary: summary(&differences, second.is_some()),
+        comparisons: comparisons as u64,
+        differences,
+        skipped,
+        cheapest: cheapest(&later.report),
+    }
+}
+
+fn difference(one: Entry<'_>, two: Entry<'_>, level: f64) -> CellDifference {
+    let (method, found) = measured(one, two, level);
+    let verdict = match found.is_clear {
+        true if found.estimate > 0.0 => Judgement::Better,
+        true => Judgement::Worse,
+        false => Judgement::TooClose,
+    };
+    let trials_to_tell =
+        found.trials_to_tell.filter(|_| !found.is_clear).map(|trials| trials.max(two.1.counts.trials + 1));
+    let (first, second) = (compared(one), compared(two));
+    let rival = match (one.0.report.run == two.0.report.run, one.1.names() == two.1.names()) {
+        (true, _) => first.title.clone(),
+        (false, true) => format!("in run {}", one.0.report.run),
+        (false, false) => format!("{} in run {}", one.1.names().join(" · "), one.0.report.run),
+    };
+    let amount = format!(
+        "{} points ({} to {})",
+        points(found.estimate),
+        points(found.bounds.lower),
+        points(found.bounds.upper)
+    );
+    let text = match (verdict, trials_to_tell) {
+        (Judgement::TooClose, Some(trials)) => format!(
+            "{} against {rival} is too close to call: {amount}. About {} each would tell.",
+            second.title,
+            text::count(trials, "trial")
+        ),
+        (Judgement::TooClose, None) => {
+            format!("{} against {rival} is too close to call: {amount}.", second.title)
+        }
+        _ => format!("{} is {verdict} than {rival}: {amount}.", second.title),
+    };
+    let diff = |part: usize| -> Vec<Piece> {
+        let texts =
+            one.0.texts(one.1).zip(two.0.texts(two.1)).filter(|(old, new)| {
+                old[part] != new[part] && !old[part].is_empty() && !new[part].is_empty()
+            });
+        texts.map(|(old, new)| pieces(&old[part], &new[part])).unwrap_or_default()
+    };
+    let (difference, lower, upper, changes) =
+        (found.estimate, found.bounds.lower, found.bounds.upper, changes(one.1, two.1));
+    CellDifference {
+        first,
+        second,
+        difference,
+        lower,
+        upper,
+        method,
+        verdict,
+        trials_to_tell,
+        text,
+        changes,
+        prompt_diff: diff(0),
+        schema_diff: diff(1),
+    }
+}
+
+fn measured(one: Entry<'_>, two: Entry<'_>, level: f64) -> (Pairing, Difference) {
+    let (first, second) = (one.1.counts.sample(), two.1.counts.sample());
+    if [one.1, two.1].iter().any(|cell| cell.counts.method == Method::Sequential) {
+        return (Pairing::Sequential, after_stopping(first, second, level));
+    }
+    let cases = one.0.by_case.get(&one.1.cell).zip(two.0.by_case.get(&two.1.cell));
+    let shared: Vec<_> = cases
+        .into_iter()
+        .flat_map(|(old, new)| old.iter().filter_map(|(case, old)| Some((*old, *new.get(case)?))))
+        .collect();
+    // Pairing on a small overlap would throw most of the evidence away.
+    let covered = shared.iter().map(|(old, new)| old.trials.min(new.trials)).sum::<u64>() * 2
+        >= first.trials.min(second.trials);
+    if shared.len() >= 2 && covered {
+        (Pairing::Paired, paired(&shared, level))
+    } else {
+        (Pairing::Independent, independent(first, second, level))
+    }
+}
+
+fn compared((run, cell): Entry<'_>) -> ComparedCell {
+    let ([model, schema, prompt], counts) = (cell.names().map(str::to_owned), cell.counts);
+    ComparedCell {
+        cell: cell.cell,
+        title: run.report.title_of(cell),
+        model,
+        schema,
+        prompt,
+        passed: counts.passed,
+        trials: counts.trials,
+    }
+}
+
+/// A difference of rates in percentage points, with its sign.
+pub fn points(difference: f64) -> String {
+    format!("{:+.1}", difference * 100.0)
+}
+
+/// The failures whose share of the trials differs most, each with how much it grew and in words.
+pub fn failure_changes(old: &CellReport, new: &CellReport) -> Vec<(f64, String)> {
+    let mut counts: BTreeMap<_, [u64; 2]> = BTreeMap::new();
+    for (side, cell) in [old, new].into_iter().enumerate() {
+        cell.failures
+            .iter()
+            .for_each(|failure| counts.entry(failure.label()).or_default()[side] += failure.count);
+    }
+    let (was, is) = (old.counts.trials, new.counts.trials);
+    let change = |(label, [before, after]): (String, [u64; 2])| {
+        let growth = after as f64 / is as f64 - before as f64 / was as f64;
+        (
+            growth,
+            format!(
+                "{label}, from {} to {} of answers",
+                text::percent(before, was),
+                text::percent(after, is)
+            ),
+        )
+    };
+    let mut changes: Vec<_> = counts.into_iter().map(change).filter(|(growth, _)| *growth != 0.0).collect();
+    changes.sort_by(|left, right| right.0.abs().total_cmp(&left.0.abs()));
+    changes
+}
+
+fn changes(old: &CellReport, new: &CellReport) -> Vec<String> {
+    let parts: Vec<_> = Part::changed(&old.revision, &new.revision).iter().map(|part| part.name()).collect();
+    let parts = (!parts.is_empty()).then(|| format!("Differs in: {}", parts.join(", ")));
+    let failures = failure_changes(old, new).into_iter().take(3).map(|(_, words)| format!("Failure {words}"));
+    let latency = old.latency_ms.zip(new.latency_ms).map(|(old, new)| {
+        format!(
+            "Median latency from {} to {}",
+            text::duration(old.p50.into()),
+            text::duration(new.p50.into())
+        )
+    });
+    let cost = old.cost_per_pass.zip(new.cost_per_pass).map(|(old, new)| {
+        format!("Cost of 1,000 passed answers from {} to {}", text::money(old * 1e3), text::money(new * 1e3))
+    });
+    parts.into_iter().chain(failures).chain(latency).chain(cost).collect()
+}
+
+fn summary(differences: &[CellDifference], two_runs: bool) -> String {
+    let count = |verdict| differences.iter().filter(|difference| difference.verdict == verdict).count();
+    let (all, close) = (differences.len(), count(Judgement::TooClose));
+    match differences {
+        [] => "There are no two cells to compare.".to_owned(),
+        [only] => only.text.clone(),
+        _ if two_runs => format!(
+            "Of {all} cells, {} got worse, {} got better and {close} are too close to call.",
+            count(Judgement::Worse),
+            count(Judgement::Better)
+        ),
+        _ => format!("Of {all} pairs of cells, {} differ and {close} are too close to call.", all - close),
+    }
+}
+
+fn cheapest(report: &Report) -> Option<String> {
+    let meeting = report.cells.iter().filter(|cell| cell.meets_require == Some(true));
+    let (cell, cost) = meeting
+        .filter_map(|cell| Some((cell, cell.cost_per_pass?)))
+        .min_by(|left, right| left.1.total_cmp(&right.1))?;
+    Some(format!("{}, at {} for 1,000 passed answers", report.title_of(cell), text::money(cost * 1e3)))
+}

@@ -1,0 +1,137 @@
+//! What is known of one revision of one cell. An edit starts a new memory, so it is never a provider's fault.
+
+use std::collections::BTreeMap;
+
+use probity_domain::{
+    CellEvent, CellReport, EventKind, Level, Millis, Run, RunId, Verdict, short_hash, text, timestamp,
+};
+use probity_stats::{Change, History, Sample, wilson};
+use probity_store::{Result, Transaction};
+use serde::{Deserialize, Serialize};
+
+/// A shape is common once its lower bound reaches this share, and new if its share so far is below it.
+const COMMON_SHARE: f64 = 0.10;
+const REMEMBERED_SHAPES: usize = 200;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Memory {
+    /// Runs, with their cell's number and their start.
+    history: History<(RunId, u32, Millis)>,
+    below: bool,
+    parsed: u64,
+    /// By a hash of the paths: its answers so far, and whether it has been reported.
+    shapes: BTreeMap<i64, (u64, bool)>,
+}
+
+type Finding = (EventKind, String, CellEvent);
+
+pub(crate) async fn review(
+    transaction: &mut Transaction,
+    run: &Run,
+    cell: &CellReport,
+) -> Result<Vec<Finding>> {
+    let subject = short_hash(
+        &[&run.campaign, &cell.model, &cell.schema, &cell.prompt, &cell.revision].map(String::as_bytes),
+    );
+    let mut memory: Memory = transaction.memory(subject).await?.unwrap_or_default();
+    // A resumed run closes again.
+    if memory.history.runs().any(|(seen, ..)| *seen == run.id) {
+        return Ok(Vec::new());
+    }
+    let detail = |began, before, after, cause| CellEvent {
+        cell: cell.cell,
+        schema: cell.schema.clone(),
+        prompt: cell.prompt.clone(),
+        began: timestamp(began),
+        before,
+        after,
+        cause,
+    };
+    let mut findings = Vec::new();
+
+    if let Some(change) = memory.history.add((run.id, cell.cell, run.started_at), cell.counts.sample()) {
+        let (began, before, after) =
+            (change.first_after.2, Level::from(change.before), Level::from(change.after));
+        let cause = grown_failure(transaction, &change, cell).await?;
+        let (kind, verb) =
+            if change.fell { (EventKind::Regression, "fell") } else { (EventKind::Recovery, "rose again") };
+        let (since, grew) = (
+            timestamp(began).strftime("%-d %b %Y, %H:%M UTC"),
+            cause.as_ref().map(|cause| format!(" The failure that grew most is {cause}.")),
+        );
+        let words = format!(
+            "{verb} from {} to {}, starting {since}.{}",
+            shown(before),
+            shown(after),
+            grew.unwrap_or_default()
+        );
+        findings.push((kind, words, detail(began, Some(before), after, cause)));
+    }
+
+    for shape in &cell.shapes {
+        let (seen, reported) = memory
+            .shapes
+            .entry(short_hash(&shape.paths.iter().map(String::as_bytes).collect::<Vec<_>>()))
+            .or_default();
+        let is_new = (*seen as f64) < COMMON_SHARE * memory.parsed as f64
+            && wilson(*seen, memory.parsed).upper < shape.lower;
+        if is_new && shape.lower >= COMMON_SHARE && !std::mem::replace(reported, true) {
+            let (before, after) = (
+                Level::from(Sample { passed: *seen, trials: memory.parsed }),
+                Level::from(Sample { passed: shape.count, trials: cell.counts.parsed }),
+            );
+            let words = format!(
+                "answers in a new shape ({}): {}, up from {}.",
+                shape.difference,
+                shown(after),
+                shown(before)
+            );
+            findings.push((
+                EventKind::ShapeDrift,
+                words,
+                detail(run.started_at, Some(before), after, Some(shape.difference.clone())),
+            ));
+        }
+        *seen += shape.count;
+    }
+    memory.parsed += cell.counts.parsed;
+    if memory.shapes.len() > REMEMBERED_SHAPES {
+        memory.shapes.retain(|_, (seen, reported)| *reported || *seen * 100 >= memory.parsed);
+    }
+
+    if let Some(require) = run.outline.require.filter(|_| run.outline.scheduled) {
+        let was_below = std::mem::replace(&mut memory.below, cell.meets_require == Some(false));
+        if memory.below && !was_below {
+            let after = Level { lower: cell.lower, upper: cell.upper, ..cell.counts.sample().into() };
+            let words = format!(
+                "misses the required {require}: its lower bound is {}.",
+                text::rate(cell.lower, &Verdict::marks(Some(require)))
+            );
+            findings.push((EventKind::BelowRequired, words, detail(run.started_at, None, after, None)));
+        }
+    }
+    transaction.remember(subject, &memory).await?;
+    Ok(findings)
+}
+
+fn shown(level: Level) -> String {
+    probity_report::share(level.count, level.trials, level.lower, level.upper)
+}
+
+/// Between the last run before a fall and this one.
+async fn grown_failure(
+    transaction: &mut Transaction,
+    change: &Change<(RunId, u32, Millis)>,
+    cell: &CellReport,
+) -> Result<Option<String>> {
+    let (id, number, _) = change.last_before;
+    let Some(run) = transaction.run(id).await?.filter(|_| change.fell) else { return Ok(None) };
+    let old =
+        probity_report::report(transaction, &run).await?.cells.into_iter().find(|old| old.cell == number);
+    Ok(old
+        .and_then(|old| {
+            probity_report::failure_changes(&old, cell).into_iter().find(|(growth, _)| *growth > 0.0)
+        })
+        .map(|(_, words)| words))
+}

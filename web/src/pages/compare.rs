@@ -1,0 +1,121 @@
+//! Differences between cells or runs.
+
+use leptos::prelude::*;
+use probity_domain::{CellDifference, Comparison, Pairing, RunId, RunSummary, text};
+use probity_report::{CompareQuery, points};
+
+use crate::{
+    charts::interval,
+    links,
+    parts::{
+        Medium, answer, badges, downloads,
+        frame::{Frame, Section, heading},
+        select, time,
+    },
+};
+
+/// `runs` are the ones to choose from.
+pub fn compare_page(comparison: &Comparison, runs: &[RunSummary]) -> String {
+    let (first, second) =
+        (comparison.first_run, Some(comparison.second_run).filter(|second| *second != comparison.first_run));
+    let options = |chosen: Option<RunId>| {
+        let unlisted = chosen
+            .filter(|id| runs.iter().all(|run| run.run != *id))
+            .map(|id| (id.to_string(), id.to_string()));
+        runs.iter()
+            .map(|run| {
+                (
+                    run.run.to_string(),
+                    format!("{} · {}", text::one_line(&run.campaign, 30), time::utc(run.started_at)),
+                )
+            })
+            .chain(unlisted)
+    };
+    let own_cells = [(String::new(), "None: compare its cells".to_owned())].into_iter();
+    let files = downloads(vec![(
+        "This comparison, as JSON",
+        links::with_query("/api/v1/compare", &CompareQuery { first: Some(first), second }),
+    )]);
+    let body = view! {
+        {heading(Vec::new(), "Compare".into_any(), about(comparison).into_any(), files)}
+        <form class="filters" action="/compare">
+            {select("Run", "first", &first.to_string(), options(Some(first)).collect())}
+            {select("Later run", "second", &second.map(|id| id.to_string()).unwrap_or_default(), own_cells.chain(options(second)).collect())}
+            <button class="button no-script">"Apply"</button>
+        </form>
+        {differences(comparison, Medium::Served)}
+    };
+    frame(comparison).around(body.into_any())
+}
+
+pub fn comparison_file(comparison: &Comparison) -> String {
+    let title = format!("Run {} against run {}", comparison.second_run, comparison.first_run);
+    frame(comparison).as_file(
+        (
+            heading(Vec::new(), title.into_any(), about(comparison).into_any(), ().into_any()),
+            differences(comparison, Medium::File),
+        )
+            .into_any(),
+    )
+}
+
+fn frame(comparison: &Comparison) -> Frame {
+    Frame { simulated: comparison.simulated, ..Frame::new("Compare", Section::Compare) }
+}
+
+fn about(comparison: &Comparison) -> String {
+    format!(
+        "Differences in pass rate, in points. The intervals allow for {}, and together hold 95% of the time.",
+        text::count(comparison.comparisons, "comparison")
+    )
+}
+
+fn differences(comparison: &Comparison, medium: Medium) -> AnyView {
+    let reach = comparison
+        .differences
+        .iter()
+        .map(|difference| difference.lower.abs().max(difference.upper.abs()))
+        .fold(0.05, f64::max);
+    view! {
+        <section class="card">
+            <p class="lead">{comparison.summary.clone()}</p>
+            {comparison.cheapest.clone().map(|cheapest| view! { <p>"The cheapest cell that meets the required bound is " {cheapest} "."</p> })}
+            {comparison.skipped.iter().map(|reason| view! { <p class="notice">{reason.clone()}</p> }).collect_view()}
+        </section>
+        {comparison.differences.iter().map(|difference| card(comparison, difference, reach, medium)).collect_view()}
+    }
+    .into_any()
+}
+
+fn card(comparison: &Comparison, difference: &CellDifference, reach: f64, medium: Medium) -> AnyView {
+    let sides = [(comparison.second_run, &difference.second), (comparison.first_run, &difference.first)];
+    let [second, first] = sides.map(|(run, cell)| {
+        medium.link(links::cell(run, cell.cell), format!("{} of {}", cell.passed, cell.trials))
+    });
+    let method = match difference.method {
+        Pairing::Paired => ", paired by case",
+        Pairing::Independent => "",
+        Pairing::Sequential => ", by sequential bounds",
+    };
+    let diffs = [("The prompt", &difference.prompt_diff), ("The schema", &difference.schema_diff)]
+        .into_iter()
+        .filter(|(_, pieces)| !pieces.is_empty());
+    let diffs = diffs.map(|(title, pieces)| view! { <details class="more"><summary>{title}</summary> {answer::diff(pieces)}</details> });
+    view! {
+        <section class="card">
+            <div class="columns">
+                <div class="stack">
+                    <h2>{badges::judgement(difference.verdict)} {format!("{} points", points(difference.difference))}</h2>
+                    <p>{difference.text.clone()}</p>
+                    <p class="muted small">{second} " against " {first} {method}</p>
+                    {interval::around_zero(difference, reach)}
+                </div>
+                <div class="stack">
+                    <ul class="changes small">{difference.changes.iter().map(|change| view! { <li>{change.clone()}</li> }).collect_view()}</ul>
+                    {diffs.collect_view()}
+                </div>
+            </div>
+        </section>
+    }
+    .into_any()
+}

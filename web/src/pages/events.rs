@@ -1,0 +1,53 @@
+use leptos::prelude::*;
+use probity_domain::Event;
+use probity_report::{EventQuery, TrendQuery};
+
+use crate::{
+    links,
+    parts::{
+        badges, campaign_filter, downloads, empty,
+        frame::{Frame, Section, heading},
+        pager, time,
+    },
+};
+
+pub fn events_page(events: &[Event], query: &EventQuery, campaigns: &[String]) -> String {
+    let page = |before| links::with_query("/events", &EventQuery { before, ..query.clone() });
+    let older = events
+        .last()
+        .filter(|_| events.len() as u32 >= EventQuery::PAGE)
+        .map(|event| ("Older", page(Some(event.id))));
+    let list = match events {
+        [] => empty(
+            "No events",
+            view! { <p>"An event is raised when a provider changes its model, a pass rate moves, a new shape becomes common, or a probe cannot be made."</p> },
+        ),
+        _ => view! { <section class="card events">{events.iter().map(entry).collect_view()}</section> }
+            .into_any(),
+    };
+    let files = downloads(vec![("These events, as JSON", links::with_query("/api/v1/events", query))]);
+    let body = view! {
+        {heading(Vec::new(), "Events".into_any(), "One for each change, newest first.".into_any(), files)}
+        {campaign_filter("/events", query.campaign.as_deref(), campaigns)}
+        {list}
+        {pager(query.before.map(|_| ("Newest", page(None))), older)}
+    };
+    Frame { simulated: events.iter().any(|event| event.simulated), ..Frame::new("Events", Section::Events) }
+        .around(body.into_any())
+}
+
+fn entry(event: &Event) -> AnyView {
+    let trend = TrendQuery {
+        campaign: Some(event.campaign.clone()),
+        model: vec![event.model.clone()],
+        ..TrendQuery::default()
+    };
+    view! {
+        <article>
+            <div>{badges::event(event.kind)} <p class="muted small">{time::moment(event.time)}</p></div>
+            <p>{event.text.clone()}</p>
+            <div class="actions"><a class="button" href=event.path()>"Run"</a> <a class="button" href=links::trends(&trend)>"Trend"</a></div>
+        </article>
+    }
+    .into_any()
+}
