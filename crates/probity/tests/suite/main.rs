@@ -17,6 +17,7 @@ mod fleet;
 mod interruption;
 mod leases;
 mod project;
+mod providers;
 mod repairs;
 mod running;
 mod sharing;
