@@ -72,7 +72,7 @@ pub fn answer(reply: Json<'_>, mode: Option<Mode>) -> Result<Answer, NoAnswer<'_
 }
 
 fn said(content: Json) -> Said {
-    let mut said = Said::default();
+    let mut said = Said { reparsed: true, ..Said::default() };
     for block in content.items() {
         match block.get("type").text().as_deref() {
             Some("text") => said.text.extend(block.get("text").content()),

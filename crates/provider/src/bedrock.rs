@@ -70,7 +70,7 @@ pub fn answer(reply: Json<'_>, mode: Option<Mode>) -> Result<Answer, NoAnswer<'_
 }
 
 fn said(content: Json) -> Said {
-    let mut said = Said::default();
+    let mut said = Said { reparsed: true, ..Said::default() };
     // Reasoning keeps its text a level down, in `reasoningContent`.
     for block in content.items() {
         said.text.extend(block.get("text").content());

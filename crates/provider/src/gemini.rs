@@ -95,7 +95,7 @@ pub fn answer(reply: Json<'_>, mode: Option<Mode>) -> Result<Answer, NoAnswer<'_
 }
 
 fn said(parts: Json) -> Said {
-    let mut said = Said::default();
+    let mut said = Said { reparsed: true, ..Said::default() };
     for part in parts.items().filter(|part| part.get("thought").raw() != b"true") {
         said.text.extend(part.get("text").content());
         let call = part.get("functionCall");

@@ -8,14 +8,19 @@ pub struct Said {
     pub refusal: Vec<u8>,
     /// The arguments of each tool call.
     pub calls: Vec<Vec<u8>>,
+    /// The provider parsed the arguments, so they look whole even where the model was cut off.
+    pub reparsed: bool,
 }
 
 impl Said {
     /// `mode` is `None` where the request is unknown: tool calls then count, and none is demanded.
     pub fn answer(self, mode: Option<Mode>, finish: Finish) -> (Vec<u8>, Finish) {
-        let Self { text, refusal, calls } = self;
+        let Self { text, refusal, calls, reparsed } = self;
         if matches!(mode, None | Some(Mode::Tool)) && !calls.is_empty() {
-            return (calls.join(&b'\n'), finish);
+            return (
+                if reparsed && finish == Finish::Length { Vec::new() } else { calls.join(&b'\n') },
+                finish,
+            );
         }
         let blank = text.trim_ascii().is_empty();
         match finish {
