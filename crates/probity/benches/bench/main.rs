@@ -4,8 +4,13 @@
 #![expect(clippy::print_stdout, reason = "printing figures is this program's job")]
 
 mod audit;
+mod fleet;
+mod overhead;
+mod pages;
 mod processes;
 mod quota;
+
+use futures_util::FutureExt;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -15,8 +20,20 @@ async fn main() -> Result {
     for scene in quota::scenes().into_iter().filter(|scene| scene.name.contains(&filter)) {
         println!("{}: {}", scene.name, scene.measure().await?);
     }
-    if "audit".contains(&filter) {
-        println!("audit: {}", audit::measure().await?);
+    let benchmarks = [
+        ("audit", audit::measure().boxed_local()),
+        ("overhead/cpu", overhead::cpu().boxed_local()),
+        ("overhead/first-call", overhead::first_call().boxed_local()),
+        ("overhead/memory", overhead::memory().boxed_local()),
+        ("coordinator/busy", fleet::busy().boxed_local()),
+        ("coordinator/ceiling", fleet::ceiling().boxed_local()),
+        ("pages/sqlite", pages::measure(false, 1_000_000).boxed_local()),
+        ("pages/postgres", pages::measure(true, 1_000_000).boxed_local()),
+        ("tenfold/sqlite", pages::measure(false, 10_000_000).boxed_local()),
+        ("tenfold/postgres", pages::measure(true, 10_000_000).boxed_local()),
+    ];
+    for (name, benchmark) in benchmarks.into_iter().filter(|(name, _)| name.contains(&filter)) {
+        println!("{name}: {}", benchmark.await?);
     }
     Ok(())
 }

@@ -71,20 +71,27 @@ impl Fleet {
 /// What one command took, as GNU `time` reports it.
 pub struct Usage {
     pub wall_s: f64,
+    pub cpu_s: f64,
     pub peak_mb: f64,
 }
 
 impl Usage {
     pub async fn of(folder: &Path, arguments: &str) -> Result<Self> {
+        Self::of_program(folder, [env!("CARGO_BIN_EXE_probity")].into_iter().chain(arguments.split(' ')))
+            .await
+    }
+
+    pub async fn of_program(folder: &Path, words: impl IntoIterator<Item = &str>) -> Result<Self> {
         let mut command = Command::new("time");
         command
-            .args(["--format", "%e %M", env!("CARGO_BIN_EXE_probity")])
-            .args(arguments.split(' '))
-            .env_remove("PROBITY_DB");
+            .args(["--format", "%e %M %U %S"])
+            .args(words)
+            .env_remove("PROBITY_DB")
+            .env_remove("PROBITY_SERVER");
         let output = command.current_dir(folder).stdin(Stdio::null()).output().await?;
         let stderr = String::from_utf8(output.stderr)?;
         let figures = stderr.lines().last().filter(|_| output.status.success()).ok_or(stderr.clone())?;
         let figures = figures.split(' ').map(str::parse).collect::<std::result::Result<Vec<f64>, _>>()?;
-        Ok(Self { wall_s: figures[0], peak_mb: figures[1] * 1024.0 / 1e6 })
+        Ok(Self { wall_s: figures[0], cpu_s: figures[2] + figures[3], peak_mb: figures[1] * 1024.0 / 1e6 })
     }
 }

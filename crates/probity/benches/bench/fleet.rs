@@ -1,0 +1,49 @@
+//! How much one coordinator on Postgres keeps in flight.
+
+use std::time::{Duration, Instant};
+
+use probity_simulator::{Behaviour, Script, Simulator, ticket_schema};
+use serde_json::json;
+
+use crate::{
+    Result,
+    processes::{Fleet, probity},
+};
+
+const WARM_UP: Duration = Duration::from_secs(15);
+const WINDOW: Duration = Duration::from_secs(20);
+
+/// The calls a second, once they are steady.
+async fn throughput(workers: usize, concurrency: u32, latency_ms: u64) -> Result<f64> {
+    // Jitter keeps the calls from moving in one wave. The mean stays `latency_ms`.
+    let behaviour =
+        Behaviour { latency_ms: latency_ms * 4 / 5, jitter_ms: latency_ms * 2 / 5, ..Behaviour::default() };
+    let simulator = Simulator::start(Script { behaviours: vec![behaviour], ..Script::default() }).await?;
+    let folder = tempfile::tempdir()?;
+    let campaign = json!({
+        "endpoints": {"sim": {"base_url": simulator.base_url()}},
+        "models": ["sim:model"],
+        "schema": ticket_schema(),
+        "prompt": "Return a support ticket as JSON.",
+        "trials": 10_000_000,
+    });
+    std::fs::write(folder.path().join("campaign.json"), campaign.to_string())?;
+    let fleet = Fleet::start(folder.path(), 1, workers, concurrency).await?;
+    let _run = probity(folder.path(), &format!("run campaign.json --server {}", fleet.url)).spawn()?;
+    tokio::time::sleep(WARM_UP).await;
+    let (start, before) = (Instant::now(), simulator.stats().requests);
+    tokio::time::sleep(WINDOW).await;
+    Ok((simulator.stats().requests - before) as f64 / start.elapsed().as_secs_f64())
+}
+
+pub async fn busy() -> Result<String> {
+    let calls = throughput(100, 50, 5_000).await?;
+    Ok(format!(
+        "{calls:.0} trials a second, so {:.0} of 5,000 slots on 100 workers are in a call",
+        calls * 5.0
+    ))
+}
+
+pub async fn ceiling() -> Result<String> {
+    Ok(format!("{:.0} trials a second from an instant provider", throughput(4, 500, 0).await?))
+}
