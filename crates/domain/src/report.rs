@@ -118,7 +118,7 @@ pub struct CellReport {
     /// Answers that came without a token count, and so are missing from `tokens` and `cost`.
     pub unmetered: u64,
     pub cost: Option<f64>,
-    /// Of first calls. Absent unless every answer's cost is known.
+    /// Repair calls and the answers that they rescued included. Absent unless every answer's cost is known.
     pub cost_per_pass: Option<f64>,
     pub served: Vec<Served>,
 }

@@ -19,7 +19,11 @@ pub(crate) fn of(cell: &CellReport, require: Option<f64>) -> String {
         return "Trials are missing or in doubt, so do not act on this verdict yet.".to_owned();
     }
     let remedy = diagnosis::remedy(cell).filter(|_| verdict != Verdict::Ship);
+    let repaired = cell.repair.attempts.last().map(|last| Verdict::of(last.lower));
     let action = match cell.settled {
+        _ if verdict == Verdict::WrongModel && repaired > Some(verdict) => {
+            Some("Use it only with its repair calls.".to_owned())
+        }
         true => Some(format!("{}.", verdict.advice())),
         // With no failure, it is the evidence that falls short, not the model.
         false if rate >= 1.0 => None,

@@ -24,7 +24,17 @@ pub(crate) fn report(
     let whole = counts.gap(outline.trials, outline.require).is_none();
     tallies
         .sort_by(|left, right| (Reverse(left.count), &left.tally).cmp(&(Reverse(right.count), &right.tally)));
-    let repair_cost: f64 = cell.progress.repairs.iter().filter_map(|attempt| attempt.cost).sum();
+    if counts.looks_cached() {
+        // Copies of one answer support no bound on any part of it.
+        tallies.retain(|count| {
+            !matches!(
+                count.tally,
+                Tally::Shape(_) | Tally::Null(_) | Tally::Field { .. } | Tally::Expecting { .. }
+            )
+        });
+    }
+    let repair = repair::gain(outline, cell);
+    let usable = counts.passed + repair.rescued;
     let mut report = CellReport {
         cell: cell.index,
         model: cell.label.model.clone(),
@@ -54,7 +64,7 @@ pub(crate) fn report(
         fields: fields::accuracy(&tallies),
         invented: fields::incidence(&tallies, true),
         silent_nulls: fields::incidence(&tallies, false),
-        repair: repair::gain(outline, cell),
+        repair,
         repeatability: None,
         unmeasured_by: Vec::new(),
         faults: Vec::new(),
@@ -66,8 +76,8 @@ pub(crate) fn report(
         cost: spend.cost,
         cost_per_pass: spend
             .cost
-            .filter(|_| counts.passed > 0 && spend.metered == spend.answers)
-            .map(|cost| (cost - repair_cost) / counts.passed as f64),
+            .filter(|_| usable > 0 && spend.metered == spend.answers)
+            .map(|cost| cost / usable as f64),
         served: Vec::new(),
     };
     let mut latencies = Vec::new();

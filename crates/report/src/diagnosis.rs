@@ -76,7 +76,7 @@ pub(crate) fn remedy(cell: &CellReport) -> Option<String> {
         (Gate::Parse, _) if constrained => "Check that this provider enforces the mode".to_owned(),
         (Gate::Parse, _) => "Ask for one JSON value and nothing else, or try `mode: schema`".to_owned(),
         (Gate::Truth, "invented" | "placeholder") => {
-            format!("Let {field} be null in the schema, and ask for null where the input lacks it")
+            format!("Ask for null where the input lacks {field}, and check that the schema allows null there")
         }
         (Gate::Truth, "rule_error" | "no_source") => {
             format!("Mend the check of {field}, which cannot be evaluated")

@@ -37,6 +37,9 @@ pub struct ExportedTrial {
     pub latency_ms: Option<u32>,
     pub tokens: Option<Usage>,
     pub simulated: bool,
+    /// Only in a cell where replies were replayed, so that an audit of the export finds that too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reply_id: Option<String>,
     pub calls: Vec<ExportedCall>,
 }
 
@@ -89,6 +92,7 @@ impl ExportedTrial {
                 .map(|call| call.facts.latency_ms),
             tokens: answer.and_then(|answer| answer.usage),
             simulated: run.outline.simulated,
+            reply_id: None,
             calls: record
                 .calls
                 .iter()
@@ -149,7 +153,12 @@ impl Exporter {
         let Some(last) = records.last() else { return Ok(None) };
         self.filter.from = last.trial.lease.trial + 1;
         let trials = records.iter().map(|record| {
-            ExportedTrial::of(&self.run, &self.cells[record.trial.cell as usize].label, record)
+            let cell = &self.cells[record.trial.cell as usize];
+            let reply_id = record
+                .answer()
+                .filter(|_| cell.counts.replayed > 0)
+                .and_then(|answer| answer.reply_id.clone());
+            ExportedTrial { reply_id, ..ExportedTrial::of(&self.run, &cell.label, record) }
         });
         Ok(Some(match self.format {
             ExportFormat::Jsonl => trials.flat_map(|trial| to_json(&trial, false).into_bytes()).collect(),

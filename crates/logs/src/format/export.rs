@@ -60,6 +60,7 @@ fn as_received(answer: Answer, trial: &Members) -> Answer {
         usage: serde_json::from_slice(trial.get("tokens").raw()).ok(),
         served_model: call.get("served_model").text(),
         fingerprint: call.get("fingerprint").text(),
+        reply_id: trial.get("reply_id").text(),
         ..answer
     }
 }

@@ -78,6 +78,9 @@ on_both_databases! {
         let cell = &ended.json()["cells"][0];
         assert_eq!(json!([cell["passed"], cell["replayed"], cell["verdict"]]), json!([100, 99, null]));
         assert!(ended.stderr.contains("as from a cache"));
+        assert_eq!(cell["shapes"], json!([]));
+        project.write("export.jsonl", project.probity("export").await.stdout);
+        project.probity("audit export.jsonl --campaign campaign.yaml --require 0.9").await.exiting(1);
 
         let campaign = std::fs::read_to_string(project.path("campaign.yaml")).unwrap();
         project.write("campaign.yaml", campaign.replace("{base_url", "{reuses_ids: true, base_url"));
