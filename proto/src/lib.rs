@@ -1,5 +1,7 @@
 //! Probity's gRPC contract, and the conversions between its messages and the domain's types.
 
+#![expect(clippy::large_enum_variant, reason = "the large variant, an answer, is also the usual one")]
+
 mod decode;
 mod encode;
 

@@ -54,7 +54,7 @@ impl Coordinator {
     /// What the run has spent still counts against its budget, unless `renew_budget` grants that again.
     pub async fn resume(&self, id: RunId, renew_budget: bool) -> Result<()> {
         let mut transaction = self.store.write().await?;
-        let (mut run, now) = (probe(&mut transaction, id).await?, transaction.now());
+        let (mut run, now) = (crate::unpruned(probe(&mut transaction, id).await?)?, transaction.now());
         match (&run.driver, &self.driver) {
             // Whoever submitted it may have named any address and variable, which only a worker checks.
             (None, Some(_)) => return Err(CoordinatorError::BelongsToServer(id)),

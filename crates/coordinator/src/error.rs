@@ -1,4 +1,4 @@
-use probity_domain::{RunId, Status};
+use probity_domain::{Run, RunId, Status};
 use probity_store::StoreError;
 
 pub type Result<T> = std::result::Result<T, CoordinatorError>;
@@ -23,6 +23,8 @@ pub enum CoordinatorError {
     BelongsToServer(RunId),
     #[error("run {0} graded answers that were there already, so it has no calls to make")]
     MadeNoCalls(RunId),
+    #[error("run {0} was pruned: its counts remain, but its trials and answers are gone")]
+    Pruned(RunId),
     #[error("no campaign `{0}` has been applied; `probity schedules` lists them")]
     UnknownCampaign(String),
     #[error("this worker has not joined")]
@@ -34,6 +36,11 @@ pub enum CoordinatorError {
     Store(#[from] StoreError),
 }
 
+/// For whatever needs a run's trials.
+pub fn unpruned(run: Run) -> Result<Run> {
+    if run.progress.pruned { Err(CoordinatorError::Pruned(run.id)) } else { Ok(run) }
+}
+
 impl From<CoordinatorError> for tonic::Status {
     fn from(error: CoordinatorError) -> Self {
         let code = match error {
@@ -42,6 +49,7 @@ impl From<CoordinatorError> for tonic::Status {
             | CoordinatorError::UnknownWorker => tonic::Code::NotFound,
             CoordinatorError::AlreadyIs(..)
             | CoordinatorError::MadeNoCalls(_)
+            | CoordinatorError::Pruned(_)
             | CoordinatorError::BelongsToServer(_)
             | CoordinatorError::NoWorker(_)
             | CoordinatorError::EndpointDiffers { .. } => tonic::Code::FailedPrecondition,

@@ -16,7 +16,7 @@ use probity_domain::{Assignment, Checkin, WorkerProfile};
 use probity_store::Store;
 
 use crate::dispatcher::Dispatcher;
-pub use crate::error::{CoordinatorError, Result};
+pub use crate::error::{CoordinatorError, Result, unpruned};
 
 /// Cheap to clone.
 #[derive(Clone)]

@@ -134,6 +134,8 @@ pub struct RunProgress {
     /// One for each model of the plan.
     pub health: Vec<Health>,
     pub cut_short: Option<CutShort>,
+    /// Its trials and calls are deleted.
+    pub pruned: bool,
 }
 
 named_enum! {

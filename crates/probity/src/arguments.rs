@@ -177,6 +177,15 @@ pub enum Command {
         #[arg(long, value_enum, default_value_t, ignore_case = true)]
         format: ListFormat,
     },
+    /// Delete the raw text of old runs, keeping their counts and trends
+    Prune {
+        /// Of runs that ended longer ago than this, such as 90d
+        #[arg(long, value_name = "DAYS", value_parser = days)]
+        older_than: u32,
+        /// Only say how much would go
+        #[arg(long)]
+        dry_run: bool,
+    },
     /// Serve the dashboard, the REST API and gRPC on one port
     Serve(Serve),
     /// Make a server's calls, with this machine's keys
@@ -267,6 +276,10 @@ pub struct Standard {
     /// The draft of schemas that name none: 4, 6, 7, 2019-09 or 2020-12
     #[arg(long, value_parser = draft)]
     pub draft: Option<Draft>,
+}
+
+fn days(text: &str) -> Result<u32, &'static str> {
+    text.trim().trim_end_matches(['d', 'D']).parse().map_err(|_| "write a number of days, such as 90d")
 }
 
 fn draft(text: &str) -> Result<Draft, &'static str> {

@@ -56,7 +56,7 @@ pub async fn report(transaction: &mut Transaction, run: &Run) -> Result<Report> 
     let mut cells: Vec<_> = stored.iter().map(report_of).collect();
     for counts in transaction.answer_counts(run.id).await?.chunk_by(|one, next| one.cell == next.cell) {
         let cell = counts[0].cell as usize;
-        cells[cell].repeatability = repeatability::of(transaction, run.id, &stored[cell], counts).await?;
+        cells[cell].repeatability = repeatability::of(transaction, run, &stored[cell], counts).await?;
     }
     cells.sort_by(|left, right| right.lower.total_cmp(&left.lower).then(right.verdict.cmp(&left.verdict)));
     let mut report = Report {

@@ -18,6 +18,11 @@ pub(crate) fn of(run: &Run, cells: &[RunCell], now: Millis) -> Vec<String> {
         let (copies, all) = (text::thousands(cell.counts.replayed), text::thousands(cell.counts.trials));
         format!("{}: no verdict. {copies} of {all} replies repeat an earlier reply's id and text, as from a cache.", title(cells, cell))
     }));
+    notices.extend(
+        run.progress.pruned.then(|| {
+            "This run was pruned: its counts remain, but its trials and answers are gone.".to_owned()
+        }),
+    );
     if notices.len() > MAX_NOTICES {
         let more = notices.split_off(MAX_NOTICES - 1).len();
         notices.push(format!("There are {more} more notices like these."));

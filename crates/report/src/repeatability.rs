@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use probity_domain::{CaseVariety, Diff, Piece, Repeatability, RunCell, RunId, Side, text};
+use probity_domain::{CaseVariety, Diff, Piece, Repeatability, Run, RunCell, RunId, Side, text};
 use probity_stats::wilson;
 use probity_store::{AnswerCount, Result, Transaction};
 use similar::{ChangeTag, TextDiff};
@@ -17,7 +17,7 @@ const DIFF_LEAD: usize = 80;
 /// `counts` are this cell's, by case and commonest first.
 pub(crate) async fn of(
     transaction: &mut Transaction,
-    run: RunId,
+    run: &Run,
     cell: &RunCell,
     counts: &[AnswerCount],
 ) -> Result<Option<Repeatability>> {
@@ -30,7 +30,7 @@ pub(crate) async fn of(
             if let Some(second) =
                 rest.iter().find(|other| other.value_hash != first.value_hash).or(rest.first()) =>
         {
-            Some(diff(transaction, run, first, second).await?)
+            Some(diff(transaction, run.id, first, second).await?)
         }
         _ => None,
     };
@@ -42,7 +42,7 @@ pub(crate) async fn of(
         counts.iter().map(|count| count.count).sum::<u64>() < cell.counts.trials,
     );
     cases.truncate(MAX_CASES);
-    Ok(Some(Repeatability { summary, deterministic, cases, diff }))
+    Ok(Some(Repeatability { summary, deterministic, cases, diff: diff.filter(|_| !run.progress.pruned) }))
 }
 
 fn variety(texts: &[AnswerCount]) -> CaseVariety {

@@ -122,7 +122,7 @@ async fn trials(
     Path(id): Path<String>,
     Filters(query): Filters<TrialQuery>,
 ) -> Result<Json<TrialPage>> {
-    let (mut transaction, run) = lookup::run(&coordinator, &id).await?;
+    let (mut transaction, run) = lookup::run_with_trials(&coordinator, &id).await?;
     lookup::check_cell(&mut transaction, &run, &query).await?;
     Ok(Json(probity_report::trial_page(&mut transaction, &run, &query).await?))
 }
@@ -136,7 +136,7 @@ async fn trial(
     State(coordinator): State<Coordinator>,
     Path((id, number)): Path<(String, String)>,
 ) -> Result<Json<TrialDetail>> {
-    let (mut transaction, run) = lookup::run(&coordinator, &id).await?;
+    let (mut transaction, run) = lookup::run_with_trials(&coordinator, &id).await?;
     Ok(Json(lookup::trial(&mut transaction, &run, &number).await?))
 }
 
@@ -150,7 +150,7 @@ async fn export(
     Path(id): Path<String>,
     Filters(query): Filters<TrialQuery>,
 ) -> Result<Response> {
-    let (mut transaction, run) = lookup::run(&coordinator, &id).await?;
+    let (mut transaction, run) = lookup::run_with_trials(&coordinator, &id).await?;
     lookup::check_cell(&mut transaction, &run, &query).await?;
     drop(transaction);
     if query.before.is_some() {

@@ -46,6 +46,11 @@ pub(crate) async fn run(coordinator: &Coordinator, id: &str) -> Result<(Transact
     Ok((transaction, run))
 }
 
+pub(crate) async fn run_with_trials(coordinator: &Coordinator, id: &str) -> Result<(Transaction, Run)> {
+    let (transaction, run) = run(coordinator, id).await?;
+    Ok((transaction, probity_coordinator::unpruned(run)?))
+}
+
 pub(crate) async fn trial(transaction: &mut Transaction, run: &Run, number: &str) -> Result<TrialDetail> {
     let missing =
         || Problem::not_found("No such trial", format!("run {} has no finished trial `{number}`", run.id));

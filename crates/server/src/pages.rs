@@ -96,7 +96,7 @@ async fn trials(
     Path(id): Path<String>,
     Filters(mut query): Filters<TrialQuery>,
 ) -> Page {
-    let (mut transaction, run) = lookup::run(&coordinator, &id).await?;
+    let (mut transaction, run) = lookup::run_with_trials(&coordinator, &id).await?;
     lookup::check_cell(&mut transaction, &run, &query).await?;
     query.outcome.get_or_insert(if query.reason.is_some() { Selection::All } else { Selection::Failed });
     let page = probity_report::trial_page(&mut transaction, &run, &query).await?;
@@ -104,7 +104,7 @@ async fn trials(
 }
 
 async fn trial(State(coordinator): State<Coordinator>, Path((id, number)): Path<(String, String)>) -> Page {
-    let (mut transaction, run) = lookup::run(&coordinator, &id).await?;
+    let (mut transaction, run) = lookup::run_with_trials(&coordinator, &id).await?;
     let detail = lookup::trial(&mut transaction, &run, &number).await?;
     Ok(Html(probity_web::trial_page(&probity_report::report(&mut transaction, &run).await?, &detail)))
 }

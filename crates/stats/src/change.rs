@@ -9,7 +9,7 @@ use statrs::function::beta::ln_beta;
 use crate::Sample;
 
 const SPLITS: usize = 20;
-const LOG_EVIDENCE: f64 = 5.5;
+const LOG_EVIDENCE: f64 = 6.0;
 
 /// The runs of a series since its last change, each with a `T` that says which run it was.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

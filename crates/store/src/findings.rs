@@ -18,6 +18,7 @@ const SAMPLED_TRIALS: u64 = 4_000;
 const EXAMPLE_BYTES: usize = 400;
 
 type CellKey = (RunId, u32);
+type AnswerKey = (CellKey, String, i64);
 
 #[derive(Default)]
 pub struct Findings {
@@ -27,7 +28,7 @@ pub struct Findings {
     /// Trials and passes, by a case's position and id.
     cases: BTreeMap<(CellKey, u32, String), (u64, u64)>,
     /// A value's hash, a count and a first trial, by a case's id and a text's hash.
-    answers: BTreeMap<(CellKey, String, i64), (Option<i64>, u64, u64)>,
+    answers: BTreeMap<AnswerKey, (Option<i64>, u64, u64)>,
     replies: Vec<(CellKey, i64)>,
 }
 

@@ -14,6 +14,7 @@ mod history;
 mod location;
 mod logged;
 mod migrate;
+mod prune;
 mod queue;
 mod runs;
 mod sql;

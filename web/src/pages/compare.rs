@@ -50,7 +50,7 @@ pub fn compare_page(comparison: &Comparison, runs: &[RunSummary]) -> String {
 
 pub fn comparison_file(comparison: &Comparison) -> String {
     let title = format!("Run {} against run {}", comparison.second_run, comparison.first_run);
-    frame(comparison).as_file(
+    frame(comparison).into_file(
         (
             heading(Vec::new(), title.into_any(), about(comparison).into_any(), ().into_any()),
             differences(comparison, Medium::File),

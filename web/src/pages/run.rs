@@ -66,5 +66,5 @@ pub fn report_file(report: &Report, examples: &[ExportedTrial]) -> String {
         heading(Vec::new(), title(report), subtitle(report), ().into_any()),
         run_body(report, examples, Medium::File),
     );
-    frame(report, &format!("Run {}", report.run)).as_file(body.into_any())
+    frame(report, &format!("Run {}", report.run)).into_file(body.into_any())
 }

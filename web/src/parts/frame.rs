@@ -62,7 +62,7 @@ impl Frame {
     }
 
     /// A page that needs no other file and runs no script.
-    pub fn as_file(self, body: AnyView) -> String {
+    pub fn into_file(self, body: AnyView) -> String {
         let head = view! {
             <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'" />
             <style inner_html=crate::STYLES></style>

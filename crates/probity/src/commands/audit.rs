@@ -47,6 +47,7 @@ pub async fn audit(database: &Database, path: &Path, standard: Standard) -> Resu
 
 pub async fn regrade(database: &Database, id: RunId, standard: Standard) -> Result<RunId> {
     let (grading, (store, source)) = (grading(standard)?, database.find(Some(id)).await?);
+    let source = probity_coordinator::unpruned(source)?;
     let id = probity_audit::regrade(&store, grading, &source).await.map_err(Failure::bad_input)?;
     store.close().await;
     Ok(id)

@@ -123,9 +123,10 @@ fn describe(plan: &Plan, forecast: &Forecast<'_>) -> String {
         count(plan.schemas.len(), "schema"),
         count(plan.prompts.len(), "prompt"),
     ];
-    let repairs = (plan.repair > 0)
-        .then(|| format!(" and up to {} after each failure", text::count(plan.repair.into(), "repair call")))
-        .unwrap_or_default();
+    let repairs = match plan.repair {
+        0 => String::new(),
+        calls => format!(" and up to {} after each failure", text::count(calls.into(), "repair call")),
+    };
     let mut rows = vec![
         ("cells", format!("{} = {}", matrix.join(" × "), count(forecast.cells, "cell"))),
         (

@@ -8,6 +8,7 @@ mod demo;
 mod ending;
 mod init;
 mod on_server;
+mod prune;
 mod run;
 mod serve;
 mod stored;
@@ -72,6 +73,9 @@ pub async fn dispatch(Arguments { place, command, log_format }: Arguments) -> Re
         Command::Events { campaign, format } => watching::events(place.target()?, campaign, format).await,
         Command::Runs { campaign, limit, format } => {
             stored::runs(place.target()?, campaign, limit, format).await
+        }
+        Command::Prune { older_than, dry_run } => {
+            prune::prune(&place.database_only()?, older_than, dry_run).await
         }
         Command::Cancel { run } => stored::cancel(place.target()?, run).await,
         Command::Report { run, output } => {

@@ -1,6 +1,6 @@
 //! Commands on stored runs.
 
-use probity_coordinator::Coordinator;
+use probity_coordinator::{Coordinator, unpruned};
 use probity_domain::{RunId, RunSummary};
 use probity_report::{ExportFormat, Exporter, RunQuery, Selection, TrialQuery, to_json};
 
@@ -59,7 +59,7 @@ pub async fn export(
         Target::Server(remote) => on_server::export(&remote, remote.or_latest(id).await?, &query).await?,
         Target::Database(database) => {
             let (store, run) = database.find(id).await?;
-            let mut exporter = Exporter::new(store, run, query.filter(0), format).await?;
+            let mut exporter = Exporter::new(store, unpruned(run)?, query.filter(0), format).await?;
             while let Some(chunk) = exporter.next_chunk().await?
                 && terminal::print_bytes(&chunk)?
             {}

@@ -15,7 +15,7 @@ const INDENT: &str = "    ";
 pub fn render(report: &Report, cell: &CellReport) -> String {
     let first = [("conformed", conformance(cell)), ("unmeasured", unmeasured(cell))];
     let first = first.into_iter().filter_map(|(label, value)| Some((label, value?)));
-    let last = (cell.counts.trials > 0).then(|| labelled("next", &cell.advice)).unwrap_or_default();
+    let last = if cell.counts.trials > 0 { labelled("next", &cell.advice) } else { String::new() };
     let facts: String =
         first.chain(facts(report, cell)).map(|(label, value)| labelled(label, &value)).collect();
     paragraph("  ", &cell.diagnosis) + &histogram(cell) + &insights::render(cell) + &facts + &last

@@ -42,7 +42,7 @@ async fn a_filtered_trend_lives_in_the_url_and_plots_what_the_api_says() {
     let browser = Chromium::open(&format!("{}/trends", site.url)).await;
     assert_eq!(
         (browser.texts(".series").await.len(), browser.texts(".break text").await),
-        (2, vec!["prompt changed".to_owned()])
+        (2, vec!["prompt changed".to_owned(), "regression".to_owned()])
     );
     browser.click("#choose-prompt summary").await;
     browser.click("input[value=v2]").await;
@@ -120,6 +120,9 @@ async fn the_keyboard_reaches_each_run_and_no_page_is_wider_than_a_phone() {
         "/runs/ID/trials",
         "/runs/ID/trials/1",
         "/fleet",
+        "/events",
+        "/schedules",
+        "/compare?first=ID",
     ] {
         browser.client.goto(&(site.url.clone() + &path.replace("ID", &runs[5].to_string()))).await.unwrap();
         assert_eq!(

@@ -167,8 +167,10 @@ impl Postgres {
 struct Balancer {
     url: String,
     targets: Arc<Mutex<Vec<String>>>,
-    connections: Arc<Mutex<JoinSet<std::io::Result<(u64, u64)>>>>,
+    connections: Arc<Mutex<JoinSet<Relayed>>>,
 }
+
+type Relayed = std::io::Result<(u64, u64)>;
 
 impl Balancer {
     async fn start(coordinators: &[Site]) -> Self {

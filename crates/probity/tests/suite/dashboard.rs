@@ -188,5 +188,7 @@ async fn the_demo_tells_its_story_labelled_and_keeps_out_of_the_users_database()
         json!([runs.as_array().unwrap().len(), runs[0]["status"], runs[1]["status"], runs[1]["simulated"]]),
         json!([29, "running", "complete", true])
     );
+    let events = column(&site.json("/api/v1/events").await, "type");
+    assert_eq!(events, json!(["regression", "provider_changed"]));
     assert!(!project.path(".probity").exists());
 }

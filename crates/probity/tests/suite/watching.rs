@@ -1,0 +1,81 @@
+//! A provider's change, from the canary to the webhook, with real processes.
+
+use std::sync::{Arc, Mutex};
+
+use axum::{
+    Router,
+    http::{HeaderMap, StatusCode},
+    routing::post,
+};
+use probity_simulator::Script;
+use serde_json::{Value, json};
+
+use crate::{
+    database::on_both_databases,
+    project::{column, project_on, until},
+    site::Site,
+};
+
+const SECRET: &str = "whsec_c2lnbmluZy1rZXktZm9yLWEtdGVzdA==";
+
+#[derive(Default)]
+struct Inbox {
+    is_open: bool,
+    refused: usize,
+    bodies: Vec<Value>,
+}
+
+/// Takes only signed messages, and none until it is opened.
+async fn receiver() -> (String, Arc<Mutex<Inbox>>) {
+    let inbox = Arc::new(Mutex::new(Inbox::default()));
+    let shared = inbox.clone();
+    let receive = async move |headers: HeaderMap, body: String| {
+        standardwebhooks::Webhook::new(SECRET).unwrap().verify(body.as_bytes(), &headers).unwrap();
+        let mut inbox = shared.lock().unwrap();
+        if !inbox.is_open {
+            inbox.refused += 1;
+            return StatusCode::SERVICE_UNAVAILABLE;
+        }
+        inbox.bodies.push(serde_json::from_str(&body).unwrap());
+        StatusCode::OK
+    };
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}/", listener.local_addr().unwrap());
+    tokio::spawn(axum::serve(listener, Router::new().route("/", post(receive))).into_future());
+    (url, inbox)
+}
+
+on_both_databases! {
+    async fn a_new_version_brings_one_run_and_two_alerts_that_survive_a_restart(database: Database) {
+        let mut project = project_on(&database, Script::default()).await;
+        project.campaign("models: [sim:model]\nschema: ticket.schema.json\nprompt: Return a ticket as JSON.\ntrials: 60\nwatch: 1s");
+        let (url, inbox) = receiver().await;
+        project.env.push(("PROBITY_WEBHOOK_SECRET", SECRET.into()));
+        let serve = format!("serve --endpoints campaign.yaml --webhook {url}");
+        let (first, second) = (Site::start(&project, &serve).await, Site::start(&project, &serve).await);
+        project.probity(&format!("apply campaign.yaml --server {}", first.url)).await.exiting(0);
+        let statuses = async |site: &Site| column(&site.json("/api/v1/runs").await, "status");
+        until(async || statuses(&second).await == json!(["complete"])).await;
+
+        project.simulator.update(|script| {
+            script.behaviours[0].served_model = Some("model-2".into());
+            script.behaviours[0].pass_rate = 0.4;
+        });
+        until(async || statuses(&first).await == json!(["complete", "complete"])).await;
+        project.simulator.wait_for_requests(project.simulator.stats().requests + 2).await;
+        until(async || inbox.lock().unwrap().refused >= 2).await;
+        tokio::join!(first.stop(), second.stop());
+
+        inbox.lock().unwrap().is_open = true;
+        let site = Site::start(&project, &serve).await;
+        until(async || inbox.lock().unwrap().bodies.len() >= 2).await;
+        assert_eq!(statuses(&site).await, json!(["complete", "complete"]));
+        assert_eq!(column(&site.json("/api/v1/events").await, "type"), json!(["regression", "provider_changed"]));
+        let mut bodies = inbox.lock().unwrap().bodies.clone();
+        bodies.sort_by_key(|body| body["id"].as_u64());
+        assert_eq!(column(&json!(bodies), "type"), json!(["provider_changed", "regression"]));
+        assert!(bodies[0]["text"].as_str().unwrap().contains("now served by model-2, not model."), "{bodies:?}");
+        let chart = site.get("/trends").await.1;
+        assert!(chart.contains("now served by model-2") && chart.contains("fell from 100%"), "{chart}");
+    }
+}
