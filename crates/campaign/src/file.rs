@@ -1,14 +1,20 @@
 //! The shape of a campaign file. Other modules give it meaning, and find places in it by the same keys.
+//!
+//! Editors show the fields' comments to users, through [`crate::editor_schema`].
 
 use std::{collections::BTreeMap, fmt, marker::PhantomData};
 
+use probity_domain::{Api, Draft, Mode, Plan, Provider, Wrapping};
+use schemars::JsonSchema;
 use serde::{
     Deserialize, Deserializer,
     de::{IgnoredAny, MapAccess, Visitor, value::MapAccessDeserializer},
 };
+use serde_json::{Map, Value};
 
 use crate::{
     conceal::names_a_secret,
+    editor::{CaseSource, Choice, Scalar, SchemaSource},
     error::{CampaignError, quoted},
     expect::EXPECT,
 };
@@ -19,108 +25,175 @@ pub(crate) type Verbatim = IgnoredAny;
 /// Look entries up here, and take their order from the document.
 pub(crate) type Named<T> = BTreeMap<String, T>;
 
-#[derive(Deserialize)]
+/// What Probity measures: every model, with every schema version and every prompt version.
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(title = "Probity campaign")]
 pub(crate) struct CampaignFile {
+    /// What reports call the campaign. Default: the file's stem.
+    #[schemars(with = "Option<Scalar>")]
     pub name: Option<String>,
+    /// Providers' addresses, by name. An entry with a built-in's name adjusts that endpoint.
     #[serde(default)]
     pub endpoints: Named<EndpointEntry>,
+    /// The models to call, each as `ENDPOINT:MODEL` or as a map with an `id`.
     pub models: Option<Vec<TextOr<ModelEntry>>>,
+    /// The contract: the path of a JSON Schema, or one written inline.
+    #[schemars(with = "Option<SchemaSource>")]
     pub schema: Option<Verbatim>,
+    /// Several contracts, by version name, in place of `schema`.
+    #[schemars(with = "Option<Named<SchemaSource>>")]
     pub schemas: Option<Named<Verbatim>>,
+    /// A Jinja template over a case's variables and `schema`: text, a `file`, or `user` and `system`.
     pub prompt: Option<TextOr<PromptEntry>>,
+    /// Several prompts, by version name, in place of `prompt`.
     pub prompts: Option<Named<TextOr<PromptEntry>>>,
+    /// The inputs: a list of maps of variables, or the path of a CSV, JSONL, JSON or YAML file.
+    #[schemars(with = "Option<CaseSource>")]
     pub cases: Option<Verbatim>,
+    /// CEL expressions over `output`, `case` and `now` that must be true, by name.
     #[serde(default)]
     pub rules: Named<String>,
+    /// Fields whose text must occur in a variable, as `field: variable`.
     #[serde(default)]
     pub grounded: Named<String>,
+    /// Values that must come with a quote from the input.
     #[serde(default)]
     pub evidence: Vec<EvidenceEntry>,
+    /// What may surround the JSON. Default: all of them.
+    #[schemars(with = "Option<Vec<Choice<Wrapping>>>")]
     pub accept: Option<Vec<String>>,
+    /// Trials in each cell. Default: 20, or the number of cases if larger.
     pub trials: Option<u32>,
+    /// Further calls after a failed answer. The headline rate stays the first call's. Default: 0.
+    #[schemars(range(max = Plan::MAX_REPAIRS))]
     pub repair: Option<u32>,
+    /// The lower bound that every cell must reach, such as 0.95.
+    #[schemars(range(min = 0, max = 1))]
     pub require: Option<f64>,
+    /// What a run may spend. A run that it cuts short is incomplete.
     #[serde(default)]
     pub budget: BudgetEntry,
+    /// The draft of schemas without `$schema`. Default: 2020-12.
+    #[schemars(with = "Option<Choice<Draft>>")]
     pub draft: Option<String>,
+    /// Stop a cell as soon as its verdict on `require` is settled.
     #[serde(default)]
     pub stop_early: bool,
+    /// When a server probes the campaign: an interval such as `6h`, or cron such as `0 6 * * *`.
     pub schedule: Option<String>,
+    /// The time zone of a cron `schedule`, such as `Europe/Berlin`. Default: UTC.
     pub timezone: Option<String>,
+    /// How often a server checks whether the model behind a name has changed, such as `15m`.
     pub watch: Option<String>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct EndpointEntry {
+    /// The wire format. Default: the provider's, else `openai`.
+    #[schemars(with = "Option<Choice<Api>>")]
     pub api: Option<String>,
+    /// The built-in whose quirks and strict-mode rules apply. It brings no key or address.
+    #[schemars(with = "Option<Choice<Provider>>")]
     pub provider: Option<String>,
+    /// The address as the provider's SDK takes it, without credentials.
     pub base_url: Option<String>,
+    /// The name of the environment variable that holds the key.
     pub key_env: Option<String>,
+    /// Extra headers for every request: text, or `env` for a secret.
     #[serde(default)]
     pub headers: Named<TextOr<HeaderEntry>>,
+    /// A ceiling on requests per minute. Default: what the provider announces.
     pub rpm: Option<u32>,
+    /// A ceiling on tokens per minute. Default: what the provider announces.
     pub tpm: Option<u64>,
+    /// A ceiling on calls in flight.
     pub concurrency: Option<u32>,
+    /// The server gives different replies one id, so a repeated id is no sign of a cache.
     pub reuses_ids: Option<bool>,
+    /// The deadline of one call. Default: `5m`.
     pub timeout: Option<String>,
+    /// How long a run waits for an endpoint that has stopped answering. Default: `2m`.
     pub max_outage: Option<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct HeaderEntry {
+    /// The environment variable that holds the value.
     pub env: String,
+    /// Text to put before it, such as `Bearer `.
     pub prefix: Option<String>,
 }
 
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct ModelEntry {
+    /// `ENDPOINT:MODEL`, split at the first colon.
     pub id: String,
+    /// What reports call it. Default: the id.
+    #[schemars(with = "Option<Scalar>")]
     pub name: Option<String>,
+    /// How JSON is asked for. Default: `prompt`.
+    #[schemars(with = "Option<Choice<Mode>>")]
     pub mode: Option<String>,
+    /// Fields added to the request, in the API's own shape, such as `temperature`.
+    #[schemars(with = "Option<Map<String, Value>>")]
     pub params: Option<Verbatim>,
+    /// What its tokens cost. Without it, no cost is reported.
     pub price: Option<PriceEntry>,
 }
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct PriceEntry {
+    /// For a million input tokens.
     pub input: f64,
+    /// For a million output tokens.
     pub output: f64,
 }
 
 /// Either `file` alone, or `user` with an optional `system`.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct PromptEntry {
+    /// The path of the user message's template.
     pub file: Option<String>,
+    /// The system message's template.
     pub system: Option<TextOr<FileEntry>>,
+    /// The user message's template.
     pub user: Option<TextOr<FileEntry>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct FileEntry {
+    /// A path, relative to the campaign file.
     pub file: String,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct EvidenceEntry {
+    /// The path of the field that needs a quote.
     pub value: String,
+    /// The path of the field that holds the quote.
     pub quote: String,
+    /// The variable in which the quote must occur.
     pub source: String,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct BudgetEntry {
+    /// Requests sent, retries included.
     pub calls: Option<u64>,
+    /// Input and output tokens.
     pub tokens: Option<u64>,
+    /// Spending at the models' prices. Every model needs a `price`.
     pub cost: Option<f64>,
+    /// The run's duration, such as `30m`.
     pub time: Option<String>,
 }
 

@@ -9,6 +9,7 @@ mod checks;
 mod conceal;
 mod document;
 mod doubts;
+mod editor;
 mod endpoints;
 mod error;
 mod excerpt;
@@ -31,6 +32,7 @@ mod values;
 
 use std::path::Path;
 
+pub use editor::editor_schema;
 pub use error::CampaignError;
 pub use expect::LoggedExpectations;
 pub use grading::{Grading, load_grading, load_schema, respell_variables};

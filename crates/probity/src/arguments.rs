@@ -195,6 +195,11 @@ pub enum Command {
         #[command(flatten)]
         campaign: CampaignFile,
     },
+    /// Print a shell's completion script
+    Completions {
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
 }
 
 #[derive(Args)]

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=probity.schema.json
 name: tickets
 
 models:

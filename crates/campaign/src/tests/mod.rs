@@ -4,13 +4,17 @@ mod campaign_file;
 mod cases;
 mod checks;
 mod diagnostics;
+mod editor;
 mod endpoints;
 mod expect;
 mod grading;
 mod schemas;
 mod strict;
 
-use std::{fs, path::Path};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use miette::{GraphicalReportHandler, GraphicalTheme};
 
@@ -74,14 +78,18 @@ fn shown(error: &CampaignError) -> String {
     text
 }
 
-#[test]
-fn every_example_loads_without_a_warning() {
+fn examples() -> Vec<PathBuf> {
     let folders = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples")).unwrap();
     let folders = folders.map(|entry| entry.unwrap().path()).filter(|path| path.is_dir());
     let files = folders.flat_map(|folder| fs::read_dir(folder).unwrap()).map(|entry| entry.unwrap().path());
     let campaigns: Vec<_> = files.filter(|path| path.extension().is_some_and(|end| end == "yaml")).collect();
     assert!(campaigns.len() >= 3);
-    for path in campaigns {
+    campaigns
+}
+
+#[test]
+fn every_example_loads_without_a_warning() {
+    for path in examples() {
         let campaign = load(&path, &Overrides::default(), &|_| None).map_err(|error| shown(&error)).unwrap();
         assert_eq!(campaign.warnings, [""; 0]);
     }

@@ -6,27 +6,31 @@ use crate::{
     terminal::{self, style},
 };
 
-const FILES: [(&str, &str); 2] = [
-    ("probity.yaml", include_str!("../../starter/probity.yaml")),
-    ("ticket.schema.json", include_str!("../../starter/ticket.schema.json")),
-];
+const CAMPAIGN: &str = "probity.yaml";
 
 pub fn init(folder: &Path) -> Result {
+    let editor_schema = format!("{:#}\n", probity_campaign::editor_schema());
+    let files = [
+        (CAMPAIGN, include_str!("../../starter/probity.yaml")),
+        ("ticket.schema.json", include_str!("../../starter/ticket.schema.json")),
+        // The campaign's first line names it.
+        ("probity.schema.json", &editor_schema),
+    ];
     let path_of = |name: &str| if folder == Path::new(".") { name.into() } else { folder.join(name) };
-    if let Some(existing) = FILES.iter().map(|(name, _)| path_of(name)).find(|path| path.exists()) {
+    if let Some(existing) = files.iter().map(|(name, _)| path_of(name)).find(|path| path.exists()) {
         let existing = existing.display();
         return Err(Failure::bad_input(format!(
             "{existing} exists, so nothing was written. Try `probity init NEW_FOLDER`"
         )));
     }
-    for (name, text) in FILES {
+    for (name, text) in files {
         let path = path_of(name);
         let written =
             fs::create_dir_all(folder).and_then(|()| fs::File::create_new(&path)?.write_all(text.as_bytes()));
         written.map_err(|error| Failure::bad_input(format!("cannot write {}: {error}", path.display())))?;
         terminal::note(format!("Wrote {}", path.display()));
     }
-    let campaign = shell_word(&path_of(FILES[0].0).to_string_lossy());
+    let campaign = shell_word(&path_of(CAMPAIGN).to_string_lossy());
     terminal::note(format!(
         "\nChoose a model in it, then:\n  {}",
         style::strong(format!("probity check {campaign}\n  probity run {campaign}"))

@@ -3,6 +3,7 @@
 mod audit;
 mod check;
 mod compare;
+mod completions;
 mod database;
 mod demo;
 mod ending;
@@ -31,6 +32,7 @@ pub async fn dispatch(Arguments { place, command, log_format }: Arguments) -> Re
     match command {
         Command::Demo { listen } => demo::demo(listen).await,
         Command::Init { folder } => init::init(&folder),
+        Command::Completions { shell } => completions::completions(shell),
         Command::Check { campaign, format } => {
             check::check(place.address()?.map(Remote::new).transpose()?, &campaign, format).await
         }

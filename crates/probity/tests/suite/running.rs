@@ -136,6 +136,16 @@ async fn the_starter_campaign_runs_against_the_built_in_openai_endpoint() {
     assert!(report.contains("20 of 20 conformed, lower bound 0.84."), "{report}");
 }
 
+#[tokio::test]
+async fn each_shell_gets_completions_for_commands_and_flags() {
+    let project = Project::new(Script::default(), "").await;
+    for shell in ["bash", "zsh", "fish", "elvish", "PowerShell"] {
+        let script = project.probity(&format!("completions {shell}")).await.exiting(0).stdout;
+        assert!(script.contains("regrade") && script.contains("fail-if-worse"), "{shell}");
+    }
+    project.probity("completions dos").await.exiting(2);
+}
+
 #[cfg(unix)]
 #[tokio::test]
 async fn no_other_user_can_read_the_database() {

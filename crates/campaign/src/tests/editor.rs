@@ -1,0 +1,70 @@
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::{Project, examples};
+use crate::{document::Document, editor_schema};
+
+fn complaints(path: &Path) -> Vec<String> {
+    let campaign = Document::campaign(path).unwrap().root().to_json();
+    let validator = jsonschema::validator_for(&editor_schema()).unwrap();
+    validator.iter_errors(&campaign).map(|error| error.to_string()).collect()
+}
+
+#[test]
+fn the_starter_and_every_example_satisfy_the_editor_schema() {
+    let starter = Path::new(env!("CARGO_MANIFEST_DIR")).join("../probity/starter/probity.yaml");
+    for path in examples().into_iter().chain([starter]) {
+        assert_eq!(complaints(&path), [""; 0], "{}", path.display());
+    }
+}
+
+#[test]
+fn an_editor_and_the_loader_agree() {
+    for (yaml, is_valid) in [
+        ("name: 2026", true),
+        ("draft: 7", true),
+        ("draft: 2019-09", true),
+        ("accept: [bare, fenced]", true),
+        ("cases: [{id: 1, message: hi}]", true),
+        ("endpoints: {lab: {provider: llama.cpp, base_url: 'http://lab/v1', headers: {x-v: 2}}}", true),
+        ("models: [{id: 'ollama:m', mode: tool, params: {seed: 1}, price: {input: 1, output: 0.5}}]", true),
+        ("prompt: {system: Be brief, user: Go}", true),
+        ("schedule: 6h\nwatch: 15m\nrepair: 2", true),
+        ("trails: 100", false),
+        ("trials: many", false),
+        ("require:", false),
+        ("require: 95", false),
+        ("repair: 3", false),
+        ("prompt:", false),
+        ("accept: [bear]", false),
+        ("budget: {call: 5}", false),
+        ("endpoints: {openai: {rmp: 5}}", false),
+        ("models: [{id: 'ollama:m', mode: strict}]", false),
+        ("models: [{id: 'ollama:m', mode: }]", false),
+        ("models: [{id: 'ollama:m', parms: {}}]", false),
+    ] {
+        let project = Project::new(yaml);
+        let complaints = complaints(&project.folder.path().join("probe.yaml"));
+        assert_eq!(complaints.is_empty(), is_valid, "{yaml}: {complaints:?}");
+        assert_eq!(project.try_load().is_ok(), is_valid, "{yaml}");
+    }
+}
+
+#[test]
+fn every_key_has_a_description() {
+    let schema = editor_schema();
+    let (mut parts, mut keys) = (vec![&schema], 0);
+    while let Some(part) = parts.pop() {
+        for (key, property) in part["properties"].as_object().into_iter().flatten() {
+            assert!(property["description"].is_string(), "{key}");
+            keys += 1;
+        }
+        match part {
+            Value::Array(items) => parts.extend(items),
+            Value::Object(entries) => parts.extend(entries.values()),
+            _ => {}
+        }
+    }
+    assert!(keys > 40);
+}
