@@ -21,6 +21,9 @@ pub struct Report {
     pub cut_short: Option<CutShort>,
     /// The answers came from Probity's simulator.
     pub simulated: bool,
+    /// Its trials and answers have been deleted.
+    #[serde(default)]
+    pub pruned: bool,
     #[schema(value_type = String, format = DateTime)]
     pub started_at: Timestamp,
     #[schema(value_type = Option<String>, format = DateTime)]

@@ -49,6 +49,7 @@ pub fn duration(millis: u64) -> String {
         _ if seconds < 60 => format!("{seconds} s"),
         _ if seconds < 3600 && seconds.is_multiple_of(60) => format!("{} min", seconds / 60),
         _ if seconds < 3600 => format!("{} min {} s", seconds / 60, seconds % 60),
+        _ if seconds % 3600 < 60 => format!("{} h", seconds / 3600),
         _ => format!("{} h {} min", seconds / 3600, seconds / 60 % 60),
     }
 }

@@ -109,10 +109,12 @@ pub fn compare(first: &Contender, second: Option<&Contender>) -> Comparison {
             (pairs.clone(), pairs.len())
         }
     };
-    let differences: Vec<_> = pairs
+    let mut differences: Vec<_> = pairs
         .into_iter()
         .map(|(one, two)| difference((first, one), (later, two), level_for(comparisons)))
         .collect();
+    differences
+        .sort_by_key(|found| (found.verdict != Judgement::Worse, found.verdict == Judgement::TooClose));
     Comparison {
         first_run: first.report.run,
         second_run: later.report.run,
@@ -137,7 +139,7 @@ fn difference(one: Entry<'_>, two: Entry<'_>, level: f64) -> CellDifference {
     let (first, second) = (compared(one), compared(two));
     let rival = match (one.0.report.run == two.0.report.run, one.1.names() == two.1.names()) {
         (true, _) => first.title.clone(),
-        (false, true) => format!("in run {}", one.0.report.run),
+        (false, true) => format!("its result in run {}", one.0.report.run),
         (false, false) => format!("{} in run {}", one.1.names().join(" · "), one.0.report.run),
     };
     let amount = format!(
@@ -234,7 +236,7 @@ pub fn failure_changes(old: &CellReport, new: &CellReport) -> Vec<(f64, String)>
         (
             growth,
             format!(
-                "{label}, from {} to {} of answers",
+                "“{label}”, from {} to {} of answers",
                 text::percent(before, was),
                 text::percent(after, is)
             ),

@@ -63,6 +63,7 @@ pub async fn report(transaction: &mut Transaction, run: &Run) -> Result<Report> 
         run: run.id,
         kind: run.kind,
         source: run.outline.source,
+        pruned: run.progress.pruned,
         campaign: run.campaign.clone(),
         status: run.status_at(now),
         cut_short: run.progress.cut_short,

@@ -58,6 +58,9 @@ pub async fn report_of(store: &Store, id: RunId) -> Result<(Report, Vec<Exported
 }
 
 fn next_steps(report: &Report, flag: &str) -> Vec<String> {
+    if report.pruned {
+        return Vec::new();
+    }
     let id = report.run;
     let failed: u64 = report.cells.iter().map(|cell| cell.counts.trials - cell.counts.passed).sum();
     let read = (failed > 0).then(|| {

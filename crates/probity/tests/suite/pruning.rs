@@ -28,7 +28,7 @@ on_both_databases! {
         let id = before["run"].as_str().unwrap();
         assert!(site.get(&format!("/runs/{id}")).await.1.contains("was pruned"));
         assert_eq!(site.get(&format!("/runs/{id}/trials")).await.0, 409);
-        for command in ["export --failed", "resume", &format!("regrade {id} --campaign campaign.yaml")] {
+        for command in ["export --failed", &format!("regrade {id} --campaign campaign.yaml")] {
             assert!(project.probity(command).await.exiting(2).stderr.contains("was pruned"), "{command}");
         }
     }

@@ -18,8 +18,9 @@ async fn sweep(coordinator: &Coordinator) {
     coordinator.exchange(Checkin::default()).await.unwrap_err();
 }
 
-async fn runs(desk: &Desk) -> Vec<Run> {
-    desk.store.read().await.unwrap().runs(&RunFilter { limit: 100, ..RunFilter::default() }).await.unwrap()
+async fn runs(desk: &Desk, plan: &Plan) -> Vec<Run> {
+    let filter = RunFilter { campaign: Some(plan.name.clone()), limit: 100, ..RunFilter::default() };
+    desk.store.read().await.unwrap().runs(&filter).await.unwrap()
 }
 
 /// A day later, runs `plan` and returns the kinds of the events that it raised.
@@ -53,9 +54,12 @@ on_both_databases! {
         let after = async |hours| {
             desk.clock.advance(hours * HOUR);
             tokio::join!(sweep(&first), sweep(&second));
-            runs(&desk).await.iter().filter(|run| run.campaign == plan.name).count()
+            runs(&desk, &plan).await.len()
         };
-        let end_latest = async || first.cancel(runs(&desk).await[0].id).await.unwrap();
+        let end_latest = async || {
+            let running = runs(&desk, &plan).await.into_iter().find(|run| run.status == Status::Running);
+            first.cancel(running.unwrap().id).await.unwrap()
+        };
 
         assert!(first.apply(&plan).await.unwrap().is_some());
         assert_eq!(second.apply(&plan).await.unwrap(), None);

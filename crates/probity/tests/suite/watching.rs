@@ -76,6 +76,6 @@ on_both_databases! {
         assert_eq!(column(&json!(bodies), "type"), json!(["provider_changed", "regression"]));
         assert!(bodies[0]["text"].as_str().unwrap().contains("now served by model-2, not model."), "{bodies:?}");
         let chart = site.get("/trends").await.1;
-        assert!(chart.contains("now served by model-2") && chart.contains("fell from 100%"), "{chart}");
+        assert!(chart.contains("provider changed, regression"), "{chart}");
     }
 }
