@@ -64,10 +64,11 @@ fn frame(comparison: &Comparison) -> Frame {
 }
 
 fn about(comparison: &Comparison) -> String {
-    format!(
-        "Differences in pass rate, in points. The intervals allow for {}, and together hold 95% of the time.",
-        text::count(comparison.comparisons, "comparison")
-    )
+    let intervals = match comparison.comparisons {
+        0 | 1 => "An interval holds".to_owned(),
+        all => format!("The intervals allow for {}, and together hold", text::count(all, "comparison")),
+    };
+    format!("Differences in pass rate, in points. {intervals} 95% of the time.")
 }
 
 fn differences(comparison: &Comparison, medium: Medium) -> AnyView {
