@@ -19,6 +19,11 @@ pub enum StoreError {
     Locked,
     #[error("the database's disk is full. All that was stored is safe. Free some space and try again")]
     Full,
+    #[error(
+        "the database's disk refused a write: it is full, over a quota or a file size limit, or failing. \
+         All that was stored is safe. Make room and try again"
+    )]
+    Unwritable,
     #[error("the database holds a value that Probity cannot read: {0}")]
     Unreadable(String),
     #[error("the database failed: {}", cause_of(.0))]
@@ -27,11 +32,20 @@ pub enum StoreError {
 
 impl From<sqlx::Error> for StoreError {
     fn from(error: sqlx::Error) -> Self {
-        // SQLite's result codes, then Postgres's SQLSTATEs.
-        match error.as_database_error().and_then(|error| error.code()).as_deref() {
-            Some("5" | "55P03") => Self::Locked,
-            Some("13" | "53100") => Self::Full,
-            _ => Self::Database(error),
+        Self::recognised(&error).unwrap_or(Self::Database(error))
+    }
+}
+
+impl StoreError {
+    /// The failures that a user can mend.
+    fn recognised(error: &sqlx::Error) -> Option<Self> {
+        // SQLite's extended result codes, then Postgres's SQLSTATEs.
+        match &*error.as_database_error()?.code()? {
+            "5" | "261" | "55P03" => Some(Self::Locked),
+            "13" | "53100" => Some(Self::Full),
+            // A write, a flush, or the growth of the log's index failed. SQLite says only "disk I/O error".
+            "778" | "1034" | "4618" | "4874" => Some(Self::Unwritable),
+            _ => None,
         }
     }
 }
@@ -44,9 +58,13 @@ impl From<serde_json::Error> for StoreError {
 
 pub(crate) fn cause_of(error: &sqlx::Error) -> String {
     match error {
+        _ if let Some(recognised) = StoreError::recognised(error) => recognised.to_string(),
         sqlx::Error::Database(error) => error.message().to_owned(),
         sqlx::Error::Io(error) => error.to_string(),
-        sqlx::Error::PoolTimedOut => "no connection could be made in time".to_owned(),
+        sqlx::Error::PoolTimedOut => {
+            "no connection could be made in time: it is locked by another program, busy or out of reach"
+                .to_owned()
+        }
         other => other.to_string(),
     }
 }
