@@ -1,0 +1,65 @@
+# Prometheus alert rules: list this file under `rule_files`. The metrics are in docs/operations.md.
+# Every coordinator reports the same gauges, so each rule takes their `max`.
+groups:
+  - name: probity-models
+    rules:
+      - alert: ProbityRegression
+        # For a day, or until a recovery follows.
+        expr: |
+          max by (campaign, model) (probity_event_timestamp_seconds{type="regression"}) > time() - 86400
+          unless
+          max by (campaign, model) (probity_event_timestamp_seconds{type="recovery"})
+            > max by (campaign, model) (probity_event_timestamp_seconds{type="regression"})
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.campaign }}: the pass rate of {{ $labels.model }} fell"
+
+      - alert: ProbityBelowRequired
+        expr: |
+          max by (campaign, model, schema, prompt) (probity_lower_bound)
+            < max by (campaign, model, schema, prompt) (probity_required)
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.campaign }}: {{ $labels.model }} misses `require`, with a lower bound of {{ $value | printf \"%.3f\" }}"
+
+      - alert: ProbityModelChanged
+        expr: max by (campaign, model, type) (probity_event_timestamp_seconds{type=~"provider_changed|shape_drift"}) > time() - 3600
+        labels: {severity: info}
+        annotations:
+          summary: "{{ $labels.campaign }}: {{ $labels.type }} for {{ $labels.model }}"
+
+      - alert: ProbityProbeFailing
+        expr: max by (campaign, model) (probity_event_timestamp_seconds{type="probe_failing"}) > time() - 3600
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.campaign }}: {{ $labels.model }} cannot be measured"
+
+      - alert: ProbityResultStale
+        # For daily schedules. It covers every campaign that ever ran: match `campaign` to narrow it.
+        expr: time() - max by (campaign) (probity_last_run_timestamp_seconds) > 2 * 86400
+        labels: {severity: info}
+        annotations:
+          summary: "{{ $labels.campaign }} has had no complete run for two days"
+
+  - name: probity-service
+    rules:
+      - alert: ProbityDown
+        expr: absent(probity_workers)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No coordinator is serving metrics
+
+      - alert: ProbityNoWorkers
+        expr: max(probity_workers) == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No worker is alive
+
+      - alert: ProbityModelUnserved
+        expr: max by (campaign, model) (probity_unserved) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.campaign }}: no worker can call {{ $labels.model }}"
