@@ -21,4 +21,5 @@ pub use client::{Client, SetupError};
 pub use json::Json;
 pub use reply::{Reply, read_stored};
 pub use request::Request;
+pub use signals::read as read_signals;
 pub use transport::install_tls;
