@@ -11,6 +11,9 @@ use crate::{
     values,
 };
 
+const SCHEDULE_HELP: &str =
+    "write minute, hour, day, month and weekday, as in \"0 6 * * *\", or an interval such as `6h`";
+
 pub(crate) fn schedule(file: &CampaignFile, root: Cursor) -> Result<Option<Schedule>> {
     let is_cron = |text: &&str| text.starts_with('@') || text.contains('*') || is_five_numbers(text);
     let Some(expression) = file.schedule.as_deref().map(str::trim).filter(is_cron) else {
@@ -19,7 +22,11 @@ pub(crate) fn schedule(file: &CampaignFile, root: Cursor) -> Result<Option<Sched
             return Err(root.near("timezone").error("`timezone` belongs to a cron `schedule`", help));
         }
         let every = file.schedule.as_deref().map(|text| text.trim().trim_start_matches("every "));
-        return Ok(interval(every, "schedule", root)?.map(Schedule::Every));
+        let unusable = |_| {
+            root.near("schedule")
+                .error("`schedule` is neither cron nor an interval of 1s at least", SCHEDULE_HELP)
+        };
+        return Ok(interval(every, "schedule", root).map_err(unusable)?.map(Schedule::Every));
     };
     let timezone = file.timezone.as_deref().map_or("UTC", str::trim);
     if jiff::tz::TimeZone::get(timezone).is_err() {
@@ -27,10 +34,12 @@ pub(crate) fn schedule(file: &CampaignFile, root: Cursor) -> Result<Option<Sched
         return Err(root.near("timezone").error(fault, "name it as in `Europe/Berlin` or `UTC`"));
     }
     let cron = Schedule::Cron { expression: expression.to_owned(), timezone: timezone.to_owned() };
-    let help = "write minute, hour, day, month and weekday, as in \"0 6 * * *\", or an interval such as `6h`";
+
     match cron.next(0, jiff::Timestamp::now().as_millisecond()) {
         Ok(_) => Ok(Some(cron)),
-        Err(fault) => Err(root.near("schedule").error(format!("`schedule` cannot be used: {fault}"), help)),
+        Err(fault) => {
+            Err(root.near("schedule").error(format!("`schedule` cannot be used: {fault}"), SCHEDULE_HELP))
+        }
     }
 }
 

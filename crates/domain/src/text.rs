@@ -71,8 +71,11 @@ pub fn rate(value: f64, marks: &[f64]) -> String {
 /// A share in whole percent, or finer where that would read as none or all.
 pub fn percent(part: u64, whole: u64) -> String {
     let share = if whole == 0 { 0.0 } else { part as f64 / whole as f64 };
-    let decimals = rate(share, &[]).len().saturating_sub(4);
-    format!("{:.decimals$}%", share * 100.0)
+    let is_faithful = |shown: &String| {
+        part == 0 || part >= whole || shown.parse().is_ok_and(|shown: f64| 0.0 < shown && shown < 100.0)
+    };
+    (0..12).map(|decimals| format!("{:.decimals$}", share * 100.0)).find(is_faithful).unwrap_or_default()
+        + "%"
 }
 
 /// An amount in the currency of the campaign's prices, to three figures where it is small.
@@ -90,6 +93,7 @@ mod tests {
         let shown = [0.6396, 0.9496, 0.95, 0.9996, 1.0, 0.0004].map(|value| rate(value, &[0.95]));
         assert_eq!(shown, ["0.64", "0.9496", "0.95", "0.9996", "1.00", "0.0004"]);
         assert_eq!([percent(17, 20), percent(999, 1000), percent(0, 0)], ["85%", "99.9%", "0%"]);
+        assert_eq!([percent(199, 200), percent(1, 200)], ["99.5%", "0.5%"]);
         assert_eq!([12.345, 0.001_234, 0.0].map(money), ["12.35", "0.00123", "0.00"]);
     }
 

@@ -220,7 +220,7 @@ pub struct Serve {
     pub webhook: Option<String>,
     /// The dashboard's address in webhooks [default: the one that it listens on]
     #[arg(long, env = "PROBITY_PUBLIC_URL", value_name = "URL")]
-    pub public_url: Option<String>,
+    pub public_url: Option<url::Url>,
     /// The server's certificate chain, in PEM
     #[arg(long, env = "PROBITY_TLS_CERT", value_name = "FILE", requires = "tls_key")]
     pub tls_cert: Option<PathBuf>,

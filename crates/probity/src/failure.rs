@@ -31,11 +31,11 @@ impl Exit {
         }
     }
 
-    /// A gate that could compare nothing has not been passed.
+    /// A gate that could compare nothing, or lost a cell, has not been passed.
     pub fn against(comparison: &Comparison) -> Self {
         match comparison.any_worse() {
             true => Self::MissedRequire,
-            false if comparison.differences.is_empty() => Self::Incomplete,
+            false if comparison.differences.is_empty() || comparison.lost > 0 => Self::Incomplete,
             false => Self::Done,
         }
     }

@@ -109,6 +109,15 @@ pub fn compare(first: &Contender, second: Option<&Contender>) -> Comparison {
             (pairs.clone(), pairs.len())
         }
     };
+    let lost = if second.is_some() { earlier.len() - pairs.len() } else { 0 };
+    let is_gone =
+        |old: &&&CellReport| lost > 0 && later.report.cells.iter().all(|cell| cell.names() != old.names());
+    skipped.extend(
+        earlier
+            .iter()
+            .filter(is_gone)
+            .map(|old| format!("{} is not in run {}.", first.report.title_of(old), later.report.run)),
+    );
     let mut differences: Vec<_> = pairs
         .into_iter()
         .map(|(one, two)| difference((first, one), (later, two), level_for(comparisons)))
@@ -123,6 +132,7 @@ pub fn compare(first: &Contender, second: Option<&Contender>) -> Comparison {
         comparisons: comparisons as u64,
         differences,
         skipped,
+        lost: lost as u64,
         cheapest: cheapest(&later.report),
     }
 }
@@ -134,8 +144,10 @@ fn difference(one: Entry<'_>, two: Entry<'_>, level: f64) -> CellDifference {
         true => Judgement::Worse,
         false => Judgement::TooClose,
     };
-    let trials_to_tell =
-        found.trials_to_tell.filter(|_| !found.is_clear).map(|trials| trials.max(two.1.counts.trials + 1));
+    let trials_to_tell = found
+        .trials_to_tell
+        .filter(|_| !found.is_clear && method != Pairing::Sequential)
+        .map(|trials| trials.max(two.1.counts.trials + 1));
     let (first, second) = (compared(one), compared(two));
     let rival = match (one.0.report.run == two.0.report.run, one.1.names() == two.1.names()) {
         (true, _) => first.title.clone(),

@@ -56,6 +56,15 @@ fn comparison_suite(comparison: &Comparison) -> TestSuite {
             &format!("{}\n{}", difference.text, difference.changes.join("\n")),
         ));
     }
+    if comparison.lost > 0 || comparison.differences.is_empty() {
+        let skipped = comparison.skipped.join(" ");
+        suite.add_test_case(case(
+            &name,
+            "every cell is compared",
+            Some((NonSuccessKind::Error, skipped)),
+            &comparison.summary,
+        ));
+    }
     suite
 }
 

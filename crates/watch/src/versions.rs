@@ -17,6 +17,7 @@ pub(crate) struct Memory {
     /// The last full run saw several fingerprints.
     rotating: bool,
     failing: bool,
+    canary_stopped: bool,
 }
 
 pub(crate) struct Sighting {
@@ -63,6 +64,12 @@ impl Memory {
         } else if !is_canary && answers > 0 {
             self.rotating = fingerprints.len() > 1;
             self.suspected.retain(|print| !fingerprints.contains_key(print));
+        }
+        if is_canary {
+            // One call cannot tell an outage from a mishap, so a full run judges both its start and its end.
+            let stopped = cells.iter().any(|cell| cell.stopped.is_some());
+            wants_run |=
+                std::mem::replace(&mut self.canary_stopped, stopped) != stopped && stopped != self.failing;
         }
         keep(&mut self.served, new_models);
         keep(&mut self.fingerprints, new_prints);

@@ -71,7 +71,7 @@ fn about(comparison: &Comparison) -> String {
     format!("Differences in pass rate, in points. {intervals} 95% of the time.")
 }
 
-fn differences(comparison: &Comparison, medium: Medium) -> AnyView {
+pub(super) fn differences(comparison: &Comparison, medium: Medium) -> AnyView {
     let reach = comparison
         .differences
         .iter()

@@ -64,6 +64,7 @@ pub fn run_page(report: &Report, may_act: bool) -> String {
 pub fn report_file(report: &Report, examples: &[ExportedTrial]) -> String {
     let body = (
         heading(Vec::new(), title(report), subtitle(report), ().into_any()),
+        report.baseline.as_ref().map(|baseline| super::compare::differences(baseline, Medium::File)),
         run_body(report, examples, Medium::File),
     );
     frame(report, &format!("Run {}", report.run)).into_file(body.into_any())

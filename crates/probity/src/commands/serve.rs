@@ -54,7 +54,7 @@ pub async fn serve(database: &Database, options: Serve, logs: LogFormat) -> Resu
     if let Some(webhook) = webhook {
         let site = options
             .public_url
-            .map_or_else(|| service.door.url(), |url| Ok(url.trim_end_matches('/').to_owned()))?;
+            .map_or_else(|| service.door.url(), |url| Ok(url.as_str().trim_end_matches('/').to_owned()))?;
         tokio::spawn(webhook.keep_delivering(service.coordinator.store().clone(), site));
     }
     service.run(logs).await

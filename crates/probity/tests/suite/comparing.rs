@@ -39,3 +39,19 @@ async fn a_gate_fails_on_a_clear_fall_and_not_on_a_close_one() {
         json!(["better", 1.0])
     );
 }
+
+#[tokio::test]
+async fn a_gate_is_not_passed_by_losing_a_cell() {
+    let project = Project::new(Script::default(), "").await;
+    let probing = |models| {
+        project.campaign(&format!("models: [{models}]\nschema: ticket.schema.json\nprompt: Return JSON."))
+    };
+    probing("sim:a, sim:b");
+    project.probity("run campaign.yaml").await.exiting(0);
+    probing("sim:a, sim:z");
+    let junit = project.probity("run campaign.yaml --baseline latest --format junit").await.exiting(3).stdout;
+    assert!(junit.contains("sim:b is not in run"), "{junit}");
+    probing("sim:a, sim:z, sim:new");
+    let html = project.probity("run campaign.yaml --baseline latest --format html").await.exiting(0).stdout;
+    assert!(html.contains("sim:new is not in run"));
+}

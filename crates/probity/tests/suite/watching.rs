@@ -79,3 +79,13 @@ on_both_databases! {
         assert!(chart.contains("provider changed, regression"), "{chart}");
     }
 }
+
+#[tokio::test]
+async fn a_canary_that_is_turned_away_brings_a_probe_failing_event() {
+    let project = crate::project::Project::new(Script::default(), "watch: 1s").await;
+    let site = Site::start(&project, "serve --endpoints campaign.yaml").await;
+    project.probity(&format!("apply campaign.yaml --server {}", site.url)).await.exiting(0);
+    until(async || column(&site.json("/api/v1/runs").await, "status") == json!(["complete"])).await;
+    project.simulator.update(|script| script.key = Some("rotated".into()));
+    until(async || column(&site.json("/api/v1/events").await, "type") == json!(["probe_failing"])).await;
+}
