@@ -21,6 +21,8 @@ async fn main() -> ExitCode {
         (matches!(arguments.command, Command::Serve(_) | Command::Worker(_)), arguments.log_format);
     let default = || EnvFilter::new(if is_service { "error,probity=info" } else { "error" });
     let logs = tracing_subscriber::fmt()
+        // Its own complaint of an unwritable log would panic.
+        .log_internal_errors(false)
         .with_env_filter(EnvFilter::try_from_env("PROBITY_LOG").unwrap_or_else(|_| default()));
     match format {
         LogFormat::Text => logs.with_target(false).with_writer(anstream::stderr).init(),

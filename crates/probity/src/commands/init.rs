@@ -25,8 +25,12 @@ pub fn init(folder: &Path) -> Result {
     }
     for (name, text) in files {
         let path = path_of(name);
-        let written =
-            fs::create_dir_all(folder).and_then(|()| fs::File::create_new(&path)?.write_all(text.as_bytes()));
+        let written = fs::create_dir_all(folder).and_then(|()| {
+            // A file that a full disk left empty would stand in the way of the next try.
+            fs::File::create_new(&path)?
+                .write_all(text.as_bytes())
+                .inspect_err(|_| drop(fs::remove_file(&path)))
+        });
         written.map_err(|error| Failure::bad_input(format!("cannot write {}: {error}", path.display())))?;
         terminal::note(format!("Wrote {}", path.display()));
     }
