@@ -10,7 +10,8 @@ use crate::{
     processes::{Fleet, probity},
 };
 
-const WARM_UP: Duration = Duration::from_secs(15);
+/// A run starts with one call and widens with each answer, so it takes this many answers' time to fill.
+const WARM_UP_ROUNDS: u64 = 8;
 const WINDOW: Duration = Duration::from_secs(20);
 
 /// The calls a second, once they are steady.
@@ -30,7 +31,7 @@ async fn throughput(workers: usize, concurrency: u32, latency_ms: u64) -> Result
     std::fs::write(folder.path().join("campaign.json"), campaign.to_string())?;
     let fleet = Fleet::start(folder.path(), 1, workers, concurrency).await?;
     let _run = probity(folder.path(), &format!("run campaign.json --server {}", fleet.url)).spawn()?;
-    tokio::time::sleep(WARM_UP).await;
+    tokio::time::sleep(Duration::from_millis(5_000 + WARM_UP_ROUNDS * latency_ms)).await;
     let (start, before) = (Instant::now(), simulator.stats().requests);
     tokio::time::sleep(WINDOW).await;
     Ok((simulator.stats().requests - before) as f64 / start.elapsed().as_secs_f64())
