@@ -2,12 +2,11 @@
 
 use std::time::{Duration, Instant};
 
-use probity_simulator::{Behaviour, Script, Simulator, ticket_schema};
-use serde_json::json;
+use probity_simulator::{Behaviour, Script, Simulator};
 
 use crate::{
     Result,
-    processes::{Fleet, probity},
+    processes::{Fleet, probity, write_campaign},
 };
 
 /// A run starts with one call and widens with each answer, so it takes this many answers' time to fill.
@@ -21,16 +20,10 @@ async fn throughput(workers: usize, concurrency: u32, latency_ms: u64) -> Result
         Behaviour { latency_ms: latency_ms * 4 / 5, jitter_ms: latency_ms * 2 / 5, ..Behaviour::default() };
     let simulator = Simulator::start(Script { behaviours: vec![behaviour], ..Script::default() }).await?;
     let folder = tempfile::tempdir()?;
-    let campaign = json!({
-        "endpoints": {"sim": {"base_url": simulator.base_url()}},
-        "models": ["sim:model"],
-        "schema": ticket_schema(),
-        "prompt": "Return a support ticket as JSON.",
-        "trials": 10_000_000,
-    });
-    std::fs::write(folder.path().join("campaign.json"), campaign.to_string())?;
+    write_campaign(folder.path(), &simulator)?;
     let fleet = Fleet::start(folder.path(), 1, workers, concurrency).await?;
-    let _run = probity(folder.path(), &format!("run campaign.json --server {}", fleet.url)).spawn()?;
+    let _run = probity(folder.path(), &format!("run campaign.json --trials 10000000 --server {}", fleet.url))
+        .spawn()?;
     tokio::time::sleep(Duration::from_millis(5_000 + WARM_UP_ROUNDS * latency_ms)).await;
     let (start, before) = (Instant::now(), simulator.stats().requests);
     tokio::time::sleep(WINDOW).await;

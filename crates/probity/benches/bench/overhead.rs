@@ -2,26 +2,18 @@
 
 use std::{path::Path, time::Instant};
 
-use probity_simulator::{Script, Simulator, ticket_schema};
-use serde_json::json;
+use probity_simulator::{Script, Simulator};
 
 use crate::{
     Result,
-    processes::{Usage, probity},
+    processes::{PROMPT, Usage, probity, write_campaign},
 };
 
 const TRIALS: u32 = 30_000;
-const PROMPT: &str = "Return a support ticket as JSON.";
 
 async fn instant_provider(folder: &Path) -> Result<Simulator> {
     let simulator = Simulator::start(Script::default()).await?;
-    let campaign = json!({
-        "endpoints": {"sim": {"base_url": simulator.base_url()}},
-        "models": ["sim:model"],
-        "schema": ticket_schema(),
-        "prompt": PROMPT,
-    });
-    std::fs::write(folder.join("campaign.json"), campaign.to_string())?;
+    write_campaign(folder, &simulator)?;
     Ok(simulator)
 }
 

@@ -2,6 +2,8 @@
 
 use std::{path::Path, process::Stdio};
 
+use probity_simulator::{Simulator, ticket_schema};
+use serde_json::json;
 use sqlx::{AnyConnection, AssertSqlSafe, Connection, Executor};
 use tokio::{
     io::{AsyncBufReadExt, BufReader},
@@ -9,6 +11,19 @@ use tokio::{
 };
 
 use crate::Result;
+
+pub const PROMPT: &str = "Return a support ticket as JSON.";
+
+/// `campaign.json`, with one cell.
+pub fn write_campaign(folder: &Path, simulator: &Simulator) -> Result {
+    let campaign = json!({
+        "endpoints": {"sim": {"base_url": simulator.base_url()}},
+        "models": ["sim:model"],
+        "schema": ticket_schema(),
+        "prompt": PROMPT,
+    });
+    Ok(std::fs::write(folder.join("campaign.json"), campaign.to_string())?)
+}
 
 /// `arguments` are split at spaces. The process ends when it is dropped.
 pub fn probity(folder: &Path, arguments: &str) -> Command {
