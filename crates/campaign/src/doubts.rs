@@ -1,15 +1,11 @@
 //! Warnings about a valid plan that may not measure what its author meant.
 
 use probity_domain::{
-    Api, Endpoint, Header, Mode, Model, Plan,
+    Mode, Model, Plan,
     text::{count, thousands},
 };
-use serde_json::Value;
 
-use crate::{built_in::dialect, document::Cursor, error::quoted, prompts::LoadedPrompt, source::Place};
-
-/// The last version of Anthropic's API that has sampling parameters.
-const OLD_VERSION: &str = "2023-06-01";
+use crate::{document::Cursor, error::quoted, prompts::LoadedPrompt, refused_params, source::Place};
 
 pub(crate) fn about_prompt(prompt: &LoadedPrompt, says_json: bool, plan: &Plan) -> Vec<String> {
     let (name, mut doubts) = (quoted(&prompt.version.name), Vec::new());
@@ -31,41 +27,10 @@ pub(crate) fn about_prompt(prompt: &LoadedPrompt, says_json: bool, plan: &Plan) 
     doubts.iter().map(|doubt| prompt.place.warning(doubt)).collect()
 }
 
-pub(crate) fn about_model(model: &Model, place: &Place, plan: &Plan) -> Option<String> {
-    let doubt = refused_sampling(model, &plan.endpoints[model.endpoint]).or_else(|| repeats(model, plan))?;
-    Some(place.warning(doubt))
-}
-
-/// By Anthropic's version history and API reference.
-fn refused_sampling(model: &Model, endpoint: &Endpoint) -> Option<String> {
-    let api = dialect(endpoint).0.filter(|api| matches!(api, Api::Anthropic | Api::Bedrock))?;
-    let is_old_version = |header: &Header| header.name == "anthropic-version" && header.text == OLD_VERSION;
-    let takes_none = api == Api::Anthropic && !endpoint.headers.iter().any(is_old_version);
-    let has_none = is_claude_after_4_6(&model.id);
-    let is_refused = |key: &&str| {
-        model.setting(key).and_then(Value::as_f64).is_some_and(|value| {
-            let is_tolerated =
-                *key == "temperature" && value == 1.0 || key.ends_with(['p', 'P']) && value >= 0.99;
-            takes_none || has_none && !is_tolerated
-        })
-    };
-    let key = ["temperature", "top_p", "topP", "top_k"].into_iter().find(is_refused)?;
-    let name = quoted(&model.name);
-    Some(if has_none {
-        format!("{name} is likely to be refused, as Claude models after 4.6 take no `{key}`; remove it")
-    } else {
-        format!(
-            "{name} is likely to be refused, as Anthropic's current API has no `{key}`; remove it, or give the \
-             endpoint `headers: {{anthropic-version: {OLD_VERSION}}}`"
-        )
-    })
-}
-
-/// Of ids such as `claude-3-5-haiku-20241022` and `us.anthropic.claude-opus-4-7-v1:0`.
-fn is_claude_after_4_6(id: &str) -> bool {
-    let parts = id.split_once("claude-").map_or("", |(_, rest)| rest).split(['-', '.', '@']);
-    // A date does not fit in a byte.
-    parts.filter_map(|part| part.parse::<u8>().ok()).take(2).gt([4, 6])
+pub(crate) fn about_model(model: &Model, place: &Place, plan: &Plan) -> Vec<String> {
+    let refusals = refused_params::of(model, &plan.endpoints[model.endpoint]);
+    let doubts = if refusals.is_empty() { Vec::from_iter(repeats(model, plan)) } else { refusals };
+    doubts.into_iter().map(|doubt| place.warning(doubt)).collect()
 }
 
 fn repeats(model: &Model, plan: &Plan) -> Option<String> {

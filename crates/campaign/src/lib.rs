@@ -23,6 +23,7 @@ mod models;
 mod operator;
 mod params;
 mod prompts;
+mod refused_params;
 mod sampling;
 mod schema;
 mod source;

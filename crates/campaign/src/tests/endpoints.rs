@@ -177,7 +177,7 @@ fn params_and_modes_must_fit_the_api() {
 }
 
 #[test]
-fn a_sampling_parameter_that_claude_would_refuse_is_warned_of() {
+fn a_parameter_that_a_provider_would_refuse_is_warned_of() {
     let (current, bedrock) = ("api: anthropic", "api: bedrock");
     let old = "api: anthropic, headers: {Anthropic-Version: 2023-06-01}";
     for (entry, id, params, words) in [
@@ -192,6 +192,28 @@ fn a_sampling_parameter_that_claude_would_refuse_is_warned_of() {
         (bedrock, "anthropic.claude-3-haiku-20240307-v1:0", "temperature: 0.5", None),
         (bedrock, "meta.llama5-8b-v1:0", "temperature: 0.5", None),
         ("api: openai", "claude-opus-4-7", "temperature: 0.5", None),
+        ("api: responses", "gpt-4o", "max_tokens: 9", Some("write `max_output_tokens`")),
+        ("api: responses", "gpt-4o", "max_completion_tokens: 9", Some("write `max_output_tokens`")),
+        ("api: responses", "gpt-4o", "max_output_tokens: 9", None),
+        ("api: responses", "gpt-5", "reasoning_effort: low", Some("`reasoning: {effort")),
+        ("provider: openai", "o3-mini", "max_tokens: 9", Some("write `max_completion_tokens`")),
+        ("api: openai", "gpt-5.2", "max_tokens: 9", Some("write `max_completion_tokens`")),
+        ("provider: openai", "gpt-5-mini", "temperature: 0.5", Some("while a model reasons")),
+        ("provider: openai", "gpt-5.2", "temperature: 0.5, reasoning_effort: none", None),
+        ("provider: openai", "gpt-4o", "max_tokens: 9, temperature: 0.5", None),
+        ("provider: azure", "gpt-35-turbo", "max_tokens: 9", None),
+        ("provider: vllm", "gpt-oss-20b", "max_tokens: 9", None),
+        ("api: openai", "olmo-2", "max_tokens: 9", None),
+        ("provider: mistral", "m", "max_completion_tokens: 9", Some("write `max_tokens`")),
+        ("provider: ollama", "m", "max_completion_tokens: 9", Some("no output cap")),
+        (
+            current,
+            "m",
+            "thinking: {type: enabled, budget_tokens: 2000}, max_tokens: 900",
+            Some("must be above"),
+        ),
+        (current, "m", "thinking: {type: enabled}, tool_choice: {type: any}", Some("cannot be forced")),
+        (current, "m", "thinking: {type: adaptive}, tool_choice: {type: any}", None),
     ] {
         let yaml = format!(
             "models: [{{id: 'a:{id}', params: {{{params}}}}}]\nendpoints: {{a: {{{entry}, base_url: 'http://a'}}}}"
