@@ -196,7 +196,7 @@ def call_bedrock(base_url: str, task: Task) -> Heard:
         structure = {"jsonSchema": {"name": NAME, "schema": json.dumps(SCHEMA, separators=(",", ":"))}}
         params["outputConfig"] = {"textFormat": {"type": "json_schema", "structure": structure}}
     elif task.mode == "tool":
-        tool = {"toolSpec": {"name": NAME, "strict": True, "inputSchema": {"json": SCHEMA}}}
+        tool = {"toolSpec": {"name": NAME, "inputSchema": {"json": SCHEMA}}}
         params["toolConfig"] = {"tools": [tool], "toolChoice": {"tool": {"name": NAME}}}
     config = botocore.config.Config(retries={"total_max_attempts": 1})
     client = boto3.client("bedrock-runtime", endpoint_url=base_url, region_name="us-east-1", config=config)

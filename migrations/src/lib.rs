@@ -17,4 +17,8 @@ macro_rules! migration {
 }
 
 /// In order. The first is version 1.
-pub const MIGRATIONS: &[Migration] = &[migration!("0001_initial"), migration!("0002_runs_without_canaries")];
+pub const MIGRATIONS: &[Migration] = &[
+    migration!("0001_initial"),
+    migration!("0002_runs_without_canaries"),
+    migration!("0003_tool_calls_and_cost"),
+];

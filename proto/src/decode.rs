@@ -156,8 +156,15 @@ impl TryFrom<Measured> for domain::CallResult {
 
     fn try_from(measured: Measured) -> Result<Self> {
         let tokens = |count: u64| count.min(u32::MAX.into());
+        let tool_call = |CalledTool { name, offered, start, end }| domain::CalledTool {
+            name: name.map(label),
+            offered,
+            arguments: domain::Span { start, end },
+        };
         let answer = domain::Answer {
             text: measured.text,
+            tool_calls: measured.tool_calls.into_iter().map(tool_call).collect(),
+            cost: measured.cost.filter(|cost| cost.is_finite() && *cost >= 0.0),
             finish: named(&measured.finish, "finish")?,
             finish_reason: measured.finish_reason.map(label),
             usage: measured.usage.map(|usage| domain::Usage {
@@ -165,6 +172,7 @@ impl TryFrom<Measured> for domain::CallResult {
                 output: tokens(usage.output),
                 cached: tokens(usage.cached),
                 reasoning: tokens(usage.reasoning),
+                cache_write: tokens(usage.cache_write),
             }),
             served_model: measured.served_model.map(label),
             fingerprint: measured.fingerprint.map(label),
@@ -236,7 +244,13 @@ mod tests {
             text: b"a\0\x1b\xed\xa0\x80".to_vec(),
             finish: domain::Finish::Length,
             finish_reason: Some("length".into()),
-            usage: Some(domain::Usage { input: 4, output: 3, cached: 2, reasoning: 1 }),
+            usage: Some(domain::Usage { input: 4, output: 3, cached: 2, reasoning: 1, cache_write: 1 }),
+            tool_calls: vec![domain::CalledTool {
+                name: Some("search".into()),
+                offered: false,
+                arguments: domain::Span { start: 0, end: 1 },
+            }],
+            cost: Some(0.25),
             served_model: Some("m-1".into()),
             fingerprint: Some("fp".into()),
             reply_id: Some("id".into()),

@@ -91,13 +91,16 @@ impl From<domain::Completion> for Completion {
 fn measured(answer: domain::Answer, grade: domain::Grade) -> Measured {
     Measured {
         text: answer.text,
+        tool_calls: each(answer.tool_calls),
+        cost: answer.cost,
         finish: answer.finish.to_string(),
         finish_reason: answer.finish_reason,
-        usage: answer.usage.map(|domain::Usage { input, output, cached, reasoning }| Usage {
+        usage: answer.usage.map(|domain::Usage { input, output, cached, reasoning, cache_write }| Usage {
             input,
             output,
             cached,
             reasoning,
+            cache_write,
         }),
         served_model: answer.served_model,
         fingerprint: answer.fingerprint,
@@ -105,6 +108,12 @@ fn measured(answer: domain::Answer, grade: domain::Grade) -> Measured {
         wrapping: grade.wrapping.map(|wrapping| wrapping.to_string()),
         violations: each(grade.violations),
         reading: grade.reading.map(|reading| (*reading).into()),
+    }
+}
+
+impl From<domain::CalledTool> for CalledTool {
+    fn from(domain::CalledTool { name, offered, arguments }: domain::CalledTool) -> Self {
+        Self { name, offered, start: arguments.start, end: arguments.end }
     }
 }
 

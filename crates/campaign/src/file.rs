@@ -143,17 +143,23 @@ pub(crate) struct ModelEntry {
     /// Fields added to the request, in the API's own shape, such as `temperature`.
     #[schemars(with = "Option<Map<String, Value>>")]
     pub params: Option<Verbatim>,
-    /// What its tokens cost. Without it, no cost is reported.
+    /// What its tokens cost. Without it, a report has only what the provider says that it charged.
     pub price: Option<PriceEntry>,
 }
 
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct PriceEntry {
     /// For a million input tokens.
     pub input: f64,
     /// For a million output tokens.
     pub output: f64,
+    /// For a million input tokens that are read from the cache. Default: `input`.
+    pub cached: Option<f64>,
+    /// For a million input tokens that are written to the cache. Default: `input`.
+    pub cache_write: Option<f64>,
+    /// A code such as `EUR`, the same for every model. Default: `USD`.
+    pub currency: Option<String>,
 }
 
 /// Either `file` alone, or `user` with an optional `system`.

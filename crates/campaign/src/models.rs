@@ -1,6 +1,6 @@
 //! The `models:` list, and the endpoints that it uses.
 
-use probity_domain::{Api, Endpoint, Mode, Model, Price};
+use probity_domain::{Api, DOLLARS, Endpoint, Mode, Model, Price};
 
 use crate::{
     Env,
@@ -69,7 +69,15 @@ impl Models {
         let (api, _) = dialect(&self.endpoints[endpoint]);
         let params = entry.params.map(|_| params::read(at.near("params"), api, mode));
         let params = params.transpose()?.unwrap_or_default();
-        let price = entry.price.map(|entry| price(entry, at.near("price"))).transpose()?;
+        let price = entry.price.as_ref().map(|entry| price(entry, at.near("price"))).transpose()?;
+        let first_price = self.models.iter().find_map(|model| model.price.as_ref());
+        if let Some((own, first)) =
+            price.as_ref().zip(first_price).filter(|(own, first)| own.currency != first.currency)
+        {
+            let message =
+                format!("this price is in {}, and an earlier one in {}", own.currency(), first.currency());
+            return Err(at.near("price").error(message, "give every price the same `currency`"));
+        }
         self.models.push(Model { name, endpoint, id, mode, params, price });
         self.places.push(place);
         Ok(())
@@ -111,11 +119,20 @@ fn mode(text: &str, endpoint: &Endpoint, at: Cursor) -> Result<Mode> {
     }
 }
 
-fn price(PriceEntry { input, output }: PriceEntry, at: Cursor) -> Result<Price> {
-    match [("input", input), ("output", output)].into_iter().find(|(_, price)| *price < 0.0) {
-        Some((key, _)) => {
-            Err(at.near(key).error("a price cannot be negative", "give it per million tokens, or 0"))
-        }
-        None => Ok(Price { input, output }),
+fn price(entry: &PriceEntry, at: Cursor) -> Result<Price> {
+    let &PriceEntry { input, output, cached, cache_write, .. } = entry;
+    let amounts =
+        [("input", Some(input)), ("output", Some(output)), ("cached", cached), ("cache_write", cache_write)];
+    if let Some((key, _)) = amounts.into_iter().find(|(_, price)| price.is_some_and(|price| price < 0.0)) {
+        return Err(at.near(key).error("a price cannot be negative", "give it per million tokens, or 0"));
+    }
+    let currency =
+        entry.currency.as_ref().map(|code| code.trim().to_ascii_uppercase()).filter(|code| code != DOLLARS);
+    let price = Price { input, output, cached, cache_write, currency };
+    match price.has_currency_code() {
+        true => Ok(price),
+        false => Err(at
+            .near("currency")
+            .error("a currency is a code of three letters", "write one such as `USD` or `EUR`")),
     }
 }

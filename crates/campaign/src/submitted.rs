@@ -16,8 +16,10 @@ use crate::{
 pub fn check_submitted(plan: &Plan) -> Result<(), String> {
     let cells = plan.models.len().saturating_mul(plan.schemas.len()).saturating_mul(plan.prompts.len());
     let is_amount = |amount: f64| amount.is_finite() && amount >= 0.0;
-    let mut prices =
-        plan.models.iter().filter_map(|model| model.price).flat_map(|price| [price.input, price.output]);
+    let prices = || plan.models.iter().filter_map(|model| model.price.as_ref());
+    let mut amounts = prices()
+        .flat_map(|price| [Some(price.input), Some(price.output), price.cached, price.cache_write])
+        .flatten();
     let rules = [
         ((1..=MAX_CELLS).contains(&cells), "it has no cell, or too many"),
         ((1..=MAX_TRIALS).contains(&plan.trials), "`trials` is out of range"),
@@ -35,7 +37,11 @@ pub fn check_submitted(plan: &Plan) -> Result<(), String> {
             plan.watch.is_none_or(|period| Schedule::Every(period).next(0, 0).is_ok()),
             "`watch` is out of range",
         ),
-        (prices.all(is_amount) && plan.budget.cost.is_none_or(is_amount), "a price or budget is negative"),
+        (
+            prices().all(|price| price.has_currency_code() && price.currency() == plan.currency()),
+            "the prices have no one currency",
+        ),
+        (amounts.all(is_amount) && plan.budget.cost.is_none_or(is_amount), "a price or budget is negative"),
         (plan.models.iter().all(|model| model.endpoint < plan.endpoints.len()), "a model has no endpoint"),
         (are_names([&plan.name]), "its name is not usable"),
         (are_names(plan.endpoints.iter().map(|endpoint| &endpoint.name)), "an endpoint's name is not usable"),

@@ -60,6 +60,7 @@ impl Coordinator {
         for cell in &mut cells {
             (cell.counts.unmeasured, cell.counts.stopped_early) = (0, false);
             (cell.progress.leased, cell.progress.rejections, cell.progress.stopped) = (0, 0, None);
+            cell.progress.last_answered = 0;
         }
         let budget = match renew_budget {
             true => sum(run.progress.budget, transaction.plan_of(&run).await?.budget),

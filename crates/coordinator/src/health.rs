@@ -6,27 +6,60 @@ const PROBE_WAITS_MS: (Millis, Millis) = (250, 8_000);
 /// A first call that takes this long is joined by another, in case it is a runaway.
 const FIRST_CALL_PATIENCE_MS: Millis = 5_000;
 
+/// A call that got no answer.
+pub(crate) struct Miss<'a> {
+    pub fault: &'a Fault,
+    /// Its trial had none before. One bad trial must not look like an outage.
+    pub is_first: bool,
+    /// Its trial's position within its cell.
+    pub position: u64,
+    /// A trial that started later has been answered.
+    pub is_overtaken: bool,
+}
+
 pub(crate) fn answered(health: &mut Health) {
     health.answers += 1;
+    health.was_late = false;
     health.trouble = None;
 }
 
-/// `first_fault` says that the call's trial had none before: one bad trial must not look like an outage.
-pub(crate) fn faulted(health: &mut Health, fault: &Fault, first_fault: bool, now: Millis) {
+pub(crate) fn faulted(health: &mut Health, miss: &Miss, now: Millis) {
+    let fault = miss.fault;
+    health.was_late |= fault.kind == FaultKind::Deadline;
     let striking =
         matches!(fault.kind, FaultKind::ServerError | FaultKind::Unreachable | FaultKind::Deadline);
-    if !striking && fault.kind != FaultKind::RateLimited {
+    if !striking && fault.kind != FaultKind::RateLimited || is_only_late(health, miss) {
         return;
     }
-    let fresh = Trouble { since: now, faults: 0, strikes: 0, probe_at: now, latest: fault.clone() };
+    let fresh = Trouble {
+        since: now,
+        faults: 0,
+        strikes: 0,
+        late_trials: Vec::new(),
+        probe_at: now,
+        latest: fault.clone(),
+    };
+    let in_outage = health.in_outage();
     let trouble = health.trouble.get_or_insert(fresh);
     trouble.faults += 1;
-    trouble.strikes += u32::from(striking && first_fault);
+    trouble.strikes += u32::from(striking && miss.is_first);
+    trouble.late_trials.extend((fault.kind == FaultKind::Deadline && !in_outage).then_some(miss.position));
     trouble.latest = fault.clone();
     if striking {
         // By time and not by count, since all the calls in flight fail together.
         trouble.probe_at = now + ((now - trouble.since) / 2).clamp(PROBE_WAITS_MS.0, PROBE_WAITS_MS.1);
     }
+}
+
+/// Whether a missed deadline says nothing new of the endpoint: a later call was answered while this one hung,
+/// or its trial is known to be slow. Slow calls end last, so without this any three would look like an outage.
+fn is_only_late(health: &Health, miss: &Miss) -> bool {
+    let is_known =
+        || health.trouble.as_ref().is_some_and(|trouble| trouble.late_trials.contains(&miss.position));
+    miss.fault.kind == FaultKind::Deadline
+        && health.answers > 0
+        && !health.in_outage()
+        && (miss.is_overtaken || !miss.is_first || is_known())
 }
 
 /// How many calls to the model may be in flight. It starts at one, so that a wrong key costs one call

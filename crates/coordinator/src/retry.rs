@@ -12,8 +12,8 @@ const THROTTLE_RETRIES: u32 = 20;
 const DEADLINE_RETRIES: u32 = 1;
 const LOST_LEASE_RETRIES: u32 = 4;
 
-/// Notes the fault, and returns the wait before the next call, or `None` if the trial ends unmeasured.
-/// An error during an outage says nothing about the trial, so it uses up no retry.
+/// Notes the fault, and returns the wait before the next call, or `None` if the trial gets no more calls.
+/// A fault during an outage says nothing about the trial, so it ends none.
 pub(crate) fn next_wait(attempts: &mut Attempts, fault: &Fault, during_outage: bool) -> Option<Millis> {
     attempts.latest_fault = Some(fault.clone());
     let within = |used: &mut u32, allowed: u32| {
@@ -27,13 +27,16 @@ pub(crate) fn next_wait(attempts: &mut Attempts, fault: &Fault, during_outage: b
         }
         // The ledger holds the wait, for every call to the model.
         FaultKind::RateLimited => within(&mut attempts.throttles, THROTTLE_RETRIES),
-        FaultKind::Deadline => within(&mut attempts.deadlines, DEADLINE_RETRIES),
+        FaultKind::Deadline => {
+            within(&mut attempts.deadlines, DEADLINE_RETRIES).or(during_outage.then_some(0))
+        }
         FaultKind::WorkerLost => within(&mut attempts.lost_leases, LOST_LEASE_RETRIES),
         FaultKind::Authentication
         | FaultKind::Billing
         | FaultKind::DailyQuota
         | FaultKind::NotFound
         | FaultKind::RequestTooLarge
+        | FaultKind::Filtered
         | FaultKind::Unreadable
         | FaultKind::Rejected => None,
     }

@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Grade, named_enum};
+use crate::{Grade, Span, named_enum};
 
 /// How one call ended. The type keeps an outage from being counted as a failure.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,10 +18,14 @@ pub struct Answer {
     /// Exactly as received, without reasoning that came in a field of its own. Bytes, because a model
     /// can emit a lone surrogate, which is kept in WTF-8.
     pub text: Vec<u8>,
+    /// Where the answer is tool calls. `text` then holds their arguments, joined by line feeds.
+    pub tool_calls: Vec<CalledTool>,
     pub finish: Finish,
     /// In the provider's own word.
     pub finish_reason: Option<String>,
     pub usage: Option<Usage>,
+    /// What the provider says that it charged, in US dollars.
+    pub cost: Option<f64>,
     pub served_model: Option<String>,
     pub fingerprint: Option<String>,
     /// The id in the reply's body.
@@ -32,9 +36,51 @@ impl Answer {
     /// Longer answers are cut off here and fail as [`Finish::Oversized`].
     pub const MAX_BYTES: usize = 1 << 20;
 
+    /// More are a runaway, and fail as [`Finish::Oversized`] too.
+    pub const MAX_TOOL_CALLS: usize = 1_000;
+
     pub fn of(text: impl Into<Vec<u8>>) -> Self {
         Self { text: text.into(), ..Self::default() }
     }
+
+    /// What is graded where a fault is the model's own. `None` for a fault that never is.
+    pub fn in_place_of(fault: &Fault) -> Option<Self> {
+        let finish = match fault.kind {
+            FaultKind::RequestTooLarge => Finish::InputTooLong,
+            FaultKind::Filtered => Finish::InputFiltered,
+            FaultKind::Deadline => Finish::MissedDeadline,
+            _ => return None,
+        };
+        Some(Self { finish, finish_reason: Some(fault.message.clone()), ..Self::default() })
+    }
+
+    /// Adds a tool call, and its arguments to the text.
+    pub fn add_tool_call(&mut self, name: Option<String>, offered: bool, arguments: &[u8]) {
+        if !self.tool_calls.is_empty() {
+            self.text.push(b'\n');
+        }
+        let start = self.text.len() as u32;
+        self.text.extend(arguments);
+        let arguments = Span { start, end: self.text.len() as u32 };
+        self.tool_calls.push(CalledTool { name, offered, arguments });
+    }
+
+    /// As much of them as the text holds.
+    pub fn arguments_of(&self, call: &CalledTool) -> &[u8] {
+        let end = self.text.len().min(call.arguments.end as usize);
+        self.text.get(call.arguments.start as usize..end).unwrap_or_default()
+    }
+}
+
+/// One tool call of an answer.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CalledTool {
+    /// `None` where the reply or the log gave none.
+    pub name: Option<String>,
+    /// False where the request is known, and had no tool of that name.
+    pub offered: bool,
+    /// Their place in the answer's text.
+    pub arguments: Span,
 }
 
 named_enum! {
@@ -53,16 +99,32 @@ named_enum! {
         NoToolCall,
         /// The reply went past the size limit.
         Oversized,
+        /// The reasoning, which came apart from the text, holds JSON, and the text holds no object or array.
+        /// The text still decides the outcome.
+        AnswerInReasoning,
+        /// The model cannot take an input this long.
+        InputTooLong,
+        /// A filter turned the input down.
+        InputFiltered,
+        /// No try was answered in time.
+        MissedDeadline,
     }
 }
 
-/// Tokens of one call. `input` includes `cached`, and `output` includes `reasoning`.
+/// Tokens of one call. `input` includes `cached` and `cache_write`, and `output` includes `reasoning`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Usage {
     pub input: u64,
     pub output: u64,
     pub cached: u64,
     pub reasoning: u64,
+    /// Input that was written to the cache, which can cost more than other input. Left out where it is 0.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub cache_write: u64,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 impl Usage {
@@ -83,6 +145,7 @@ impl std::ops::AddAssign for Usage {
         self.output = self.output.saturating_add(other.output);
         self.cached = self.cached.saturating_add(other.cached);
         self.reasoning = self.reasoning.saturating_add(other.reasoning);
+        self.cache_write = self.cache_write.saturating_add(other.cache_write);
     }
 }
 
@@ -108,7 +171,7 @@ named_enum! {
         ServerError,
         /// No connection was made: DNS, TCP or TLS.
         Unreachable,
-        /// The call's total deadline passed.
+        /// The call's total deadline passed, or a gateway's.
         Deadline,
         /// The key is wrong or lacks permission.
         Authentication,
@@ -120,7 +183,9 @@ named_enum! {
         NotFound,
         /// The request is larger than the model or the token limit ever admits.
         RequestTooLarge,
-        /// The provider will not take this request as it is: its schema, a parameter or its prompt.
+        /// A content filter turned the request down.
+        Filtered,
+        /// The provider will not take this request as it is, as for its schema or a parameter.
         Rejected,
         /// The trial's workers kept vanishing before they reported.
         WorkerLost,

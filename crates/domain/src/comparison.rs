@@ -17,7 +17,8 @@ pub struct Comparison {
     pub differences: Vec<CellDifference>,
     /// Cells that could not be compared, each with the reason.
     pub skipped: Vec<String>,
-    /// How many cells with a verdict in the first run have none in the second. A gate needs 0.
+    /// How many cells with a verdict in the first run have none in the second, or so many unmeasured trials
+    /// there that they could hide a fall. A gate needs 0.
     pub lost: u64,
     /// Of the second run's cells that meet `require`, the one whose passed answers cost least.
     pub cheapest: Option<String>,

@@ -3,6 +3,7 @@
 mod call;
 mod checks;
 mod comparison;
+mod cost;
 mod counts;
 mod deal;
 mod endpoint;
@@ -25,6 +26,7 @@ mod trial;
 pub use call::*;
 pub use checks::*;
 pub use comparison::*;
+pub use cost::*;
 pub use counts::*;
 pub use deal::*;
 pub use endpoint::*;

@@ -4,7 +4,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
-use crate::{Checks, Endpoint, Schedule, Usage, Wrapping, fingerprint::fingerprint, named_enum};
+use crate::{
+    Checks, DOLLARS, Endpoint, Price, Schedule, Tariff, Wrapping, fingerprint::fingerprint, named_enum,
+};
 
 /// A validated campaign with every file read in: all that a coordinator or a worker needs to run it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -100,6 +102,15 @@ impl Plan {
         &self.endpoints[self.models[model].endpoint]
     }
 
+    /// All prices of a plan share one.
+    pub fn currency(&self) -> &str {
+        self.models.iter().find_map(|model| model.price.as_ref()).map_or(DOLLARS, Price::currency)
+    }
+
+    pub fn tariff(&self, model: usize) -> Tariff<'_> {
+        Tariff { price: self.models[model].price.as_ref(), currency: self.currency() }
+    }
+
     /// One call to each model, to see which version answers.
     pub fn canary(&self) -> Self {
         let (schemas, prompts, cases) =
@@ -142,6 +153,29 @@ impl Model {
         names.iter().find_map(|name| self.setting(name)?.as_u64())
     }
 
+    /// Whether Bedrock takes `strict` on a tool for this model. It refuses the request for many others, older
+    /// and newer Claude models among them. The list is by LiteLLM's and Pydantic AI's records.
+    pub fn has_strict_tools_on_bedrock(&self) -> bool {
+        const FAMILIES: [&str; 15] = [
+            "claude-haiku-4-5",
+            "claude-sonnet-4-5",
+            "claude-sonnet-4-6",
+            "claude-opus-4-5",
+            "claude-opus-4-6",
+            "qwen.qwen3",
+            "mistral.magistral-small",
+            "mistral.ministral-3",
+            "mistral.mistral-large-3",
+            "google.gemma-3-12b",
+            "google.gemma-3-27b",
+            "minimax.minimax-m2",
+            "nvidia.nemotron-nano",
+            "zai.glm",
+            ".kimi-",
+        ];
+        FAMILIES.iter().any(|family| self.id.contains(family))
+    }
+
     /// One of `params`. Gemini and Bedrock keep theirs a level down.
     pub fn setting(&self, name: &str) -> Option<&Value> {
         self.params.get(name).or_else(|| {
@@ -172,19 +206,6 @@ impl Mode {
     /// Whether the provider is given the schema, to hold the answer to it.
     pub fn sends_schema(self) -> bool {
         matches!(self, Self::Schema | Self::Tool)
-    }
-}
-
-/// Per million tokens.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Price {
-    pub input: f64,
-    pub output: f64,
-}
-
-impl Price {
-    pub fn of(&self, usage: Usage) -> f64 {
-        (usage.input as f64 * self.input + usage.output as f64 * self.output) / 1e6
     }
 }
 

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
-    Comparison, Counts, CutShort, Fault, FaultKind, FieldAccuracy, Gate, Incidence, Mode, NullRate,
-    RepairGain, Repeatability, RunId, RunKind, ShapeShare, Status, Tally, Usage, Verdict, text,
+    Comparison, CostBound, Counts, CutShort, Fault, FaultKind, FieldAccuracy, Gate, Incidence, Mode,
+    NullRate, RepairGain, Repeatability, RunId, RunKind, ShapeShare, Status, Tally, Usage, Verdict, text,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -30,12 +30,15 @@ pub struct Report {
     pub finished_at: Option<Timestamp>,
     pub elapsed_ms: u64,
     pub cases: u64,
+    /// Of every cost, as an ISO 4217 code.
+    #[serde(default = "crate::cost::dollars")]
+    pub currency: String,
     pub require: Option<f64>,
     /// Whether every cell's lower bound reaches `require`.
     pub require_met: Option<bool>,
     /// The result in a sentence.
     pub summary: String,
-    /// Why the run is incomplete, or what a running one is waiting for.
+    /// Why the run is incomplete, what a running one is waiting for, and what else qualifies its rates.
     pub notices: Vec<String>,
     /// Set by `--baseline`.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -48,6 +51,11 @@ impl Report {
     /// A rate or bound of this report, never rounded across a verdict's threshold or `require`.
     pub fn shown(&self, value: f64) -> String {
         text::rate(value, &Verdict::marks(self.require))
+    }
+
+    /// A cost of this cell, with its currency and any "at most" or "at least".
+    pub fn shown_cost(&self, cell: &CellReport, amount: f64) -> String {
+        cell.cost_bound.shown(amount, &self.currency)
     }
 
     /// The cell's name by the parts in which this run's cells differ.
@@ -115,12 +123,18 @@ pub struct CellReport {
     /// Why no more calls were made for this cell.
     pub stopped: Option<Fault>,
     pub calls: u64,
+    /// Trials that were answered only after a call that was not.
+    #[serde(default)]
+    pub retried: u64,
     pub latency_ms: Option<Latency>,
     /// Absent where the provider counted none.
     pub tokens: Option<Usage>,
     /// Answers that came without a token count, and so are missing from `tokens` and `cost`.
     pub unmetered: u64,
     pub cost: Option<f64>,
+    /// How the real cost stands to `cost` and `cost_per_pass`.
+    #[serde(default)]
+    pub cost_bound: CostBound,
     /// Repair calls and the answers that they rescued included. Absent unless every answer's cost is known.
     pub cost_per_pass: Option<f64>,
     pub served: Vec<Served>,

@@ -8,6 +8,9 @@ use serde_json::{Map, Value};
 use crate::{Case, Checks, Plan, SchemaVersion, Wrapping, fingerprint::fingerprint, named_enum};
 
 const PART_DIGITS: usize = 12;
+/// Raise it in any release that grades some answer differently, so that no series shows that as a change in the
+/// model. The revisions of 0.1.0 lack this part.
+const GRADING: &str = "g2";
 
 named_enum! {
     /// The parts of a revision, in its order, so that a chart can say what was edited.
@@ -19,14 +22,21 @@ named_enum! {
         Cases,
         /// What an answer is held to beyond its schema.
         Checks,
+        /// Probity's own rules, which an upgrade can change.
+        Grading,
     }
 }
 
 impl Part {
     pub fn changed(before: &str, after: &str) -> Vec<Self> {
-        let parts = Self::ALL.iter().zip(before.split('-').zip(after.split('-')));
-        parts.filter(|(_, (before, after))| before != after).map(|(part, _)| *part).collect()
+        let differs = |position| before.split('-').nth(position) != after.split('-').nth(position);
+        (0..).zip(Self::ALL).filter(|(position, _)| differs(*position)).map(|(_, part)| *part).collect()
     }
+}
+
+/// False for a run that an earlier release started, whose trials a resume may have graded both ways.
+pub fn has_current_grading(revision: &str) -> bool {
+    revision.rsplit('-').next() == Some(GRADING)
 }
 
 /// The revision of answers that were graded without being asked for here. `origin` stands for all that
@@ -74,7 +84,7 @@ impl Plan {
 /// Takes fingerprints, but for the schema.
 fn revision(model: &str, prompt: &str, schema: &SchemaVersion, cases: &str, checks: &str) -> String {
     let schema = fingerprint(&(&schema.document, schema.draft));
-    [model, prompt, &schema, cases, checks].map(|part| &part[..PART_DIGITS]).join("-")
+    [model, prompt, &schema, cases, checks].map(|part| &part[..PART_DIGITS]).join("-") + "-" + GRADING
 }
 
 fn by_key(map: &Map<String, Value>) -> BTreeMap<&String, &Value> {
@@ -132,7 +142,7 @@ mod tests {
         let edits: [Edit; 4] = [
             |plan| plan.cases.reverse(),
             |plan| plan.trials = 500,
-            |plan| plan.models[0].price = Some(Price { input: 1.0, output: 2.0 }),
+            |plan| plan.models[0].price = Some(Price { input: 1.0, ..Price::default() }),
             |plan| plan.endpoints[0].ceilings.rpm = Some(5),
         ];
         for (position, edit) in edits.into_iter().enumerate() {
@@ -141,17 +151,19 @@ mod tests {
     }
 
     #[test]
-    fn revisions_never_change_as_stored_series_depend_on_them() {
+    fn revisions_change_only_with_the_grading_as_stored_series_depend_on_them() {
         let plan = plan();
         let cases = cases_fingerprint(&plan.cases);
         let graded = graded_revision("log", &plan.schemas[0], &cases, &plan.accept, &plan.checks);
-        assert_eq!(plan.revisions(), ["b0b4f8a8decd-b431b391ae8f-ded9d0477b57-b564ef6c877c-a1edda2b2be4"]);
-        assert_eq!(graded, "2ce5a984f81a-2ce5a984f81a-ded9d0477b57-b564ef6c877c-a1edda2b2be4");
+        assert_eq!(plan.revisions(), ["b0b4f8a8decd-b431b391ae8f-ded9d0477b57-b564ef6c877c-a1edda2b2be4-g2"]);
+        assert_eq!(graded, "2ce5a984f81a-2ce5a984f81a-ded9d0477b57-b564ef6c877c-a1edda2b2be4-g2");
     }
 
     #[test]
     fn a_revision_tells_which_part_was_edited() {
         let edited = revision_after(|plan| plan.prompts[0].user.push('!'));
         assert_eq!(Part::changed(&plan().revisions()[0], &edited[0]), [Part::Prompt]);
+        let of_first_release = "b0b4f8a8decd-b431b391ae8f-ded9d0477b57-b564ef6c877c-a1edda2b2be4";
+        assert_eq!(Part::changed(of_first_release, &plan().revisions()[0]), [Part::Grading]);
     }
 }

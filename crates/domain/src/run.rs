@@ -1,7 +1,7 @@
 use probity_stats::StopRule;
 use serde::{Deserialize, Serialize};
 
-use crate::{Budget, Counts, Fault, Mode, Plan, RunId, Usage, Wrapping, named_enum};
+use crate::{Budget, Counts, Fault, Mode, Plan, RunId, Spend, Usage, Wrapping, named_enum};
 
 /// Milliseconds since 1970, by the database's clock.
 pub type Millis = i64;
@@ -108,6 +108,8 @@ pub struct Outline {
     pub simulated: bool,
     /// Decides the order of cases.
     pub seed: u64,
+    #[serde(default = "crate::cost::dollars")]
+    pub currency: String,
 }
 
 impl Outline {
@@ -122,6 +124,7 @@ impl Outline {
             accept: plan.accept.clone(),
             simulated: plan.simulated,
             seed,
+            currency: plan.currency().to_owned(),
         }
     }
 }
@@ -160,6 +163,8 @@ named_enum! {
 #[serde(default)]
 pub struct Health {
     pub answers: u64,
+    /// A call has missed its deadline since the last answer.
+    pub was_late: bool,
     /// Unbroken by any answer.
     pub trouble: Option<Trouble>,
     pub hold: Option<Hold>,
@@ -184,6 +189,10 @@ pub struct Trouble {
     pub faults: u32,
     /// Errors and missed deadlines that point at the endpoint, not at one bad trial.
     pub strikes: u32,
+    /// The positions within their cells of the trials whose missed deadlines are among the strikes. A case
+    /// that hangs does so in each of a model's cells, and is still one strike.
+    #[serde(default)]
+    pub late_trials: Vec<u64>,
     pub probe_at: Millis,
     pub latest: Fault,
 }
@@ -239,6 +248,10 @@ pub struct CellProgress {
     pub leased: u64,
     /// Requests that the provider turned down in a row.
     pub rejections: u32,
+    /// The position within the cell of the last-started trial that has been answered.
+    pub last_answered: u64,
+    /// Trials that were answered only after a call that was not.
+    pub retried: u64,
     /// Why no more calls are made for this cell.
     pub stopped: Option<Fault>,
     /// Of every call, repairs included.
@@ -278,19 +291,4 @@ impl RunCell {
         (self.progress.dealt + self.progress.repairing)
             .saturating_sub(self.counts.finished() + self.progress.leased)
     }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Spend {
-    /// Counted when granted, so that a call whose worker dies is not forgotten.
-    pub calls: u64,
-    pub answers: u64,
-    /// Answers for which the provider counted tokens.
-    pub metered: u64,
-    pub usage: Usage,
-    /// Of `usage`. `None` without a price.
-    pub cost: Option<f64>,
-    /// Estimated for the other answers. Budgets count it; reports do not.
-    pub guessed: Usage,
 }

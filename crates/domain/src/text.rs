@@ -83,10 +83,14 @@ pub fn percent(part: u64, whole: u64) -> String {
         + "%"
 }
 
-/// An amount in the currency of the campaign's prices, to three figures where it is small.
-pub fn money(amount: f64) -> String {
+/// `$12.35`, or `0.00123 EUR`: to three figures where it is small.
+pub fn money(amount: f64, currency: &str) -> String {
     let decimals = if amount > 0.0 { (2.0 - amount.log10().floor()).clamp(2.0, 8.0) as usize } else { 2 };
-    format!("{amount:.decimals$}")
+    if currency == crate::DOLLARS {
+        format!("${amount:.decimals$}")
+    } else {
+        format!("{amount:.decimals$} {currency}")
+    }
 }
 
 #[cfg(test)]
@@ -99,7 +103,8 @@ mod tests {
         assert_eq!(shown, ["0.64", "0.9496", "0.95", "0.9996", "1.00", "0.0004"]);
         assert_eq!([percent(17, 20), percent(999, 1000), percent(0, 0)], ["85%", "99.9%", "0%"]);
         assert_eq!([percent(199, 200), percent(1, 200)], ["99.5%", "0.5%"]);
-        assert_eq!([12.345, 0.001_234, 0.0].map(money), ["12.35", "0.00123", "0.00"]);
+        assert_eq!([12.345, 0.001_234, 0.0].map(|cost| money(cost, "USD")), ["$12.35", "$0.00123", "$0.00"]);
+        assert_eq!(money(0.5, "EUR"), "0.500 EUR");
     }
 
     #[test]

@@ -43,7 +43,10 @@ fn agrees_with_serde_json(text: &[u8], grade: &Grade) {
             let is_padded = lossy.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}')
                 != lossy.trim_matches([' ', '\t', '\r', '\n']);
             let is_deep = error.to_string().starts_with("recursion limit");
-            assert!(is_padded || is_deep || lossy.contains("</think>"), "{error}");
+            let closers =
+                ["</", "[/", "◁/", "|>", "<unused95>", "assistantfinal", " my response:", "[BEGIN FINAL"];
+            let follows_reasoning = closers.iter().any(|closer| lossy.contains(closer));
+            assert!(is_padded || is_deep || follows_reasoning, "{error}");
         }
         (Err(_), _) => {}
     }

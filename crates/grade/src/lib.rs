@@ -32,6 +32,12 @@ pub struct Standard<'a> {
     pub now: jiff::Timestamp,
 }
 
+/// The grade of an answer that fails by its [`Finish`](probity_domain::Finish) alone, whatever the contract.
+pub fn grade_by_finish(answer: &Answer) -> Option<Grade> {
+    let violations = vec![Rejection::of_finish(answer.finish)?.violation(answer)];
+    Some(Grade { violations, ..Grade::default() })
+}
+
 /// Judges one answer: gate A finds its JSON, gate B holds that against the contract, and gate C against
 /// the case and the checks.
 pub fn grade(answer: &Answer, standard: &Standard) -> Grade {

@@ -16,7 +16,13 @@ pub enum Rejection<'a> {
     Refusal,
     GenerationFailed,
     NoToolCall,
+    UnknownTool(String),
     Oversized,
+    InputTooLong,
+    InputFiltered,
+    MissedDeadline,
+    AnswerInReasoning,
+    Draft(Span),
     Empty,
     NoJson,
     UnclosedReasoning { opener: Span },
@@ -27,8 +33,22 @@ pub enum Rejection<'a> {
 }
 
 impl Rejection<'_> {
+    /// Of an answer that fails whatever its text says.
+    pub fn of_finish(finish: Finish) -> Option<Self> {
+        match finish {
+            Finish::Stop | Finish::Length | Finish::AnswerInReasoning => None,
+            Finish::Refusal => Some(Self::Refusal),
+            Finish::GenerationFailed => Some(Self::GenerationFailed),
+            Finish::NoToolCall => Some(Self::NoToolCall),
+            Finish::Oversized => Some(Self::Oversized),
+            Finish::InputTooLong => Some(Self::InputTooLong),
+            Finish::InputFiltered => Some(Self::InputFiltered),
+            Finish::MissedDeadline => Some(Self::MissedDeadline),
+        }
+    }
+
     pub fn violation(&self, answer: &Answer) -> Violation {
-        let (reason, message, span) = self.describe(&answer.text);
+        let (reason, message, span) = self.describe(answer);
         let (reason, message) = if answer.finish == Finish::Length && self.more_text_could_mend(&answer.text)
         {
             ("truncated", format!("the output limit was reached: {message}"))
@@ -46,14 +66,19 @@ impl Rejection<'_> {
 
     fn more_text_could_mend(&self, text: &[u8]) -> bool {
         match self {
-            Self::Empty | Self::NoJson | Self::UnclosedReasoning { .. } => true,
+            Self::Empty | Self::NoJson | Self::UnclosedReasoning { .. } | Self::Draft(_) => true,
             Self::Syntax(SyntaxError::Expected { at, .. }) => text[*at..].trim_ascii_start().is_empty(),
             _ => false,
         }
     }
 
-    fn describe(&self, text: &[u8]) -> (&'static str, String, Option<Span>) {
+    fn describe(&self, answer: &Answer) -> (&'static str, String, Option<Span>) {
+        let text = &answer.text;
         let whole = |reason, message: &str| (reason, message.to_owned(), None);
+        let unanswered = |reason, message: &str| match &answer.finish_reason {
+            Some(cause) => (reason, format!("{message} ({cause})"), None),
+            None => whole(reason, message),
+        };
         match self {
             Self::Refusal => whole("refusal", "the model refused, or a filter withheld its answer"),
             Self::GenerationFailed => whole(
@@ -61,6 +86,23 @@ impl Rejection<'_> {
                 "the provider reports that the model did not produce the form asked for",
             ),
             Self::NoToolCall => whole("no_tool_call", "the model wrote a message and did not call the tool"),
+            Self::UnknownTool(name) => {
+                whole("unknown_tool", &format!("the model called `{name}`, but no such tool was offered"))
+            }
+            Self::InputTooLong => unanswered("input_too_long", "the input is too long for the model"),
+            Self::InputFiltered => unanswered("input_filtered", "a filter turned the input down"),
+            Self::MissedDeadline => unanswered("missed_deadline", "no try was answered in time"),
+            Self::AnswerInReasoning => whole(
+                "answer_in_reasoning",
+                "the JSON is only in the reasoning (`reasoning_content` or the like), and not in the answer",
+            ),
+            Self::Draft(span) => {
+                ("truncated", "the JSON is a draft in unfinished reasoning".to_owned(), Some(*span))
+            }
+            Self::Oversized if answer.tool_calls.len() >= Answer::MAX_TOOL_CALLS => whole(
+                "oversized",
+                &format!("the answer has over {} tool calls", thousands(Answer::MAX_TOOL_CALLS as u64)),
+            ),
             Self::Oversized => whole(
                 "oversized",
                 &format!("the answer is over {} bytes", thousands(Answer::MAX_BYTES as u64)),

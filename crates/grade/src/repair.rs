@@ -13,7 +13,8 @@ pub fn repair_feedback(grade: &Grade) -> Option<String> {
 
 fn may_be_told(violation: &Violation) -> bool {
     match violation.gate {
-        Gate::Parse => violation.reason != "oversized",
+        Gate::Parse => !["oversized", "input_too_long", "input_filtered", "missed_deadline"]
+            .contains(&&*violation.reason),
         Gate::Contract => true,
         Gate::Truth => truth::REPAIRABLE.contains(&violation.reason.as_str()),
     }

@@ -6,9 +6,10 @@ use serde_json::{Value, json};
 use crate::{
     finish,
     json::Json,
+    offer::Offer,
     reply::NoAnswer,
     request::{Draft, NAME, Request},
-    said::Said,
+    said::{Said, ToolCall},
 };
 
 /// The version that takes the key as a bearer token.
@@ -42,22 +43,20 @@ pub fn draft(request: &Request) -> Option<Draft> {
     })
 }
 
-pub fn answer(reply: Json<'_>, mode: Option<Mode>) -> Result<Answer, NoAnswer<'_>> {
+pub fn answer<'a>(reply: Json<'a>, offer: Option<&Offer>) -> Result<Answer, NoAnswer<'a>> {
     let finish_reason = reply.get("stop_reason").text();
     let finish = finish::read(finish_reason.as_deref())?;
     let content = reply.get("content");
     if !content.is_array() {
         return Err(NoAnswer::NoCompletion);
     }
-    let (text, finish) = said(content).answer(mode, finish);
     Ok(Answer {
-        text,
-        finish,
         finish_reason,
         usage: usage(reply.get("usage")),
+        cost: crate::usage::cost(reply.get("usage")),
         served_model: reply.get("model").text(),
-        fingerprint: None,
         reply_id: reply.get("id").text(),
+        ..said(content).answer(offer, finish)
     })
 }
 
@@ -66,18 +65,44 @@ fn said(content: Json) -> Said {
     for block in content.items() {
         match block.get("type").text().as_deref() {
             Some("text") => said.text.extend(block.get("text").content()),
-            Some("tool_use") => said.calls.push(block.get("input").content()),
-            // Thinking, and the work of the server's own tools.
+            Some("tool_use") => said.calls.push(ToolCall::new(block.get("name"), block.get("input"))),
+            Some("thinking") => said.reasoning.extend(block.get("thinking").content()),
+            // The work of the server's own tools.
             _ => {}
         }
     }
     said
 }
 
+/// The top-level counts leave out some `iterations`, such as a compaction, which are charged all the same.
 fn usage(usage: Json) -> Option<Usage> {
+    let top = counts(usage)?;
+    let (mut sum, mut holds_answer) = (Usage::default(), false);
+    for iteration in usage.get("iterations").items() {
+        sum += counts(iteration).unwrap_or_default();
+        holds_answer |=
+            !matches!(iteration.get("type").text().as_deref(), Some("compaction" | "advisor_message"));
+    }
+    if !holds_answer {
+        sum += top;
+    }
+    Some(if sum.total() > top.total() {
+        Usage { reasoning: sum.reasoning.max(top.reasoning), ..sum }
+    } else {
+        top
+    })
+}
+
+fn counts(usage: Json) -> Option<Usage> {
     let (uncached, output) = (usage.get("input_tokens").count()?, usage.get("output_tokens").count()?);
     let cached = usage.get("cache_read_input_tokens").count().unwrap_or(0);
-    let written = usage.get("cache_creation_input_tokens").count().unwrap_or(0);
+    let cache_write = usage.get("cache_creation_input_tokens").count().unwrap_or(0);
     let reasoning = usage.get("output_tokens_details").get("thinking_tokens").count().unwrap_or(0);
-    Some(Usage { input: uncached + cached + written, output, cached, reasoning: reasoning.min(output) })
+    Some(Usage {
+        input: uncached + cached + cache_write,
+        output,
+        cached,
+        cache_write,
+        reasoning: reasoning.min(output),
+    })
 }

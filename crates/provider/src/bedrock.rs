@@ -6,9 +6,11 @@ use serde_json::{Value, json};
 use crate::{
     finish,
     json::Json,
+    offer::Offer,
     reply::NoAnswer,
     request::{Draft, Move, NAME, Request},
-    said::Said,
+    said::{Said, ToolCall},
+    usage,
 };
 
 pub const MOVES: &[Move] = &[
@@ -43,32 +45,37 @@ pub fn draft(request: &Request) -> Option<Draft> {
                 )
         }
         Mode::Tool => {
-            let tool = json!({"toolSpec": {"name": NAME, "strict": true, "inputSchema": {"json": null}}});
+            let mut tool = json!({"toolSpec": {"name": NAME, "inputSchema": {"json": null}}});
+            if request.model.has_strict_tools_on_bedrock() {
+                tool["toolSpec"]["strict"] = json!(true);
+            }
             (draft.with(json!({"toolConfig": {"tools": [tool], "toolChoice": {"tool": {"name": NAME}}}})))
                 .with_schema("/toolConfig/tools/0/toolSpec/inputSchema/json", request.schema.clone())
         }
     })
 }
 
-pub fn answer(reply: Json<'_>, mode: Option<Mode>) -> Result<Answer, NoAnswer<'_>> {
+pub fn answer<'a>(reply: Json<'a>, offer: Option<&Offer>) -> Result<Answer, NoAnswer<'a>> {
     let finish_reason = reply.get("stopReason").text();
     let finish = finish::read(finish_reason.as_deref())?;
     let content = reply.get("output").get("message").get("content");
     if !content.is_array() && finish == Finish::Stop {
         return Err(NoAnswer::NoCompletion);
     }
-    let (text, finish) = said(content).answer(mode, finish);
-    Ok(Answer { finish, finish_reason, usage: usage(reply.get("usage")), ..Answer::of(text) })
+    Ok(Answer { finish_reason, usage: usage(reply.get("usage")), ..said(content).answer(offer, finish) })
 }
 
 fn said(content: Json) -> Said {
     let mut said = Said { reparsed: true, ..Said::default() };
-    // Reasoning keeps its text a level down, in `reasoningContent`.
     for block in content.items() {
         said.text.extend(block.get("text").content());
+        said.text.extend(
+            block.get("citationsContent").get("content").items().flat_map(|part| part.get("text").content()),
+        );
+        said.reasoning.extend(block.get("reasoningContent").get("reasoningText").get("text").content());
         let call = block.get("toolUse");
-        if call.is_object() {
-            said.calls.push(call.get("input").content());
+        if call.is_object() && !call.get("type").is("server_tool_use") {
+            said.calls.push(ToolCall::new(call.get("name"), call.get("input")));
         }
     }
     said
@@ -77,6 +84,7 @@ fn said(content: Json) -> Said {
 fn usage(usage: Json) -> Option<Usage> {
     let (uncached, output) = (usage.get("inputTokens").count()?, usage.get("outputTokens").count()?);
     let cached = usage.get("cacheReadInputTokens").count().unwrap_or(0);
-    let written = usage.get("cacheWriteInputTokens").count().unwrap_or(0);
-    Some(Usage { input: uncached + cached + written, output, cached, reasoning: 0 })
+    let cache_write = usage.get("cacheWriteInputTokens").count().unwrap_or(0);
+    let parts = Usage { input: uncached + cached + cache_write, output, cached, cache_write, reasoning: 0 };
+    Some(usage::with_total(parts, usage.get("totalTokens")))
 }

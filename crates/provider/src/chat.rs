@@ -1,14 +1,16 @@
 //! OpenAI's Chat Completions, and the servers that copy it.
 
-use probity_domain::{Answer, Finish, Mode, Provider, Usage};
+use probity_domain::{Answer, Finish, Mode, Provider};
 use serde_json::{Value, json};
 
 use crate::{
     errors, finish,
     json::Json,
+    offer::Offer,
     reply::NoAnswer,
     request::{Draft, NAME, Request},
-    said::Said,
+    said::{Said, ToolCall},
+    usage,
 };
 
 pub fn draft(request: &Request, provider: Option<Provider>) -> Draft {
@@ -50,7 +52,7 @@ pub fn routed(draft: Draft, mode: Mode, provider: Option<Provider>) -> Draft {
     draft
 }
 
-pub fn answer(reply: Json<'_>, mode: Option<Mode>) -> Result<Answer, NoAnswer<'_>> {
+pub fn answer<'a>(reply: Json<'a>, offer: Option<&Offer>) -> Result<Answer, NoAnswer<'a>> {
     let choice = reply.get("choices").first();
     if errors::is_reported_in(choice) {
         return Err(NoAnswer::Error(choice));
@@ -63,25 +65,36 @@ pub fn answer(reply: Json<'_>, mode: Option<Mode>) -> Result<Answer, NoAnswer<'_
     if !message.is_object() && !withheld {
         return Err(NoAnswer::NoCompletion);
     }
-    let (text, finish) = said(message).ok_or(NoAnswer::NoCompletion)?.answer(mode, finish);
+    let said = said(message).ok_or(NoAnswer::NoCompletion)?;
+    let usage = reply.get("usage");
     Ok(Answer {
-        text,
-        finish,
         finish_reason,
-        usage: usage(reply.get("usage")),
+        usage: usage::read(usage, "prompt_tokens", "completion_tokens"),
+        cost: usage::cost(usage),
         served_model: reply.get("model").text(),
         fingerprint: reply.get("system_fingerprint").text(),
         reply_id: reply.get("id").text(),
+        ..said.answer(offer, finish)
     })
 }
 
 /// `None` for a form that no server is known to send, which must not count against the model.
 fn said(message: Json) -> Option<Said> {
-    let functions = message.get("tool_calls").items().map(|call| call.get("function"));
-    let functions =
-        functions.chain([message.get("function_call")].into_iter().filter(|call| call.is_object()));
-    let calls = functions.map(|function| function.get("arguments").content()).collect();
-    let mut said = Said { calls, ..Said::default() };
+    let mut said = Said {
+        reasoning: message.first_of(&["reasoning_content", "reasoning"]).content(),
+        ..Said::default()
+    };
+    let mut calls: Vec<_> =
+        message.get("tool_calls").items().map(|call| call.first_of(&["function", "custom"])).collect();
+    // Some servers repeat the first call in the older field.
+    if calls.is_empty() {
+        calls.push(message.get("function_call"));
+    }
+    for call in calls {
+        let arguments = call.first_of(&["arguments", "input"]);
+        said.reparsed |= arguments.is_object();
+        said.calls.push(ToolCall::new(call.get("name"), arguments));
+    }
     let content = message.get("content");
     match content.bytes() {
         Some(text) => said.text = text,
@@ -94,23 +107,14 @@ fn said(message: Json) -> Option<Said> {
         match chunk.get("type").text().as_deref() {
             Some("text") => said.text.extend(chunk.get("text").content()),
             Some("refusal") => said.refusal.extend(chunk.get("refusal").content()),
-            // Thinking and references.
+            Some("thinking") => said
+                .reasoning
+                .extend(chunk.get("thinking").items().flat_map(|part| part.get("text").content())),
+            // References and media.
             Some(_) => {}
             None => said.text.extend(chunk.get("text").bytes()?),
         }
     }
     said.refusal.extend(message.get("refusal").bytes().unwrap_or_default());
     Some(said)
-}
-
-fn usage(usage: Json) -> Option<Usage> {
-    let (input, output) = (usage.get("prompt_tokens").count()?, usage.get("completion_tokens").count()?);
-    let cached = usage.get("prompt_tokens_details").get("cached_tokens").count();
-    // DeepSeek's name.
-    let cached = cached.or_else(|| usage.get("prompt_cache_hit_tokens").count());
-    let reasoning = usage.get("completion_tokens_details").get("reasoning_tokens").count().unwrap_or(0);
-    // Some servers count reasoning beside the completion and not in it. Their total shows which.
-    let beside = usage.get("total_tokens").count() == Some(input + output + reasoning);
-    let output = if beside { output + reasoning } else { output };
-    Some(Usage { input, output, cached: cached.unwrap_or(0).min(input), reasoning: reasoning.min(output) })
 }

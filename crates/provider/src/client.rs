@@ -11,6 +11,7 @@ use url::Url;
 use crate::{
     Reply, body, headers,
     key::Keys,
+    offer::Offer,
     reply::{self, Received},
     request::{self, Request},
     transport,
@@ -102,6 +103,6 @@ impl Client {
             latency_ms: facts().latency_ms,
             now,
         };
-        reply::read(endpoint, request.model.mode, &received, keys)
+        reply::read(endpoint, &Offer::of(request.model), &received, keys)
     }
 }

@@ -1,32 +1,12 @@
 //! Decides whose fault an error is: by its body first, and the same way on every endpoint.
 
-use probity_domain::{Answer, FaultKind, Finish};
+use probity_domain::FaultKind;
 use reqwest::header::{HeaderMap, LOCATION};
 
 use crate::json::Json;
 
 /// Only this much of a provider's message is read.
 const MAX_MESSAGE_BYTES: usize = 32 << 10;
-
-/// Groq's codes, then Bedrock's words, then llama.cpp's in its newer and its older versions.
-const FAILED_GENERATION: [&str; 5] = [
-    "json_validate_failed",
-    "tool_use_failed",
-    "Model produced invalid sequence",
-    "model produced output that does not match the expected",
-    LLAMACPP_UNPARSED,
-];
-/// A position follows, then the text from there on.
-const LLAMACPP_UNPARSED: &str = "Failed to parse input at pos ";
-
-/// The model's failed answer, if an error's text says that it broke the requested form. Gateways and logs put
-/// their own words around the provider's.
-pub fn failed_generation_in(error: &str) -> Option<Answer> {
-    FAILED_GENERATION
-        .iter()
-        .any(|sign| error.contains(sign))
-        .then(|| Answer { finish: Finish::GenerationFailed, ..Answer::default() })
-}
 
 /// Whether `holder.error` says anything. Some servers send it empty beside a good answer.
 pub fn is_reported_in(holder: Json) -> bool {
@@ -38,7 +18,8 @@ pub fn is_reported_in(holder: Json) -> bool {
 pub struct ProviderError<'a> {
     status: u16,
     headers: &'a HeaderMap,
-    error: Json<'a>,
+    /// The error's object.
+    pub fields: Json<'a>,
     /// The provider's words, not yet scrubbed.
     pub message: Option<String>,
 }
@@ -53,38 +34,23 @@ impl<'a> ProviderError<'a> {
             _ if holder.is_null() => unstructured(body),
             _ => message(error),
         };
-        Self { status, headers, error, message }
+        Self { status, headers, fields: error, message }
     }
 
-    /// Groq, Bedrock and llama.cpp turn an answer that breaks the requested form into an error. It is still the
-    /// model's answer, and retrying it would turn a failure into a pass.
-    pub fn failed_generation(&self) -> Option<Answer> {
-        let code = self.error.get("code").text();
-        if let Some(failed) = code.as_deref().and_then(failed_generation_in) {
-            return Some(Answer {
-                text: self.error.get("failed_generation").content(),
-                finish_reason: code,
-                ..failed
-            });
-        }
-        // Under another status, the words may be quoted from the request.
-        let words = self.message.as_deref().filter(|_| matches!(self.status, 424 | 500))?;
-        let failed = failed_generation_in(words)?;
-        let message = self.error.get("message").content();
-        let position_and_text = message.strip_prefix(LLAMACPP_UNPARSED.as_bytes()).unwrap_or_default();
-        let text = position_and_text.splitn(2, |byte| *byte == b' ').nth(1).unwrap_or_default();
-        Some(Answer { text: text.to_vec(), finish_reason: self.amazon_type(), ..failed })
+    /// Inside a 200, the error's own code stands for the status.
+    pub fn status(&self) -> u16 {
+        let inner =
+            self.fields.get("code").count().filter(|code| (400..600).contains(code) && self.status < 300);
+        inner.map_or(self.status, |code| code as u16)
     }
 
     pub fn kind(&self, retry_after_s: Option<f64>) -> FaultKind {
-        // Inside a 200, the error's own code stands for the status.
-        let inner =
-            self.error.get("code").count().filter(|code| (400..600).contains(code) && self.status < 300);
-        let status = inner.map_or(self.status, |code| code as u16);
+        let status = self.status();
         self.kind_by_body(status, retry_after_s).unwrap_or_else(|| {
             let kind = kind_by_status(status);
             let transient = matches!(kind, FaultKind::RateLimited | FaultKind::ServerError);
             match self.headers.get("x-should-retry").map(|value| value.as_bytes()) {
+                _ if kind == FaultKind::Deadline => kind,
                 Some(b"true") if !transient => FaultKind::ServerError,
                 Some(b"false") if transient => FaultKind::Rejected,
                 _ => kind,
@@ -92,13 +58,18 @@ impl<'a> ProviderError<'a> {
         })
     }
 
-    fn amazon_type(&self) -> Option<String> {
+    pub fn amazon_type(&self) -> Option<String> {
         self.headers.get("x-amzn-errortype")?.to_str().ok()?.split(':').next().map(str::to_owned)
     }
 
     fn kind_by_body(&self, status: u16, retry_after_s: Option<f64>) -> Option<FaultKind> {
-        let (details, metadata) = (self.error.get("details"), self.error.get("metadata"));
-        let codes = [self.error.get("code"), self.error.get("type"), details.get("error_code")];
+        let (details, metadata) = (self.fields.get("details"), self.fields.get("metadata"));
+        let codes = [
+            self.fields.get("code"),
+            self.fields.get("type"),
+            details.get("error_code"),
+            self.fields.get("innererror").get("code"),
+        ];
         let reasons = details.items().map(|detail| detail.get("reason"));
         let codes: Vec<String> =
             codes.into_iter().chain(reasons).filter_map(Json::text).chain(self.amazon_type()).collect();
@@ -113,14 +84,18 @@ impl<'a> ProviderError<'a> {
             Some(FaultKind::RateLimited)
         } else if coded(BILLING_CODES) || (status == 400 && says(BILLING_PHRASES)) {
             Some(FaultKind::Billing)
-        } else if coded(&["invalid_api_key", "API_KEY_INVALID", "authentication_error"]) {
+        } else if coded(&["invalid_api_key", "API_KEY_INVALID", "authentication_error"])
+            || (status == 400 && says(WRONG_KEY_PHRASES))
+        {
             Some(FaultKind::Authentication)
-        } else if (coded(&["model_not_found"]) || says(&["model identifier is invalid"])) && status < 500 {
+        } else if (coded(&["model_not_found"]) || says(UNKNOWN_MODEL_PHRASES)) && status < 500 {
             Some(FaultKind::NotFound)
-        } else if coded(TOO_LARGE_CODES) || says(TOO_LARGE_PHRASES) {
-            Some(FaultKind::RequestTooLarge)
-        } else if coded(&["content_filter", "invalid_prompt"]) || !metadata.get("flagged_input").is_null() {
-            Some(FaultKind::Rejected)
+        } else if let Some(kind) = kind_of_input(&format!("{} {message}", codes.join(" ").to_lowercase())) {
+            Some(kind)
+        } else if !metadata.get("flagged_input").is_null() {
+            Some(FaultKind::Filtered)
+        } else if coded(&["ModelTimeoutException", "timeout_error"]) || says(&["litellm.timeout"]) {
+            Some(FaultKind::Deadline)
         } else if status == 429
             || coded(&["ThrottlingException"])
             || (status < 300 && coded(&["rate_limit_exceeded", "rate_limit_error"]))
@@ -136,8 +111,25 @@ impl<'a> ProviderError<'a> {
                 (status != 429).then_some(FaultKind::RateLimited)
             }
         } else {
-            None
+            // Each server has words of its own for an input that is too long.
+            let is_too_long = says(&["context", "token", "prompt", "input", "message"])
+                && says(&["too long", "too large", "too many", "exceed", "longer than", "overflow"])
+                && !says(&["rate limit", "quota", "per min", "please wait", "schema", "tool"]);
+            (matches!(status, 400 | 422) && is_too_long).then_some(FaultKind::RequestTooLarge)
         }
+    }
+}
+
+/// The kind of fault, if an error's codes and words, in lower case, blame the request's input.
+pub fn kind_of_input(words: &str) -> Option<FaultKind> {
+    let says = |signs: &[&str]| signs.iter().any(|sign| words.contains(sign));
+    match () {
+        // A throttle speaks of too many tokens too, and passes.
+        () if says(&["per min", "rate limit", "please wait"]) && !says(&["request too large"]) => None,
+        () if says(TOO_LARGE_SIGNS) => Some(FaultKind::RequestTooLarge),
+        // Azure's `content_filter_error` says that the filter itself is down.
+        () if says(FILTER_SIGNS) && !says(&["content_filter_error"]) => Some(FaultKind::Filtered),
+        () => None,
     }
 }
 
@@ -150,16 +142,66 @@ const BILLING_CODES: &[&str] = &[
     "spend_limit_reached",
 ];
 /// Never looked for in a 429, since ordinary throttles mention billing too.
-const BILLING_PHRASES: &[&str] = &["credit balance is too low", "api usage limits"];
-const TOO_LARGE_CODES: &[&str] =
-    &["context_length_exceeded", "exceed_context_size_error", "request_too_large"];
-const TOO_LARGE_PHRASES: &[&str] = &[
+const BILLING_PHRASES: &[&str] =
+    &["credit balance is too low", "api usage limits", "insufficient balance", "insufficient credits"];
+const WRONG_KEY_PHRASES: &[&str] =
+    &["incorrect api key", "invalid api key", "api key not valid", "api key is invalid", "api key expired"];
+const UNKNOWN_MODEL_PHRASES: &[&str] = &[
+    "model identifier is invalid",
+    "model not found",
+    "invalid model:",
+    "invalid model name",
+    "not a valid model id",
+];
+const TOO_LARGE_SIGNS: &[&str] = &[
+    "context_length_exceeded",
+    "context_window_exceeded",
+    "contextwindowexceeded",
+    "exceed_context_size_error",
+    "request_too_large",
+    "too_many_prompt_tokens",
     "request too large",
+    "context length exceeded",
     "maximum context length",
-    "prompt is too long",
-    "input is too long",
-    "exceeds the maximum number of tokens allowed",
+    "maximum prompt length",
+    "model's context length",
+    "exceed context limit",
+    "exceeds the context window",
+    "exceeds the context length",
     "exceeds the available context size",
+    "exceeds the maximum number of tokens allowed",
+    "exceeded model token limit",
+    "input tokens exceed",
+    "input is too long",
+    "input too long",
+    "prompt is too long",
+    "prompt too long",
+    "too large for model with",
+    "too many input tokens",
+    "reduce the length of the messages",
+    "`inputs` tokens + `max_new_tokens` must be",
+    "range of input length should be",
+];
+const FILTER_SIGNS: &[&str] = &[
+    "content_filter",
+    "content_policy_violation",
+    "contentpolicyviolation",
+    "responsibleaipolicyviolation",
+    "data_inspection_failed",
+    "invalid_prompt",
+    "bio_policy",
+    "cyber_policy",
+    "misalignment_policy_violation",
+    "content management policy",
+    "violating our usage policy",
+    "violates usage guidelines",
+    "result of our safety system",
+    "result of the safety system",
+    "input was flagged",
+    "content exists risk",
+    "considered high risk",
+    "may contain inappropriate content",
+    "violated guardrail policy",
 ];
 
 fn kind_by_status(status: u16) -> FaultKind {
@@ -170,6 +212,8 @@ fn kind_by_status(status: u16) -> FaultKind {
         408 | 409 => FaultKind::ServerError,
         413 => FaultKind::RequestTooLarge,
         429 => FaultKind::RateLimited,
+        // A gateway, or Cloudflare, stopped waiting for the model.
+        504 | 524 => FaultKind::Deadline,
         400..500 => FaultKind::Rejected,
         _ => FaultKind::ServerError,
     }

@@ -6,9 +6,11 @@ use serde_json::{Value, json};
 use crate::{
     finish,
     json::Json,
+    offer::Offer,
     reply::NoAnswer,
     request::{Draft, Move, NAME, Request, segment},
-    said::Said,
+    said::{Said, ToolCall},
+    usage,
 };
 
 pub const MOVES: &[Move] = &[
@@ -54,7 +56,7 @@ pub fn draft(request: &Request) -> Draft {
     }
 }
 
-pub fn answer(reply: Json<'_>, mode: Option<Mode>) -> Result<Answer, NoAnswer<'_>> {
+pub fn answer<'a>(reply: Json<'a>, offer: Option<&Offer>) -> Result<Answer, NoAnswer<'a>> {
     let candidate = reply.get("candidates").first();
     let blocked = reply.get("promptFeedback").get("blockReason").text().filter(|_| candidate.is_null());
     // A reply that the Python SDK has written to a log is in snake case.
@@ -69,27 +71,28 @@ pub fn answer(reply: Json<'_>, mode: Option<Mode>) -> Result<Answer, NoAnswer<'_
         // What the model wrote survives only as a quotation here.
         said.text = candidate.get("finishMessage").content();
     }
-    let (text, finish) = said.answer(mode, finish);
     Ok(Answer {
-        text,
-        finish,
         finish_reason: finish_reason.or(blocked),
         usage: usage(reply.get("usageMetadata")),
         served_model: reply.get("modelVersion").text(),
-        fingerprint: None,
         reply_id: reply.get("responseId").text(),
+        ..said.answer(offer, finish)
     })
 }
 
 fn said(parts: Json) -> Said {
     let mut said = Said { reparsed: true, ..Said::default() };
-    for part in parts.items().filter(|part| part.get("thought").raw() != b"true") {
+    for part in parts.items() {
+        if part.get("thought").raw() == b"true" {
+            said.reasoning.extend(part.get("text").content());
+            continue;
+        }
         said.text.extend(part.get("text").content());
         let call = part.first_of(&["functionCall", "function_call"]);
         if call.is_object() {
             // The API leaves out what is empty.
-            let arguments = call.get("args");
-            said.calls.push(if arguments.is_null() { b"{}".to_vec() } else { arguments.content() });
+            let arguments = Some(call.get("args")).filter(|arguments| !arguments.is_null());
+            said.calls.push(ToolCall::new(call.get("name"), arguments.unwrap_or(Json::whole(b"{}"))));
         }
     }
     said
@@ -98,6 +101,8 @@ fn said(parts: Json) -> Said {
 fn usage(usage: Json) -> Option<Usage> {
     let count = |name| usage.get(name).count().unwrap_or(0);
     let input = usage.get("promptTokenCount").count()? + count("toolUsePromptTokenCount");
-    let (cached, reasoning) = (count("cachedContentTokenCount").min(input), count("thoughtsTokenCount"));
-    Some(Usage { input, output: count("candidatesTokenCount") + reasoning, cached, reasoning })
+    let (cached, reasoning) = (count("cachedContentTokenCount"), count("thoughtsTokenCount"));
+    let parts =
+        Usage { input, output: count("candidatesTokenCount") + reasoning, cached, reasoning, cache_write: 0 };
+    Some(usage::with_total(parts, usage.get("totalTokenCount")))
 }

@@ -1,7 +1,7 @@
 //! Turns what was received into an answer or a fault. All of a provider's text leaves through here, scrubbed.
 
 use jiff::Timestamp;
-use probity_domain::{Answer, Api, CallFacts, Endpoint, Fault, FaultKind, Finish, Mode, RateSignals, text};
+use probity_domain::{Answer, Api, CallFacts, Endpoint, Fault, FaultKind, Finish, RateSignals, text};
 use reqwest::{StatusCode, header::HeaderMap};
 
 use crate::{
@@ -13,7 +13,9 @@ use crate::{
     gemini,
     json::Json,
     key::Keys,
-    responses, said, signals,
+    model_failure,
+    offer::Offer,
+    responses, said, signals, usage,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -58,7 +60,7 @@ const REQUEST_ID_HEADERS: [&str; 8] = [
     "x-generation-id",
 ];
 
-pub fn read(endpoint: &Endpoint, mode: Mode, received: &Received, keys: &Keys) -> Reply {
+pub fn read(endpoint: &Endpoint, offer: &Offer, received: &Received, keys: &Keys) -> Reply {
     let Received { status, headers, .. } = *received;
     let json = match &received.body {
         Ok(Body { bytes, cut: false }) => Json::whole(bytes),
@@ -68,7 +70,7 @@ pub fn read(endpoint: &Endpoint, mode: Mode, received: &Received, keys: &Keys) -
     let mut signals = signals::read(endpoint.provider, headers, json, received.now);
     let reading = Reading { status, headers, json, keys, retry_after_s: signals.retry_after_s };
     let result = match &received.body {
-        Ok(body) if (200..300).contains(&status) => reading.success(endpoint.api, mode, body),
+        Ok(body) if (200..300).contains(&status) => reading.success(endpoint.api, offer, body),
         Ok(body) => reading.error(json, &body.bytes),
         // Without its body, a 200 or a 400 may have been an answer. Any other status speaks for itself.
         Err(fault) if matches!(status, 200..300 | 400) => Err(fault.clone()),
@@ -107,17 +109,18 @@ pub fn read_stored(status: u16, json: Json) -> Result<Answer, Fault> {
     } else {
         reading.error(json, json.raw())
     };
+    let result = result.or_else(|fault| model_failure::of_input(&fault).ok_or(fault));
     result.map(|answer| reading.fit_to_keep(answer))
 }
 
-fn answer(api: Api, json: Json<'_>, mode: Option<Mode>) -> Result<Answer, NoAnswer<'_>> {
+fn answer<'a>(api: Api, json: Json<'a>, offer: Option<&Offer>) -> Result<Answer, NoAnswer<'a>> {
     match api {
         _ if errors::is_reported_in(json) => Err(NoAnswer::Error(json)),
-        Api::Openai => chat::answer(json, mode),
-        Api::Responses => responses::answer(json, mode),
-        Api::Anthropic => anthropic::answer(json, mode),
-        Api::Gemini => gemini::answer(json, mode),
-        Api::Bedrock => bedrock::answer(json, mode),
+        Api::Openai => chat::answer(json, offer),
+        Api::Responses => responses::answer(json, offer),
+        Api::Anthropic => anthropic::answer(json, offer),
+        Api::Gemini => gemini::answer(json, offer),
+        Api::Bedrock => bedrock::answer(json, offer),
     }
 }
 
@@ -130,8 +133,8 @@ struct Reading<'a> {
 }
 
 impl Reading<'_> {
-    fn success(&self, api: Api, mode: Mode, body: &Body) -> Result<Answer, Fault> {
-        self.explain(answer(api, self.json, Some(mode)), &body.bytes, body.cut)
+    fn success(&self, api: Api, offer: &Offer, body: &Body) -> Result<Answer, Fault> {
+        self.explain(answer(api, self.json, Some(offer)), &body.bytes, body.cut)
     }
 
     fn explain(&self, answer: Result<Answer, NoAnswer>, body: &[u8], cut: bool) -> Result<Answer, Fault> {
@@ -159,7 +162,7 @@ impl Reading<'_> {
 
     fn error(&self, holder: Json, body: &[u8]) -> Result<Answer, Fault> {
         let error = ProviderError::new(self.status, self.headers, holder, body);
-        error.failed_generation().ok_or_else(|| {
+        model_failure::in_error(&error).ok_or_else(|| {
             let reason = StatusCode::from_u16(self.status).ok().and_then(|status| status.canonical_reason());
             self.fault(
                 error.kind(self.retry_after_s),
@@ -176,17 +179,28 @@ impl Reading<'_> {
     }
 
     fn fit_to_keep(&self, answer: Answer) -> Answer {
-        let oversized = answer.text.len() > Answer::MAX_BYTES;
-        Answer {
-            text: said::within_limit(self.keys.scrub_answer(answer.text)),
-            finish: if oversized { Finish::Oversized } else { answer.finish },
+        let mut scrubbed = Answer::default();
+        for call in &answer.tool_calls {
+            let arguments = self.keys.scrub_answer(answer.arguments_of(call).to_vec());
+            scrubbed.add_tool_call(self.id(call.name.clone()), call.offered, &arguments);
+        }
+        if answer.tool_calls.is_empty() {
+            scrubbed.text = self.keys.scrub_answer(answer.text);
+        }
+        // LiteLLM's gateway says 0 for a model whose price it does not know.
+        let gateway_cost =
+            || usage::amount(&self.header("x-litellm-response-cost")?).filter(|cost| *cost > 0.0);
+        said::within_limits(Answer {
+            finish: answer.finish,
             finish_reason: self.id(answer.finish_reason),
             usage: answer.usage,
+            cost: answer.cost.or_else(gateway_cost),
             // At Azure, the body may name only the deployment.
             served_model: self.id(self.header("x-ms-served-model").or(answer.served_model)),
             fingerprint: self.id(answer.fingerprint),
             reply_id: self.id(answer.reply_id),
-        }
+            ..scrubbed
+        })
     }
 
     fn header(&self, name: &str) -> Option<String> {

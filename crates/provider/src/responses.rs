@@ -1,15 +1,17 @@
 //! OpenAI's Responses.
 
-use probity_domain::{Answer, Finish, Mode, Provider, Usage};
+use probity_domain::{Answer, Finish, Mode, Provider};
 use serde_json::json;
 
 use crate::{
     chat,
     finish::Abandoned,
     json::Json,
+    offer::Offer,
     reply::NoAnswer,
     request::{Draft, NAME, Request},
-    said::Said,
+    said::{Said, ToolCall},
+    usage,
 };
 
 pub fn draft(request: &Request, provider: Option<Provider>) -> Draft {
@@ -32,7 +34,7 @@ pub fn draft(request: &Request, provider: Option<Provider>) -> Draft {
     chat::routed(draft, request.model.mode, provider)
 }
 
-pub fn answer(reply: Json<'_>, mode: Option<Mode>) -> Result<Answer, NoAnswer<'_>> {
+pub fn answer<'a>(reply: Json<'a>, offer: Option<&Offer>) -> Result<Answer, NoAnswer<'a>> {
     let status = reply.get("status").text();
     let finish_reason = reply.get("incomplete_details").get("reason").text().or(status.clone());
     let finish = match (status.as_deref(), finish_reason.as_deref()) {
@@ -48,15 +50,14 @@ pub fn answer(reply: Json<'_>, mode: Option<Mode>) -> Result<Answer, NoAnswer<'_
     if !output.is_array() {
         return Err(NoAnswer::NoCompletion);
     }
-    let (text, finish) = said(output).answer(mode, finish);
+    let usage = reply.get("usage");
     Ok(Answer {
-        text,
-        finish,
         finish_reason,
-        usage: usage(reply.get("usage")),
+        usage: usage::read(usage, "input_tokens", "output_tokens"),
+        cost: usage::cost(usage),
         served_model: reply.get("model").text(),
-        fingerprint: None,
         reply_id: reply.get("id").text(),
+        ..said(output).answer(offer, finish)
     })
 }
 
@@ -64,8 +65,11 @@ fn said(output: Json) -> Said {
     let mut said = Said::default();
     for item in output.items() {
         let kind = item.get("type");
-        if kind.is("function_call") {
-            said.calls.push(item.get("arguments").content());
+        if kind.is("function_call") || kind.is("custom_tool_call") {
+            said.calls.push(ToolCall::new(item.get("name"), item.first_of(&["arguments", "input"])));
+        } else if kind.is("reasoning") {
+            let parts = item.get("content").items().chain(item.get("summary").items());
+            said.reasoning.extend(parts.flat_map(|part| part.get("text").content()));
         } else if kind.is("message") && !item.get("phase").is("commentary") {
             for part in item.get("content").items() {
                 match part.get("type").text().as_deref() {
@@ -77,11 +81,4 @@ fn said(output: Json) -> Said {
         }
     }
     said
-}
-
-fn usage(usage: Json) -> Option<Usage> {
-    let (input, output) = (usage.get("input_tokens").count()?, usage.get("output_tokens").count()?);
-    let cached = usage.get("input_tokens_details").get("cached_tokens").count().unwrap_or(0);
-    let reasoning = usage.get("output_tokens_details").get("reasoning_tokens").count().unwrap_or(0);
-    Some(Usage { input, output, cached: cached.min(input), reasoning: reasoning.min(output) })
 }

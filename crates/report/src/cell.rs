@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 
 use probity_domain::{
-    CellReport, Failure, FaultCount, Latency, NewInputs, Outline, RunCell, Served, Tally, TallyCount,
-    Wrapping, Wrappings,
+    CellReport, CostBound, Failure, FaultCount, Latency, NewInputs, Outline, RunCell, Served, Tally,
+    TallyCount, Wrapping, Wrappings,
 };
 use probity_stats::wilson_of_rate;
 use probity_store::CaseSpread;
@@ -35,6 +35,8 @@ pub(crate) fn report(
     }
     let repair = repair::gain(outline, cell);
     let usable = counts.passed + repair.rescued;
+    // A sum of many small amounts has noise in its last digits.
+    let cost = spend.cost.map(|cost| (cost * 1e12).round() / 1e12);
     let mut report = CellReport {
         cell: cell.index,
         model: cell.label.model.clone(),
@@ -70,13 +72,14 @@ pub(crate) fn report(
         faults: Vec::new(),
         stopped: cell.progress.stopped.clone(),
         calls: spend.calls,
+        retried: cell.progress.retried,
         latency_ms: None,
         tokens: (spend.metered > 0).then_some(spend.usage),
         unmetered: spend.answers - spend.metered,
-        cost: spend.cost,
-        cost_per_pass: spend
-            .cost
-            .filter(|_| usable > 0 && spend.metered == spend.answers)
+        cost,
+        cost_bound: if cost.is_some() { spend.cost_bound() } else { CostBound::Exact },
+        cost_per_pass: cost
+            .filter(|_| usable > 0 && spend.is_fully_priced())
             .map(|cost| cost / usable as f64),
         served: Vec::new(),
     };
@@ -177,6 +180,7 @@ pub(crate) mod tests {
             scheduled: false,
             source: None,
             seed: 0,
+            currency: String::new(),
         };
         report(&outline, &cell, tallies.collect(), spread)
     }

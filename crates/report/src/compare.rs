@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 
 use probity_domain::{
-    Case, CellDifference, CellReport, ComparedCell, Comparison, Judgement, Method, Pairing, Part, Piece,
-    Plan, Report, Run, RunKind, text,
+    Case, CellDifference, CellReport, ComparedCell, Comparison, Counts, Judgement, Method, Pairing, Part,
+    Piece, Plan, Report, Run, RunKind, text,
 };
 use probity_stats::{Difference, Sample, after_stopping, independent, level_for, paired};
 use probity_store::{Result, Transaction};
@@ -99,9 +99,18 @@ pub fn compare(first: &Contender, second: Option<&Contender>) -> Comparison {
         let cells = report.cells.iter().filter(|cell| cell.standing().is_none());
         cells.map(|cell| format!("{} has no verdict in run {}.", report.title_of(cell), report.run))
     });
-    let mut differences: Vec<_> = pairs
-        .into_iter()
-        .map(|(one, two)| difference((first, one), (later, two), level_for(comparisons)))
+    let level = level_for(comparisons);
+    let mut differences: Vec<_> =
+        pairs.iter().map(|(one, two)| difference((first, one), (later, two), level)).collect();
+    let in_doubt: Vec<_> = (pairs.iter().zip(&differences))
+        .filter(|((old, new), found)| {
+            second.is_some() && found.verdict != Judgement::Worse && could_hide_a_fall(old, new, level)
+        })
+        .map(|((_, new), _)| {
+            let (title, trials) =
+                (later.report.title_of(new), text::count(new.counts.unmeasured, "unmeasured trial"));
+            format!("{title} would be worse if its {trials} had failed.")
+        })
         .collect();
     differences
         .sort_by_key(|found| (found.verdict != Judgement::Worse, found.verdict == Judgement::TooClose));
@@ -112,10 +121,21 @@ pub fn compare(first: &Contender, second: Option<&Contender>) -> Comparison {
         summary: summary(&differences, second.is_some()),
         comparisons: comparisons as u64,
         differences,
-        skipped: unjudged.chain(unmatched).collect(),
-        lost: lost as u64,
+        lost: (lost + in_doubt.len()) as u64,
+        skipped: unjudged.chain(unmatched).chain(in_doubt).collect(),
         cheapest: cheapest(&later.report),
     }
+}
+
+/// Whether the new cell would be clearly worse with every unmeasured trial, on both sides, as a failure.
+fn could_hide_a_fall(old: &CellReport, new: &CellReport, level: f64) -> bool {
+    let falls = |trials: fn(&Counts) -> u64| {
+        let [old, new] =
+            [old, new].map(|cell| Sample { passed: cell.counts.passed, trials: trials(&cell.counts) });
+        let found = independent(old, new, level);
+        found.is_clear && found.estimate < 0.0
+    };
+    new.counts.unmeasured > old.counts.unmeasured && falls(Counts::finished) && !falls(|counts| counts.trials)
 }
 
 fn within(run: &Contender) -> Pairs<'_> {
@@ -189,6 +209,12 @@ fn difference(one: Entry<'_>, two: Entry<'_>, level: f64) -> CellDifference {
         }
         _ => format!("{} is {verdict} than {rival}: {amount}.", second.title),
     };
+    let text = match verdict != Judgement::TooClose
+        && Part::changed(&one.1.revision, &two.1.revision).contains(&Part::Grading)
+    {
+        true => format!("{text} Another release of Probity graded that run, which may be the cause."),
+        false => text,
+    };
     let diff = |part: usize| -> Vec<Piece> {
         let texts =
             one.0.texts(one.1).zip(two.0.texts(two.1)).filter(|(old, new)| {
@@ -197,7 +223,7 @@ fn difference(one: Entry<'_>, two: Entry<'_>, level: f64) -> CellDifference {
         texts.map(|(old, new)| pieces(&old[part], &new[part])).unwrap_or_default()
     };
     let (difference, lower, upper, changes) =
-        (found.estimate, found.bounds.lower, found.bounds.upper, changes(one.1, two.1));
+        (found.estimate, found.bounds.lower, found.bounds.upper, changes(one, two));
     CellDifference {
         first,
         second,
@@ -288,7 +314,7 @@ pub fn failure_changes(old: &CellReport, new: &CellReport) -> Vec<(f64, String)>
     changes
 }
 
-fn changes(old: &CellReport, new: &CellReport) -> Vec<String> {
+fn changes((old_run, old): Entry<'_>, (new_run, new): Entry<'_>) -> Vec<String> {
     let parts: Vec<_> = Part::changed(&old.revision, &new.revision).iter().map(|part| part.name()).collect();
     let parts = (!parts.is_empty()).then(|| format!("Differs in: {}", parts.join(", ")));
     let failures = failure_changes(old, new).into_iter().take(3).map(|(_, words)| format!("Failure {words}"));
@@ -299,10 +325,15 @@ fn changes(old: &CellReport, new: &CellReport) -> Vec<String> {
             text::duration(new.p50.into())
         )
     });
-    let cost = old.cost_per_pass.zip(new.cost_per_pass).map(|(old, new)| {
-        format!("Cost of 1,000 passed answers from {} to {}", text::money(old * 1e3), text::money(new * 1e3))
+    let cost = old.cost_per_pass.zip(new.cost_per_pass).map(|(was, is)| {
+        let (was, is) = (old_run.report.shown_cost(old, was * 1e3), new_run.report.shown_cost(new, is * 1e3));
+        format!("Cost of 1,000 passed answers from {was} to {is}")
     });
-    parts.into_iter().chain(failures).chain(latency).chain(cost).collect()
+    let retried = (old.retried + new.retried > 0).then(|| {
+        let [was, is] = [old, new].map(|cell| text::percent(cell.retried, cell.counts.finished()));
+        format!("Trials that needed a second call from {was} to {is}")
+    });
+    parts.into_iter().chain(failures).chain(retried).chain(latency).chain(cost).collect()
 }
 
 fn summary(differences: &[CellDifference], two_runs: bool) -> String {
@@ -327,7 +358,11 @@ fn cheapest(report: &Report) -> Option<String> {
     let (cell, cost) = meeting
         .filter_map(|cell| Some((cell, cell.cost_per_pass?)))
         .min_by(|left, right| left.1.total_cmp(&right.1))?;
-    Some(format!("{}, at {} for 1,000 passed answers", report.title_of(cell), text::money(cost * 1e3)))
+    Some(format!(
+        "{}, at {} for 1,000 passed answers",
+        report.title_of(cell),
+        report.shown_cost(cell, cost * 1e3)
+    ))
 }
 
 #[cfg(test)]

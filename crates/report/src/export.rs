@@ -28,6 +28,9 @@ pub struct ExportedTrial {
     pub wrapping: Option<Wrapping>,
     /// The answer that was graded. Null for an unmeasured trial.
     pub output: Option<String>,
+    /// Where the answer is tool calls. `output` then holds their arguments, joined by line feeds.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tool_calls: Vec<ExportedToolCall>,
     pub failures: Vec<Violation>,
     /// Why the trial is unmeasured.
     pub fault: Option<Fault>,
@@ -41,6 +44,14 @@ pub struct ExportedTrial {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reply_id: Option<String>,
     pub calls: Vec<ExportedCall>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct ExportedToolCall {
+    pub name: Option<String>,
+    /// False where the request had no tool of that name.
+    pub offered: bool,
+    pub arguments: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -63,6 +74,9 @@ pub struct ExportedCall {
     pub output_hex: Option<String>,
     pub finish_reason: Option<String>,
     pub tokens: Option<Usage>,
+    /// In US dollars, where the provider reported it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cost: Option<f64>,
     pub served_model: Option<String>,
     pub fingerprint: Option<String>,
 }
@@ -82,6 +96,7 @@ impl ExportedTrial {
             rescued: trial.rescued,
             wrapping: trial.result.wrapping(),
             output: answer.map(output),
+            tool_calls: answer.map(tool_calls).unwrap_or_default(),
             failures: trial.result.violations().to_vec(),
             fault: trial.result.fault().cloned(),
             time: timestamp(trial.time),
@@ -119,6 +134,7 @@ impl ExportedCall {
             output_hex: invalid.map(|answer| hex::encode(&answer.text)),
             finish_reason: answer.and_then(|answer| answer.finish_reason.clone()),
             tokens: answer.and_then(|answer| answer.usage),
+            cost: answer.and_then(|answer| answer.cost),
             served_model: answer.and_then(|answer| answer.served_model.clone()),
             fingerprint: answer.and_then(|answer| answer.fingerprint.clone()),
         }
@@ -127,6 +143,15 @@ impl ExportedCall {
 
 fn output(answer: &Answer) -> String {
     String::from_utf8_lossy(&answer.text).into_owned()
+}
+
+fn tool_calls(answer: &Answer) -> Vec<ExportedToolCall> {
+    let exported = answer.tool_calls.iter().map(|call| ExportedToolCall {
+        name: call.name.clone(),
+        offered: call.offered,
+        arguments: String::from_utf8_lossy(answer.arguments_of(call)).into_owned(),
+    });
+    exported.collect()
 }
 
 /// Reads a run a page at a time, so that memory stays flat and no snapshot is held on a slow reader.

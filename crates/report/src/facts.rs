@@ -2,7 +2,9 @@
 
 use std::fmt::Display;
 
-use probity_domain::{CellReport, FaultCount, FieldAccuracy, Incidence, RepairAttempt, Report, text};
+use probity_domain::{
+    CellReport, CostBound, FaultCount, FieldAccuracy, Incidence, RepairAttempt, Report, text,
+};
 
 /// Labels with their values, for those that the cell has.
 pub fn facts(report: &Report, cell: &CellReport) -> Vec<(&'static str, String)> {
@@ -16,7 +18,7 @@ pub fn facts(report: &Report, cell: &CellReport) -> Vec<(&'static str, String)> 
         ("calls", calls(cell)),
         ("latency", latency(cell)),
         ("tokens", tokens(cell)),
-        ("cost", cost(cell)),
+        ("cost", cost(report, cell)),
         ("served by", served(cell)),
     ];
     facts.into_iter().filter_map(|(label, value)| Some((label, value?))).collect()
@@ -58,11 +60,11 @@ pub fn field_errors(field: &FieldAccuracy) -> String {
 }
 
 /// What one repair attempt took.
-pub fn repair_cost(attempt: &RepairAttempt) -> String {
+pub fn repair_cost(report: &Report, cell: &CellReport, attempt: &RepairAttempt) -> String {
     let parts = [
         Some(text::count(attempt.tokens.total(), "token")).filter(|_| attempt.tokens.total() > 0),
         Some(text::duration(attempt.time_ms)),
-        attempt.cost.map(|cost| format!("cost {}", text::money(cost))),
+        attempt.cost.map(|cost| format!("cost {}", report.shown_cost(cell, cost))),
         (attempt.unmeasured > 0).then(|| format!("{} unmeasured", attempt.unmeasured)),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
@@ -97,7 +99,10 @@ pub fn faults_by_kind(faults: &[FaultCount]) -> Option<String> {
 }
 
 fn calls(cell: &CellReport) -> Option<String> {
-    Some(format!("{}; without an answer: {}", text::thousands(cell.calls), faults_by_kind(&cell.faults)?))
+    let retried =
+        (cell.retried > 0).then(|| format!("; {} needed a second call", text::count(cell.retried, "trial")));
+    let (calls, faults) = (text::thousands(cell.calls), faults_by_kind(&cell.faults)?);
+    Some(format!("{calls}; without an answer: {faults}{}", retried.unwrap_or_default()))
 }
 
 fn latency(cell: &CellReport) -> Option<String> {
@@ -122,13 +127,17 @@ fn tokens(cell: &CellReport) -> Option<String> {
     ))
 }
 
-fn cost(cell: &CellReport) -> Option<String> {
-    let cost = text::money(cell.cost?);
-    Some(match cell.cost_per_pass {
-        Some(each) => format!("{cost}, or {} for 1,000 passed answers", text::money(each * 1000.0)),
-        None if cell.unmetered > 0 => format!("at least {cost}"),
-        None => cost,
-    })
+fn cost(report: &Report, cell: &CellReport) -> Option<String> {
+    let cost = report.shown_cost(cell, cell.cost?);
+    let each = cell
+        .cost_per_pass
+        .map(|each| format!(", or {} for 1,000 passed answers", report.shown_cost(cell, each * 1e3)));
+    let hint = match cell.cost_bound {
+        CostBound::AtMost | CostBound::About => "; price.cached is not set",
+        CostBound::AtLeast if cell.cost_per_pass.is_some() => "; price.cache_write is not set",
+        CostBound::AtLeast | CostBound::Exact => "",
+    };
+    Some(format!("{cost}{}{hint}", each.unwrap_or_default()))
 }
 
 /// Only where it tells something that the model's name does not.

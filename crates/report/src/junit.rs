@@ -11,6 +11,9 @@ pub fn junit(report: &Report) -> String {
     suite
         .set_time(Duration::from_millis(report.elapsed_ms))
         .add_property(("run", report.run.to_string().as_str()));
+    if !report.notices.is_empty() {
+        suite.set_system_out(report.notices.join("\n"));
+    }
     for cell in &report.cells {
         let (passed, trials, lower) = (cell.counts.passed, cell.counts.trials, report.shown(cell.lower));
         let result = format!("{passed} of {trials} passed, lower bound {lower}.");
@@ -85,5 +88,7 @@ fn case(class: &str, name: &str, problem: Option<(NonSuccessKind, String)>, deta
 
 fn document(suites: impl IntoIterator<Item = TestSuite>) -> String {
     // Writing to a string cannot fail.
-    quick_junit::Report::new("probity").add_test_suites(suites).to_string().unwrap_or_default()
+    let xml = quick_junit::Report::new("probity").add_test_suites(suites).to_string().unwrap_or_default();
+    // The library always writes this on `<testsuites>`, where Jenkins's schema does not allow it.
+    xml.replacen(r#" skipped="0""#, "", 1)
 }

@@ -1,4 +1,4 @@
-//! Says what a running run is waiting for, or why one ended incomplete.
+//! Says what a running run is waiting for, why one ended incomplete, and what else qualifies its rates.
 
 use probity_domain::{
     CutShort, FaultKind, Gap, Health, Millis, Run, RunCell, Status, cell_title, text, timestamp,
@@ -21,6 +21,9 @@ pub(crate) fn of(run: &Run, cells: &[RunCell], now: Millis) -> Vec<String> {
             title(cells, cell)
         )
     }));
+    if run.status_at(now) != Status::Running {
+        notices.extend(cells.iter().filter_map(|cell| second_calls(cells, cell)));
+    }
     notices.extend(
         run.progress.pruned.then(|| {
             "This run was pruned: its counts remain, but its trials and answers are gone.".to_owned()
@@ -31,6 +34,19 @@ pub(crate) fn of(run: &Run, cells: &[RunCell], now: Millis) -> Vec<String> {
         notices.push(format!("There are {more} more notices like these."));
     }
     notices
+}
+
+/// Where that is over 5% of a cell. The rate is of answers, and would hide a provider that often gives none.
+fn second_calls(cells: &[RunCell], cell: &RunCell) -> Option<String> {
+    let (retried, trials) = (cell.progress.retried, cell.counts.finished());
+    (retried * 20 > trials).then(|| {
+        format!(
+            "{}: {} trials ({}) needed a second call, as the first got no answer. The rate does not show that.",
+            title(cells, cell),
+            text::out_of(retried, trials),
+            text::percent(retried, trials)
+        )
+    })
 }
 
 /// One for each cause, however many cells it stopped.
@@ -70,6 +86,7 @@ fn fix(kind: FaultKind) -> &'static str {
         FaultKind::Unreadable => "Mend the log.",
         FaultKind::Deadline => "Set an output cap in `params`, or raise the endpoint's `timeout`.",
         FaultKind::RequestTooLarge => "Shorten the prompt or lower the output cap.",
+        FaultKind::Filtered => "Reword the prompt that the provider's filter turned down.",
         FaultKind::Rejected => "Change the schema, `mode` or `params` that the provider turned down.",
     }
 }

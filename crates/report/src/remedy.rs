@@ -28,6 +28,21 @@ fn change(cell: &CellReport, Failure { gate, reason, path, .. }: &Failure) -> St
         (Gate::Parse, "no_tool_call") => {
             "The model wrote a message in place of the tool call: try `mode: schema`".to_owned()
         }
+        (Gate::Parse, "unknown_tool") => "Name the tool in the prompt, or try `mode: schema`".to_owned(),
+        (Gate::Parse, "answer_in_reasoning") => {
+            "The server put the answer in the reasoning: check its reasoning parser, or turn thinking off"
+                .to_owned()
+        }
+        (Gate::Parse, "input_too_long") => {
+            "Shorten or split the long inputs, lower the output cap, or use a model with a longer context"
+                .to_owned()
+        }
+        (Gate::Parse, "input_filtered") => {
+            "Read the filtered cases, and review the provider's filter".to_owned()
+        }
+        (Gate::Parse, "missed_deadline") => {
+            "Set an output cap in `params`, or raise the endpoint's `timeout`".to_owned()
+        }
         (Gate::Parse, "oversized") => "Set an output cap in `params`".to_owned(),
         (Gate::Parse, _) if constrained => "Check that this provider enforces the mode".to_owned(),
         (Gate::Parse, _) => "Ask for one JSON value and nothing else, or try `mode: schema`".to_owned(),

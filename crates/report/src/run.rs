@@ -41,6 +41,7 @@ pub async fn report(transaction: &mut Transaction, run: &Run) -> Result<Report> 
         finished_at: run.finished_at.map(timestamp),
         elapsed_ms: run.elapsed_ms(now),
         cases: run.outline.cases,
+        currency: run.outline.currency.clone(),
         require: run.outline.require,
         require_met: run.outline.require.map(|_| cells.iter().all(|cell| cell.meets_require == Some(true))),
         summary: String::new(),

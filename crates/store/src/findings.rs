@@ -58,8 +58,10 @@ impl Findings {
         for (reason, example) in trial.result.reasons() {
             self.tally(trial.lease, trial.cell, reason, || example.to_owned());
         }
-        if let (TrialResult::Measured(grade), Some(heard)) = (&trial.result, heard) {
-            self.add_answer(&trial, grade, &heard);
+        if let TrialResult::Measured(grade) = &trial.result {
+            if let Some(heard) = heard {
+                self.add_answer(&trial, grade, &heard);
+            }
             if outline.cases > 1 && outline.trials > outline.cases {
                 let (trials, passed) =
                     self.cases.entry((key, trial.case_index, trial.case_id.clone())).or_default();

@@ -1,6 +1,6 @@
 //! Trials that are owed a call, first or repair.
 
-use probity_domain::{Fault, Lease, Millis, RepairTurn, RunId, Ticket};
+use probity_domain::{Fault, FaultKind, Lease, Millis, RepairTurn, RunId, Ticket};
 use serde::{Deserialize, Serialize};
 use sqlx::AssertSqlSafe;
 
@@ -64,6 +64,14 @@ pub struct Attempts {
     pub latest_fault: Option<Fault>,
     /// Of the latest lease.
     pub ticket: Ticket,
+}
+
+impl Attempts {
+    /// Whether the provider left any call unanswered. A lost worker is not its doing.
+    pub fn met_a_fault(&self) -> bool {
+        self.errors + self.throttles + self.deadlines > 0
+            || self.latest_fault.as_ref().is_some_and(|fault| fault.kind != FaultKind::WorkerLost)
+    }
 }
 
 impl Transaction {

@@ -59,6 +59,7 @@ impl Transaction {
 fn query(sql: impl SqlSafeStr, args: Vec<Arg>) -> Query<'static, sqlx::Any, AnyArguments> {
     args.into_iter().fold(sqlx::query(sql), |query, arg| match arg {
         Arg::Integer(value) => query.bind(value),
+        Arg::Real(value) => query.bind(value),
         Arg::Text(value) => query.bind(value),
         Arg::Bytes(value) => query.bind(value),
     })
@@ -67,6 +68,7 @@ fn query(sql: impl SqlSafeStr, args: Vec<Arg>) -> Query<'static, sqlx::Any, AnyA
 /// A parameter. A null keeps its type, which Postgres needs.
 pub(crate) enum Arg {
     Integer(Option<i64>),
+    Real(Option<f64>),
     Text(Option<String>),
     Bytes(Option<Vec<u8>>),
 }
@@ -88,6 +90,7 @@ macro_rules! into_arg {
 }
 into_arg!(Integer: i64 => i64::from, bool => i64::from, u16 => i64::from, u32 => i64::from, u64 => u64::cast_signed, RunId => |id| id.0);
 into_arg!(Text: String => String::from, &String => String::from, &str => String::from);
+into_arg!(Real: f64 => |value| value);
 into_arg!(Bytes: Vec<u8> => Vec::from);
 
 /// The domain's types have string keys only, so they always serialise.

@@ -15,7 +15,7 @@ use crate::{
 const TRIAL: &str = "run_id, trial, lease, cell, case_index, case_id, time, result, rescued, logged_case";
 const CALL: &str =
     "run_id, trial, lease, finished_at, latency_ms, http_status, request_id, attempt, grade, fault,
-                    finish, finish_reason, usage, served_model, fingerprint, reply_id, output";
+                    finish, finish_reason, usage, served_model, fingerprint, reply_id, output, tool_calls, cost";
 
 /// Which of a run's trials to list, in the order that they were dealt.
 #[derive(Clone, Debug, Default)]
@@ -40,9 +40,17 @@ pub struct TrialFilter {
 pub struct TrialRecord {
     pub trial: Trial,
     pub calls: Vec<Call>,
+    /// What was graded where a call's fault was the model's own.
+    stand_in: Option<Answer>,
 }
 
 impl TrialRecord {
+    fn new(trial: Trial, calls: Vec<Call>) -> Self {
+        let record = Self { trial, calls, stand_in: None };
+        let fault = record.deciding_call().and_then(|call| call.reply.as_ref().err());
+        Self { stand_in: fault.and_then(Answer::in_place_of), ..record }
+    }
+
     /// The call whose result was counted.
     pub fn deciding_call(&self) -> Option<&Call> {
         self.calls.iter().find(|call| call.lease == self.trial.lease)
@@ -58,7 +66,8 @@ impl TrialRecord {
 
     /// The answer that was graded.
     pub fn answer(&self) -> Option<&Answer> {
-        self.deciding_call().filter(|_| self.trial.result.fault().is_none())?.reply.as_ref().ok()
+        let call = self.deciding_call().filter(|_| self.trial.result.fault().is_none())?;
+        call.reply.as_ref().ok().or(self.stand_in.as_ref())
     }
 }
 
@@ -90,6 +99,8 @@ impl Transaction {
                     answer.and_then(|answer| answer.fingerprint.as_ref()),
                     answer.and_then(|answer| answer.reply_id.as_ref()),
                     answer.map(|answer| answer.text.clone()),
+                    answer.map(|answer| &answer.tool_calls).filter(|calls| !calls.is_empty()).map(json),
+                    answer.and_then(|answer| answer.cost),
                 ]
             })
             .collect();
@@ -138,6 +149,24 @@ impl Transaction {
         .await
     }
 
+    /// Removes and returns a cell's trials that ended unmeasured for this cause, to be counted anew. The caller
+    /// puts the cell's counts right.
+    pub async fn take_unmeasured(&mut self, run: RunId, cell: u32, kind: FaultKind) -> Result<Vec<Trial>> {
+        let reason = json(&Tally::Unmeasured(kind));
+        let sql = format!(
+            "DELETE FROM trials WHERE run_id = $1 AND cell = $2
+             AND trial IN (SELECT trial FROM trial_reasons WHERE run_id = $1 AND reason = $3) RETURNING {TRIAL}"
+        );
+        let trials = self.all(AssertSqlSafe(sql), args![run, cell, &reason], read_trial).await?;
+        let sql = "WITH taken (id, cause, number) AS (VALUES {rows})
+                   DELETE FROM trial_reasons WHERE (run_id, reason, trial) IN (SELECT id, cause, number FROM taken)";
+        let keys = trials.iter().map(|trial| args![run, &reason, trial.lease.trial]);
+        self.execute_for_rows(sql, keys.collect()).await?;
+        let sql = "DELETE FROM tallies WHERE run_id = $1 AND cell = $2 AND tally = $3";
+        self.execute(sql, args![run, cell, &reason]).await?;
+        Ok(trials)
+    }
+
     pub async fn trials(&mut self, run: RunId, filter: &TrialFilter) -> Result<Vec<TrialRecord>> {
         let conditions = Conditions::default()
             .with("run_id = ?", Some(run))
@@ -174,7 +203,8 @@ impl Transaction {
         let mut calls = self.all_for_rows(&sql, keys, read_call).await?.into_iter().peekable();
         let records = trials.into_iter().map(|trial| {
             let own = std::iter::from_fn(|| calls.next_if(|call| call.lease.trial == trial.lease.trial));
-            TrialRecord { calls: own.collect(), trial }
+            let own = own.collect();
+            TrialRecord::new(trial, own)
         });
         Ok(records.collect())
     }
@@ -212,6 +242,8 @@ fn read_call(row: &mut Row) -> Result<Call> {
             fingerprint: row.optional()?,
             reply_id: row.optional()?,
             text: row.take()?,
+            tool_calls: row.optional_json()?.unwrap_or_default(),
+            cost: row.optional()?,
         }),
     };
     Ok(Call { lease, finished_at, facts, reply, attempt, grade })

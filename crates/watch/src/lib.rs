@@ -7,7 +7,8 @@ mod webhook;
 use std::collections::BTreeMap;
 
 use probity_domain::{
-    CellEvent, CellReport, Event, EventKind, Millis, Report, Run, RunKind, short_hash, text, timestamp,
+    CellEvent, CellReport, Event, EventKind, Millis, Report, Run, RunKind, has_current_grading, short_hash,
+    text, timestamp,
 };
 use probity_store::{Result, Transaction};
 
@@ -74,7 +75,9 @@ async fn of_cells(
     cells: &[&CellReport],
 ) -> Result<Vec<(EventKind, String, Vec<CellEvent>)>> {
     let mut by_kind: BTreeMap<_, (String, Vec<_>)> = BTreeMap::new();
-    for cell in cells.iter().rev().filter(|cell| cell.standing().is_some()) {
+    for cell in
+        cells.iter().rev().filter(|cell| cell.standing().is_some() && has_current_grading(&cell.revision))
+    {
         for (kind, words, detail) in series::review(transaction, run, cell).await? {
             let place =
                 report.title_of(cell).strip_prefix(&cell.model).unwrap_or_default().trim_start().to_owned();

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use probity_domain::{Report, text};
-use probity_report::{ExportedCall, TrialDetail, TrialQuery};
+use probity_report::{ExportedCall, ExportedTrial, TrialDetail, TrialQuery};
 
 use super::{
     run::{frame, trail},
@@ -57,7 +57,7 @@ pub fn trial_page(report: &Report, detail: &TrialDetail) -> String {
         {heading(trail, (title.clone(), badges::outcome(trial.outcome)), subtitle, actions)}
         <div class="columns">
             <section class="card" id="answer">
-                <h2>"Answer" {trial.wrapping.map(|wrapping| view! { <span class="tag">{wrapping.name()}</span> })}</h2>
+                <h2>"Answer" {form(trial).map(|form| view! { <span class="tag">{form}</span> })}</h2>
                 {answer::messages(trial, usize::MAX)}
                 {answer}
             </section>
@@ -71,6 +71,16 @@ pub fn trial_page(report: &Report, detail: &TrialDetail) -> String {
         {trial.calls.iter().enumerate().map(|(position, call)| call_card(position + 1, call)).collect_view()}
     };
     frame(report, &title).around(body.rendered())
+}
+
+/// The tools that the answer called, or else its wrapping.
+fn form(trial: &ExportedTrial) -> Option<String> {
+    let names: Vec<_> =
+        trial.tool_calls.iter().map(|call| call.name.as_deref().unwrap_or("a tool")).collect();
+    match names.is_empty() {
+        true => trial.wrapping.map(|wrapping| wrapping.name().to_owned()),
+        false => Some(text::one_line(&format!("calls {}", names.join(", ")), 60)),
+    }
 }
 
 fn call_card(number: usize, call: &ExportedCall) -> Html {

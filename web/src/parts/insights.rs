@@ -72,7 +72,7 @@ fn repairs(report: &Report, cell: &CellReport, medium: Medium) -> Option<Html> {
                 <th scope="row">{attempt.attempt}</th>
                 <td class="number">{format!("{} / {}", attempt.rescued, attempt.attempted)}</td>
                 <td class="number">{format!("{} ({}–{})", report.shown(attempt.rate), report.shown(attempt.lower), report.shown(attempt.upper))}</td>
-                <td>{repair_cost(attempt)}</td>
+                <td>{repair_cost(report, cell, attempt)}</td>
             </tr>
         }
         .rendered()

@@ -1,7 +1,7 @@
 //! A run's report, the same on its page and in the mailed file.
 
 use leptos::prelude::*;
-use probity_domain::{CellReport, Report, Status, text};
+use probity_domain::{CellReport, CostBound, Report, Status, text};
 use probity_report::ExportedTrial;
 
 use super::{Medium, badges, cell_card::cell_card, figures, matrix::matrix, prose, ranking::ranking, time};
@@ -36,22 +36,17 @@ fn result(report: &Report) -> Html {
     let total = |count: fn(&CellReport) -> u64| report.cells.iter().map(count).sum::<u64>();
     let (finished, planned) = (total(|cell| cell.counts.finished()), total(|cell| cell.planned));
     let running = report.status == Status::Running;
-    let cost =
-        report.cells.iter().filter_map(|cell| cell.cost).reduce(|sum, cost| sum + cost).map(text::money);
-    let whole_cost =
-        report.cells.iter().all(|cell| cell.counts.trials == 0 || cell.cost.is_some() && cell.unmetered == 0);
+    let cost = report.cells.iter().filter_map(|cell| cell.cost).reduce(|sum, cost| sum + cost);
+    let is_unpriced = |cell: &CellReport| cell.counts.trials > 0 && cell.cost.is_none();
+    let bounds =
+        report.cells.iter().map(|cell| if is_unpriced(cell) { CostBound::AtLeast } else { cell.cost_bound });
+    let bound = bounds.fold(CostBound::Exact, CostBound::and);
     let totals = [
         ("Measured", text::out_of(total(|cell| cell.counts.trials), planned)),
         ("Unmeasured", text::thousands(total(|cell| cell.counts.unmeasured))),
         ("Calls", text::thousands(total(|cell| cell.calls))),
         ("Duration", text::duration(report.elapsed_ms)),
-        (
-            "Cost",
-            cost.map_or(
-                "Unknown".to_owned(),
-                |cost| if whole_cost { cost } else { format!("{cost} or more") },
-            ),
-        ),
+        ("Cost", cost.map_or("Unknown".to_owned(), |cost| bound.shown(cost, &report.currency))),
     ];
     let notices = report.notices.iter().map(|notice| view! { <p class="notice">{prose(notice)}</p> });
     view! {

@@ -58,8 +58,8 @@ draft: 7";
     assert_eq!((plan.name.as_str(), &plan.endpoints), ("2024", &vec![endpoint]));
     let strict = &plan.models[1];
     assert_eq!(
-        (&*strict.name, strict.mode, strict.price),
-        ("strict", Mode::Schema, Some(Price { input: 0.15, output: 0.0 }))
+        (&*strict.name, strict.mode, strict.price.clone()),
+        ("strict", Mode::Schema, Some(Price { input: 0.15, ..Price::default() }))
     );
     assert_eq!(serde_json::to_string(&strict.params).unwrap(), r#"{"top_p":0.90,"stop":["no","007"],"n":1}"#);
     let schemas: Vec<_> = plan.schemas.iter().map(|schema| (&*schema.name, schema.draft)).collect();

@@ -10,17 +10,23 @@ impl LiveRun {
     pub(super) fn spent_budget(&self, now: Millis) -> Option<CutShort> {
         let budget = self.run.progress.budget;
         let calls = || self.cells.iter().map(|cell| cell.progress.spend.calls).sum::<u64>();
-        let tokens = |_: &RunCell, usage: Usage| usage.total() as f64;
-        let cost = |cell: &RunCell, usage| {
-            self.plan.models[cell.progress.model].price.map_or(0.0, |price| price.of(usage))
+        let tokens = || {
+            self.committed(|cell| cell.progress.spend.usage.total() as f64, |_, usage| usage.total() as f64)
+        };
+        let price = |cell: &RunCell| self.plan.models[cell.progress.model].price.as_ref();
+        let cost = || {
+            self.committed(
+                |cell| cell.progress.spend.cost.unwrap_or(0.0),
+                |cell, usage| price(cell).map_or(0.0, |price| price.of(usage)),
+            )
         };
         if budget.time.is_some_and(|time| u128::from(self.running_ms(now)) >= time.as_millis()) {
             Some(CutShort::TimeBudget)
         } else if budget.calls.is_some_and(|limit| calls() >= limit) {
             Some(CutShort::CallBudget)
-        } else if budget.tokens.is_some_and(|limit| self.committed(tokens) > limit as f64) {
+        } else if budget.tokens.is_some_and(|limit| tokens() > limit as f64) {
             Some(CutShort::TokenBudget)
-        } else if budget.cost.is_some_and(|limit| self.committed(cost) > limit * (1.0 + 1e-9)) {
+        } else if budget.cost.is_some_and(|limit| cost() > limit * (1.0 + 1e-9)) {
             Some(CutShort::CostBudget)
         } else {
             None
@@ -39,11 +45,10 @@ impl LiveRun {
         self.run.progress.earlier_ms + (now - self.run.progress.resumed_at).max(0) as u64
     }
 
-    /// What is spent, in flight, and needed for the dearest call that could come next.
-    fn committed(&self, worth: impl Fn(&RunCell, Usage) -> f64) -> f64 {
-        let spent = |cell: &RunCell| {
-            worth(cell, cell.progress.spend.usage) + worth(cell, cell.progress.spend.guessed)
-        };
+    /// What is spent, in flight, and needed for the dearest call that could come next. `counted` is what the
+    /// provider has accounted for, and `worth` values an estimate.
+    fn committed(&self, counted: impl Fn(&RunCell) -> f64, worth: impl Fn(&RunCell, Usage) -> f64) -> f64 {
+        let spent = |cell: &RunCell| counted(cell) + worth(cell, cell.progress.spend.guessed);
         let each = |cell: &RunCell| match cell.progress.spend.answers {
             0 => worth(cell, self.first_guess(cell)),
             answers => spent(cell) / answers as f64,

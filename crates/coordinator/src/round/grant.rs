@@ -178,8 +178,9 @@ impl Round<'_> {
         }
     }
 
-    /// A trial that is due for another call, else a new one. During an outage new ones go first: if the
-    /// failing trials are themselves the trouble, a new one will show it.
+    /// A trial that is due for another call, else a new one. During an outage, or after a missed deadline
+    /// that may be the start of one, new ones go first: if the failing trials are themselves the trouble, a new
+    /// one will show it.
     async fn next_trial(
         &mut self,
         run: usize,
@@ -189,7 +190,8 @@ impl Round<'_> {
     ) -> Result<Option<OpenTrial>> {
         let (live, state) = (&self.runs[run], &self.runs[run].cells[cell]);
         let can_deal = live.can_deal(state);
-        let probing = live.run.progress.health[state.progress.model].in_outage();
+        let health = &live.run.progress.health[state.progress.model];
+        let probing = health.in_outage() || health.was_late;
         if state.waiting() > 0
             && !(probing && can_deal)
             && let Some(trial) = self.due_trial(run, cell, worker, wanted).await?

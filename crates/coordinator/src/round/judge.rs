@@ -23,8 +23,15 @@ impl LiveRun {
     ) {
         let plan = self.plan.clone();
         let model = plan.cell(trial.cell as usize).model;
+        let position = self.position_in_cell(trial.lease.trial);
+        let miss = health::Miss {
+            fault,
+            is_first: trial.attempts.latest_fault.is_none(),
+            position,
+            is_overtaken: position < self.cells[trial.cell as usize].progress.last_answered,
+        };
         let health = &mut self.run.progress.health[model];
-        health::faulted(health, fault, trial.attempts.latest_fault.is_none(), now);
+        health::faulted(health, &miss, now);
         let hopeless =
             health::reason_to_stop(health, endpoint, now).filter(|_| self.in_flight(Some(model)) == 0);
         let long_wait = signals.retry_after_s.filter(|wait| *wait > LONGEST_WAIT_S);
@@ -34,9 +41,12 @@ impl LiveRun {
             FaultKind::Authentication | FaultKind::Billing if http_status != Some(403) => {
                 self.stop_models(fault, |other| plan.models[other].endpoint == plan.models[model].endpoint);
             }
-            // A repair is longer than the first call, and may fail where that does not.
-            FaultKind::Rejected | FaultKind::RequestTooLarge if trial.repair.is_some() => {}
-            FaultKind::Rejected | FaultKind::RequestTooLarge => self.count_rejection(trial, fault),
+            FaultKind::Rejected | FaultKind::RequestTooLarge | FaultKind::Filtered => {
+                // A repair is longer than the first call, and may fail where that does not.
+                if trial.repair.is_none() && !self.is_models_failure(trial.cell as usize, fault.kind) {
+                    self.count_rejection(trial, fault);
+                }
+            }
             _ if let Some(wait) = long_wait => self.stop_models(&with_end_time(fault, wait, now), same_model),
             FaultKind::Authentication | FaultKind::Billing | FaultKind::NotFound | FaultKind::DailyQuota => {
                 self.stop_models(fault, same_model);

@@ -1,6 +1,7 @@
 //! One transaction of scheduling: record results, expire leases, grant calls, close finished runs.
 
 mod binding;
+mod blame;
 mod budget;
 mod grant;
 mod judge;

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, sync::Arc};
 
 use probity_domain::{
-    Answer, Call, CallResult, Checkin, Completion, Fault, FaultKind, Lease, Millis, Outcome, Tally, Trial,
+    Call, CallResult, Checkin, Completion, Fault, FaultKind, Lease, Millis, Outcome, Tally, Trial,
     TrialResult, Usage, WorkerProfile, dealt_case,
 };
 use probity_quota::{Ending, Reply};
@@ -20,6 +20,8 @@ pub(super) struct Changes {
     pub closed: Vec<Lease>,
     pub rescued: Vec<Lease>,
     findings: Findings,
+    /// Cells that have unmeasured trials and got their first answer, by the positions of their run and cell.
+    first_answers: Vec<(usize, usize)>,
 }
 
 impl Round<'_> {
@@ -68,7 +70,12 @@ impl Round<'_> {
                 changes.waiting.push(trial);
             }
         }
-        self.write(changes).await
+        let first_answers = std::mem::take(&mut changes.first_answers);
+        self.write(changes).await?;
+        for (position, cell) in first_answers {
+            self.blame_earlier_rejections(position, cell).await?;
+        }
+        Ok(())
     }
 
     async fn complete(
@@ -95,18 +102,19 @@ impl Round<'_> {
         match completion.result {
             CallResult::Measured(answer, grade) => {
                 health::answered(&mut live.run.progress.health[model]);
-                live.cells[trial.cell as usize].progress.rejections = 0;
+                let place = live.position_in_cell(trial.lease.trial);
+                let cell = &mut live.cells[trial.cell as usize];
+                cell.progress.rejections = 0;
+                cell.progress.last_answered = cell.progress.last_answered.max(place);
+                if cell.counts.trials == 0 && cell.counts.unmeasured > 0 {
+                    changes.first_answers.push((position, trial.cell as usize));
+                }
                 let latency_ms = completion.facts.latency_ms;
                 if trial.repair.is_some() {
                     live.count_repair(&trial, Some((&answer, &grade, latency_ms)), changes);
                 } else {
                     let (cells, case) = (live.cells.len(), live.case_of(trial.lease.trial) as u32);
-                    let sampled = Findings::is_sampled(
-                        &live.run.outline,
-                        cells,
-                        trial.lease.trial / cells as u64,
-                        case,
-                    );
+                    let sampled = Findings::is_sampled(&live.run.outline, cells, place, case);
                     let ids_are_unique = !endpoint.reuses_ids && !planned.reuses_ids;
                     let heard =
                         Heard { answer: &answer, latency_ms: Some(latency_ms), ids_are_unique, sampled };
@@ -155,14 +163,15 @@ impl Round<'_> {
                 self.transaction.waiting_trials(live.run.id, cell as u32, Millis::MAX, waiting).await?
             {
                 if let Some(fault) = trial.attempts.latest_fault.clone().filter(|_| trial.repair.is_none()) {
-                    live.give_up(&trial, fault, &mut changes);
+                    live.finish(&trial, TrialResult::Unmeasured(fault), None, &mut changes);
+                    changes.closed.push(trial.lease);
                 }
             }
         }
         self.write(changes).await
     }
 
-    async fn write(&mut self, changes: Changes) -> Result<()> {
+    pub(super) async fn write(&mut self, changes: Changes) -> Result<()> {
         self.transaction.save_open_trials(&changes.waiting).await?;
         self.transaction.remove_open_trials(&changes.closed).await?;
         self.transaction.mark_rescued(&changes.rescued).await?;
@@ -180,14 +189,18 @@ impl LiveRun {
         (trial % self.cells.len() as u64) as usize
     }
 
+    pub(super) fn position_in_cell(&self, trial: u64) -> u64 {
+        trial / self.cells.len() as u64
+    }
+
     pub(super) fn case_of(&self, trial: u64) -> usize {
-        dealt_case(self.run.outline.seed, trial / self.cells.len() as u64, self.plan.cases.len())
+        dealt_case(self.run.outline.seed, self.position_in_cell(trial), self.plan.cases.len())
     }
 
     /// A call is paid for whether or not its result is still wanted.
     fn account_for(&mut self, completion: &Completion, changes: &mut Changes) {
         let cell = self.cell_of(completion.lease.trial);
-        let Answer { usage, text, .. } = match &completion.result {
+        let answer = match &completion.result {
             CallResult::Measured(answer, _) => answer,
             CallResult::Unmeasured(fault) => {
                 if fault.kind == FaultKind::Deadline {
@@ -203,20 +216,13 @@ impl LiveRun {
                 );
             }
         };
-        let guess =
-            || self.guess_usage(&self.cells[cell], Some(self.case_of(completion.lease.trial)), text.len());
-        let usage = usage.ok_or_else(guess);
-        let progress = &mut self.cells[cell].progress;
-        progress.spend.answers += 1;
-        match usage {
-            Ok(usage) => {
-                progress.spend.metered += 1;
-                progress.spend.usage += usage;
-                progress.spend.cost =
-                    self.plan.models[progress.model].price.map(|price| price.of(progress.spend.usage));
-            }
-            Err(guess) => progress.spend.guessed += guess,
+        if answer.usage.is_none() {
+            let case = self.case_of(completion.lease.trial);
+            let guess = self.guess_usage(&self.cells[cell], Some(case), answer.text.len());
+            self.cells[cell].progress.spend.guessed += guess;
         }
+        let progress = &mut self.cells[cell].progress;
+        progress.spend.add(answer, self.plan.tariff(progress.model));
     }
 
     fn release(&mut self, trial: &mut OpenTrial, now: Millis) {
@@ -226,7 +232,10 @@ impl LiveRun {
     }
 
     fn retry_or_give_up(&mut self, mut trial: OpenTrial, fault: Fault, now: Millis, changes: &mut Changes) {
-        let outage = self.run.progress.health[self.cells[trial.cell as usize].progress.model].in_outage();
+        let cell = &self.cells[trial.cell as usize];
+        // A missed deadline costs its whole wait, so only new trials probe for the end of an outage.
+        let outage = self.run.progress.health[cell.progress.model].in_outage()
+            && (fault.kind != FaultKind::Deadline || self.can_deal(cell));
         match retry::next_wait(&mut trial.attempts, &fault, outage) {
             Some(wait) => changes.waiting.push(OpenTrial { due_at: now + wait, ..trial }),
             None => self.give_up(&trial, fault, changes),
@@ -236,7 +245,7 @@ impl LiveRun {
     fn give_up(&mut self, trial: &OpenTrial, fault: Fault, changes: &mut Changes) {
         match trial.repair {
             Some(_) => self.count_repair(trial, None, changes),
-            None => self.finish(trial, TrialResult::Unmeasured(fault), None, changes),
+            None => self.finish(trial, self.result_of(trial.cell as usize, fault), None, changes),
         }
         changes.closed.push(trial.lease);
     }
@@ -248,12 +257,10 @@ impl LiveRun {
         heard: Option<Heard<'_>>,
         changes: &mut Changes,
     ) {
-        let (ordinal, passed) = (
-            open.lease.trial / self.cells.len() as u64,
-            result.fault().is_none().then(|| result.outcome() == Outcome::Passed),
-        );
-        let (case, cell) = (self.case_of(open.lease.trial), &mut self.cells[open.cell as usize]);
+        let case = self.case_of(open.lease.trial);
+        let cell = &mut self.cells[open.cell as usize];
         cell.counts.redrawn += u64::from(result.outcome() == Outcome::Passed && open.attempts.deadlines > 0);
+        cell.progress.retried += u64::from(heard.is_some() && open.attempts.met_a_fault());
         let trial = Trial {
             lease: open.lease,
             cell: open.cell,
@@ -264,6 +271,13 @@ impl LiveRun {
             rescued: false,
             logged_case: None,
         };
+        self.count(trial, heard, changes);
+    }
+
+    pub(super) fn count(&mut self, trial: Trial, heard: Option<Heard<'_>>, changes: &mut Changes) {
+        let ordinal = self.position_in_cell(trial.lease.trial);
+        let passed = trial.result.fault().is_none().then(|| trial.result.outcome() == Outcome::Passed);
+        let cell = &mut self.cells[trial.cell as usize];
         changes.findings.add(&self.run.outline, cell, trial, heard);
         if let (Some(rule), Some(require)) = (&mut cell.progress.stop_rule, self.run.outline.require) {
             rule.record(ordinal, passed, require);

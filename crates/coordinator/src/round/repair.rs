@@ -47,7 +47,9 @@ impl LiveRun {
         count.answered += 1;
         count.latency_ms += u64::from(latency_ms);
         count.usage += answer.usage.unwrap_or_default();
-        count.cost = self.plan.models[progress.model].price.map(|price| price.of(count.usage));
+        if let Some(cost) = self.plan.tariff(progress.model).cost_of(answer) {
+            *count.cost.get_or_insert(0.0) += cost;
+        }
         if grade.outcome() == Outcome::Passed {
             count.rescued += 1;
             changes.rescued.push(trial.lease);

@@ -1,9 +1,13 @@
-//! Finds `<think>` blocks, passing over tags that are the text of a JSON string.
+//! Finds blocks of reasoning, passing over marks that are the text of a JSON string.
 
-use super::{next_on_line, previous_on_line};
+use std::{borrow::Cow, ops::Range, sync::LazyLock};
 
-pub const OPENER: &[u8] = b"<think>";
-const CLOSER: &[u8] = b"</think>";
+use regex::bytes::Regex;
+
+use super::{
+    markup::{Mark, Role, mark_at},
+    next_on_line, previous_on_line,
+};
 
 pub enum Reasoning {
     Closed {
@@ -16,37 +20,75 @@ pub enum Reasoning {
         end: usize,
     },
     Unclosed {
-        opener: usize,
+        opener: Range<usize>,
     },
 }
 
 pub fn next_block(text: &[u8], start: usize) -> Option<Reasoning> {
-    let mut opener = None;
+    let mut open: Option<(usize, Mark)> = None;
     let mut after_bracket = false;
     let mut at = start;
     while let Some(&byte) = text.get(at) {
+        if let Some(mark) = mark_at(text, at) {
+            match (open, mark.role) {
+                (Some((opener, Mark { family, .. })), Role::Closer | Role::SharedCloser)
+                    if family == mark.family =>
+                {
+                    return Some(Reasoning::Closed { opener, end: mark.end });
+                }
+                (None, Role::Closer) => return Some(Reasoning::Unopened { closer: at, end: mark.end }),
+                (None, Role::OpeningTag) if is_mention(&text[start..at]) => {}
+                (None, Role::OpeningTag | Role::Opener) => open = Some((at, mark)),
+                _ => {}
+            }
+            at = mark.end;
+            continue;
+        }
         match byte {
-            b'<' if text[at..].starts_with(CLOSER) => {
-                let end = at + CLOSER.len();
-                return Some(match opener {
-                    Some(opener) => Reasoning::Closed { opener, end },
-                    None => Reasoning::Unopened { closer: at, end },
-                });
-            }
-            b'<' if opener.is_none() && text[at..].starts_with(OPENER) && !is_mention(&text[start..at]) => {
-                opener = Some(at);
-            }
             b'{' | b'[' => after_bracket = true,
             b'"' | b'\'' => match string_at(text, at) {
                 Quoted::String { closing_quote } => at = closing_quote,
-                Quoted::CutOff if after_bracket && opener.is_none() => return None,
+                Quoted::CutOff if after_bracket && open.is_none() => return None,
                 Quoted::CutOff | Quoted::Prose => {}
             },
             _ => {}
         }
         at += 1;
     }
-    opener.map(|opener| Reasoning::Unclosed { opener })
+    // Any model may say these words, and go on to answer without Granite's closer.
+    let open = open.filter(|(_, mark)| mark.family != "granite");
+    open.map(|(opener, mark)| Reasoning::Unclosed { opener: opener..mark.end })
+}
+
+/// The text with spaces in place of the blocks that follow `start`, so that every position stays.
+pub fn blanked(text: &[u8], mut start: usize) -> Cow<'_, [u8]> {
+    let mut kept = Cow::Borrowed(text);
+    while let Some(block) = next_block(text, start) {
+        let block = match block {
+            Reasoning::Closed { opener, end } => opener..end,
+            Reasoning::Unopened { end, .. } => end..end,
+            Reasoning::Unclosed { opener } => opener.start..text.len(),
+        };
+        start = block.end;
+        kept.to_mut()[block].fill(b' ');
+    }
+    kept
+}
+
+/// Whether the text around a value is still working toward an answer. Where the opener is in the prompt and the
+/// output cap comes before the closer, only its words show that it is reasoning.
+pub fn is_deliberating(before: &[u8], after: &[u8]) -> bool {
+    static PLANNING: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        let words = "let me|let's|the user|we need|i need|we should|i should|wait|hm+|maybe|first try|draft|thought process";
+        Regex::new(&format!(r"(?i-u:\b(?:{words})\b)|用户|让我|嗯")).ok()
+    });
+    static DOUBTING: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        let words =
+            r"(?:wait|no|actually),|hm+\b|but wait|let me (?:re|check|double|verify|think|try)|let me\s*$";
+        Regex::new(&format!(r"(?i-u:\b(?:{words}))|等等|不对")).ok()
+    });
+    let says = |words: &Option<Regex>, text| words.as_ref().is_some_and(|words| words.is_match(text));
+    !before.trim_ascii().is_empty() && says(&PLANNING, before) || says(&DOUBTING, after)
 }
 
 /// A tag in mid-sentence is being talked about.

@@ -60,6 +60,91 @@ fn leading_reasoning_is_dropped_and_a_tag_in_a_string_is_text() {
 }
 
 #[test]
+fn a_draft_in_any_models_reasoning_is_never_the_answer() {
+    // An opener, what follows the reasoning, and what follows the answer.
+    let markups = [
+        ("<thinking>", "</thinking>", ""),
+        ("<Thinking>\n", "\n</think>\n\n", ""),
+        ("<thought>", "</thought>", ""),
+        ("<reasoning step=\"1\">", "</reasoning>", ""),
+        ("<scratch_pad>", "</scratch_pad>", ""),
+        ("<seed:think>", "</seed:think>", ""),
+        ("<ifm|think_fast>", "</ifm|think_fast>", ""),
+        ("[THINK]", "[/THINK]", ""),
+        ("◁think▷", "◁/think▷", ""),
+        (
+            "<|channel|>analysis<|message|>",
+            "<|end|><|start|>assistant<|channel|>final<|message|>",
+            "<|return|>",
+        ),
+        (
+            "<|start|>assistant<|channel|>analysis<|message|>",
+            "<|channel|>final <|constrain|>json<|message|>",
+            "",
+        ),
+        ("<|channel|>analysis<|message|>", "<|end|>", ""),
+        ("analysisWe need ", "assistantfinal", ""),
+        ("<|channel>thought\n", "<channel|>", ""),
+        ("<|START_THINKING|>", "<|END_THINKING|><|START_RESPONSE|>", "<|END_RESPONSE|>"),
+        ("<|begin_of_thought|>", "<|end_of_thought|>\n<|begin_of_solution|>", "<|end_of_solution|>"),
+        ("<|open|>think<|sep|>", "<|close|>think<|sep|><|open|>response<|sep|>", "<|close|>response<|sep|>"),
+        ("<|inner_prefix|>", "<|inner_suffix|>", ""),
+        (" to=self<|message|>", "<|eom|><|start|>assistant to=user<|message|>", "<|eot|>"),
+        ("Here are my reasoning steps:\n", "\n[BEGIN FINAL RESPONSE]\n", "\n[END FINAL RESPONSE]"),
+    ];
+    for (opener, closer, ending) in markups {
+        check(
+            &object(),
+            &[
+                ("bare", &format!("{opener}Try {{\"n\": 2}}. No.{closer}@{ending}")),
+                ("bare const", &format!("{opener}Try @. No.{closer}{{\"n\": 2}}{ending}")),
+                ("empty", &format!("{opener}Try @.{closer}{ending}")),
+                ("unclosed_reasoning", &format!("{opener}Try @. Or else")),
+            ],
+        );
+    }
+    check(
+        &object(),
+        &[
+            ("bare", "Here is my thought process: {\"n\": 2}? No. Here is my response: @"),
+            ("prose", "Here is my thought process: it is one. So: @"),
+            ("bare", "<thinking>a<reflection>{\"n\": 2}</reflection> @ b</thinking>@"),
+            ("prose", "@\n<reflection>Not {\"n\": 2}.</reflection>"),
+            ("prose", "@\n<thinking>Or {\"n\": 2}"),
+            ("prose", "@<|end|>"),
+            ("prose", "<answer>@</answer>"),
+            ("prose", "<thinking/>@"),
+            ("prose", "Here: {\"n\": 1, \"s\": \"<|channel|>analysis [THINK] </thinking>\"}"),
+        ],
+    );
+}
+
+#[test]
+fn each_tool_calls_arguments_are_exactly_one_value() {
+    let table: [(&str, &[&str]); 14] = [
+        ("bare", &[" @\n"]),
+        ("bare", &["@", "@"]),
+        ("bare type", &["\"{}\""]),
+        ("invalid_json", &["@@"]),
+        ("invalid_json", &["@}"]),
+        ("invalid_json", &["@</tool_call>"]),
+        ("invalid_json", &["```json\n@\n```"]),
+        ("invalid_json", &["<think></think>@"]),
+        ("invalid_json", &["\u{feff}@"]),
+        ("invalid_json", &["@", "{\"n\": "]),
+        ("invalid_json", &["{\"n\": 1, \"s\":", "@}"]),
+        ("empty", &["@", ""]),
+        ("ambiguous", &["@", "{\"n\": 2}"]),
+        ("duplicate_key", &["@", "{\"n\": 1, \"n\": 1}"]),
+    ];
+    for (wanted, calls) in table {
+        let mut answer = Answer::default();
+        calls.iter().for_each(|call| answer.add_tool_call(None, true, call.replace('@', GOOD).as_bytes()));
+        assert_eq!(summary(&grade(&answer, &object(), Wrapping::ALL)), wanted, "{calls:?}");
+    }
+}
+
+#[test]
 fn fences_are_known_in_every_spelling() {
     check(
         &object(),
@@ -228,7 +313,9 @@ fn nesting_and_size_have_exact_limits() {
 
 #[test]
 fn the_longest_runaway_answers_fail_at_gate_a() {
-    for unit in ["{", "[", "\"", "`", "<think>", "</think>", "{a} "] {
+    for unit in
+        ["{", "[", "\"", "`", "<think>", "</think>", "{a} ", "<", "<|end|>", "Here is my thought process:"]
+    {
         let grade = graded(unit.repeat(Answer::MAX_BYTES / unit.len()), &object());
         assert_eq!(grade.outcome(), Outcome::ParseFailed, "{unit}");
     }
@@ -244,6 +331,14 @@ fn a_length_finish_only_names_a_cause_and_other_finishes_always_fail() {
         (Finish::Length, "```json\n{\"n\": tr", "truncated"),
         (Finish::Length, "{\"s\": \"\\ud83d\\u", "truncated"),
         (Finish::Length, "{\"n\": 1,} and so", "invalid_json"),
+        (Finish::Length, "First try: {\"n\": 1}. No, let me", "truncated"),
+        (Finish::Length, "Okay, the user wants JSON.\n```json\n{\"n\": 1}\n```\nThat looks", "truncated"),
+        (Finish::Length, "{\"n\": 1}\nWait, the total", "truncated"),
+        (Finish::Length, "Here it is: {\"n\": 1}\nLet me know if the user", "prose"),
+        (Finish::Length, "hm</think>Let me answer: {\"n\": 1} and", "prose"),
+        (Finish::Stop, "Let me think. It is {\"n\": 1}.", "prose"),
+        (Finish::AnswerInReasoning, "Done.", "answer_in_reasoning"),
+        (Finish::AnswerInReasoning, "1", "bare type"),
         (Finish::Refusal, GOOD, "refusal"),
         (Finish::GenerationFailed, GOOD, "generation_failed"),
         (Finish::NoToolCall, GOOD, "no_tool_call"),

@@ -1,7 +1,7 @@
 //! A model's message, or its parts, in the spelling of any API or client library.
 
 use probity_domain::Answer;
-use probity_provider::{Json, Said};
+use probity_provider::{Json, Said, ToolCall};
 
 use crate::Unusable;
 
@@ -124,7 +124,7 @@ impl Gathered {
         let arguments = call.first_of(&["arguments", "input", "args"]);
         self.lacks_content |= arguments.is_null();
         self.said.reparsed |= arguments.is_object();
-        self.said.calls.push(arguments.content());
+        self.said.calls.push(ToolCall::new(call.first_of(&["name", "toolName"]), arguments));
     }
 
     fn answer(self, finish_reason: Option<String>) -> Result<Answer, Unusable> {

@@ -30,7 +30,10 @@ fn each_api_gives_its_answer_without_its_reasoning() {
             (answer.text, answer.finish, answer.reply_id),
             (b"ab".into(), Finish::Stop, Some("r".into()))
         );
-        assert_eq!(answer.usage, Some(Usage { input: 10, output: 5, cached: 4, reasoning: 3 }));
+        assert_eq!(
+            answer.usage,
+            Some(Usage { input: 10, output: 5, cached: 4, reasoning: 3, cache_write: 0 })
+        );
     }
 }
 

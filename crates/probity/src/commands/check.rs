@@ -31,6 +31,7 @@ struct Forecast<'a> {
     estimated_tokens: u64,
     /// Of the models that have a price.
     estimated_cost: Option<f64>,
+    currency: &'a str,
     /// Empty on a server, where the workers have the keys.
     endpoints: Vec<Route<'a>>,
     warnings: &'a [String],
@@ -53,7 +54,8 @@ pub async fn check(remote: Option<Remote>, file: &CampaignFile, format: ListForm
         on_server::submit(remote, "/api/v1/check", plan).await?;
     }
     let usage = estimated_usage(plan);
-    let costs = plan.models.iter().zip(&usage).filter_map(|(model, usage)| Some(model.price?.of(*usage)));
+    let costs =
+        plan.models.iter().zip(&usage).filter_map(|(model, usage)| Some(model.price.as_ref()?.of(*usage)));
     let routes = plan.endpoints.iter().filter(|_| remote.is_none()).map(|endpoint| Route {
         name: &endpoint.name,
         base_url: &endpoint.base_url,
@@ -75,6 +77,7 @@ pub async fn check(remote: Option<Remote>, file: &CampaignFile, format: ListForm
             .lower,
         estimated_tokens: usage.iter().map(Usage::total).sum(),
         estimated_cost: costs.reduce(|sum, cost| sum + cost),
+        currency: plan.currency(),
         endpoints: routes.collect(),
         warnings: &campaign.warnings,
         lints: &campaign.lints,
@@ -149,7 +152,7 @@ fn describe(plan: &Plan, forecast: &Forecast<'_>) -> String {
     let unpriced = plan.models.iter().filter(|model| model.price.is_none()).count();
     rows.push((
         "cost",
-        match forecast.estimated_cost.map(text::money) {
+        match forecast.estimated_cost.map(|cost| text::money(cost, forecast.currency)) {
             None => "unknown; give each model a `price`".to_owned(),
             Some(cost) if unpriced == 0 => format!("about {cost}"),
             Some(cost) => format!("about {cost}, leaving out {} with no `price`", count(unpriced, "model")),

@@ -18,7 +18,7 @@ pub fn render(report: &Report, cell: &CellReport) -> String {
     let last = if cell.counts.trials > 0 { labelled("next", &cell.advice) } else { String::new() };
     let facts: String =
         first.chain(facts(report, cell)).map(|(label, value)| labelled(label, &value)).collect();
-    paragraph("  ", &cell.diagnosis) + &histogram(cell) + &insights::render(cell) + &facts + &last
+    paragraph("  ", &cell.diagnosis) + &histogram(cell) + &insights::render(report, cell) + &facts + &last
 }
 
 fn histogram(cell: &CellReport) -> String {

@@ -1,13 +1,13 @@
 //! A cell's shapes, fields, repairs and a diff, where they have something to tell.
 
-use probity_domain::{CellReport, Piece, Side, text};
+use probity_domain::{CellReport, Piece, Report, Side, text};
 use probity_report::{field_errors, repair_cost, share};
 
 use super::{labelled, style};
 
 const SHOWN: usize = 5;
 
-pub fn render(cell: &CellReport) -> String {
+pub fn render(report: &Report, cell: &CellReport) -> String {
     let shapes = cell.shapes.iter().filter(|_| cell.has_drifted()).map(|shape| {
         let example = text::one_line(&shape.example.split_whitespace().collect::<Vec<_>>().join(" "), 62);
         let example = if example.is_empty() { example } else { format!("\n  {}", style::faint(example)) };
@@ -36,7 +36,7 @@ pub fn render(cell: &CellReport) -> String {
             attempt.attempt,
             attempt.rescued,
             attempt.attempted,
-            repair_cost(attempt)
+            repair_cost(report, cell, attempt)
         )
     });
     list("shapes", shapes.collect())

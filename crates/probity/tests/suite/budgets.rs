@@ -6,7 +6,7 @@ use crate::{database::on_both_databases, desk::*};
 
 fn budgeted(budget: Budget) -> Plan {
     let mut plan = Plan { budget, ..plan(50) };
-    plan.models[0].price = Some(Price { input: 1000.0, output: 1000.0 });
+    plan.models[0].price = Some(Price { input: 1000.0, output: 1000.0, ..Price::default() });
     plan
 }
 

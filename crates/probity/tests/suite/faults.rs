@@ -115,7 +115,7 @@ on_both_databases! {
 
     async fn one_rejected_case_does_not_stop_the_others(database: Database) {
         let desk = Desk::start(&database, &Plan { cases: cases(20), ..plan(20) }).await;
-        desk.work(|grant, _| if grant.lease.trial == 0 { fault(FaultKind::RequestTooLarge)(grant) } else { pass(grant) }).await;
+        desk.work(|grant, _| if grant.lease.trial == 0 { fault(FaultKind::Rejected)(grant) } else { pass(grant) }).await;
         assert_eq!(desk.result().await, (Status::Complete, 19, 19, 1));
     }
 

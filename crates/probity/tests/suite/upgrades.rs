@@ -4,11 +4,13 @@
 //! Both hold simulated answers: `orders`, a probe with repairs; `logged`, an audit with a bad line; and two
 //! runs of the applied campaign `nightly`, of which the second fell.
 
+use probity_domain::Plan;
 use probity_simulator::Script;
 use serde_json::{Value, json};
 
 use crate::{
     database::{Database, on_both_databases},
+    desk::{Desk, fail},
     project::{Ended, Project, column, project_on},
 };
 
@@ -47,6 +49,22 @@ on_both_databases! {
         assert_eq!(column(&events, "type"), json!(["shape_drift", "regression"]));
         let fall = &events[1]["cells"][0];
         assert_eq!(json!([events[1]["run"], fall["before"]["count"], fall["after"]["count"]]), json!([runs[0]["run"], 20, 5]));
+    }
+
+    async fn a_change_of_grading_is_no_change_in_the_model(database: Database) {
+        let (project, runs) = thawed(&database).await;
+        let old = runs[0]["run"].as_str().unwrap();
+        let mut transaction = database.open().await.read().await.unwrap();
+        let run = transaction.run(old.parse().unwrap()).await.unwrap().unwrap();
+        let plan = Plan { trials: 200, ..transaction.plan_of(&run).await.unwrap() };
+        drop(transaction);
+        let desk = Desk::start(&database, &plan).await;
+        desk.work(|grant, _| fail(grant)).await;
+
+        let events = project.probity("events --format json").await.exiting(0).json();
+        assert!(events.as_array().unwrap().iter().all(|event| event["type"] != "regression" || event["run"] == old), "{events}");
+        let found = &project.probity(&format!("compare {old} {} --format json", desk.run)).await.json()["differences"][0];
+        assert_eq!(json!([found["verdict"], found["changes"][0]]), json!(["worse", "Differs in: grading"]));
     }
 
     async fn a_frozen_database_takes_new_runs(database: Database) {

@@ -1,6 +1,6 @@
 use std::collections::HashMap;
 
-use probity_domain::{Provider, Resource, Usage};
+use probity_domain::{Mode, Provider, Resource, Usage};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -12,7 +12,12 @@ const KEY: &str = "sk-test-0123456789abcdef";
 fn reply_from(endpoint: &Endpoint, mode: Mode, status: u16, headers: &HeaderMap, body: Body) -> Reply {
     let (now, mut keys) = ("2026-08-19T14:35:00Z".parse().unwrap(), Keys::default());
     keys.add(Key::new(KEY));
-    read(endpoint, mode, &Received { status, headers, body: Ok(body), latency_ms: 0, now }, &keys)
+    read(
+        endpoint,
+        &Offer::new(mode, &Default::default()),
+        &Received { status, headers, body: Ok(body), latency_ms: 0, now },
+        &keys,
+    )
 }
 
 fn reply_to(mode: Mode, status: u16, headers: &HeaderMap, bytes: &[u8], cut: bool) -> Reply {
@@ -85,12 +90,24 @@ fn the_answer_is_what_the_model_said_without_its_reasoning() {
         (Tool, r#"{"content":"{}","tool_calls":[]}"#, "stop", "{}", NoToolCall),
         (Tool, r#"{"content":"{} and"}"#, "length", "{} and", NoToolCall),
         (Tool, r#"{"content":null}"#, "length", "", Length),
+        (Prompt, r#"{"content":"a","function_call":{"name":"","arguments":""}}"#, "stop", "a", Stop),
+        (
+            Tool,
+            r#"{"content":"a","tool_calls":[{"function":{"name":"","arguments":"{}"}}]}"#,
+            "stop",
+            "a",
+            NoToolCall,
+        ),
+        (Prompt, r#"{"content":"","reasoning_content":"So: {\"a\": 1}."}"#, "stop", "", AnswerInReasoning),
+        (Tool, r#"{"content":null,"reasoning":"{\"a\": 1}"}"#, "stop", "", AnswerInReasoning),
+        (Prompt, r#"{"content":"","reasoning":"{\"a\": 1}"}"#, "length", "", Length),
+        (Prompt, r#"{"content":"","reasoning":"Use {a} or {\"a\""}"#, "stop", "", Stop),
         (Tool, r#"{"refusal":"No."}"#, "stop", "No.", Refusal),
     ] {
         let body = format!(r#"{{"choices":[{{"message":{message},"finish_reason":"{reason}"}}]}}"#);
         let answer = reply_to(mode, 200, &HeaderMap::new(), body.as_bytes(), false).result.unwrap();
         assert_eq!(
-            answer,
+            Answer { tool_calls: Vec::new(), ..answer },
             Answer { finish, finish_reason: Some(reason.into()), ..Answer::of(text) },
             "{body}"
         );
@@ -135,7 +152,8 @@ fn each_apis_reply_gives_its_answer_live_and_stored() {
         assert_eq!(answer.usage.map(|u| [u.input, u.output, u.cached, u.reasoning]), case.usage, "{body}");
         assert_eq!([answer.served_model, answer.reply_id, facts.request_id], case.ids, "{body}");
         // A stored reply comes without its request, so no call is demanded of it.
-        if answer.finish != Finish::NoToolCall {
+        // An input that it could not take is the model's failure there, with no coordinator to judge that.
+        if answer.finish != Finish::NoToolCall && case.fault != Some(FaultKind::RequestTooLarge) {
             assert_eq!(outcome(read_stored(status, Json::whole(body.as_bytes()))), expected, "{body}");
         }
     }
@@ -192,12 +210,80 @@ fn odd_or_deeply_nested_fields_do_not_cost_the_answer() {
 }
 
 #[test]
-fn usage_includes_cached_and_reasoning_tokens() {
-    for (completion, total) in [(30, 130), (10, 130)] {
-        let usage = json!({"prompt_tokens": 100, "completion_tokens": completion, "total_tokens": total,
-            "prompt_tokens_details": {"cached_tokens": 64}, "completion_tokens_details": {"reasoning_tokens": 20}});
+fn a_models_failure_is_no_outage_in_any_providers_words() {
+    use Finish::*;
+    let message = |message: &str| json!({"error": {"message": message}});
+    let ollama = "error parsing tool call: raw='{\"a\": 'b'}', err=invalid character";
+    let limit = "Could not finish the message because max_tokens or model output limit was reached.";
+    let routed = json!({"error": {"code": 502, "message": "Provider returned error", "metadata": {"raw": "Failed to call a function."}}});
+    for (status, body, finish, text) in [
+        (500, message(ollama), GenerationFailed, "{\"a\": 'b'}"),
+        (500, json!({"error": ollama}), GenerationFailed, "{\"a\": 'b'}"),
+        (500, message("XML syntax error on line 7: unexpected EOF"), GenerationFailed, ""),
+        (500, message("prediction aborted, token repeat limit reached"), GenerationFailed, ""),
+        (500, json!({"error": {"message": "Sorry", "type": "model_error"}}), GenerationFailed, ""),
+        (400, json!({"error": {"code": "new_code", "failed_generation": "{"}}), GenerationFailed, "{"),
+        (200, routed, GenerationFailed, ""),
+        (400, message(limit), Length, ""),
+        (400, message("Output blocked by content filtering policy"), Refusal, ""),
+    ] {
+        let answer = result(status, body.to_string()).unwrap();
+        assert_eq!((answer.finish, &*answer.text), (finish, text.as_bytes()), "{body}");
+    }
+    let logged = |error| crate::failed_generation_in(error).map(|answer| answer.finish);
+    assert_eq!(logged("Error code: 400 - Failed to generate JSON. Please adjust"), Some(GenerationFailed));
+    assert_eq!(logged("Error code: 400 - {'code': 'context_length_exceeded'}"), Some(InputTooLong));
+    assert_eq!(logged("Too many input tokens per minute, please wait"), None);
+    assert_eq!(logged("Request timed out."), None);
+}
+
+#[test]
+fn every_token_that_is_charged_is_counted() {
+    let details = json!({"reasoning_tokens": 20});
+    let compaction = json!({"type": "compaction", "input_tokens": 900, "output_tokens": 70});
+    let answer = json!({"type": "message", "input_tokens": 100, "output_tokens": 10});
+    // Input, output, cached and reasoning.
+    for (more, expected) in [
+        (
+            json!({"completion_tokens": 30, "total_tokens": 130, "completion_tokens_details": details}),
+            [100, 30, 0, 20],
+        ),
+        (json!({"total_tokens": 130, "completion_tokens_details": details}), [100, 30, 0, 20]),
+        (json!({"total_tokens": 510}), [100, 410, 0, 400]),
+        (json!({"total_tokens": 7}), [100, 10, 0, 0]),
+        (json!({"prompt_tokens_details": {"cached_tokens": 64}}), [100, 10, 64, 0]),
+        (json!({"num_cached_tokens": 64, "prompt_tokens_details": {"cached_tokens": 0}}), [100, 10, 64, 0]),
+        (json!({"cache_read_input_tokens": 500, "total_tokens": 610}), [600, 10, 500, 0]),
+        (json!({"iterations": [compaction, answer]}), [1000, 80, 0, 0]),
+        (json!({"iterations": [compaction]}), [1000, 80, 0, 0]),
+        (json!({"iterations": [answer]}), [100, 10, 0, 0]),
+    ] {
+        let mut usage =
+            json!({"prompt_tokens": 100, "completion_tokens": 10, "input_tokens": 100, "output_tokens": 10});
+        usage.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+        let body = match more.get("iterations") {
+            Some(_) => json!({"content": [], "usage": usage}),
+            None => json!({"choices": [{"message": {}}], "usage": usage}),
+        };
+        let answer = read_stored(200, Json::whole(body.to_string().as_bytes())).unwrap();
+        let Usage { input, output, cached, reasoning, .. } = answer.usage.unwrap();
+        assert_eq!([input, output, cached, reasoning], expected, "{more}");
+    }
+}
+
+#[test]
+fn a_reported_cost_is_kept_in_dollars() {
+    for (usage, cost) in [
+        (json!({"cost": 0.25}), Some(0.25)),
+        (json!({"cost": 0}), Some(0.0)),
+        (json!({"cost": 0.25, "is_byok": true, "cost_details": {"upstream_inference_cost": 1}}), Some(1.25)),
+        (json!({"cost": {"total_cost": 0.25}}), Some(0.25)),
+        (json!({"cost_in_usd_ticks": 2_500_000_000_u64}), Some(0.25)),
+        (json!({"cost": -1}), None),
+        (json!({"cost": "NaN"}), None),
+    ] {
         let answer = result(200, json!({"choices": [{"message": {}}], "usage": usage}).to_string()).unwrap();
-        assert_eq!(answer.usage, Some(Usage { input: 100, output: 30, cached: 64, reasoning: 20 }));
+        assert_eq!(answer.cost, cost, "{usage}");
     }
 }
 

@@ -114,7 +114,7 @@ fn each_mode_sends_the_schema_as_written() {
         (
             Bedrock,
             Tool,
-            r#""toolConfig":{"tools":[{"toolSpec":{"name":"answer","strict":true,
+            r#""toolConfig":{"tools":[{"toolSpec":{"name":"answer",
             "inputSchema":{"json":$}}}],"toolChoice":{"tool":{"name":"answer"}}}"#,
         ),
     ] {

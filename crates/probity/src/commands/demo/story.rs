@@ -25,7 +25,7 @@ pub fn plan(base_url: &str, days_ago: i64) -> Plan {
     let model = |(id, price): (&str, f64)| Model {
         name: format!("sim:{id}"),
         id: id.to_owned(),
-        price: Some(Price { input: price, output: 4.0 * price }),
+        price: Some(Price { input: price, output: 4.0 * price, ..Price::default() }),
         ..plan.models[0].clone()
     };
     let edit = if days_ago <= PROMPT_EDITED { " Reply with JSON only." } else { "" };
