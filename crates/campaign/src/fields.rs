@@ -1,6 +1,9 @@
 //! What the schema versions, taken together, say about a field path.
 
-use std::collections::HashSet;
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use probity_domain::SchemaVersion;
 use probity_grade::{Contract, check_path};
@@ -13,8 +16,37 @@ use crate::{
 
 pub(crate) struct Fields<'a> {
     versions: Vec<(&'a SchemaVersion, &'a Contract)>,
-    /// The leaves of every version, and the objects and lists that hold them.
-    declared: Vec<String>,
+    declared: Arc<Declared>,
+}
+
+/// The leaves of every version, and the objects and lists that hold them.
+pub(crate) struct Declared {
+    paths: Vec<String>,
+    leaves: HashSet<String>,
+    /// By [`letters`]. `None` where two paths have the same.
+    by_letters: HashMap<String, Option<String>>,
+}
+
+impl Declared {
+    pub(crate) fn of<'a>(contracts: impl Iterator<Item = &'a Contract>) -> Self {
+        let (mut paths, mut leaves, mut seen) = (Vec::new(), HashSet::new(), HashSet::new());
+        for leaf in contracts.flat_map(Contract::leaf_paths) {
+            let ends = leaf.match_indices(['.', '[']).map(|(end, _)| end).chain([leaf.len()]);
+            let within = ends.filter(|end| *end > 0).map(|end| leaf[..end].to_owned());
+            paths.extend(within.filter(|path| seen.insert(path.clone())));
+            leaves.insert(leaf);
+        }
+        let mut by_letters = HashMap::new();
+        for path in &paths {
+            by_letters.entry(letters(path)).and_modify(|only| *only = None).or_insert(Some(path.clone()));
+        }
+        Self { paths, leaves, by_letters }
+    }
+}
+
+/// Makes `customer.email` and `Customer Email` alike.
+fn letters(path: &str) -> String {
+    fold(path).replace('.', "")
 }
 
 /// What is wrong, and how to fix it.
@@ -39,12 +71,12 @@ impl FieldType {
 impl<'a> Fields<'a> {
     pub(crate) fn new(versions: impl Iterator<Item = (&'a SchemaVersion, &'a Contract)>) -> Self {
         let versions: Vec<_> = versions.collect();
-        let (mut declared, mut seen) = (Vec::new(), HashSet::new());
-        for leaf in versions.iter().flat_map(|(_, contract)| contract.leaf_paths()) {
-            let ends = leaf.match_indices(['.', '[']).map(|(end, _)| end).chain([leaf.len()]);
-            let paths = ends.filter(|end| *end > 0).map(|end| leaf[..end].to_owned());
-            declared.extend(paths.filter(|path| seen.insert(path.clone())));
-        }
+        let declared = Declared::of(versions.iter().map(|(_, contract)| *contract));
+        Self::sharing(versions, Arc::new(declared))
+    }
+
+    /// `declared` is of these versions.
+    pub(crate) fn sharing(versions: Vec<(&'a SchemaVersion, &'a Contract)>, declared: Arc<Declared>) -> Self {
         Self { versions, declared }
     }
 
@@ -56,10 +88,16 @@ impl<'a> Fields<'a> {
         })?;
         // An object that declares no key of its own leaves every name open, so none can be called a typo.
         let parent = path.rsplit_once('.').map_or("", |(parent, _)| parent);
-        let has_siblings =
-            self.declared.iter().any(|other| other.rsplit_once('.').map_or("", |(own, _)| own) == parent);
+        let has_siblings = || {
+            self.declared
+                .paths
+                .iter()
+                .any(|other| other.rsplit_once('.').map_or("", |(own, _)| own) == parent)
+        };
         if !self.is_declared(path)
-            && (has_siblings || !self.is_possible(path) || !parent.is_empty() && self.check(parent).is_err())
+            && (has_siblings()
+                || !self.is_possible(path)
+                || !parent.is_empty() && self.check(parent).is_err())
         {
             return Err(self.unknown(path));
         }
@@ -83,10 +121,8 @@ impl<'a> Fields<'a> {
     }
 
     pub(crate) fn unknown(&self, path: &str) -> Fault {
-        let declared: Vec<_> = self.declared.iter().map(String::as_str).collect();
-        let last_key = |path: &str| fold(path.rsplit('.').next().unwrap_or_default());
-        let elsewhere = || declared.iter().copied().find(|other| last_key(other) == last_key(path));
-        let help = match nearest(path, &declared).or_else(elsewhere) {
+        let declared: Vec<_> = self.declared.paths.iter().map(String::as_str).collect();
+        let help = match self.resembling(path) {
             Some(near) => format!("did you mean {}?", quoted(near)),
             None if declared.is_empty() => "declare it under the schema's `properties`".to_owned(),
             None => format!("use one of {}", listed(&declared)),
@@ -94,14 +130,32 @@ impl<'a> Fields<'a> {
         Fault { message: format!("no schema has the field {}", quoted(path)), help }
     }
 
+    /// The field that a path may be a slip for: `total` for `totl`, `invoice.total` or `total_amount`.
+    pub(crate) fn resembling(&self, path: &str) -> Option<&str> {
+        let declared: Vec<_> = self.declared.paths.iter().map(String::as_str).collect();
+        let last_key = |path: &str| fold(path.rsplit('.').next().unwrap_or_default());
+        let key = last_key(path);
+        let is_part = |part: &str, whole: &str| part.len() > 3 && whole.contains(part);
+        let overlaps = |other: &&str| is_part(&key, &last_key(other)) || is_part(&last_key(other), &key);
+        nearest(path, &declared)
+            .or_else(|| declared.iter().copied().find(|other| last_key(other) == key))
+            .or_else(|| declared.iter().copied().find(overlaps))
+    }
+
     /// The schemas' own spelling of a path from a table's header, where there is exactly one.
     pub(crate) fn spelling(&self, written: &str) -> Option<String> {
-        if self.is_declared(written) {
+        // A map declares every key, so it tells nothing of what a name means.
+        let is_named = self.is_declared(written) && (written.contains(['.', '[']) || !self.is_declared("*"));
+        if is_named {
             return Some(written.to_owned());
         }
-        let folded = fold(written);
-        let mut alike = self.declared.iter().filter(|path| fold(path) == folded);
-        alike.next().filter(|_| alike.next().is_none()).cloned()
+        self.declared.by_letters.get(&letters(written))?.clone()
+    }
+
+    /// The one value that an answer holds, if the schemas describe no other.
+    pub(crate) fn only_leaf(&self) -> Option<&str> {
+        let only = self.declared.leaves.iter().next().filter(|_| self.declared.leaves.len() == 1)?;
+        Some(only.as_str()).filter(|path| !path.is_empty() && !path.contains(['[', '*']))
     }
 
     /// One for each version that declares the field. A field that none declares may hold anything.

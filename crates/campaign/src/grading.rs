@@ -22,6 +22,8 @@ pub struct Grading {
     pub schemas: Vec<SchemaVersion>,
     /// Empty if the file lists none.
     pub cases: Vec<Case>,
+    /// Some case was given no `id`, so it has its position from 1, which says nothing of a log's ids.
+    pub ids_are_positions: bool,
     pub accept: Vec<Wrapping>,
     pub checks: Checks,
     /// The case variables that the checks read.
@@ -62,6 +64,7 @@ pub fn load_grading(campaign: &Path, overrides: &Overrides) -> Result<Grading> {
     Ok(Grading {
         name: crate::name(&file, root)?,
         schemas: schema_versions(&schemas),
+        ids_are_positions: cases.as_ref().is_some_and(|cases| cases.ids_are_positions),
         cases: cases.map(|cases| cases.cases).unwrap_or_default(),
         accept: sampling::accept(file.accept.as_deref(), root.near("accept"))?,
         variables: checks.variables().map(str::to_owned).collect(),
@@ -81,6 +84,7 @@ pub fn load_schema(schema: &Path, overrides: &Overrides) -> Result<Grading> {
         name: one_line(name, values::MAX_NAME_CHARS),
         schemas: vec![version],
         cases: Vec::new(),
+        ids_are_positions: false,
         accept: Wrapping::ALL.to_vec(),
         checks: Checks::default(),
         variables: Vec::new(),

@@ -12,6 +12,7 @@ use super::{
 };
 use crate::{
     error::Result,
+    expect::EXPECT,
     source::{Place, Source},
     values::fold,
 };
@@ -94,6 +95,9 @@ impl Reading {
 }
 
 fn matches(row: &Row, wanted: &HashSet<String>) -> usize {
-    let is_known = |name: &String| wanted.contains(name) || name.starts_with("expect.");
+    let is_known = |name: &String| {
+        let first = name.split('.').next().unwrap_or_default();
+        wanted.contains(name) || [EXPECT, "expected", "expectedoutput"].contains(&first)
+    };
     row.cells.iter().map(fold).filter(is_known).collect::<HashSet<_>>().len()
 }

@@ -14,7 +14,7 @@ use serde_json::{Map, Value};
 use crate::{
     document::{Cursor, Document},
     error::{Result, quoted},
-    expect::{EXPECT, Expectations},
+    expect::{self, EXPECT, Notation, Role, foreign, role},
     fields::Fields,
     source::{Place, span_within},
     values,
@@ -30,6 +30,8 @@ pub(crate) struct Cases {
     pub cases: Vec<Case>,
     /// Where each case is written. Empty for a campaign without cases.
     pub places: Vec<Place>,
+    /// Some case was given no `id`.
+    pub ids_are_positions: bool,
     positions_by_id: HashMap<String, usize>,
 }
 
@@ -45,10 +47,10 @@ impl Cases {
         fields: &Fields,
         warnings: &mut Vec<String>,
     ) -> Result<Self> {
-        let (mut cases, expectations) = (Self::default(), &mut Expectations::new(fields));
+        let mut cases = Self::default();
         match at.text() {
-            Some(path) => cases.add_file(path, at, wanted, expectations, warnings)?,
-            None => cases.add_list(at, expectations)?,
+            Some(path) => cases.add_file(path, at, wanted, fields, warnings)?,
+            None => cases.add_list(at, wanted, fields)?,
         }
         if cases.cases.is_empty() {
             return Err(
@@ -63,21 +65,22 @@ impl Cases {
         path: &str,
         at: Cursor,
         wanted: &BTreeSet<&str>,
-        expectations: &mut Expectations,
+        fields: &Fields,
         warnings: &mut Vec<String>,
     ) -> Result<()> {
         let read = || at.place().read(path, MAX_FILE_MIB)?.unfenced();
         match path.trim().rsplit('.').next().unwrap_or_default().to_lowercase().as_str() {
             // Excel's tab-separated formats are saved as .txt.
-            "csv" | "tsv" | "txt" => table::read(&read()?, wanted, expectations, self, warnings),
-            "json" | "yaml" | "yml" => self.add_list(Document::by_extension(read()?)?.root(), expectations),
+            "csv" | "tsv" | "txt" => table::read(&read()?, wanted, fields, self, warnings),
+            "json" | "yaml" | "yml" => self.add_list(Document::by_extension(read()?)?.root(), wanted, fields),
             "jsonl" | "ndjson" => {
                 let source = read()?;
                 let mut lines = source.text.lines().map(str::trim).filter(|line| !line.is_empty());
                 lines.try_for_each(|line| {
                     self.add_map(
                         Document::json(&source, span_within(&source.text, line))?.root(),
-                        expectations,
+                        wanted,
+                        fields,
                     )
                 })
             }
@@ -88,31 +91,38 @@ impl Cases {
         }
     }
 
-    fn add_list(&mut self, list: Cursor, expectations: &mut Expectations) -> Result<()> {
+    fn add_list(&mut self, list: Cursor, wanted: &BTreeSet<&str>, fields: &Fields) -> Result<()> {
         if !list.is_list() {
             let help = format!(
                 "give a list with one map for each case, or set `cases:` to the path of a {EXTENSIONS} file"
             );
             return Err(list.error("the cases must be a list", help));
         }
-        list.items().try_for_each(|case| self.add_map(case, expectations))
+        list.items().try_for_each(|case| self.add_map(case, wanted, fields))
     }
 
-    fn add_map(&mut self, at: Cursor, expectations: &mut Expectations) -> Result<()> {
+    fn add_map(&mut self, at: Cursor, wanted: &BTreeSet<&str>, fields: &Fields) -> Result<()> {
         let Value::Object(mut variables) = at.to_json() else {
             return Err(at.error(
                 "a case must be a map of variables",
                 r#"name each value, as in {"message": "Hello"}"#,
             ));
         };
-        let mut named = at.entries().filter(|(name, _)| *name != EXPECT);
-        named.try_for_each(|(name, value)| check_variable_name(name, &value.key_place()))?;
-        variables.shift_remove(EXPECT);
-        let expect = at.get(EXPECT).map(|expect| expectations.read_map(expect)).transpose()?;
+        let mut expect = Map::new();
+        for (name, entry) in at.entries() {
+            let is_used = name != EXPECT && wanted.contains(name);
+            let role = if is_used { Ok(Role::Variable) } else { role(name, fields) };
+            let role = role.map_err(|error| entry.key_place().blame(error))?;
+            if !add_labels(name, &role, entry, fields, &mut expect)? {
+                check_variable_name(name, &entry.key_place())?;
+            } else if role != Role::Holder {
+                variables.shift_remove(name);
+            }
+        }
         let refuse_id =
             |id: Cursor| id.error("a case's `id` must be text or a number", "change it, or remove it");
         let id = at.get(ID).map(|id| id.text().ok_or_else(|| refuse_id(id))).transpose()?;
-        self.add(id, variables, expect.unwrap_or_default(), at.near(ID).place())
+        self.add(id, variables, expect, at.near(ID).place())
     }
 
     fn add(
@@ -131,7 +141,10 @@ impl Cases {
         }
         let id = match id.filter(|id| !id.trim().is_empty()) {
             Some(id) => values::name(id, "a case's id", &place)?,
-            None => (position + 1).to_string(),
+            None => {
+                self.ids_are_positions = true;
+                (position + 1).to_string()
+            }
         };
         if let Some(first) = self.positions_by_id.insert(id.clone(), position) {
             let help =
@@ -142,6 +155,34 @@ impl Cases {
         self.places.push(place);
         Ok(())
     }
+}
+
+/// Adds the labels under one key of a case, and tells whether it is a key for labels.
+fn add_labels(
+    name: &str,
+    role: &Role,
+    at: Cursor,
+    fields: &Fields,
+    expect: &mut Map<String, Value>,
+) -> Result<bool> {
+    match role {
+        Role::Variable => return Ok(false),
+        Role::Answer if at.is_map() => return expect::add_map("", at, fields, expect).map(|()| true),
+        Role::Answer
+            if name == EXPECT && !at.is_list() && !at.text().is_some_and(|text| text.contains('{')) =>
+        {
+            let help = "give each field its value, as in `expect: {amount: 310.5, date: null}`";
+            return Err(at.error("`expect` must be a map", help));
+        }
+        Role::Field(path) if at.is_blank() => return Err(expect::blank(path, at)),
+        _ => {}
+    }
+    let blame = |error| at.place().blame(error);
+    let Some(labels) = foreign::labels(name, role, &at.to_json(), fields).map_err(blame)? else {
+        return Ok(false);
+    };
+    expect::add_labels(labels, Notation::Json, fields, expect).map_err(blame)?;
+    Ok(true)
 }
 
 fn check_variable_name(name: &str, place: &Place) -> Result<()> {

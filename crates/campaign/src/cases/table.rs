@@ -12,29 +12,28 @@ use super::{
 };
 use crate::{
     error::{Result, quoted},
-    expect::{Expectations, Point},
+    expect::{self, Notation, Point, Role, foreign},
+    fields::Fields,
     source::{Place, Source},
 };
 
 pub(super) fn read(
     source: &Arc<Source>,
     wanted: &BTreeSet<&str>,
-    expectations: &mut Expectations,
+    fields: &Fields,
     cases: &mut Cases,
     warnings: &mut Vec<String>,
 ) -> Result<()> {
     let Some((separator, header)) = header::find(source, wanted, warnings)? else { return Ok(()) };
     header.check_quotes(source, separator)?;
-    let columns = columns(&header, wanted, expectations, &Place::new(source, header.span.clone()), warnings)?;
+    let columns = columns(&header, wanted, fields, &Place::new(source, header.span.clone()))?;
     // Files that were joined end to end repeat their header.
     let is_case = |row: &Row| header.filled() == 1 || row.cells != header.cells;
     let body = || rows(&source.text, header.span.end, separator).filter(is_case);
     let spaced = header.is_spaced();
     let has_id = |row: &Row| {
         let mut cells = columns.iter().zip(&row.cells);
-        cells.any(|(column, cell)| {
-            matches!(column, Some(Column::Variable(name)) if name == ID) && !cell.trim().is_empty()
-        })
+        cells.any(|(column, cell)| column.as_ref().is_some_and(Column::is_id) && !cell.trim().is_empty())
     };
     let identified = body().any(|row| has_id(&row));
     let points = points(body(), &columns, separator);
@@ -62,14 +61,14 @@ pub(super) fn read(
         }
         let (mut variables, mut expect) = (Map::new(), Map::new());
         for ((column, cell), point) in columns.iter().zip(&row.cells).zip(&points) {
-            match column {
-                Some(Column::Variable(name)) => variables.extend([(name.clone(), cell.into())]),
-                Some(Column::Expect(path)) => {
-                    let value = expectations.read_cell(path, cell, *point, &place)?;
-                    expect.extend(value.map(|value| (path.clone(), value)));
-                }
-                None => {}
-            }
+            let Some(Column { name, role }) = column else { continue };
+            let (cell, blame) = (Value::from(cell), |error| place.blame(error));
+            let Some(labels) = foreign::labels(name, role, &cell, fields).map_err(blame)? else {
+                variables.insert(name.clone(), cell);
+                continue;
+            };
+            let notation = Notation::of_text(role, &cell, *point);
+            expect::add_labels(labels, notation, fields, &mut expect).map_err(blame)?;
         }
         let id = variables.get(ID).and_then(Value::as_str).map(str::to_owned);
         cases.add(id.as_deref(), variables, expect, place)?;
@@ -79,7 +78,8 @@ pub(super) fn read(
 
 /// For each column, whether `1.200` is known to be a decimal. Where a semicolon separates, it may not be.
 fn points(body: impl Iterator<Item = Row>, columns: &[Option<Column>], separator: u8) -> Vec<Point> {
-    let is_expect = |column: &Option<Column>| matches!(column, Some(Column::Expect(_)));
+    let is_expect =
+        |column: &Option<Column>| matches!(column, Some(Column { role: Role::Field(_) | Role::Answer, .. }));
     let mut shown = vec![None; columns.len()];
     for row in body.take_while(|_| columns.iter().any(is_expect)) {
         for ((column, cell), shown) in columns.iter().zip(&row.cells).zip(&mut shown) {
@@ -107,7 +107,7 @@ fn check_width(row: &Row, columns: &[Option<Column>], separator: u8, place: &Pla
     match columns.iter().skip(row.cells.len()).flatten().next() {
         None => Ok(()),
         Some(column) => Err(place.error(
-            format!("this row ends before the column {}", quoted(&column.name())),
+            format!("this row ends before the column {}", quoted(&column.name)),
             format!(
                 "add a {separator} for each empty cell, quote a value that spans lines, or remove the row"
             ),

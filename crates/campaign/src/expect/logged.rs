@@ -1,24 +1,53 @@
-//! The expectations that a log's lines bring along, held to the same spelling rules as a case file's.
+//! The labels that a log's lines bring along, held to the same rules as a case file's.
 
-use std::collections::HashMap;
+use std::sync::Arc;
 
 use probity_domain::SchemaVersion;
 use probity_grade::Contract;
 use serde_json::{Map, Value};
 
-use super::{Point, fit_elements, fit_versions, refusal};
+use super::{Notation, Point, Role, add_labels, foreign, insert, role};
 use crate::{
     CampaignError,
-    fields::{FieldType, Fields},
+    fields::{Declared, Fields},
+    values::fold,
 };
 
-/// More than any schema has, so that a log cannot fill the memory with paths.
-const REMEMBERED_PATHS: usize = 10_000;
-
+/// Serves one list of schemas.
 #[derive(Default)]
-pub struct LoggedExpectations(HashMap<String, Vec<FieldType>>);
+pub struct LoggedExpectations(Option<Arc<Declared>>);
 
 impl LoggedExpectations {
+    /// Moves labels such as `expected_output` or `gold_total` from a line's variables to its `expect`, or says
+    /// why one cannot be applied. Call [`Self::fit`] next.
+    pub fn adopt(
+        &mut self,
+        variables: &mut Map<String, Value>,
+        expect: &mut Map<String, Value>,
+        read_by_checks: &[String],
+        schemas: &[SchemaVersion],
+        contracts: &[Contract],
+    ) -> Result<(), String> {
+        let fields = self.fields(schemas, contracts);
+        let mut adopt = |name: &str, value: &Value| {
+            let role = role(name, &fields)?;
+            // In a log, an output is a model's.
+            if role == Role::Output {
+                return Ok(false);
+            }
+            let Some(labels) = foreign::labels(name, &role, value, &fields)? else { return Ok(false) };
+            labels.into_iter().try_for_each(|(path, label)| insert(expect, path, label))?;
+            Ok(role != Role::Holder)
+        };
+        for (name, value) in std::mem::take(variables) {
+            let is_read = read_by_checks.iter().any(|read| fold(read) == fold(&name));
+            if is_read || !adopt(&name, &value).map_err(CampaignError::with_help)? {
+                variables.insert(name, value);
+            }
+        }
+        Ok(())
+    }
+
     /// Respells each value as an answer would have it, or says why no answer could.
     pub fn fit(
         &mut self,
@@ -26,29 +55,13 @@ impl LoggedExpectations {
         schemas: &[SchemaVersion],
         contracts: &[Contract],
     ) -> Result<(), String> {
-        for (path, value) in expect {
-            if !self.0.contains_key(path) {
-                let fields = Fields::new(schemas.iter().zip(contracts));
-                if !fields.is_possible(path) {
-                    return Err(format!(
-                        "`expect` names the field `{path}`, which the schema does not allow"
-                    ));
-                }
-                if self.0.len() >= REMEMBERED_PATHS {
-                    self.0.clear();
-                }
-                self.0.insert(path.clone(), fields.types(path));
-            }
-            let versions = &self.0[path];
-            // A log is read a line at a time, so no other cell can tell what the point in `1.200` is.
-            let fit_one = |value: Value| match value {
-                Value::String(_) => fit_versions(&value, versions, Point::Unknown)
-                    .map_err(|misfit| refusal(misfit, path, &value, versions)),
-                other => Ok(other),
-            };
-            *value = fit_elements(value.take(), path.matches("[]").count(), &fit_one)
-                .map_err(CampaignError::with_help)?;
-        }
-        Ok(())
+        let (fields, written) = (self.fields(schemas, contracts), std::mem::take(expect));
+        // A log is read a line at a time, so no other cell can tell what the point in `1.200` is.
+        add_labels(written, Notation::Cell(Point::Unknown), &fields, expect).map_err(CampaignError::with_help)
+    }
+
+    fn fields<'a>(&mut self, schemas: &'a [SchemaVersion], contracts: &'a [Contract]) -> Fields<'a> {
+        let declared = self.0.get_or_insert_with(|| Arc::new(Declared::of(contracts.iter())));
+        Fields::sharing(schemas.iter().zip(contracts).collect(), declared.clone())
     }
 }

@@ -2,27 +2,42 @@
 //! respelt where its meaning is certain, and otherwise refused.
 
 mod date;
+pub(crate) mod foreign;
+mod literal;
 mod logged;
+mod names;
 mod number;
-
-use std::collections::HashMap;
 
 use serde_json::{Map, Value};
 
 pub use self::logged::LoggedExpectations;
-pub(crate) use self::number::Point;
+pub(crate) use self::{
+    names::{Role, role},
+    number::Point,
+};
 use crate::{
     document::Cursor,
     error::{CampaignError, Result, quoted},
     fields::{FieldType, Fields},
-    source::Place,
 };
 
 pub(crate) const EXPECT: &str = "expect";
 
-pub(crate) struct Expectations<'a> {
-    pub fields: &'a Fields<'a>,
-    types_by_path: HashMap<String, Vec<FieldType>>,
+/// How a label was written, which decides how far its spelling can be trusted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Notation {
+    /// As text, whatever it stands for.
+    Cell(Point),
+    Json,
+}
+
+impl Notation {
+    /// Of the labels in a cell, which may hold a whole answer in JSON.
+    pub(crate) fn of_text(role: &Role, cell: &Value, point: Point) -> Self {
+        let is_answer =
+            !matches!(role, Role::Field(_)) && cell.as_str().is_some_and(|text| text.contains('{'));
+        if is_answer { Self::Json } else { Self::Cell(point) }
+    }
 }
 
 /// Why a value cannot be used.
@@ -35,75 +50,80 @@ enum Misfit {
 
 type Reading<T> = std::result::Result<T, Misfit>;
 
-impl<'a> Expectations<'a> {
-    pub(crate) fn new(fields: &'a Fields<'a>) -> Self {
-        Self { fields, types_by_path: HashMap::new() }
-    }
-
-    /// The `expect` map of a case in YAML or JSON, by path.
-    pub(crate) fn read_map(&mut self, at: Cursor) -> Result<Map<String, Value>> {
-        if !at.is_map() {
-            let help = "give each field its value, as in `expect: {amount: 310.5, date: null}`";
-            return Err(at.error("`expect` must be a map", help));
+/// Adds the `expect` map of a case in YAML or JSON, by path.
+pub(crate) fn add_map(
+    prefix: &str,
+    map: Cursor,
+    fields: &Fields,
+    expect: &mut Map<String, Value>,
+) -> Result<()> {
+    for (key, at) in map.entries() {
+        let path = format!("{prefix}{key}");
+        if at.entries().next().is_some() {
+            add_map(&format!("{path}."), at, fields, expect)?;
+            continue;
         }
-        let mut expect = Map::new();
-        self.flatten("", at, &mut expect)?;
-        Ok(expect)
-    }
-
-    /// `None` for an empty cell, which expects nothing.
-    pub(crate) fn read_cell(
-        &mut self,
-        path: &str,
-        cell: &str,
-        point: Point,
-        place: &Place,
-    ) -> Result<Option<Value>> {
-        let value = match cell.trim() {
-            "" => return Ok(None),
-            cell if cell.eq_ignore_ascii_case("null") => Value::Null,
-            cell if path.contains("[]") => serde_json::from_str(cell).map_or(cell.into(), Value::Array),
-            cell => cell.into(),
-        };
-        self.fit(path, value, point, place).map(Some)
-    }
-
-    pub(crate) fn types(&mut self, path: &str, place: &Place) -> Result<&[FieldType]> {
-        if !self.types_by_path.contains_key(path) {
-            self.fields.check(path).map_err(|fault| place.error(fault.message, fault.help))?;
-            self.types_by_path.insert(path.to_owned(), self.fields.types(path));
+        if at.is_blank() {
+            return Err(blank(&path, at));
         }
-        Ok(&self.types_by_path[path])
+        fields.check(&path).map_err(|fault| at.key_place().error(fault.message, fault.help))?;
+        let label =
+            fit(&path, at.to_json(), Notation::Json, fields).map_err(|error| at.place().blame(error))?;
+        insert(expect, path, label).map_err(|error| at.key_place().blame(error))?;
     }
+    Ok(())
+}
 
-    fn flatten(&mut self, prefix: &str, map: Cursor, expect: &mut Map<String, Value>) -> Result<()> {
-        for (key, at) in map.entries() {
-            let path = format!("{prefix}{key}");
-            if at.entries().next().is_some() {
-                self.flatten(&format!("{path}."), at, expect)?;
-                continue;
+pub(crate) fn blank(path: &str, at: Cursor) -> CampaignError {
+    let help = "write `null` if the input lacks it, or remove it to expect nothing";
+    at.error(format!("{} has no value", quoted(path)), help)
+}
+
+/// Adds labels that are given by path or as nested maps.
+pub(crate) fn add_labels(
+    labels: Map<String, Value>,
+    notation: Notation,
+    fields: &Fields,
+    expect: &mut Map<String, Value>,
+) -> Result<()> {
+    for (path, value) in labels {
+        match value {
+            Value::Object(nested) if !nested.is_empty() => {
+                let nested = nested.into_iter().map(|(key, value)| (format!("{path}.{key}"), value));
+                add_labels(nested.collect(), notation, fields, expect)?;
             }
-            if at.is_blank() {
-                let help = "write `null` if the input lacks it, or remove it to expect nothing";
-                return Err(at.error(format!("{} has no value", quoted(&path)), help));
-            }
-            self.types(&path, &at.key_place())?;
-            let value = self.fit(&path, at.to_json(), Point::Decimal, &at.place())?;
-            if expect.insert(path.clone(), value).is_some() {
-                return Err(at.key_place().error(format!("{} is expected twice", quoted(&path)), "keep one"));
+            value => {
+                fields.check(&path).map_err(|fault| CampaignError::new(fault.message, fault.help))?;
+                let label = fit(&path, value, notation, fields)?;
+                insert(expect, path, label)?;
             }
         }
-        Ok(())
     }
+    Ok(())
+}
 
-    fn fit(&mut self, path: &str, value: Value, point: Point, place: &Place) -> Result<Value> {
-        let versions = self.types(path, place)?;
-        let fit_one = |value: Value| {
-            fit_versions(&value, versions, point)
-                .map_err(|misfit| place.blame(refusal(misfit, path, &value, versions)))
-        };
-        fit_elements(value, path.matches("[]").count(), &fit_one)
+fn insert(expect: &mut Map<String, Value>, path: String, label: Value) -> Result<()> {
+    if expect.get(&path).is_some_and(|other| *other != label) {
+        return Err(CampaignError::new(format!("{} is expected twice", quoted(&path)), "keep one"));
     }
+    expect.insert(path, label);
+    Ok(())
+}
+
+fn fit(path: &str, value: Value, notation: Notation, fields: &Fields) -> Result<Value> {
+    let (value, point) = match (value.as_str().map(str::trim), notation) {
+        (Some(cell), Notation::Cell(point)) if cell.eq_ignore_ascii_case("null") => (Value::Null, point),
+        (Some(cell), Notation::Cell(point)) if path.contains("[]") => {
+            (literal::read(cell).unwrap_or(cell.into()), point)
+        }
+        (Some(cell), Notation::Cell(point)) => (cell.into(), point),
+        _ => (value, Point::Decimal),
+    };
+    let versions = fields.types(path);
+    let fit_one = |value: Value| {
+        fit_versions(&value, &versions, point).map_err(|misfit| refusal(misfit, path, &value, &versions))
+    };
+    fit_elements(value, path.matches("[]").count(), &fit_one)
 }
 
 /// For each `[]` of a path, a list gives one value for each element.

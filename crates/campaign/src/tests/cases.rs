@@ -87,7 +87,7 @@ fn an_unclear_file_is_refused_with_its_line_and_cause() {
         ("c.csv", b"customer_note,Customer Note\na,b\n", "c.csv:1", "two columns"),
         ("c.csv", b"Customer note\ncustomer_note,b\nx,y\n", "c.csv:1", "could be the header"),
         ("c.csv", b"id,customer_note\na,x\na,y\n", "c.csv:3", "two cases have the id `a`"),
-        ("c.csv", b"customer_note,Expect\nx,y\n", "c.csv:1", "such as `expect.date`"),
+        ("c.csv", b"customer_note,Expect\nx,y\n", "c.csv:2", "no object of fields"),
         ("c.csv", b"customer_note\n", "probe.yaml:2", "holds no case"),
         ("c.csv", b"Title\nref;customer_nte\na;b\n", "probe.yaml:1", "did you mean `customer_nte`?"),
         ("c.csv", b"customer_note,sum\nx,1\nTotal,1\n", "c.csv:3", "units or totals"),

@@ -1,0 +1,146 @@
+//! Tells from its name whether a column or key holds a label, as datasets and other tools name them.
+
+use crate::{
+    error::{CampaignError, Result, quoted},
+    fields::Fields,
+};
+
+/// These name a label alone (`gold`), with a noun (`gold_answer`) or with a field (`gold_total`).
+const LABEL_WORDS: &str =
+    "expect expects expected expectation expectations groundtruth groundtruths truth gt gold golden ideal";
+/// These name a label only with a noun or a field: `correct` alone is a score, and `reference` a number.
+const QUALIFIERS: &str = "correct true reference target desired label labeled labelled annotated";
+const NOUNS: &str = "output outputs answer answers response result results json value values object label labels \
+    standard completion extraction data fields parse";
+/// These have other uses too, so only what they hold can tell.
+const VAGUE_WORDS: &str =
+    "label labels target targets reference answer answers solution annotation annotations";
+const OUTPUT_WORDS: &str = "output outputs response completion result json";
+const HOLDERS: &str = "vars metadata meta";
+const MAX_WORDS: usize = 20;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Role {
+    /// The label of the field with this path.
+    Field(String),
+    /// The whole right answer.
+    Answer,
+    /// The whole right answer, if it holds the schema's fields.
+    PossibleAnswer,
+    /// The right answer in some datasets, and a model's answer in others.
+    Output,
+    /// promptfoo's `__expected`, which holds an assertion.
+    Assertion,
+    /// promptfoo's `assert`, which lists them.
+    Assertions,
+    /// A map in which a label may stand.
+    Holder,
+    /// Named like `expected_delivery`, with no field of a like name.
+    Unmatched,
+    Variable,
+}
+
+/// Of a name that no prompt or check reads. Fails where it names a label for a field that no schema has.
+pub(crate) fn role(name: &str, fields: &Fields) -> Result<Role> {
+    let words = words(name);
+    let whole: String = words.iter().map(|word| word.text.as_str()).collect();
+    let whole = whole.trim_end_matches(|character: char| character.is_ascii_digit());
+    if words.len() > MAX_WORDS || whole != "expect" && fields.spelling(name).is_some() {
+        return Ok(Role::Variable);
+    }
+    if whole == "expected" && name.starts_with("__") {
+        return Ok(Role::Assertion);
+    }
+    let splits = splits(name, &words);
+    if let Some(path) = splits.iter().find_map(|split| fields.spelling(split.field)) {
+        return Ok(Role::Field(path));
+    }
+    if among(LABEL_WORDS, whole) || has_noun(whole) {
+        return Ok(Role::Answer);
+    }
+    let sure = splits.iter().rfind(|split| split.is_sure);
+    match sure {
+        Some(split) if split.is_path && fields.check(split.field).is_ok() => {
+            Ok(Role::Field(split.field.to_owned()))
+        }
+        Some(split) if split.is_path || fields.resembling(split.field).is_some() => {
+            let fault = fields.unknown(split.field);
+            Err(CampaignError::new(
+                format!("{} is named like a label, but {}", quoted(name), fault.message),
+                format!("rename it if it is no label; else {}", fault.help),
+            ))
+        }
+        Some(_) => Ok(Role::Unmatched),
+        None if among("assert asserts assertions", whole) => Ok(Role::Assertions),
+        None if among(VAGUE_WORDS, whole) => Ok(Role::PossibleAnswer),
+        None if among(OUTPUT_WORDS, whole) => Ok(Role::Output),
+        None if among(HOLDERS, whole) => Ok(Role::Holder),
+        None => Ok(Role::Variable),
+    }
+}
+
+/// One way to read a name as a mark of a label and a field.
+struct Split<'a> {
+    field: &'a str,
+    /// The mark has no other use, as `gold` has in `gold_price`.
+    is_sure: bool,
+    /// Written as `expected.total`.
+    is_path: bool,
+}
+
+fn splits<'a>(name: &'a str, words: &[Word]) -> Vec<Split<'a>> {
+    let joined = |words: &[Word]| words.iter().map(|word| word.text.as_str()).collect::<String>();
+    let is_label = |mark: &str| among(LABEL_WORDS, mark) || has_noun(mark);
+    let is_sure =
+        |mark: &str| is_label(mark) && (mark.starts_with("expect") || mark.starts_with("groundtruth"));
+    let mut splits = Vec::new();
+    for cut in 1..words.len() {
+        let (head, tail) = (joined(&words[..cut]), joined(&words[cut..]));
+        let (before, after) = name.split_at(words[cut].start);
+        let is_path = before.trim_end().ends_with('.');
+        if is_label(&head) || among(QUALIFIERS, &head) || is_path && among(VAGUE_WORDS, &head) {
+            // The closing bracket of `expected (total)`.
+            let field = if before.ends_with(['(', '[']) { after.trim_end_matches([')', ']']) } else { after };
+            let is_sure = is_sure(&head) || is_path && is_label(&head);
+            splits.push(Split { field: field.trim(), is_sure, is_path });
+        }
+        if is_label(&tail) || among("true label", &tail) {
+            let field = before.trim_end_matches([' ', '_', '-', '.', ':', '(', '[']);
+            splits.push(Split { field, is_sure: is_sure(&tail), is_path: false });
+        }
+    }
+    splits
+}
+
+/// Such as `expectedoutput`, `correctanswer` or `expectedjsonoutput`.
+fn has_noun(name: &str) -> bool {
+    let marks = LABEL_WORDS.split_whitespace().chain(QUALIFIERS.split_whitespace());
+    let mut nouns = marks.filter_map(|mark| name.strip_prefix(mark));
+    nouns.any(|noun| among(NOUNS, noun) || among("jsonoutput outputjson", noun))
+}
+
+fn among(list: &str, word: &str) -> bool {
+    list.split_whitespace().any(|listed| listed == word)
+}
+
+struct Word {
+    start: usize,
+    /// In lower case.
+    text: String,
+}
+
+/// Of `expected_total`, `Expected Total` and `expectedTotal` alike.
+fn words(name: &str) -> Vec<Word> {
+    let (mut words, mut previous) = (Vec::<Word>::new(), ' ');
+    for (start, character) in name.char_indices() {
+        let continues = previous.is_alphanumeric() && !(previous.is_lowercase() && character.is_uppercase());
+        match words.last_mut() {
+            _ if !character.is_alphanumeric() => {}
+            Some(word) if continues => word.text.extend(character.to_lowercase()),
+            _ => words.push(Word { start, text: character.to_lowercase().collect() }),
+        }
+        previous = character;
+    }
+    words.truncate(MAX_WORDS + 1);
+    words
+}
