@@ -6,11 +6,11 @@ use std::{
 };
 
 use probity_domain::SchemaVersion;
-use probity_grade::{Contract, check_path};
+use probity_grade::{Contract, FieldFacts, Format, check_path};
+use serde_json::Value;
 
 use crate::{
     error::{listed, nearest, quoted},
-    schema::declarations,
     values::fold,
 };
 
@@ -56,15 +56,39 @@ pub(crate) struct Fault {
 }
 
 /// What one version lets a field hold.
-pub(crate) struct FieldType {
-    /// JSON Schema's names. Empty if any will do.
-    pub types: Vec<&'static str>,
-    pub format: Option<String>,
+pub(crate) struct FieldType<'a> {
+    pub facts: FieldFacts,
+    /// `None` where no version declares the field.
+    pub contract: Option<&'a Contract>,
+    path: &'a str,
 }
 
-impl FieldType {
+impl<'a> FieldType<'a> {
     pub(crate) fn allows(&self, name: &str) -> bool {
-        self.types.is_empty() || self.types.contains(&name)
+        self.facts.types.is_empty() || self.facts.types.contains(&name)
+    }
+
+    pub(crate) fn is_whole_number(&self) -> bool {
+        self.facts.types.contains(&"integer") && !self.allows("string")
+    }
+
+    pub(crate) fn is_decimal(&self) -> bool {
+        self.facts.formats.contains(&Format::Decimal)
+    }
+
+    /// Whether an answer may have null for the field or for what holds it, or leave one of them out.
+    pub(crate) fn may_be_lacking(&self) -> bool {
+        let ends = self.path.match_indices(['.', '[']).map(|(end, _)| end).chain([self.path.len()]);
+        let mut outward = ends.filter_map(|end| self.contract?.field(&self.path[..end]));
+        self.contract.is_none() || outward.any(|facts| facts.nullable || !facts.required)
+    }
+
+    pub(crate) fn choices(&self) -> Vec<&'a Value> {
+        self.contract.map(|contract| contract.choices(self.path)).unwrap_or_default()
+    }
+
+    pub(crate) fn objection(&self, value: &Value) -> Option<String> {
+        self.contract?.objection(self.path, value)
     }
 }
 
@@ -137,9 +161,13 @@ impl<'a> Fields<'a> {
         let key = last_key(path);
         let is_part = |part: &str, whole: &str| part.len() > 3 && whole.contains(part);
         let overlaps = |other: &&str| is_part(&key, &last_key(other)) || is_part(&last_key(other), &key);
-        nearest(path, &declared)
+        self.misspelt(path)
             .or_else(|| declared.iter().copied().find(|other| last_key(other) == key))
             .or_else(|| declared.iter().copied().find(overlaps))
+    }
+
+    pub(crate) fn misspelt(&self, path: &str) -> Option<&str> {
+        nearest(path, &self.declared.paths.iter().map(String::as_str).collect::<Vec<_>>())
     }
 
     /// The schemas' own spelling of a path from a table's header, where there is exactly one.
@@ -158,15 +186,31 @@ impl<'a> Fields<'a> {
         Some(only.as_str()).filter(|path| !path.is_empty() && !path.contains(['[', '*']))
     }
 
+    /// A field whose `enum` has this value.
+    pub(crate) fn listing(&self, value: &Value) -> Option<&str> {
+        let lists = |path: &&String| self.contracts().any(|contract| contract.choices(path).contains(&value));
+        self.declared.paths.iter().find(lists).map(String::as_str)
+    }
+
+    pub(crate) fn top_level_count(&self) -> usize {
+        self.declared.paths.iter().filter(|path| !path.contains(['.', '['])).count()
+    }
+
+    pub(crate) fn contracts(&self) -> impl Iterator<Item = &'a Contract> {
+        self.versions.iter().map(|(_, contract)| *contract)
+    }
+
     /// One for each version that declares the field. A field that none declares may hold anything.
-    pub(crate) fn types(&self, path: &str) -> Vec<FieldType> {
-        let of_version = |(version, contract): &(&SchemaVersion, &Contract)| {
+    pub(crate) fn types<'p>(&'p self, path: &'p str) -> Vec<FieldType<'p>> {
+        let of_version = |contract: &'a Contract| {
             let facts = contract.field(path).filter(|facts| facts.declared)?;
-            let declarations = declarations(&version.document, path);
-            let format = declarations.iter().find_map(|(_, keywords)| keywords.get("format")?.as_str());
-            Some(FieldType { types: facts.types, format: format.map(str::to_owned) })
+            Some(FieldType { facts, contract: Some(contract), path })
         };
-        let types: Vec<_> = self.versions.iter().filter_map(of_version).collect();
-        if types.is_empty() { vec![FieldType { types: Vec::new(), format: None }] } else { types }
+        let types: Vec<_> = self.contracts().filter_map(of_version).collect();
+        if types.is_empty() {
+            vec![FieldType { facts: FieldFacts::default(), contract: None, path }]
+        } else {
+            types
+        }
     }
 }

@@ -37,7 +37,7 @@ impl Material {
             schemas.iter().map(|version| schema::read(&version.name, version.at, draft, &mut warnings));
         let schemas = schemas.collect::<Result<Vec<_>>>()?;
         let fields = Fields::new(schemas.iter().map(|schema| (&schema.version, &schema.contract)));
-        let checks = LoadedChecks::read(file, root, &fields, &mut warnings)?;
+        let checks = LoadedChecks::read(file, root, &fields)?;
         let in_prompts = prompts.iter().flat_map(|prompt| &prompt.variables).map(String::as_str);
         let wanted = in_prompts.chain(checks.variables()).collect();
         let cases = file

@@ -1,18 +1,18 @@
 //! Prompt versions: read, compiled, and tried on every case before any call is paid for.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use probity_domain::{Case, PromptVersion, SchemaVersion};
-use probity_prompt::{Part, SCHEMA_VARIABLE, Template, TemplateError};
+use probity_prompt::{Part, SCHEMA_VARIABLE, Template, TemplateError, placeholders};
 
 use crate::{
-    cases::Cases,
+    cases::{Cases, ID},
     document::Cursor,
     error::{CampaignError, Result, listed, nearest, quoted},
     expect::EXPECT,
     file::{FileEntry, PromptEntry, TextOr},
     source::{MAX_FILE_MIB, Place, span_within},
-    values::Version,
+    values::{Version, fold},
 };
 
 const FILE_ENDINGS: &[&str] = &[".txt", ".md", ".j2", ".jinja", ".jinja2", ".prompt"];
@@ -54,6 +54,8 @@ impl LoadedPrompt {
 
     /// Renders it as a run would, and tells whether every rendering has the word "JSON" in it.
     pub(crate) fn rehearse(&self, schemas: &[SchemaVersion], cases: &Cases) -> Result<bool> {
+        self.check_placeholders(cases)?;
+        self.check_input(cases)?;
         let distinct = if self.variables.contains(SCHEMA_VARIABLE) { schemas.len() } else { 1 };
         let says_json =
             |text: &String| text.as_bytes().windows(4).any(|word| word.eq_ignore_ascii_case(b"json"));
@@ -67,6 +69,60 @@ impl LoadedPrompt {
             }
         }
         Ok(always_says_json)
+    }
+
+    /// Refuses `{message}` and the like where a case has that variable, as the model would never see its value.
+    fn check_placeholders(&self, cases: &Cases) -> Result<()> {
+        let names: HashSet<_> =
+            cases.cases.iter().flat_map(|case| case.variables.keys()).map(String::as_str).collect();
+        let names: HashMap<_, _> = names.into_iter().map(|name| (fold(name), name)).collect();
+        for (part, text) in [(Part::System, self.parts.system.as_ref()), (Part::User, Some(&self.parts.user))]
+        {
+            let Some(Text { text, .. }) = text else { continue };
+            for placeholder in placeholders(text) {
+                let name = match names.get(&fold(placeholder.name)) {
+                    Some(name) => *name,
+                    // `$schema` is a keyword of the schema that a prompt may show.
+                    None if placeholder.name == SCHEMA_VARIABLE && placeholder.written != "$schema" => {
+                        SCHEMA_VARIABLE
+                    }
+                    None => continue,
+                };
+                if placeholder.may_be_text && (self.variables.contains(name) || name == ID) {
+                    continue;
+                }
+                let line = text[..span_within(text, placeholder.written).start].matches('\n').count() + 1;
+                let (written, first) = (quoted(placeholder.written), &placeholder.written[..1]);
+                return Err(self.parts.locate_line(part, line, Some(placeholder.written)).error(
+                    format!("prompt {}: {written} would be sent as it is, without its value", quoted(&self.version.name)),
+                    format!(
+                        "write `{{{{ {name} }}}}`, outside any `raw` block; if it is meant as text, write its first \
+                         character as `{{{{ '{first}' }}}}`"
+                    ),
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses a prompt that is the same for cases whose labels differ, as no model could get them right.
+    fn check_input(&self, cases: &Cases) -> Result<()> {
+        let mut offered = cases.cases.iter().flat_map(|case| case.variables.keys());
+        let Some(example) = offered.clone().find(|name| *name != ID) else { return Ok(()) };
+        let mut firsts = HashMap::new();
+        let mut labels = cases.cases.iter().flat_map(|case| &case.expect);
+        if offered.any(|name| self.variables.contains(name))
+            || labels.all(|(path, label)| *firsts.entry(path).or_insert(label) == label)
+        {
+            return Ok(());
+        }
+        Err(self.place.error(
+            format!(
+                "prompt {} uses none of the cases' variables, and their labels differ",
+                quoted(&self.version.name)
+            ),
+            format!("show the model its input, as in {}", quoted(&format!("{{{{ {example} }}}}"))),
+        ))
     }
 
     fn failure(&self, error: &TemplateError, case: &Case, case_place: Option<&Place>) -> CampaignError {
@@ -126,16 +182,21 @@ impl Parts {
     }
 
     fn locate(&self, error: &TemplateError) -> Place {
+        self.locate_line(error.part, error.line.unwrap_or(1), error.undefined.as_deref())
+    }
+
+    /// `line` counts from 1. Points at `name` where the line has it.
+    fn locate_line(&self, part: Part, line: usize, name: Option<&str>) -> Place {
         let Text { text, place } =
-            self.system.as_ref().filter(|_| error.part == Part::System).unwrap_or(&self.user);
+            self.system.as_ref().filter(|_| part == Part::System).unwrap_or(&self.user);
         let written = place.source.text.get(place.span.clone()).unwrap_or_default();
-        let number = error.line.unwrap_or(1).saturating_sub(1);
+        let number = line.saturating_sub(1);
         let wanted = text.lines().nth(number).unwrap_or_default().trim();
         // YAML may have folded or unescaped the lines, so the line's number alone cannot be trusted.
         let line = written.lines().skip(number).find(|line| !wanted.is_empty() && line.contains(wanted));
         let line = line.unwrap_or(written).trim();
         let code = line.find('{').map_or(line, |start| &line[start..]);
-        let name = error.undefined.as_deref().and_then(|name| code.matches(name).next());
+        let name = name.and_then(|name| code.matches(name).next());
         match name.unwrap_or(line) {
             "" => place.clone(),
             found => Place::new(&place.source, span_within(&place.source.text, found)),

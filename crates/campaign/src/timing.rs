@@ -28,6 +28,13 @@ pub(crate) fn schedule(file: &CampaignFile, root: Cursor) -> Result<Option<Sched
         };
         return Ok(interval(every, "schedule", root).map_err(unusable)?.map(Schedule::Every));
     };
+    let fields = expression.split_whitespace().count();
+    if fields > 5 {
+        let fault = format!(
+            "`schedule` has {fields} fields, and tools differ on whether a sixth is the second or the year"
+        );
+        return Err(root.near("schedule").error(fault, SCHEDULE_HELP));
+    }
     let timezone = file.timezone.as_deref().map_or("UTC", str::trim);
     if jiff::tz::TimeZone::get(timezone).is_err() {
         let fault = format!("there is no time zone {}", quoted(timezone));

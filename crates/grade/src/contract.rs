@@ -1,10 +1,14 @@
 //! Gate B: holds a document against the user's schema.
 
 mod backtracking;
+mod dialect;
 mod effort;
 mod fault;
+mod format;
 mod graph;
+mod limits;
 mod outline;
+mod pattern;
 mod root;
 mod union;
 mod unique;
@@ -14,12 +18,15 @@ use std::collections::HashSet;
 
 use jsonschema::{PatternOptions, ValidationError, Validator};
 use probity_domain::{Draft, Gate, SchemaVersion, Violation, text::one_line};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::{document::Document, path, rejection::MAX_MESSAGE_CHARS};
 use backtracking::Validators;
+pub use dialect::spell_out_nullable;
 use fault::Fault;
+pub use format::{Format, decimal};
 use graph::Graph;
+use limits::Limits;
 pub use outline::{FieldFacts, Outline, Place, Types};
 pub use root::Root;
 use unique::UniqueItems;
@@ -32,6 +39,7 @@ pub const MAX_VIOLATIONS: usize = 100;
 pub struct Contract {
     validators: Validators,
     graph: Graph,
+    limits: Limits,
     outline: Outline,
     root: Root,
     tags: HashSet<String>,
@@ -49,15 +57,19 @@ impl Contract {
     /// Checks the schema against its meta-schema and resolves every reference. Fetches and reads nothing.
     pub fn compile(schema: &SchemaVersion) -> Result<Self, SchemaError> {
         let draft = draft_of(schema)?;
-        let built = Validators::build(&schema.document, draft);
+        let mut document = schema.document.clone();
+        spell_out_nullable(&mut document);
+        dialect::respell_patterns(&mut document);
+        let built = Validators::build(&document, draft);
         let graph = match &built {
             Err(error) if error.kind().keyword() != "$ref" => return Err(SchemaError::invalid(error)),
             // The validator does not say where a bad reference stands, and the graph does.
-            _ => Graph::of(&schema.document, draft)?,
+            _ => Graph::of(&document, draft)?,
         };
         let validators = built.map_err(|error| SchemaError::invalid(&error))?;
         Ok(Self {
             validators,
+            limits: Limits::new(&graph, draft),
             outline: Outline::of(&graph),
             root: Root::of(&graph),
             tags: union::tags(&graph),
@@ -68,6 +80,26 @@ impl Contract {
     /// `None` where the schema neither declares nor allows the path, or it is no path.
     pub fn field(&self, path: &str) -> Option<FieldFacts> {
         self.outline.field(&path::parse(path).ok()?)
+    }
+
+    /// Completes "must …", where a field cannot hold this value although it takes its type. Does not look
+    /// inside lists and objects.
+    pub fn objection(&self, path: &str, value: &Value) -> Option<String> {
+        self.limits.objection(&self.graph, self.place(path)?, value)
+    }
+
+    /// The values that `enum` and `const` list for a field.
+    pub fn choices(&self, path: &str) -> Vec<&Value> {
+        self.place(path).map(|place| limits::choices(&self.graph, place)).unwrap_or_default()
+    }
+
+    /// The required keys that an object lacks, as the value of this field.
+    pub fn lacking(&self, path: &str, members: &Map<String, Value>) -> Vec<&str> {
+        self.place(path).map(|place| place.lacking(members)).unwrap_or_default()
+    }
+
+    fn place(&self, path: &str) -> Option<&Place> {
+        self.outline.place(&path::parse(path).ok()?)
     }
 
     /// The paths of objects that list `properties` and allow other keys. The root's path is empty.
@@ -151,9 +183,10 @@ fn build(
         .with_keyword("uniqueItems", |_, value, _| Ok(Box::new(UniqueItems { demanded: *value == true })))
         .with_pattern_options(PatternOptions::fancy_regex().backtrack_limit(backtracks));
     // Generators write `uuid` and the like into schemas of older drafts, which would let any text pass.
-    for name in latest.known_formats(jsonschema::Draft::Draft202012) {
+    let standard = latest.known_formats(jsonschema::Draft::Draft202012).into_iter().map(|name| (name, name));
+    for (name, meant) in standard.chain(format::ALIASES) {
         if !latest.is_known_format(draft, name) {
-            let format = latest.build(&json!({"format": name}))?;
+            let format = latest.build(&json!({"format": meant}))?;
             options = options.with_format(name, move |text: &str| format.is_valid(&text.into()));
         }
     }

@@ -15,11 +15,11 @@ mod truth;
 
 use probity_domain::{Answer, Case, Grade, Wrapping};
 
-pub use contract::{Contract, FieldFacts, SchemaError};
-pub use path::check_path;
+pub use contract::{Contract, FieldFacts, Format, SchemaError, spell_out_nullable};
+pub use path::{check_path, push_key};
 use rejection::Rejection;
 pub use repair::repair_feedback;
-pub use truth::{RuleError, Truth};
+pub use truth::{FieldUse, Rehearsal, RuleError, Truth};
 
 /// All that an answer is held against.
 #[derive(Clone, Copy)]
@@ -60,7 +60,7 @@ pub fn grade(answer: &Answer, standard: &Standard) -> Grade {
     let mut reading = shape::read(&document.value, contract.outline());
     let mut violations = contract.violations(&document);
     if violations.is_empty() {
-        (reading.fields, violations) = truth.judge(&document, case, now);
+        (reading.fields, violations) = truth.judge(&document, contract.outline(), case, now);
     }
     Grade { wrapping: Some(wrapping), violations, reading: Some(Box::new(reading)) }
 }

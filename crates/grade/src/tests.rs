@@ -2,12 +2,14 @@
 
 mod contract;
 mod extraction;
+mod grounding;
 mod labelled;
 mod properties;
 mod readings;
 mod rules;
 mod schemas;
 mod truth;
+mod values;
 
 use probity_domain::{Answer, Case, Draft, Grade, SchemaVersion, Violation, Wrapping};
 use serde_json::Value;

@@ -4,16 +4,19 @@ mod expect;
 mod grounding;
 mod numerals;
 mod placeholder;
+mod quote;
 mod rule;
 mod source;
 mod words;
+mod wraps;
 
 use jiff::Timestamp;
 use probity_domain::{Case, Checks, FieldResult, Gate, Violation, text::one_line};
 
-use crate::{document::Document, path::Part, rejection::MAX_MESSAGE_CHARS};
+use crate::{contract::Outline, document::Document, path::Part, rejection::MAX_MESSAGE_CHARS};
 use grounding::Grounding;
 use rule::Rules;
+pub use rule::{FieldUse, Rehearsal};
 
 /// The reasons that a repair may mention. No message of theirs is made from [`Case::expect`].
 pub const REPAIRABLE: [&str; 5] = [
@@ -48,12 +51,13 @@ impl Truth {
     pub(crate) fn judge(
         &self,
         document: &Document,
+        outline: &Outline,
         case: &Case,
         now: Timestamp,
     ) -> (Vec<FieldResult>, Vec<Violation>) {
-        let (fields, mut violations) = expect::judge(document, &case.expect);
-        violations.extend(self.grounding.violations(document, case));
-        violations.extend(self.rules.iter().flat_map(|rules| rules.violations(document, case, now)));
+        let (fields, mut violations) = expect::judge(document, outline, &case.expect);
+        violations.extend(self.grounding.violations(document, outline, case));
+        violations.extend(self.rules.iter().flat_map(|rules| rules.violations(document, outline, case, now)));
         (fields, violations)
     }
 }

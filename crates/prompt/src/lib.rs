@@ -1,6 +1,7 @@
 //! Prompt templates: a prompt version, a schema and a case in, the text that the model receives out.
 
 mod error;
+mod placeholders;
 mod print;
 mod variables;
 
@@ -8,6 +9,7 @@ use std::{collections::BTreeSet, io};
 
 pub use error::{Part, TemplateError};
 use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value, syntax::SyntaxConfig};
+pub use placeholders::{Placeholder, placeholders};
 use probity_domain::{Case, Prompt, PromptVersion};
 
 /// The variable that holds the cell's schema.

@@ -4,6 +4,7 @@ mod columns;
 mod header;
 mod row;
 mod table;
+mod unused;
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -57,6 +58,7 @@ impl Cases {
                 at.error("`cases` holds no case", "add one, or remove `cases` to send the prompt as it is")
             );
         }
+        unused::check(&cases, wanted, fields, warnings)?;
         Ok(cases)
     }
 
@@ -181,7 +183,7 @@ fn add_labels(
     let Some(labels) = foreign::labels(name, role, &at.to_json(), fields).map_err(blame)? else {
         return Ok(false);
     };
-    expect::add_labels(labels, Notation::Json, fields, expect).map_err(blame)?;
+    expect::add_labels(labels, Notation::of(at), fields, expect).map_err(blame)?;
     Ok(true)
 }
 

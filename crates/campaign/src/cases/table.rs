@@ -62,12 +62,12 @@ pub(super) fn read(
         let (mut variables, mut expect) = (Map::new(), Map::new());
         for ((column, cell), point) in columns.iter().zip(&row.cells).zip(&points) {
             let Some(Column { name, role }) = column else { continue };
+            let notation = Notation::of_cell(role, cell, *point);
             let (cell, blame) = (Value::from(cell), |error| place.blame(error));
             let Some(labels) = foreign::labels(name, role, &cell, fields).map_err(blame)? else {
                 variables.insert(name.clone(), cell);
                 continue;
             };
-            let notation = Notation::of_text(role, &cell, *point);
             expect::add_labels(labels, notation, fields, &mut expect).map_err(blame)?;
         }
         let id = variables.get(ID).and_then(Value::as_str).map(str::to_owned);
@@ -88,7 +88,7 @@ fn points(body: impl Iterator<Item = Row>, columns: &[Option<Column>], separator
             }
         }
     }
-    let usual = if separator == b';' { Point::Unknown } else { Point::Decimal };
+    let usual = if separator == b';' { Point::Unknown } else { Point::Usual };
     shown.into_iter().map(|shown| shown.unwrap_or(usual)).collect()
 }
 

@@ -2,8 +2,10 @@
 
 mod mentions;
 
-use probity_domain::{Checks, Evidence, Grounded, Rule};
-use probity_grade::Truth;
+use jiff::Timestamp;
+use probity_domain::{Case, Checks, Evidence, Grounded, Rule};
+use probity_grade::{FieldUse, Rehearsal, Truth};
+use serde_json::Value;
 
 use self::mentions::members;
 use crate::{
@@ -16,10 +18,19 @@ use crate::{
     values,
 };
 
+const CORRECT_THE_RULE: &str = "as it is, the rule would count against every answer; correct it";
+
 #[derive(Default)]
 pub(crate) struct LoadedChecks {
     pub checks: Checks,
     uses: Vec<Use>,
+    rules: Vec<LoadedRule>,
+}
+
+struct LoadedRule {
+    name: String,
+    rehearsal: Rehearsal,
+    place: Place,
 }
 
 /// A check's need for a variable of the cases.
@@ -38,12 +49,7 @@ enum Need {
 }
 
 impl LoadedChecks {
-    pub(crate) fn read(
-        file: &CampaignFile,
-        root: Cursor,
-        fields: &Fields,
-        warnings: &mut Vec<String>,
-    ) -> Result<Self> {
+    pub(crate) fn read(file: &CampaignFile, root: Cursor, fields: &Fields) -> Result<Self> {
         let mut loaded = Self::default();
         let field = |path: &str, place: Place| {
             fields.check(path.trim()).map_err(|fault| place.error(fault.message, fault.help))?;
@@ -51,7 +57,7 @@ impl LoadedChecks {
         };
         for (name, at) in root.get("rules").into_iter().flat_map(Cursor::entries) {
             if let Some(expression) = file.rules.get(name) {
-                loaded.add_rule(name, expression, at, fields, warnings)?;
+                loaded.add_rule(name, expression, at, fields)?;
             }
         }
         for (path, at) in root.get("grounded").into_iter().flat_map(Cursor::entries) {
@@ -69,14 +75,6 @@ impl LoadedChecks {
             };
             loaded.checks.evidence.push(evidence);
         }
-        Truth::compile(&loaded.checks).map_err(|error| {
-            let rules = root.near("rules");
-            let at = rules.entries().find(|(name, _)| name.trim() == error.rule).map_or(rules, |(_, at)| at);
-            at.error(
-                format!("rule {}: {}", quoted(&error.rule), error.message),
-                "a rule is CEL over `output`, `case` and `now`, such as `output.amount == null || output.amount > 0`",
-            )
-        })?;
         Ok(loaded)
     }
 
@@ -86,8 +84,12 @@ impl LoadedChecks {
 
     pub(crate) fn check_cases(&self, cases: &Cases) -> Result<()> {
         for Use { variable, place, need } in &self.uses {
-            let mut lacking =
-                cases.cases.iter().enumerate().filter(|(_, case)| !case.variables.contains_key(variable));
+            let lacks = |case: &Case| {
+                case.variables
+                    .get(variable)
+                    .is_none_or(|value| matches!((value, need), (Value::Null, Need::EveryCase)))
+            };
+            let mut lacking = cases.cases.iter().enumerate().filter(|(_, case)| lacks(case));
             let lacking = match need {
                 Need::EveryCase => lacking.next(),
                 Need::SomeCase if lacking.clone().count() == cases.cases.len() => lacking.next(),
@@ -99,7 +101,8 @@ impl LoadedChecks {
                     format!("{} is a variable of a case, and the campaign has no `cases`", quoted(variable));
                 return Err(place.error(message, "add `cases`, and give each one this variable"));
             };
-            let names: Vec<_> = case.variables.keys().map(String::as_str).collect();
+            let names: Vec<_> =
+                case.variables.keys().filter(|name| *name != variable).map(String::as_str).collect();
             let advice =
                 if names.is_empty() { String::new() } else { format!("; or {}", suggest(variable, &names)) };
             return Err(place.error(
@@ -112,30 +115,40 @@ impl LoadedChecks {
                 format!("give every case this variable{advice}"),
             ));
         }
-        Ok(())
+        self.rules.iter().try_for_each(|rule| rule.check_cases(cases))
     }
 
-    fn add_rule(
-        &mut self,
-        name: &str,
-        expression: &str,
-        at: Cursor,
-        fields: &Fields,
-        warnings: &mut Vec<String>,
-    ) -> Result<()> {
+    fn add_rule(&mut self, name: &str, expression: &str, at: Cursor, fields: &Fields) -> Result<()> {
         let name = values::name(name, "a rule's name", &at.key_place())?;
         if self.checks.rules.iter().any(|rule| rule.name == name) {
             return Err(at.key_place().error(format!("two rules are named {}", quoted(&name)), "rename one"));
         }
-        // A key with a dot or a bracket in it would be taken for a longer path.
-        let keys = members(expression, "output").into_iter().filter(|key| !key.contains(['.', '[']));
-        for key in keys.filter(|key| !fields.is_declared(key)) {
-            let fault = fields.unknown(key);
-            let message = format!("rule {}: {}", quoted(&name), fault.message);
-            if !fields.is_possible(key) {
-                return Err(at.error(message, fault.help));
+        let rule = Rule { name: name.clone(), expression: expression.trim().to_owned() };
+        let blame = |message: &str, help: &str| at.error(format!("rule {}: {message}", quoted(&name)), help);
+        let invalid = |message: String| {
+            let help = "a rule is CEL over `output`, `case` and `now`, such as `output.amount == null || output.amount > 0`";
+            blame(&message, help)
+        };
+        Truth::compile(&Checks { rules: vec![rule.clone()], ..Checks::default() })
+            .map_err(|error| invalid(error.message))?;
+        let rehearsal =
+            Rehearsal::of(&rule.expression, &fields.contracts().collect::<Vec<_>>()).map_err(invalid)?;
+        for FieldUse { path, .. } in &rehearsal.fields {
+            if path.is_empty() || fields.is_declared(path) || fields.check(path).is_ok() {
+                continue;
             }
-            warnings.push(at.place().warning(format!("{message}; {}", fault.help)));
+            // Asking for a key that the schema only allows is sound, unless it looks like a slip for another.
+            let is_tested =
+                rehearsal.fields.iter().any(|used| used.is_tested && path.starts_with(&used.path));
+            if !(is_tested && fields.is_possible(path)) || fields.misspelt(path).is_some() {
+                let fault = fields.unknown(path);
+                return Err(blame(&fault.message, &fault.help));
+            }
+        }
+        if !rehearsal.reads_case {
+            rehearsal
+                .run(&Case::default(), Timestamp::now())
+                .map_err(|cause| blame(&cause, CORRECT_THE_RULE))?;
         }
         let is_guarded = ["has(case", "in case", ".?", "[?"].iter().any(|guard| expression.contains(guard));
         self.uses.extend(members(expression, "case").into_iter().map(|variable| Use {
@@ -143,7 +156,8 @@ impl LoadedChecks {
             place: at.place(),
             need: if is_guarded || variable == ID { Need::Optional } else { Need::SomeCase },
         }));
-        self.checks.rules.push(Rule { name, expression: expression.trim().to_owned() });
+        self.checks.rules.push(rule);
+        self.rules.push(LoadedRule { name, rehearsal, place: at.place() });
         Ok(())
     }
 
@@ -151,5 +165,25 @@ impl LoadedChecks {
         let variable = values::name(written, "a variable's name", &at.place())?;
         self.uses.push(Use { variable: variable.clone(), place: at.place(), need: Need::EveryCase });
         Ok(variable)
+    }
+}
+
+impl LoadedRule {
+    fn check_cases(&self, cases: &Cases) -> Result<()> {
+        let now = Timestamp::now();
+        for (case, place) in cases.cases.iter().zip(&cases.places) {
+            // To a rule that reads no variable, cases differ only in the nulls that they expect.
+            if !self.rehearsal.reads_case && !case.expect.values().any(Value::is_null) {
+                continue;
+            }
+            self.rehearsal.run(case, now).map_err(|cause| {
+                let (rule, case) = (quoted(&self.name), quoted(&case.id));
+                self.place.error(
+                    format!("rule {rule} cannot judge case {case} ({}): {cause}", place.describe()),
+                    "correct the rule or the case; a table's variables are always text",
+                )
+            })?;
+        }
+        Ok(())
     }
 }

@@ -137,6 +137,18 @@ impl<'a> Cursor<'a> {
         matches!(self.node.kind, Kind::Null) && written != "~" && !written.eq_ignore_ascii_case("null")
     }
 
+    /// Whether this is YAML, and no scalar in it has quotes.
+    pub(crate) fn is_unquoted_yaml(self) -> bool {
+        let Some(text) = self.text() else {
+            return self
+                .items()
+                .chain(self.entries().map(|(_, value)| value))
+                .all(|part| matches!(part.node.kind, Kind::Null) || part.is_unquoted_yaml());
+        };
+        self.source.text.get(self.node.span.clone()) == Some(text)
+            && !self.source.extension().contains("json")
+    }
+
     pub(crate) fn items(self) -> impl Iterator<Item = Self> {
         let items = if let Kind::List(items) = &self.node.kind { &items[..] } else { &[] };
         items.iter().map(move |node| Self { node, key: None, ..self })

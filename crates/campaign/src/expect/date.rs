@@ -2,7 +2,7 @@
 
 use jiff::{Timestamp, civil::Date};
 
-use super::{Misfit, Reading};
+use super::value::{Misfit, Reading};
 
 /// Points are read day first only, as is the custom wherever they are written.
 const LAYOUTS: &[&str] = &[
@@ -42,7 +42,7 @@ pub(super) fn day(text: &str) -> Reading<String> {
 
 /// As `format: date-time` has it.
 pub(super) fn moment(text: &str) -> Reading<String> {
-    let text = text.replacen(' ', "T", 1);
+    let text = with_full_offset(text.replace(" UTC", "Z").replacen(' ', "T", 1).replace(' ', ""));
     let has_seconds = text.as_bytes().get(16) == Some(&b':');
     if has_seconds && text.parse::<Timestamp>().is_ok() {
         return Ok(text);
@@ -51,6 +51,17 @@ pub(super) fn moment(text: &str) -> Reading<String> {
         "is not a time with seconds and a UTC offset",
         "write it like 2026-12-31T09:30:00Z, or `null` if the input lacks it".to_owned(),
     ))
+}
+
+/// Databases write `+01` and `+0100` for `+01:00`.
+fn with_full_offset(mut text: String) -> String {
+    let time = text.split_once('T').map_or("", |(_, time)| time);
+    match time.rsplit_once(['+', '-']).map(|(_, offset)| offset.as_bytes()) {
+        Some([_, _]) => text.push_str(":00"),
+        Some([_, _, b'0'..=b'9', b'0'..=b'9']) => text.insert(text.len() - 2, ':'),
+        _ => {}
+    }
+    text
 }
 
 fn without_midnight(text: &str) -> &str {

@@ -4,8 +4,8 @@ use serde_json::{Map, Value};
 
 use super::{
     literal,
-    names::{Role, role},
-    shown,
+    names::{Role, is_noun, role},
+    value::shown,
 };
 use crate::{
     error::{CampaignError, Result, quoted},
@@ -23,11 +23,17 @@ pub(crate) fn labels(
 ) -> Result<Option<Map<String, Value>>> {
     let is_blank = value.as_str().is_some_and(|text| text.trim().is_empty());
     let labels = match role {
-        Role::Variable | Role::Unmatched => return Ok(None),
+        Role::Variable | Role::Unmatched | Role::PossibleField(_) => return Ok(None),
         Role::PossibleAnswer | Role::Output if !has_fields(value, fields) => return Ok(None),
         Role::Holder => return held(value, fields),
         _ if is_blank => Map::new(),
-        Role::Field(path) => Map::from_iter([(path.clone(), value.clone())]),
+        // Where a schema has a field `answer`, `expected_answer` can still hold the whole object.
+        Role::Field(path)
+            if is_noun(path) && structured(value).is_some_and(|whole| whole.get(path).is_some()) =>
+        {
+            answer(name, value, fields)?
+        }
+        Role::Field(path) => Map::from_iter([(path.clone(), trimmed(value))]),
         _ if value.is_null() => Map::new(),
         Role::Answer | Role::PossibleAnswer => answer(name, value, fields)?,
         Role::Assertion => {
@@ -58,7 +64,7 @@ fn answer(name: &str, value: &Value, fields: &Fields) -> Result<Map<String, Valu
         (Some(list), _) if fields.is_declared("[]") => Ok(Map::from_iter([("[]".to_owned(), list)])),
         // OpenAI's evals list the answers that they accept.
         (Some(Value::Array(list)), None) if list.len() == 1 => answer(name, &list[0], fields),
-        (None, Some(path)) => Ok(Map::from_iter([(path.to_owned(), value.clone())])),
+        (None, Some(path)) => Ok(Map::from_iter([(path.to_owned(), trimmed(value))])),
         _ => Err(CampaignError::new(
             format!("{} is named like a label, but {} is no object of fields", quoted(name), shown(value)),
             AS_AN_OBJECT,
@@ -109,6 +115,10 @@ fn structured(value: &Value) -> Option<Value> {
         Value::Array(_) | Value::Object(_) => Some(value.clone()),
         _ => None,
     }
+}
+
+fn trimmed(value: &Value) -> Value {
+    value.as_str().map_or_else(|| value.clone(), |text| text.trim().into())
 }
 
 fn looks_structured(text: &str) -> bool {

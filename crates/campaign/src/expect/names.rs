@@ -8,10 +8,12 @@ use crate::{
 /// These name a label alone (`gold`), with a noun (`gold_answer`) or with a field (`gold_total`).
 const LABEL_WORDS: &str =
     "expect expects expected expectation expectations groundtruth groundtruths truth gt gold golden ideal";
-/// These name a label only with a noun or a field: `correct` alone is a score, and `reference` a number.
-const QUALIFIERS: &str = "correct true reference target desired label labeled labelled annotated";
+/// These name a label only with a noun or a field: `correct` alone is a score.
+const QUALIFIERS: &str = "correct true labeled labelled annotated";
+/// These name a label with a noun. With a field they may be an input, as `reference_date` is.
+const LOOSE_QUALIFIERS: &str = "reference target desired label";
 const NOUNS: &str = "output outputs answer answers response result results json value values object label labels \
-    standard completion extraction data fields parse";
+    standard completion extraction data fields parse jsonoutput outputjson";
 /// These have other uses too, so only what they hold can tell.
 const VAGUE_WORDS: &str =
     "label labels target targets reference answer answers solution annotation annotations";
@@ -23,6 +25,8 @@ const MAX_WORDS: usize = 20;
 pub(crate) enum Role {
     /// The label of the field with this path.
     Field(String),
+    /// The same, unless it is an input.
+    PossibleField(String),
     /// The whole right answer.
     Answer,
     /// The whole right answer, if it holds the schema's fields.
@@ -52,13 +56,15 @@ pub(crate) fn role(name: &str, fields: &Fields) -> Result<Role> {
         return Ok(Role::Assertion);
     }
     let splits = splits(name, &words);
-    if let Some(path) = splits.iter().find_map(|split| fields.spelling(split.field)) {
-        return Ok(Role::Field(path));
+    let named = splits.iter().find_map(|split| Some((fields.spelling(split.field)?, split.mark)));
+    let is_answer = among(LABEL_WORDS, whole) || has_noun(whole);
+    match named {
+        Some((path, Mark::Loose)) if !is_answer => return Ok(Role::PossibleField(path)),
+        Some((path, _)) => return Ok(Role::Field(path)),
+        None if is_answer => return Ok(Role::Answer),
+        None => {}
     }
-    if among(LABEL_WORDS, whole) || has_noun(whole) {
-        return Ok(Role::Answer);
-    }
-    let sure = splits.iter().rfind(|split| split.is_sure);
+    let sure = splits.iter().rfind(|split| split.mark == Mark::Sure);
     match sure {
         Some(split) if split.is_path && fields.check(split.field).is_ok() => {
             Ok(Role::Field(split.field.to_owned()))
@@ -82,31 +88,50 @@ pub(crate) fn role(name: &str, fields: &Fields) -> Result<Role> {
 /// One way to read a name as a mark of a label and a field.
 struct Split<'a> {
     field: &'a str,
-    /// The mark has no other use, as `gold` has in `gold_price`.
-    is_sure: bool,
+    mark: Mark,
     /// Written as `expected.total`.
     is_path: bool,
 }
 
+/// How surely a word beside a field's name marks a label.
+#[derive(Clone, Copy, PartialEq)]
+enum Mark {
+    /// It has no other use.
+    Sure,
+    /// It has other uses, as in `gold_price`, but hardly beside a field's name.
+    Likely,
+    Loose,
+}
+
+impl Mark {
+    fn of(word: &str, is_path: bool) -> Option<Self> {
+        let is_label = among(LABEL_WORDS, word) || has_noun(word);
+        if is_label && (is_path || word.starts_with("expect") || word.starts_with("groundtruth")) {
+            Some(Self::Sure)
+        } else if is_label || among(QUALIFIERS, word) || is_path && among(VAGUE_WORDS, word) {
+            Some(Self::Likely)
+        } else {
+            among(LOOSE_QUALIFIERS, word).then_some(Self::Loose)
+        }
+    }
+}
+
 fn splits<'a>(name: &'a str, words: &[Word]) -> Vec<Split<'a>> {
     let joined = |words: &[Word]| words.iter().map(|word| word.text.as_str()).collect::<String>();
-    let is_label = |mark: &str| among(LABEL_WORDS, mark) || has_noun(mark);
-    let is_sure =
-        |mark: &str| is_label(mark) && (mark.starts_with("expect") || mark.starts_with("groundtruth"));
     let mut splits = Vec::new();
     for cut in 1..words.len() {
-        let (head, tail) = (joined(&words[..cut]), joined(&words[cut..]));
         let (before, after) = name.split_at(words[cut].start);
         let is_path = before.trim_end().ends_with('.');
-        if is_label(&head) || among(QUALIFIERS, &head) || is_path && among(VAGUE_WORDS, &head) {
+        if let Some(mark) = Mark::of(&joined(&words[..cut]), is_path) {
             // The closing bracket of `expected (total)`.
             let field = if before.ends_with(['(', '[']) { after.trim_end_matches([')', ']']) } else { after };
-            let is_sure = is_sure(&head) || is_path && is_label(&head);
-            splits.push(Split { field: field.trim(), is_sure, is_path });
+            splits.push(Split { field: field.trim(), mark, is_path });
         }
-        if is_label(&tail) || among("true label", &tail) {
+        let tail = joined(&words[cut..]);
+        // `total_correct` is a score.
+        if let Some(mark) = Mark::of(&tail, false).filter(|_| tail != "correct") {
             let field = before.trim_end_matches([' ', '_', '-', '.', ':', '(', '[']);
-            splits.push(Split { field, is_sure: is_sure(&tail), is_path: false });
+            splits.push(Split { field, mark, is_path: false });
         }
     }
     splits
@@ -114,9 +139,15 @@ fn splits<'a>(name: &'a str, words: &[Word]) -> Vec<Split<'a>> {
 
 /// Such as `expectedoutput`, `correctanswer` or `expectedjsonoutput`.
 fn has_noun(name: &str) -> bool {
-    let marks = LABEL_WORDS.split_whitespace().chain(QUALIFIERS.split_whitespace());
-    let mut nouns = marks.filter_map(|mark| name.strip_prefix(mark));
-    nouns.any(|noun| among(NOUNS, noun) || among("jsonoutput outputjson", noun))
+    let marks = [LABEL_WORDS, QUALIFIERS].into_iter().flat_map(str::split_whitespace);
+    let mut loose = LOOSE_QUALIFIERS.split_whitespace().filter_map(|mark| name.strip_prefix(mark));
+    // `reference_data` and `target_value` are as likely to be inputs.
+    marks.filter_map(|mark| name.strip_prefix(mark)).any(is_noun)
+        || loose.any(|noun| among("output outputs answer answers json", noun))
+}
+
+pub(super) fn is_noun(word: &str) -> bool {
+    among(NOUNS, word)
 }
 
 fn among(list: &str, word: &str) -> bool {

@@ -2,22 +2,28 @@
 
 use serde_json::Number;
 
-use super::{Misfit, Reading};
+use super::value::{Misfit, Reading};
 
 const GROUP_MARKS: [char; 8] = [',', '.', ' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'];
 
 /// What the point in `1.200` is known to be.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Point {
+    /// Other cells of the column show it.
     Decimal,
+    /// A decimal point, by the custom of the file's format.
+    Usual,
     Unknown,
 }
 
 impl Point {
-    /// What one cell tells of its column: a decimal comma casts doubt, and a decimal point removes it.
+    /// What one cell tells of its column: a decimal comma or `1.200.000` casts doubt, and a decimal point removes it.
     pub(crate) fn shown_by(cell: &str) -> Option<Self> {
         let cell = cell.trim();
         read(cell, Self::Unknown).ok()?;
+        if cell.matches('.').count() > 1 {
+            return Some(Self::Unknown);
+        }
         decimal_mark(cell).map(|mark| if mark == '.' { Self::Decimal } else { Self::Unknown })
     }
 }
@@ -47,6 +53,31 @@ pub(super) fn read(text: &str, point: Point) -> Reading<Number> {
     let whole = whole.replace(GROUP_MARKS, "");
     let plain = format!("{sign}{:0>1}.{}", whole.trim_start_matches('0'), fraction.trim_end_matches('0'));
     format!("{}{}", plain.trim_end_matches('.'), exponent.to_lowercase()).parse().map_err(|_| Misfit::Type)
+}
+
+/// For a field of integers, where `1.200` can only be a thousand and more, but `63.000` may be 63.
+pub(super) fn read_whole(text: &str, point: Point) -> Reading<Number> {
+    let is_decimal = point == Point::Decimal && text.contains('.');
+    match read(text, if is_decimal { point } else { Point::Unknown }) {
+        Err(Misfit::Spelling(fault, _)) if text.ends_with("000") => {
+            let whole = &text[..text.len() - ".000".len()];
+            Err(Misfit::Spelling(fault, format!("write {whole}000 or {whole}")))
+        }
+        Err(Misfit::Spelling(..)) => read(&text.replace(['.', ','], ""), point),
+        reading => reading,
+    }
+}
+
+/// As a code has, such as `02134`.
+pub(super) fn has_leading_zero(text: &str) -> bool {
+    matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..])
+}
+
+/// Such as `$5` or `1.200,50 €`.
+pub(super) fn has_unit(text: &str) -> bool {
+    let digits = text.trim_matches(|character: char| !character.is_ascii_digit());
+    text.chars().count() <= digits.chars().count() + 4
+        && !matches!(read(digits, Point::Usual), Err(Misfit::Type))
 }
 
 /// The last point or comma, unless it occurs twice and so groups thousands.

@@ -10,7 +10,7 @@ use super::keywords::child;
 type Declaration<'a> = (String, &'a Map<String, Value>);
 
 /// Each subschema that applies to the field, with its JSON pointer, outermost first.
-pub(crate) fn declarations<'a>(document: &'a Value, path: &str) -> Vec<Declaration<'a>> {
+pub(super) fn declarations<'a>(document: &'a Value, path: &str) -> Vec<Declaration<'a>> {
     let (mut found, mut seen) = (Vec::new(), HashSet::new());
     let mut pending = vec![(String::new(), path)];
     while let Some((pointer, rest)) = pending.pop() {

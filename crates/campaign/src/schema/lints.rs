@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use probity_domain::{Case, Evidence};
 
-use super::{LoadedSchema, declarations};
+use super::{LoadedSchema, declarations::declarations};
 use crate::error::quoted;
 
 /// Of each kind, for each schema version.

@@ -11,11 +11,11 @@ mod strict;
 use std::path::Path;
 
 use probity_domain::{Draft, SchemaVersion};
-use probity_grade::Contract;
+use probity_grade::{Contract, spell_out_nullable};
 use serde_json::Value;
 
-use self::{bundle::Bundle, schema_file::SchemaFile, slips::Doubt};
-pub(crate) use self::{declarations::declarations, strict::StrictMode};
+pub(crate) use self::strict::StrictMode;
+use self::{bundle::Bundle, schema_file::SchemaFile};
 use crate::{
     document::Cursor,
     error::{Result, quoted},
@@ -29,22 +29,18 @@ pub(crate) struct LoadedSchema {
 
 /// `at` holds the schema, or the path of its file.
 pub(crate) fn read(name: &str, at: Cursor, draft: Draft, warnings: &mut Vec<String>) -> Result<LoadedSchema> {
-    compile(name, Bundle::new(root(at, draft)?)?, draft, Doubt::Refuse, warnings)
+    compile(name, Bundle::new(root(at, draft)?)?, draft, warnings)
 }
 
-/// A file that is named as a schema and nothing else. No call is paid for, so a doubt does not stop it.
+/// A file that is named as a schema and nothing else.
 pub(crate) fn read_alone(path: &Path, draft: Draft, warnings: &mut Vec<String>) -> Result<LoadedSchema> {
-    compile("default", Bundle::new(SchemaFile::read(path, draft)?)?, draft, Doubt::Warn, warnings)
+    compile("default", Bundle::new(SchemaFile::read(path, draft)?)?, draft, warnings)
 }
 
-fn compile(
-    name: &str,
-    bundle: Bundle,
-    draft: Draft,
-    doubt: Doubt,
-    warnings: &mut Vec<String>,
-) -> Result<LoadedSchema> {
-    slips::check(&bundle, doubt, warnings)?;
+fn compile(name: &str, mut bundle: Bundle, draft: Draft, warnings: &mut Vec<String>) -> Result<LoadedSchema> {
+    slips::check(&bundle, warnings)?;
+    // A provider that does not know `nullable` would keep the model from answering null.
+    spell_out_nullable(&mut bundle.document);
     let version = SchemaVersion { name: name.to_owned(), document: bundle.document.clone(), draft };
     let contract = Contract::compile(&version).map_err(|error| {
         let message = format!("schema {} is not valid: {}", quoted(name), error.message);

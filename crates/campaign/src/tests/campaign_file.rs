@@ -147,6 +147,8 @@ fn a_mistake_is_refused_with_its_line_and_fix() {
         ("require: 0.95\nstop_early: true\ntrials: 80", 1, "set `trials: 1"),
         ("schedule: 500ms", 1, "1s at least"),
         ("schedule: '0 25 * * *'", 1, "cannot be used"),
+        ("schedule: '0 6 * * * *'", 1, "has 6 fields"),
+        ("schedule: '0 0 6 ? * MON 2030'", 1, "has 7 fields"),
         ("schedule: '0 0 30 2 *'", 1, "never comes round"),
         ("timezone: Berlin\nschedule: '0 6 * * *'", 1, "no time zone"),
         ("timezone: UTC\nschedule: 6h", 1, "belongs to a cron"),
@@ -227,8 +229,8 @@ fn a_doubtful_plan_loads_with_one_warning() {
         ("budget: {calls: 19}", "will end incomplete"),
         ("trials: 1\nprompt: '{{ a }}'\ncases: [{a: 1}, {a: 2}]", "a random sample"),
         ("schema: {}", "accepts any JSON"),
-        ("schema: {type: string, nullable: true, x-own: 1}", "add \"null\" to `type`"),
-        ("schema: {type: array, prefixItems: [{}]}\ndraft: 7", "came with draft 2020-12"),
+        ("schema: {type: string, nullable: true, x-own: 1, xml: {}}", "`xml` checks nothing"),
+        ("prompt: '{{ a }}'\ncases: [{a: 1, expected_delay: 2}]", "no field has a like name"),
     ] {
         let warnings = Project::new(yaml).load().warnings;
         assert!(

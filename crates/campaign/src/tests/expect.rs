@@ -10,8 +10,18 @@ const SCHEMA: &str = "schema:
     code: {type: string}
     dueDate: {anyOf: [{$ref: '#/$defs/day'}, {type: null}]}
     at: {type: string, format: date-time}
+    price: {anyOf: [{type: number, minimum: 0}, {type: string}]}
+    level: {enum: [low, high, in_progress, None]}
+    zip: {type: string, pattern: '^[0-9]{5}$'}
+    stars: {type: integer, minimum: 1, maximum: 5}
+    limit: {anyOf: [{type: integer}, {const: all}]}
+    key: {type: string, format: uuid}
+    note: {type: [string, null], maxLength: 8}
+    tags: {type: array, maxItems: 2, items: {type: string}}
+    lines: {type: array, items: {properties: {sku: {enum: [A, B]}, n: {type: integer}}, required: [sku, n]}}
     payer: {properties: {email: {type: string}}}
     items: {type: array, items: {properties: {size: {type: integer}, due: {$ref: '#/$defs/day'}}}}
+  required: [code]
   $defs: {day: {type: string, format: date}}";
 
 fn project(name: &str, text: &str) -> Project {
@@ -72,6 +82,25 @@ fn a_spelling_with_one_meaning_is_converted() {
         ("items[].size", "[1, 2]", "[1,2]"),
         ("items[0].due", "31.12.2026", day),
         ("items", "[]", "[]"),
+        ("at", "2026-12-31 09:30:00+01", r#""2026-12-31T09:30:00+01:00""#),
+        ("at", "2026-12-31 09:30:00 UTC", r#""2026-12-31T09:30:00Z""#),
+        ("count", "1,200", "1200"),
+        ("price", "1,200.50", "1200.5"),
+        ("price", "on request", r#""on request""#),
+        ("level", "High", r#""high""#),
+        ("level", "In Progress", r#""in_progress""#),
+        ("level", "None", r#""None""#),
+        ("limit", "5", "5"),
+        ("limit", "ALL", r#""all""#),
+        ("code", "None", r#""None""#),
+        ("note", r#""""NA""""#, r#""NA""#),
+        ("note", "Nan", r#""Nan""#),
+        ("tags[]", r"['a', 'it\'s']", r#"["a","it's"]"#),
+        ("tags", "['None']", r#"["None"]"#),
+        ("tags[]", "a", r#""a""#),
+        ("lines", "[{'sku': 'a', 'n': None}]", r#"[{"sku":"A","n":null}]"#),
+        ("items", "[{'due': '31.12.2026'}]", r#"[{"due":"2026-12-31"}]"#),
+        ("code", "null", "null"),
     ] {
         let meant: Value = serde_json::from_str(meant).unwrap();
         assert_eq!(cell(field, written).load().plan.cases[0].expect[field], meant, "{written}");
@@ -96,6 +125,19 @@ fn a_cell_that_is_ambiguous_or_could_never_match_is_refused() {
         ("dueDate", "2026-12-31 23:00:00", "like 2026-12-31"),
         ("at", "2026-12-31 09:30:00", "UTC offset"),
         ("items", "a, b", "a JSON list"),
+        ("count", "63.000", "write 63000 or 63"),
+        ("price", "1,200", "write 1200 or"),
+        ("price", "$5", "no unit"),
+        ("price", "-5", "be at least 0"),
+        ("price", "None", "missing value"),
+        ("level", "medium", r#"must be "low", "high""#),
+        ("zip", "2134", "leading zeros"),
+        ("stars", "6", "be at most 5"),
+        ("key", "123", "a valid uuid"),
+        ("note", "far too long", "at most 8 characters"),
+        ("tags[]", "a, b", "one value or several"),
+        ("tags[]", "[a b]", "one value or several"),
+        ("code", "nan", "missing value"),
     ] {
         cell(field, written).assert_refused("c.csv:2", fix);
         cell(field, written).assert_refused("c.csv:2", &format!("`{written}`, expected for `{field}`"));
@@ -143,4 +185,47 @@ fn a_value_must_serve_versions_that_differ_in_type() {
 fn a_field_of_an_object_that_declares_none_may_expect_any_value() {
     let plan = Project::new("cases: [{expect: {a: 1, b: text}}]").load().plan;
     assert_eq!(serde_json::to_string(&plan.cases[0].expect).unwrap(), r#"{"a":1,"b":"text"}"#);
+}
+
+#[test]
+fn a_word_for_a_missing_value_is_never_taken_for_text_where_null_is_possible() {
+    for word in ["None", "nan", "NaN", "#N/A", "N/A", "NA", "<NA>", "NaT", r"\N", "-"] {
+        cell("note", word).assert_refused("c.csv:2", "write `null` if the input lacks it");
+    }
+    project("c.yaml", "- {text: x, expect: {note: None}}").assert_refused("c.yaml:1", "missing value");
+    project("c.jsonl", r#"{"text": "x", "expect": {"note": "nan"}}"#)
+        .assert_refused("c.jsonl:1", "missing value");
+    for (name, text) in [
+        ("c.yaml", "- {text: x, expect: {note: 'None'}}"),
+        ("c.json", r#"[{"text": "x", "expect": {"note": "None"}}]"#),
+    ] {
+        assert_eq!(project(name, text).load().plan.cases[0].expect["note"], "None");
+    }
+}
+
+#[test]
+fn a_label_in_yaml_is_held_against_the_whole_schema() {
+    for (expect, words) in [
+        ("{count: 63.000}", "write 63000 or 63"),
+        ("{stars: 0}", "be at least 1"),
+        ("{stars: 1e999999999}", "can never match"),
+        ("{tags: [a, b, c]}", "at most 2 items"),
+        ("{'tags[]': [a, b, c]}", "at most 2 items"),
+        ("{tags: [1]}", "in quotes"),
+        ("{'lines[].sku': [A, C]}", r#"must be "A" or "B""#),
+        ("{lines: [{sku: C, n: 1}]}", r#"must be "A" or "B""#),
+        ("{lines: [{sku: A}]}", "lacks `n`"),
+        ("{lines: [{sku: A, n: 1, skus: 2}]}", "did you mean `lines[].sku`?"),
+    ] {
+        project("c.yaml", &format!("- text: x\n  expect: {expect}")).assert_refused("c.yaml:2", words);
+    }
+}
+
+#[test]
+fn a_label_may_serve_only_the_version_that_has_its_value() {
+    let yaml = "schemas: {a: {properties: {n: {enum: [x]}}}, b: {properties: {n: {enum: [x, y]}}}}";
+    assert_eq!(
+        Project::new(&format!("{yaml}\ncases: [{{expect: {{n: y}}}}]")).load().plan.cases[0].expect["n"],
+        "y"
+    );
 }

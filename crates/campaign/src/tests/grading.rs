@@ -29,19 +29,41 @@ fn grading_reads_cases_as_a_run_does() {
 }
 
 #[test]
-fn a_lone_schema_that_is_only_doubtful_loads_with_a_warning() {
+fn a_lone_schema_is_named_after_its_file() {
+    let grading = schema(&json!({"type": "object"})).unwrap();
+    assert_eq!((&*grading.name, &*grading.schemas[0].name), ("ticket", "default"));
+}
+
+#[test]
+fn a_lone_schema_that_would_pass_everything_is_refused() {
+    let object = json!({"type": "object", "properties": {"a": {}}});
     for (document, words) in [
+        (json!({"name": "t", "schema": object, "strict": true}), "inside `schema`"),
+        (json!({"name": "t", "description": "d", "inputSchema": object}), "inside `inputSchema`"),
+        (json!({"toolSpec": {"inputSchema": {"json": object}}}), "inside `toolSpec`"),
+        (json!({"tools": [{"inputSchema": object}]}), "inside `tools`"),
+        (json!({"type": "function", "function": {"parameters": object}}), "inside `function`"),
+        (json!({"type": "object", "outputSchema": object}), "belongs under `properties`"),
+        (json!({"openapi": "3.0.3", "components": {"schemas": {"Pet": object}}}), "#/components/schemas/Pet"),
+        (json!({"$defs": {"Pet": object}}), "#/$defs/Pet"),
+        (json!({"type": "object", "definitions": {"Pet": object}}), "#/definitions/Pet"),
         (json!({"default": 1}), "constrains nothing"),
+        (json!({"title": "Scan", "format": "pdf"}), "constrains nothing"),
+        (json!({"vendor": "Birch", "total": 12}), "constrains nothing"),
         (json!({"type": "object", "requried": ["a"]}), "did you mean `required`?"),
     ] {
-        let grading = schema(&document).unwrap();
-        assert_eq!((&*grading.name, &*grading.schemas[0].name), ("ticket", "default"));
-        assert!(grading.warnings[0].contains(words), "{:?}", grading.warnings);
+        let shown = shown(&schema(&document).expect_err(words));
+        assert!(shown.contains(words), "{words}: {shown}");
     }
 }
 
 #[test]
-fn a_lone_wrapper_is_refused() {
-    let error = schema(&json!({"name": "t", "schema": {"type": "object"}, "strict": true})).unwrap_err();
-    assert!(shown(&error).contains("inside `schema`"));
+fn grading_tells_whether_ids_were_written() {
+    for (cases, are_positions) in
+        [("[{id: 1}, {id: 2}]", false), ("[{a: 1}]", true), ("[{id: x}, {a: 1}]", true)]
+    {
+        let project = Project::new(&format!("cases: {cases}"));
+        let grading = load_grading(&project.folder.path().join("probe.yaml"), &Overrides::default()).unwrap();
+        assert_eq!(grading.ids_are_positions, are_positions, "{cases}");
+    }
 }

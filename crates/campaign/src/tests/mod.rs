@@ -8,6 +8,9 @@ mod editor;
 mod endpoints;
 mod expect;
 mod grading;
+mod labels;
+mod prompts;
+mod rules;
 mod schemas;
 mod strict;
 

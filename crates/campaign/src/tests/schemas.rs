@@ -2,6 +2,8 @@ use serde_json::{Value, json};
 
 use super::Project;
 
+const DRAFT_7: &str = "http://json-schema.org/draft-07/schema#";
+
 fn project(files: &[(&str, Value)]) -> Project {
     let write = |project: Project, (name, schema): &(&str, Value)| project.file(name, format!("{schema:#}"));
     files.iter().fold(Project::new(&format!("schema: {}", files[0].0)), write)
@@ -90,6 +92,16 @@ fn a_schema_that_would_pass_too_much_or_is_broken_is_refused() {
         (json!([{"a": 1}]), 1, "looks like an example"),
         (json!({"type": "object", "requried": ["a"]}), 3, "did you mean `required`?"),
         (json!({"items": {"min_length": 1}}), 3, "did you mean `minLength`?"),
+        (json!({"type": "string", "regex": "a"}), 3, "did you mean `pattern`?"),
+        (json!({"type": "string", "format": "datetime"}), 3, "did you mean `date-time`?"),
+        (json!({"type": "object", "total": {"type": "number"}}), 3, "belongs under `properties`"),
+        (json!({"$schema": DRAFT_7, "prefixItems": [{}]}), 3, "came with draft 2020-12"),
+        (
+            json!({"$schema": DRAFT_7, "minimum": 1, "$ref": "#/definitions/a", "definitions": {"a": {}}}),
+            3,
+            "beside `$ref`",
+        ),
+        (json!({"additionalProperties": false, "required": ["a"]}), 3, "no answer could pass"),
         (json!({"properties": {"a": {"type": "str"}}}), 4, "a type is one of"),
         (json!({"$ref": "https://example.com/s.json"}), 2, "nothing is fetched"),
         (json!({"$ref": "#/$defs/absent"}), 2, "leads nowhere"),
@@ -106,14 +118,39 @@ fn a_schema_that_would_pass_too_much_or_is_broken_is_refused() {
 
 #[test]
 fn a_fault_in_a_referenced_file_is_shown_in_that_file() {
-    let draft7 = "http://json-schema.org/draft-07/schema#";
     for (part, words) in [
         (json!({"title": "t", "minimum": "1"}), "is not valid"),
         (json!({"title": "t", "minimun": 1}), "did you mean `minimum`?"),
         (json!({"title": "t", "$dynamicRef": "#a"}), "spans files"),
-        (json!({"$schema": draft7, "dependencies": {}}), "the same `$schema`"),
+        (json!({"$schema": DRAFT_7, "dependencies": {}}), "the same `$schema`"),
     ] {
         project(&[("s.json", json!({"$ref": "part.json"})), ("part.json", part)])
             .assert_refused("part.json:3", words);
+    }
+}
+
+#[test]
+fn annotations_of_other_tools_load_without_a_word() {
+    let field = json!({"type": "string", "readonly": true, "@type": "Text", "_id": 1, "Title": "A", "nullable": false});
+    let schema = json!({"@context": "x", "@id": "y", "type": "object", "properties": {"a": field}});
+    assert_eq!(project(&[("s.json", schema)]).load().warnings, [""; 0]);
+}
+
+#[test]
+fn nullable_is_sent_as_json_schema_and_satisfies_the_lint() {
+    let reference = json!({"$ref": "#/$defs/d"});
+    let either = json!({"anyOf": [reference, {"type": "null"}]});
+    for (written, sent) in [
+        (json!({"type": "string", "nullable": true}), json!({"type": ["string", "null"]})),
+        (json!({"enum": ["a"], "x-nullable": true}), json!({"enum": ["a", null]})),
+        (json!({"$ref": "#/$defs/d", "nullable": true}), either.clone()),
+        (json!({"allOf": [reference], "nullable": true}), either.clone()),
+        (json!({"anyOf": [reference], "nullable": true}), either),
+    ] {
+        let schema = json!({"properties": {"a": written}, "required": ["a"], "additionalProperties": false,
+            "$defs": {"d": {"type": "string"}}});
+        let campaign = Project::new(&format!("schema: {schema}\ncases: [{{expect: {{a: null}}}}]")).load();
+        assert_eq!(campaign.plan.schemas[0].document["properties"]["a"], sent);
+        assert_eq!([campaign.warnings, campaign.lints].concat(), [""; 0]);
     }
 }

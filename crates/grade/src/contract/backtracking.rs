@@ -9,7 +9,7 @@ use jsonschema::{Draft, ValidationError, Validator};
 use serde_json::Value;
 
 const STEPS_PER_ANSWER: usize = 100_000_000;
-const STEPS_PER_MATCH: [usize; 4] = [1_000_000, 100_000, 10_000, 1000];
+pub const STEPS_PER_MATCH: [usize; 4] = [1_000_000, 100_000, 10_000, 1000];
 
 #[derive(Debug)]
 pub struct Validators {

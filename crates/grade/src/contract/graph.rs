@@ -25,7 +25,9 @@ pub struct Node {
     pub edges: Vec<(Edge, usize)>,
 }
 
-const KEPT: [&str; 4] = ["type", "const", "enum", "required"];
+/// Those that need no other subschema.
+const KEPT: &str = "type const enum required pattern format minLength maxLength minimum maximum exclusiveMinimum \
+    exclusiveMaximum multipleOf minItems maxItems uniqueItems";
 
 /// How a subschema applies to the value of the schema that holds it.
 #[derive(Clone, Debug, PartialEq)]
@@ -75,8 +77,10 @@ impl Graph {
             let mut node = Node { is_false: *schema == false, ..Node::default() };
             // Up to draft 7, a reference stands for the whole schema that holds it.
             if targets.is_empty() || draft >= Draft::Draft201909 {
-                node.keywords =
-                    KEPT.into_iter().filter_map(|name| Some((name, schema.get(name)?.clone()))).collect();
+                node.keywords = KEPT
+                    .split_whitespace()
+                    .filter_map(|name| Some((name, schema.get(name)?.clone())))
+                    .collect();
                 for (edge, child) in subschemas(schema, draft) {
                     let draft = draft.detect(child);
                     let resolver =

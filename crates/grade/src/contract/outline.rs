@@ -11,9 +11,9 @@ use std::{
 use jsonschema::Validator;
 use serde_json::{Map, Value};
 
-use super::graph::Graph;
+use super::{Format, graph::Graph};
 use crate::{
-    document::shown_path,
+    document::{Field, Step, shown_path},
     parser::MAX_DEPTH,
     path::{Segment, push_every_member, push_key},
 };
@@ -34,6 +34,9 @@ pub struct Place {
     types: Types,
     /// `types`, narrowed to objects or arrays where an untyped schema describes what they hold.
     pub meant: Types,
+    pub formats: BTreeSet<Format>,
+    /// A value satisfies all the subschemas of one of these. Numbers are nodes of the graph.
+    pub(super) alternatives: Vec<Vec<usize>>,
     pub properties: BTreeMap<String, Property>,
     /// The required keys of each alternative that is an object.
     demands: Vec<BTreeSet<String>>,
@@ -55,7 +58,7 @@ pub struct Property {
 }
 
 /// What a schema says of one field.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct FieldFacts {
     /// False where the schema merely allows the field.
     pub declared: bool,
@@ -64,6 +67,8 @@ pub struct FieldFacts {
     pub nullable: bool,
     /// The JSON types allowed, with `null`, and with `integer` only where `number` is not. Empty if any is.
     pub types: Vec<&'static str>,
+    /// What its text can stand for.
+    pub formats: BTreeSet<Format>,
 }
 
 impl Outline {
@@ -89,25 +94,53 @@ impl Outline {
         object.members.filter(belongs).map(|position| self.at(position))
     }
 
+    pub fn key(&self, object: &Place, key: &str) -> Option<&Place> {
+        object
+            .properties
+            .get(key)
+            .map(|property| self.at(property.place))
+            .or_else(|| self.member(object, key))
+    }
+
+    pub fn place(&self, path: &[Segment]) -> Option<&Place> {
+        path.iter().try_fold(self.root(), |place, segment| self.below(place, segment))
+    }
+
+    /// The place of one part of an answer.
+    pub fn place_of(&self, field: &Field) -> Option<&Place> {
+        field.0.iter().try_fold(self.root(), |place, step| match step {
+            Step::Key(key) => self.key(place, key),
+            Step::Index(_) => self.items(place),
+        })
+    }
+
+    fn below(&self, place: &Place, segment: &Segment) -> Option<&Place> {
+        match segment {
+            Segment::Key(key) => self.key(place, key),
+            Segment::EveryMember => place.members.map(|position| self.at(position)),
+            Segment::Index(_) | Segment::EveryItem => self.items(place),
+        }
+    }
+
     pub fn field(&self, path: &[Segment]) -> Option<FieldFacts> {
         let (mut place, mut required) = (self.root(), false);
         for segment in path {
             let property = if let Segment::Key(key) = segment { place.properties.get(key) } else { None };
             required = property.is_some_and(|property| property.required);
-            let below = match (segment, property) {
-                (_, Some(property)) => Some(self.at(property.place)),
-                (Segment::Key(key), None) => self.member(place, key),
-                (Segment::EveryMember, _) => place.members.map(|position| self.at(position)),
-                (Segment::Index(_) | Segment::EveryItem, _) => Some(self.items(place)?),
-            };
-            let Some(below) = below else {
-                let free = FieldFacts { declared: false, required: false, nullable: true, types: Vec::new() };
-                return place.allows_other_keys.then_some(free);
+            let Some(below) = self.below(place, segment) else {
+                let is_key = matches!(segment, Segment::Key(_) | Segment::EveryMember);
+                let free = FieldFacts { nullable: true, ..FieldFacts::default() };
+                return (is_key && place.allows_other_keys).then_some(free);
             };
             place = below;
         }
-        let (nullable, types) = (place.types.overlaps(Types::NULL), place.types.names());
-        (place.types != Types::NONE).then_some(FieldFacts { declared: true, required, nullable, types })
+        (place.types != Types::NONE).then(|| FieldFacts {
+            declared: true,
+            required,
+            nullable: place.types.overlaps(Types::NULL),
+            types: place.types.names(),
+            formats: place.formats.clone(),
+        })
     }
 
     pub fn open_objects(&self) -> Vec<String> {

@@ -50,7 +50,7 @@ pub fn schema_fault(fault: &Fault) -> Option<String> {
 }
 
 /// Completes "must …". Several causes are alternatives.
-fn demand(causes: &[&ValidationError]) -> String {
+pub fn demand(causes: &[&ValidationError]) -> String {
     let mut options = Vec::new();
     for option in causes.iter().flat_map(|cause| alternatives(cause.kind())) {
         if options.len() == MAX_ALTERNATIVES {

@@ -56,3 +56,52 @@ fn a_contract_can_be_shared_between_threads() {
     let grade = std::thread::scope(|scope| scope.spawn(|| graded("null", &contract)).join().unwrap());
     assert_eq!(grade.violations, []);
 }
+
+#[test]
+fn patterns_of_javascript_and_python_mean_the_same_in_every_draft() {
+    for (pattern, good, bad) in [
+        (r"^\[[0-9]+]$", "[12]", "[12"),
+        (r"^{[a-z]+}$", "{a}", "a"),
+        (r"^a{,2}$", "aa", "aaa"),
+        (r"^[\w-.]+$", "a-.", "a,"),
+        (r"^[+-\d]+$", "+-1", ","),
+        (r"^\<a\>\_\-\ \€$", "<a>_- €", "a_- €"),
+        (r"\A\d+\Z", "12", "12a"),
+        (r"^(?P<x>a|b)(?P=x)(?#twice)$", "aa", "ab"),
+        (r"(?i)^ab$", "AB", "AC"),
+        (r"^[^]]+$", "a[", "a]"),
+        (r"^[]a]$", "]", "b"),
+        (r"^a[^]b$", "a\nb", "ab"),
+        (r"^\p{Lu}\d{2}$", "É12", "é12"),
+        (r"^(?!x)[a-z]]$", "a]", "x]"),
+    ] {
+        for draft in Draft::ALL {
+            let schema = json!({"pattern": pattern, "patternProperties": {pattern: {}}});
+            let contract =
+                compile(schema, *draft).map_err(|error| format!("{pattern} {draft}: {error}")).unwrap();
+            let passes = |text| graded(json!(text).to_string(), &contract).violations.is_empty();
+            assert_eq!((passes(good), passes(bad)), (true, false), "{pattern} {draft}");
+        }
+    }
+}
+
+#[test]
+fn nullable_lets_null_through_and_nothing_else() {
+    for field in [
+        json!({"type": "string", "enum": ["a"]}),
+        json!({"const": "a"}),
+        json!({"$ref": "#/definitions/a"}),
+        json!({"type": "string", "allOf": [{"$ref": "#/definitions/a"}]}),
+        json!({"oneOf": [{"enum": ["a"]}, {"type": "number"}]}),
+    ] {
+        for (mark, draft) in [("nullable", Draft::Draft2020), ("x-nullable", Draft::Draft7)] {
+            let mut schema = json!({"properties": {"default": field}, "definitions": {"a": {"enum": ["a"]}}});
+            schema["properties"]["default"][mark] = true.into();
+            let contract = compile(schema, draft).unwrap();
+            let passes =
+                |value| graded(json!({"default": value}).to_string(), &contract).violations.is_empty();
+            assert_eq!([json!(null), json!("a"), json!("b")].map(passes), [true, true, false], "{field}");
+            assert!(contract.field("default").unwrap().nullable);
+        }
+    }
+}

@@ -6,7 +6,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::{placeholder::is_placeholder, violation};
 use crate::{
-    contract::shown,
+    contract::{Format, Outline, Place, decimal, shown},
     document::{Document, shown_path},
     equality::Canonical,
     parser,
@@ -15,11 +15,15 @@ use crate::{
 
 const MAX_EXPECTED_CHARS: usize = 100;
 
-pub fn judge(document: &Document, expect: &Map<String, Value>) -> (Vec<FieldResult>, Vec<Violation>) {
+pub fn judge(
+    document: &Document,
+    outline: &Outline,
+    expect: &Map<String, Value>,
+) -> (Vec<FieldResult>, Vec<Violation>) {
     let (mut fields, mut violations) = (Vec::new(), Vec::new());
     for (path, segments, expected) in flatten(expect, "", &[]) {
         let path = shown_path(&path);
-        let finding = match compare(Part::root(&document.value), &segments, expected) {
+        let finding = match compare(Part::root(&document.value), &segments, expected, outline) {
             Ok(()) if is_all_null(expected, &segments) => Finding::RightNull,
             Ok(()) => Finding::Right,
             Err(miss) => {
@@ -112,9 +116,19 @@ impl<'a> Miss<'a> {
     }
 }
 
-fn compare<'a>(part: Part<'a>, path: &[Segment], expected: &Value) -> Result<(), Miss<'a>> {
+fn compare<'a>(
+    part: Part<'a>,
+    path: &[Segment],
+    expected: &Value,
+    outline: &Outline,
+) -> Result<(), Miss<'a>> {
     let Some((segment, rest)) = path.split_first() else {
-        return if agrees(part.value, expected) { Ok(()) } else { Err(Miss::of(part, expected)) };
+        let place = outline.place_of(&part.field);
+        return if agrees(part.value, expected, place, outline) {
+            Ok(())
+        } else {
+            Err(Miss::of(part, expected))
+        };
     };
     let parts = part.step(segment);
     let count = parts.len();
@@ -126,41 +140,56 @@ fn compare<'a>(part: Part<'a>, path: &[Segment], expected: &Value) -> Result<(),
     match expected {
         // However many elements there are, none may have a value.
         Value::Array(_) if is_listed && is_all_null(expected, path) => {
-            parts.into_iter().try_for_each(|part| compare(part, rest, &Value::Null))
+            parts.into_iter().try_for_each(|part| compare(part, rest, &Value::Null, outline))
         }
         Value::Array(list) if is_listed && list.len() != count => unmatched("one element for each of"),
-        Value::Array(list) if is_listed => {
-            parts.into_iter().zip(list).try_for_each(|(part, expected)| compare(part, rest, expected))
-        }
+        Value::Array(list) if is_listed => parts
+            .into_iter()
+            .zip(list)
+            .try_for_each(|(part, expected)| compare(part, rest, expected, outline)),
         _ => {
             let each = match count {
                 0 if !expected.is_null() => unmatched("an element with"),
-                _ => parts.into_iter().try_for_each(|part| compare(part, rest, expected)),
+                _ => parts.into_iter().try_for_each(|part| compare(part, rest, expected, outline)),
             };
             each.or_else(|miss| match expected.as_str().filter(|_| is_listed).and_then(spelled) {
-                Some(list @ Value::Array(_)) => compare(part.clone(), path, &list),
+                Some(list @ Value::Array(_)) => compare(part.clone(), path, &list, outline),
                 _ => Err(miss),
             })
         }
     }
 }
 
-fn agrees(found: &Value, expected: &Value) -> bool {
+/// `place` tells what a text stands for, where the schema says.
+fn agrees(found: &Value, expected: &Value, place: Option<&Place>, outline: &Outline) -> bool {
+    let mut formats = place.into_iter().flat_map(|place| &place.formats);
     match (found, expected) {
-        (Value::String(found), Value::String(expected)) => found.nfc().eq(expected.nfc()),
+        (Value::String(found), Value::String(expected)) => {
+            found.nfc().eq(expected.nfc()) || formats.any(|format| format.equates(found, expected))
+        }
         (Value::Null, _) | (_, Value::Null) => found == expected,
+        (Value::String(text), number @ Value::Number(_))
+        | (number @ Value::Number(_), Value::String(text))
+            if formats.any(|format| *format == Format::Decimal) =>
+        {
+            decimal(text.trim()) == Some(Canonical::of(number))
+        }
         // A CSV has only text.
-        (_, Value::String(text)) => spelled(text).is_some_and(|expected| agrees(found, &expected)),
+        (_, Value::String(text)) => {
+            spelled(text).is_some_and(|expected| agrees(found, &expected, place, outline))
+        }
         // YAML needs no quotes.
         (Value::String(text), Value::Number(_) | Value::Bool(_)) => {
-            spelled(text).is_some_and(|found| agrees(&found, expected))
+            spelled(text).is_some_and(|found| agrees(&found, expected, place, outline))
         }
         (Value::Array(found), Value::Array(expected)) => {
+            let items = place.and_then(|place| outline.items(place));
             found.len() == expected.len()
-                && found.iter().zip(expected).all(|(found, expected)| agrees(found, expected))
+                && found.iter().zip(expected).all(|(found, expected)| agrees(found, expected, items, outline))
         }
         (Value::Object(members), Value::Object(wanted)) => {
-            wanted.iter().all(|(key, expected)| agrees(&found[key], expected))
+            let below = |key| place.and_then(|place| outline.key(place, key));
+            wanted.iter().all(|(key, expected)| agrees(&found[key], expected, below(key), outline))
                 && members.iter().all(|(key, member)| member.is_null() || wanted.contains_key(key))
         }
         _ => Canonical::of(found) == Canonical::of(expected),

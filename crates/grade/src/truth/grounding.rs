@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use probity_domain::{Case, Checks, Gate, Violation, text::one_line};
 use serde_json::Value;
 
-use super::{RuleError, placeholder::is_placeholder, source::Source, violation};
+use super::{RuleError, placeholder::is_placeholder, quote, source::Source, violation};
 use crate::{
-    contract::{MAX_VIOLATIONS, shown},
+    contract::{Format, MAX_VIOLATIONS, Outline, shown},
     document::{Document, Step, shown_path},
     path::{self, Part, Segment},
     rejection::MAX_MESSAGE_CHARS,
@@ -50,7 +50,7 @@ impl Grounding {
         checks.collect::<Result<_, _>>().map(Self)
     }
 
-    pub fn violations(&self, document: &Document, case: &Case) -> Vec<Violation> {
+    pub fn violations(&self, document: &Document, outline: &Outline, case: &Case) -> Vec<Violation> {
         let mut sources = HashMap::new();
         let mut violations = Vec::new();
         for check in &self.0 {
@@ -61,9 +61,10 @@ impl Grounding {
             };
             let source = sources.entry(&check.source).or_insert_with(|| Source::of(variable));
             let found = match &check.quote {
-                None => check.ungrounded(document, source),
+                None => check.ungrounded(document, outline, source),
                 Some(quote) => {
-                    [check.unquoted(quote, document), check.misquoted(quote, document, source)].concat()
+                    [check.unquoted(quote, document, source), check.misquoted(quote, document, source)]
+                        .concat()
                 }
             };
             // Several values may share one quote.
@@ -75,8 +76,19 @@ impl Grounding {
 }
 
 impl Check {
-    fn ungrounded(&self, document: &Document, source: &Source) -> Vec<Violation> {
-        let absent = self.value.scalars(document).filter(|part| !source.states(part.value));
+    fn ungrounded(&self, document: &Document, outline: &Outline, source: &Source) -> Vec<Violation> {
+        let is_stated = |part: &Part| {
+            let mut formats = outline.place_of(&part.field).into_iter().flat_map(|place| &place.formats);
+            source.states(part.value)
+                || part.value.as_str().is_some_and(|text| {
+                    formats.any(|format| match format {
+                        Format::Decimal => source.states_decimal(text),
+                        Format::Uuid | Format::Hostname => source.states_in_either_case(text),
+                        _ => false,
+                    })
+                })
+        };
+        let absent = self.value.scalars(document).filter(|part| !is_stated(part));
         let worded = absent.take(MAX_VIOLATIONS).map(|part| {
             let (reason, kind) =
                 if is_placeholder(part.value) { (PLACEHOLDER, "the placeholder ") } else { (UNGROUNDED, "") };
@@ -87,26 +99,25 @@ impl Check {
         worded.collect()
     }
 
-    fn unquoted(&self, quote: &Path, document: &Document) -> Vec<Violation> {
+    fn unquoted(&self, quote: &Path, document: &Document, source: &Source) -> Vec<Violation> {
         let root = Part::root(&document.value);
         // Values that share their quotes come one after another, and are answered once.
-        let mut last = (Vec::new(), false);
-        let bare = root.select(&self.value.segments).into_iter().filter(|value| {
-            let paired = quote.beside(&self.value, value);
-            if paired != last.0 {
-                let is_quoted =
-                    root.select(&paired).iter().flat_map(Part::scalars).any(|part| !is_blank(part.value));
-                last = (paired, is_quoted);
+        let (mut last, mut quotes) = (Vec::new(), Quotes::default());
+        let bare = root.select(&self.value.segments).into_iter().filter_map(|value| {
+            let paired = quote.beside(&self.value, &value);
+            if paired != last {
+                quotes = Quotes::of(root.select(&paired).iter().flat_map(Part::scalars), source);
+                last = paired;
             }
-            !last.1 && value.scalars().next().is_some()
+            let is_bare = !value.scalars().all(|scalar| quotes.cover(scalar.value, source));
+            is_bare.then(|| (value, quotes.scraps.first().copied()))
         });
-        let worded = bare.take(MAX_VIOLATIONS).map(|value| {
-            let statement = format!(
-                "is {}, but {} holds no quote from {} for it",
-                shown(value.value),
-                quote.written,
-                self.source
-            );
+        let worded = bare.take(MAX_VIOLATIONS).map(|(value, scrap)| {
+            let lack = match scrap {
+                None => format!("holds no quote from {} for it", self.source),
+                Some(scrap) => format!("is {}, which says too little to be evidence", shown(scrap)),
+            };
+            let statement = format!("is {}, but {} {lack}", shown(value.value), quote.written);
             violation(NO_QUOTE, self.value.written.clone(), &value, &statement, document)
         });
         worded.collect()
@@ -133,6 +144,31 @@ impl Check {
             message: one_line(&message, MAX_MESSAGE_CHARS),
             span: None,
         }
+    }
+}
+
+/// The quotes that stand beside one value.
+#[derive(Default)]
+struct Quotes<'a> {
+    has_evidence: bool,
+    scraps: Vec<&'a Value>,
+}
+
+impl<'a> Quotes<'a> {
+    fn of(parts: impl Iterator<Item = Part<'a>>, source: &Source) -> Self {
+        let mut scraps = Vec::new();
+        for written in parts.map(|part| part.value).filter(|written| !is_blank(written)) {
+            // One that is not in the source has a violation of its own.
+            if quote::has_substance(written, source) || !source.has_quote(written) {
+                return Self { has_evidence: true, scraps };
+            }
+            scraps.extend((scraps.len() < MAX_VIOLATIONS).then_some(written));
+        }
+        Self { has_evidence: false, scraps }
+    }
+
+    fn cover(&self, value: &Value, source: &Source) -> bool {
+        self.has_evidence || self.scraps.iter().any(|scrap| quote::is_the_value(scrap, value, source))
     }
 }
 

@@ -1,52 +1,112 @@
 //! Finds the numbers that a text states, as people write them.
 
+mod convention;
+mod scale;
+mod token;
+
 use std::collections::HashSet;
 
+use bigdecimal::BigDecimal;
+use icu_properties::{CodePointMapData, props::GeneralCategory};
 use unicode_normalization::UnicodeNormalization;
 
-use super::{source::plain, words::is_spaced_letter};
+pub use self::{
+    convention::is_currency,
+    token::{separator, token_at, value},
+};
+use self::{
+    convention::{Convention, is_money},
+    scale::Scale,
+    token::{exponent, spaced},
+};
+use super::{source::plain, words::is_unspaced};
 use crate::equality::Canonical;
 
-/// Twenty-one digits, which keeps a long row of spaced numbers linear.
-const MAX_SPACED_GROUPS: usize = 6;
+/// Digits in a text, with what stands around them.
+#[derive(Clone, Copy)]
+struct Numeral<'a> {
+    before: &'a str,
+    token: &'a str,
+    after: &'a str,
+}
 
 pub fn found_in(text: &str) -> HashSet<Canonical<'static>> {
-    // NFKC would make 102 of 10² and 11⁄2 of 1½.
-    let apart = |character: char| match character {
-        '0'..='9' | '０'..='９' => character,
-        _ if character.is_numeric() => '#',
-        _ => character,
-    };
-    let text: String = text.chars().map(apart).nfkc().filter_map(plain).collect();
-    let mut numbers = HashSet::new();
-    let mut end = 0;
-    while let Some(offset) = text[end..].find(|character: char| character.is_ascii_digit()) {
-        let start = end + offset;
-        end = start + token_at(&text, start).len();
-        let (mut before, mut values) = (&text[..start], values(&text[start..end]));
-        if let Some(rest) = before.strip_suffix('.').filter(|rest| !rest.ends_with(ends_word)) {
-            (before, values) = (rest, self::values(&format!("0.{}", &text[start..end])));
+    let text: String = text.chars().map(as_ascii).nfkc().filter_map(plain).collect();
+    let convention = Convention::of(numerals(&text));
+    let mut numbers: HashSet<_> = scale::in_ideographs(&text).map(|number| canonical("", &number)).collect();
+    // The `2000万` of `1億2000万` is no number of its own.
+    let mut unread = text.len();
+    for mut numeral in numerals(&text) {
+        let from_here = &text[numeral.before.len()..];
+        if from_here.len() > unread {
+            continue;
         }
-        let exponent = exponent(&text[end..]);
-        values.extend(spaced(&text[start..]));
-        end += exponent.len();
-        let signs = signs(before, &text[end..]);
-        for value in values {
-            numbers.extend(signs.iter().map(|sign| Canonical::number(&format!("{sign}{value}{exponent}"))));
+        let mut values = convention.values(numeral);
+        if let Some(rest) = numeral.before.strip_suffix('.').filter(|rest| !rest.ends_with(ends_word)) {
+            (numeral.before, values) = (rest, token::values(&format!("0.{}", numeral.token)));
+        }
+        let exponent = exponent(numeral.after);
+        let written = values.into_iter().map(|value| (value, &numeral.after[exponent.len()..]));
+        for (value, after) in written.chain(spaced(from_here)) {
+            let scale = Scale::after(&value, Numeral { after, ..numeral }).filter(|_| exponent.is_empty());
+            let signs = signs(numeral.before, scale.as_ref().map_or(after, |scale| scale.rest));
+            if scale.as_ref().is_none_or(|scale| !scale.is_sure) {
+                numbers
+                    .extend(signs.iter().map(|sign| Canonical::number(&format!("{sign}{value}{exponent}"))));
+            }
+            let Some(scale) = scale else { continue };
+            for number in &scale.numbers {
+                numbers.extend(signs.iter().map(|sign| canonical(sign, number)));
+            }
+            // The parts of a spaced number count alone too.
+            if scale.is_sure && after.len() == numeral.after.len() {
+                unread = unread.min(scale.rest.len());
+            }
         }
     }
     numbers
 }
 
+fn numerals(text: &str) -> impl Iterator<Item = Numeral<'_>> {
+    let mut end = 0;
+    std::iter::from_fn(move || {
+        let start = end + text[end..].find(|character: char| character.is_ascii_digit())?;
+        let token = token_at(text, start);
+        let after = &text[start + token.len()..];
+        end = start + token.len() + exponent(after).len();
+        Some(Numeral { before: &text[..start], token, after })
+    })
+}
+
+fn canonical(sign: &str, number: &BigDecimal) -> Canonical<'static> {
+    Canonical::number(&format!("{sign}{}", number.to_plain_string()))
+}
+
+/// The digits and separators of any script. Sets other numerals apart, as NFKC would make 102 of 10².
+fn as_ascii(character: char) -> char {
+    let is_digit = |code: &u32| {
+        CodePointMapData::<GeneralCategory>::new().get32(*code) == GeneralCategory::DecimalNumber
+    };
+    match character {
+        '٫' => '.',
+        '٬' => '\'',
+        _ if character.is_ascii() || character == '〇' || !character.is_numeric() => character,
+        // Unicode keeps each script's digits in a row, from 0 to 9.
+        _ => match (0..=u32::from(character)).rev().take_while(is_digit).count() {
+            0 => '#',
+            position => char::from(b'0' + ((position - 1) % 10) as u8),
+        },
+    }
+}
+
 /// The signs that a number between these texts can have.
 fn signs(before: &str, after: &str) -> &'static [&'static str] {
     let before = before.trim_end_matches(is_currency);
-    let is_unspaced = |character: char| character.is_alphabetic() && !is_spaced_letter(character);
     match before.strip_suffix('-') {
         // Accountants put a negative amount in brackets, and everybody else an aside.
         None if before.ends_with('(') && after.starts_with(')') => &["", "-"],
         // Where no space comes before a number, a minus looks like a hyphen.
-        Some(rest) if rest.ends_with(is_unspaced) => &["", "-"],
+        Some(rest) if rest.ends_with(|last: char| last.is_alphabetic() && is_unspaced(last)) => &["", "-"],
         Some(rest) if !rest.ends_with(ends_word) => &["-"],
         _ => &[""],
     }
@@ -54,87 +114,4 @@ fn signs(before: &str, after: &str) -> &'static [&'static str] {
 
 fn ends_word(character: char) -> bool {
     character.is_alphanumeric() || ".-)%".contains(character)
-}
-
-fn is_currency(character: char) -> bool {
-    "$€£¥₹".contains(character)
-}
-
-/// The end of a date or a time is no start of a number: `2025-03-14,310.50` has no 14,310.50.
-pub fn token_at(text: &str, start: usize) -> &str {
-    let (token, before) = (token(&text[start..]), &text.as_bytes()[..start]);
-    let ends_moment = match before {
-        [.., b'0'..=b'9', first @ (b'-' | b'/'), b'0'..=b'9', b'0'..=b'9', second] => first == second,
-        [.., b'0'..=b'9', b'0'..=b'9', b':'] => true,
-        _ => false,
-    };
-    if ends_moment && token.as_bytes().get(2) == Some(&b',') { &token[..2] } else { token }
-}
-
-/// The leading digits, with every separator that has a digit after it.
-fn token(text: &str) -> &str {
-    let bytes = text.as_bytes();
-    let is_digit = |at: usize| bytes.get(at).is_some_and(u8::is_ascii_digit);
-    let belongs = |at: &usize| is_digit(*at) || b".,'".contains(&bytes[*at]) && is_digit(at + 1);
-    &text[..(0..bytes.len()).take_while(belongs).count()]
-}
-
-/// The `e-3` of `1e-3`, but nothing of a code such as `1e3f`.
-fn exponent(text: &str) -> &str {
-    let Some(signed) = text.strip_prefix(['e', 'E']) else { return "" };
-    let digits = signed.strip_prefix(['+', '-']).unwrap_or(signed);
-    let rest = digits.trim_start_matches(|character: char| character.is_ascii_digit());
-    let is_whole = rest.len() < digits.len() && !rest.starts_with(char::is_alphanumeric);
-    if is_whole { &text[..text.len() - rest.len()] } else { "" }
-}
-
-/// One number where the token reads as one. Else it is a list or a date, and its parts count.
-fn values(token: &str) -> Vec<String> {
-    match value(token) {
-        Some(value) => vec![value],
-        None => token.split(separator(token)).flat_map(values).collect(),
-    }
-}
-
-/// With a decimal point where it can be read so, and else with a decimal comma.
-pub fn value(token: &str) -> Option<String> {
-    read(token, '.').or_else(|| read(token, ','))
-}
-
-/// Of a token that is not one number.
-pub fn separator(token: &str) -> &'static str {
-    [",", "'"].into_iter().find(|separator| token.contains(separator)).unwrap_or(".")
-}
-
-fn read(token: &str, point: char) -> Option<String> {
-    let (whole, fraction) = token.split_once(point).unwrap_or((token, ""));
-    let groups: Vec<_> = whole.split(['.', ',', '\'']).collect();
-    let is_grouped = match groups.as_slice() {
-        // India groups by two, but for the last three digits.
-        [first, middle @ .., last] => {
-            let all_have = |digits| middle.iter().all(|group| group.len() == digits);
-            first.len() <= 3 && !first.starts_with('0') && last.len() == 3 && (all_have(3) || all_have(2))
-        }
-        _ => true,
-    };
-    (is_grouped && fraction.bytes().all(|byte| byte.is_ascii_digit()))
-        .then(|| format!("{}.{fraction}", groups.concat()))
-}
-
-/// `1 200,50` as one number. It may as well be two, so its parts count too.
-fn spaced(text: &str) -> Vec<String> {
-    let mut joined = token(text).to_owned();
-    let mut rest = &text[joined.len()..];
-    let mut found = Vec::new();
-    while let Some(next) = rest.strip_prefix(' ').filter(|_| found.len() < MAX_SPACED_GROUPS) {
-        let group = token(next);
-        if group.bytes().take_while(u8::is_ascii_digit).count() != 3 {
-            break;
-        }
-        joined.extend(["'", group]);
-        rest = &next[group.len()..];
-        let Some(value) = value(&joined) else { break };
-        found.push(value);
-    }
-    found
 }

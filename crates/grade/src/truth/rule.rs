@@ -7,6 +7,7 @@ mod fuel;
 mod functions;
 mod number;
 mod pattern;
+mod rehearsal;
 mod rewrite;
 
 use std::{
@@ -16,6 +17,7 @@ use std::{
     sync::Arc,
 };
 
+use bigdecimal::BigDecimal;
 use cel::{
     Context, Env, ExecutionError, IdedExpr,
     common::{
@@ -32,11 +34,13 @@ use serde_json::{Map, Value};
 
 use super::RuleError;
 use crate::{
+    contract::{Outline, Place, decimal},
     document::{Document, shown_path},
     rejection::MAX_MESSAGE_CHARS,
 };
 use fuel::Fuel;
 use pattern::Patterns;
+pub use rehearsal::{FieldUse, Rehearsal};
 use rewrite::Program;
 
 pub const BROKEN: &str = "rule";
@@ -68,9 +72,16 @@ impl Rules {
         Ok(Self { env: Arc::new(env), patterns: Arc::new(patterns), compiled })
     }
 
-    pub fn violations(&self, document: &Document, case: &Case, now: Timestamp) -> Vec<Violation> {
+    pub fn violations(
+        &self,
+        document: &Document,
+        outline: &Outline,
+        case: &Case,
+        now: Timestamp,
+    ) -> Vec<Violation> {
         let fuel = Fuel::default();
-        let context = self.context(&document.value, case, now, &fuel);
+        let output = with_decimals(&document.value, outline.root(), outline);
+        let context = context(&self.env, &self.patterns, &output, case, now, &fuel);
         let failed = self.compiled.iter().filter_map(|(rule, program)| {
             fuel.fill();
             let verdict =
@@ -92,23 +103,6 @@ impl Rules {
             })
         });
         failed.collect()
-    }
-
-    fn context<'v>(
-        &self,
-        output: &'v Value,
-        case: &'v Case,
-        now: Timestamp,
-        fuel: &Fuel,
-    ) -> Result<Context<'v, 'v>, String> {
-        let mut context = Context::with_env(Arc::clone(&self.env));
-        fuel.install(&mut context, &self.patterns).map_err(|error| error.to_string())?;
-        let mut variables = members(&case.variables);
-        variables.insert("id".into(), Box::new(CelString::from(case.id.as_str())));
-        context.add_variable_as_val("case", Box::new(CelMap::from(variables)));
-        context.add_variable_as_val("output", value(output));
-        context.add_variable_as_val("now", Box::new(functions::timestamp(now)));
-        Ok(context)
     }
 }
 
@@ -137,6 +131,24 @@ fn parse(expression: &str) -> Result<IdedExpr, String> {
         })
     };
     guarded(PARSER_STACK_BYTES, parse)
+}
+
+fn context<'v>(
+    env: &Arc<Env>,
+    patterns: &Arc<Patterns>,
+    output: &'v Value,
+    case: &'v Case,
+    now: Timestamp,
+    fuel: &Fuel,
+) -> Result<Context<'v, 'v>, String> {
+    let mut context = Context::with_env(Arc::clone(env));
+    fuel.install(&mut context, patterns).map_err(|error| error.to_string())?;
+    let mut variables = members(&case.variables);
+    variables.insert("id".into(), Box::new(CelString::from(case.id.as_str())));
+    context.add_variable_as_val("case", Box::new(CelMap::from(variables)));
+    context.add_variable_as_val("output", value(output));
+    context.add_variable_as_val("now", Box::new(functions::timestamp(now)));
+    Ok(context)
 }
 
 fn evaluate(program: &Program, context: &Context) -> Result<bool, String> {
@@ -169,6 +181,25 @@ fn cause(error: &ExecutionError) -> String {
             format!("`{name}` does not apply to {} and {}", left.type_of(), right.type_of())
         }
         other => other.to_string(),
+    }
+}
+
+/// The answer, with a number for each text that spells one where the schema takes either.
+fn with_decimals(json: &Value, place: &Place, outline: &Outline) -> Value {
+    let below = |part: &Value, place: Option<&Place>| {
+        place.map_or_else(|| part.clone(), |place| with_decimals(part, place, outline))
+    };
+    match json {
+        Value::String(text) if place.meant.is_number_or_text() && decimal(text).is_some() => {
+            let number = text.parse::<BigDecimal>().ok().and_then(|exact| exact.to_string().parse().ok());
+            number.map_or_else(|| json.clone(), Value::Number)
+        }
+        Value::Array(items) => items.iter().map(|item| below(item, outline.items(place))).collect(),
+        Value::Object(object) => object
+            .iter()
+            .map(|(key, member)| (key.as_str(), below(member, outline.key(place, key))))
+            .collect(),
+        _ => json.clone(),
     }
 }
 

@@ -2,16 +2,24 @@
 
 use std::{cell::OnceCell, collections::HashSet};
 
+use icu_properties::{CodePointSetData, props::DefaultIgnorableCodePoint};
 use serde_json::Value;
 use unicode_normalization::UnicodeNormalization;
 
-use super::{numerals, placeholder::is_placeholder, words};
-use crate::{equality::Canonical, path::Part};
+use super::{
+    numerals,
+    placeholder::is_placeholder,
+    words,
+    wraps::{Extent, Wrapped},
+};
+use crate::{contract::decimal, equality::Canonical, path::Part};
 
+#[derive(Default)]
 pub struct Source {
     written: String,
     text: OnceCell<String>,
     words: OnceCell<String>,
+    wrapped: OnceCell<Wrapped>,
     numbers: OnceCell<HashSet<Canonical<'static>>>,
 }
 
@@ -20,14 +28,13 @@ impl Source {
         let texts: Vec<_> = Part::root(variable).scalars().map(|part| text_of(part.value)).collect();
         // No quote may run from one text of a list into the next.
         let written = texts.join("\0");
-        Self { written, text: OnceCell::new(), words: OnceCell::new(), numbers: OnceCell::new() }
+        Self { written, ..Self::default() }
     }
 
     /// Whether it has the value whole: `INV-1042` does not state `INV-10`.
     pub fn states(&self, scalar: &Value) -> bool {
         if let Value::Number(number) = scalar {
-            let numbers = self.numbers.get_or_init(|| numerals::found_in(&self.written));
-            return numbers.contains(&Canonical::number(number.as_str()));
+            return self.numbers().contains(&Canonical::number(number.as_str()));
         }
         let text = text_of(scalar);
         // A dash would be found almost anywhere.
@@ -36,6 +43,16 @@ impl Source {
         }
         let wanted = in_words(&text);
         wanted != in_words("") && self.words.get_or_init(|| in_words(&self.written)).contains(&wanted)
+            || self.wrapped().contains(&text, Extent::WholeWords)
+    }
+
+    /// Of text that stands for a number.
+    pub fn states_decimal(&self, text: &str) -> bool {
+        decimal(text).is_some_and(|number| self.numbers().contains(&number))
+    }
+
+    pub fn states_in_either_case(&self, text: &str) -> bool {
+        [text.to_lowercase(), text.to_uppercase()].into_iter().any(|text| self.states(&text.into()))
     }
 
     /// A quote that is cut in mid-word is still real. "NA" is no quote from "NATIONAL", though.
@@ -44,6 +61,15 @@ impl Source {
             return self.states(scalar);
         };
         !quote.is_empty() && self.text.get_or_init(|| normalised(&self.written)).contains(&quote)
+            || self.wrapped().contains(&quote, Extent::Any)
+    }
+
+    fn numbers(&self) -> &HashSet<Canonical<'static>> {
+        self.numbers.get_or_init(|| numerals::found_in(&self.written))
+    }
+
+    fn wrapped(&self) -> &Wrapped {
+        self.wrapped.get_or_init(|| Wrapped::of(&self.written))
     }
 }
 
@@ -51,11 +77,11 @@ fn in_words(text: &str) -> String {
     words::bordered(&normalised(&words::signs_apart(text)))
 }
 
-fn text_of(scalar: &Value) -> String {
+pub fn text_of(scalar: &Value) -> String {
     scalar.as_str().map_or_else(|| scalar.to_string(), str::to_owned)
 }
 
-fn normalised(text: &str) -> String {
+pub fn normalised(text: &str) -> String {
     // NFKC would split a double prime or an acute accent before it could be read as a quotation mark.
     let plain: String = text.chars().filter_map(plain).nfkc().filter_map(plain).collect();
     plain.split_whitespace().collect::<Vec<_>>().join(" ")
@@ -67,7 +93,9 @@ pub fn plain(character: char) -> Option<char> {
         '‘' | '’' | '‚' | '‛' | '′' | '‹' | '›' | 'ʼ' | '´' => Some('\''),
         '“' | '”' | '„' | '‟' | '″' | '«' | '»' => Some('"'),
         '\u{2010}'..='\u{2015}' | '\u{2212}' => Some('-'),
-        '\u{ad}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2060}' | '\u{feff}' => None,
+        // The non-joiner sets the parts of a Persian word apart.
+        '\0'..='\u{7f}' | '\u{200c}' => Some(character),
+        _ if CodePointSetData::new::<DefaultIgnorableCodePoint>().contains(character) => None,
         other => Some(other),
     }
 }

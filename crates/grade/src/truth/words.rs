@@ -63,6 +63,14 @@ pub fn is_spaced_letter(character: char) -> bool {
     character.is_alphabetic() && matches!(class(character), LineBreak::Alphabetic | LineBreak::HebrewLetter)
 }
 
+/// A letter or a stop of a script whose lines break where no space is.
+pub fn is_unspaced(character: char) -> bool {
+    let is_wide_stop = matches!(character, '\u{3001}'..='\u{303f}' | '・' | '！'..='／' | '：'..='？');
+    is_wide_stop
+        || class(character) == LineBreak::ComplexContext
+        || character.is_alphabetic() && !is_spaced_letter(character) && !is_combining_mark(character)
+}
+
 /// Of any script, but not raised, circled or a fraction.
 fn is_digit(character: char) -> bool {
     class(character) == LineBreak::Numeric || matches!(character, '０'..='９')

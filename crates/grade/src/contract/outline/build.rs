@@ -6,7 +6,10 @@ use jsonschema::PatternOptions;
 use serde_json::{Value, json};
 
 use super::{Outline, Place, Property, Types};
-use crate::contract::graph::{Edge, Graph};
+use crate::contract::{
+    Format,
+    graph::{Edge, Graph},
+};
 
 /// Past this, a union only declares keys, and no longer says which types and keys it needs.
 const MAX_ALTERNATIVES: usize = 512;
@@ -57,7 +60,12 @@ impl<'g> Builder<'g> {
         let (mut objects, mut items) = (Vec::new(), Vec::new());
         for alternative in alternatives {
             let firm = alternative.iter().filter(|term| term.firm);
-            let types = firm.map(|term| self.types[term.node]).fold(Types::ANY, Types::and);
+            let firm: Vec<_> = firm.map(|term| term.node).collect();
+            let types = firm.iter().map(|node| self.types[*node]).fold(Types::ANY, Types::and);
+            place.alternatives.push(firm);
+            place.formats.extend(
+                alternative.iter().filter_map(|term| Format::of(&self.graph.nodes[term.node].keywords)),
+            );
             let meant = self.meant(alternative, types);
             (place.types, place.meant) = (place.types.or(types), place.meant.or(meant));
             if meant.overlaps(Types::OBJECT) {
@@ -67,6 +75,7 @@ impl<'g> Builder<'g> {
                 items.extend(self.items(alternative));
             }
         }
+        place.formats.extend(place.types.is_number_or_text().then_some(Format::Decimal));
         place.items = place.meant.overlaps(Types::ARRAY).then(|| self.position(items));
         self.add_properties(&objects, &mut place);
         self.add_other_members(&objects, &mut place);
@@ -201,7 +210,7 @@ impl<'g> Builder<'g> {
         }
         let edges: Vec<_> = self.edges(&[term]).collect();
         let says_something = self.types[term.node] != Types::ANY
-            || self.required(term).next().is_some()
+            || self.graph.nodes[term.node].keywords.as_object().is_some_and(|keywords| !keywords.is_empty())
             || edges.iter().any(|(edge, _)| !edge.keeps_value());
         let mut all = vec![Vec::from_iter(says_something.then_some(term))];
         let (mut any_of, mut one_of) = (Vec::new(), Vec::new());

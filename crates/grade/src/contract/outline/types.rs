@@ -51,6 +51,12 @@ impl Types {
         Self(self.0 & other.0)
     }
 
+    /// As Pydantic describes a `Decimal`.
+    pub fn is_number_or_text(self) -> bool {
+        let both = Self::NUMBER.or(Self::STRING);
+        self != Self::ANY && self.and(both) == both
+    }
+
     pub fn overlaps(self, other: Self) -> bool {
         self.and(other) != Self::NONE
     }
@@ -67,7 +73,7 @@ impl Types {
         Self::NAMED.into_iter().find(|(known, _)| name == known).map_or(Self::NONE, |(_, types)| types)
     }
 
-    fn of(value: &Value) -> Self {
+    pub fn of(value: &Value) -> Self {
         match Canonical::of(value) {
             Canonical::Null => Self::NULL,
             Canonical::Bool(_) => Self::BOOLEAN,

@@ -1,0 +1,131 @@
+//! Reads a label that is written as text, by what one schema version says of its field.
+
+use probity_grade::Format;
+use serde_json::Value;
+
+use super::{
+    Notation, date, literal, number,
+    value::{Misfit, Reading, admit},
+};
+use crate::fields::FieldType;
+
+/// What pandas, spreadsheets and databases write for a missing value, and nobody means as text.
+const EXPORT_MARKS: &str =
+    r"nan NaN NAN -nan <NA> NaT #N/A #NA #NV #N/D #N/B #VALUE! #REF! #NAME? #DIV/0! #NUM! #NULL! \N";
+/// In lower case. These are often a missing value, but `None` is also an allergy and `NA` is Namibia.
+const MISSING_WORDS: &str =
+    "none na n/a n.a. nil null (null) <null> (none) <none> (blank) undefined - -- – —";
+
+pub(super) fn read(text: &str, field: &FieldType, notation: Notation) -> Reading<Value> {
+    let choices = field.choices();
+    if choices.iter().any(|choice| *choice == text) {
+        return admit(text.into(), field);
+    }
+    // Digits that were rounded away matter in an id or a count.
+    if !field.allows("number")
+        && (field.allows("string") || field.allows("integer"))
+        && number::is_shortened(text)
+    {
+        let help = "format the column as text, and enter the value again with all of its digits";
+        return Err(Misfit::Spelling("is a spreadsheet's short form of a long number", help.to_owned()));
+    }
+    if !field.allows("string") {
+        return as_other_type(text.trim(), field, notation);
+    }
+    let unquoted = text.strip_prefix('"').and_then(|inner| inner.strip_suffix('"'));
+    if let Some(word) = unquoted.filter(|word| may_mean_missing(word, field, notation)) {
+        return admit(word.into(), field);
+    }
+    if may_mean_missing(text.trim(), field, notation) {
+        let as_text = match notation {
+            Notation::Unquoted => String::new(),
+            _ => format!(", inside the value itself: `\"{}\"`", text.trim()),
+        };
+        return Err(Misfit::Spelling(
+            "may stand for a missing value",
+            format!(
+                "write `null` if the input lacks it, or nothing if it has no label; if it is the right text, \
+                 put it in quotes{as_text}"
+            ),
+        ));
+    }
+    match as_string(text, field, notation) {
+        Err(limit @ Misfit::Limit(_)) => {
+            let mut alike = choices
+                .into_iter()
+                .filter(|choice| choice.as_str().is_some_and(|choice| is_alike(choice, text)));
+            match alike.next().filter(|first| alike.all(|other| other == *first)) {
+                Some(choice) => admit(choice.clone(), field),
+                None => as_other_type(text.trim(), field, notation).map_err(|_| limit),
+            }
+        }
+        reading => reading,
+    }
+}
+
+fn may_mean_missing(text: &str, field: &FieldType, notation: Notation) -> bool {
+    let is_mark = EXPORT_MARKS.split(' ').any(|mark| mark == text);
+    let is_word = MISSING_WORDS.split(' ').any(|word| word.eq_ignore_ascii_case(text));
+    match notation {
+        _ if field.is_decimal() && notation != Notation::Json => is_mark || is_word,
+        // Whoever writes JSON has a null to hand.
+        Notation::Json => is_mark && field.may_be_lacking(),
+        _ => is_mark || is_word && field.may_be_lacking(),
+    }
+}
+
+fn as_string(text: &str, field: &FieldType, notation: Notation) -> Reading<Value> {
+    let (trimmed, has) = (text.trim(), |format| field.facts.formats.contains(&format));
+    // The grader reads JSON that is written as text, but not Python.
+    if notation != Notation::Json
+        && serde_json::from_str::<Value>(trimmed).is_err()
+        && let Some(Ok(value)) = literal::read(trimmed).map(|value| admit(value, field))
+    {
+        return Ok(value);
+    }
+    if has(Format::Decimal) && !number::has_leading_zero(trimmed) {
+        match number::read(trimmed, notation.point()) {
+            Ok(number) if field.allows("number") => return admit(number.into(), field),
+            Ok(number) => return admit(number.as_str().into(), field),
+            Err(Misfit::Type) if notation == Notation::Json || !number::has_unit(trimmed) => {}
+            Err(misfit) => return Err(misfit),
+        }
+    }
+    let respelt = match (has(Format::DateTime), has(Format::Date)) {
+        (true, true) => date::moment(trimmed).or_else(|_| date::day(trimmed)),
+        (true, false) => date::moment(trimmed),
+        (false, true) => date::day(trimmed),
+        (false, false) => return admit(text.into(), field),
+    };
+    match respelt {
+        Ok(respelt) => admit(respelt.into(), field),
+        // A union may take words beside dates.
+        Err(misfit) if text.contains(|character: char| character.is_ascii_digit()) => Err(misfit),
+        Err(misfit) => admit(text.into(), field).map_err(|_| misfit),
+    }
+}
+
+fn as_other_type(text: &str, field: &FieldType, notation: Notation) -> Reading<Value> {
+    let value = match (boolean(text), literal::read(text)) {
+        (Some(flag), _) if field.allows("boolean") => flag.into(),
+        (_, Some(value)) => value,
+        _ if field.allows("number") => number::read(text, notation.point())?.into(),
+        _ if field.allows("integer") => number::read_whole(text, notation.point())?.into(),
+        _ => return Err(Misfit::Type),
+    };
+    admit(value, field)
+}
+
+fn boolean(text: &str) -> Option<bool> {
+    match text.to_lowercase().as_str() {
+        "true" | "yes" | "1" | "wahr" | "vrai" | "verdadero" => Some(true),
+        "false" | "no" | "0" | "falsch" | "faux" | "falso" => Some(false),
+        _ => None,
+    }
+}
+
+/// As `In Progress` and `in_progress` are.
+fn is_alike(one: &str, other: &str) -> bool {
+    let plain = |text: &str| text.trim().to_lowercase().replace([' ', '-'], "_");
+    plain(one) == plain(other)
+}
