@@ -45,8 +45,8 @@ pub(super) fn check(
             _ => {}
         }
     }
-    // One such name may be chance. A table that has half of the fields is a table of labels.
-    let is_labelled = namesakes.len() * 2 >= fields.top_level_count();
+    // One such name among many fields may be chance.
+    let is_labelled = namesakes.len() > 1 || fields.top_level_count() <= 2;
     for (unread, path, place) in namesakes {
         let message = format!("{unread}, which is named like a field");
         if is_labelled {

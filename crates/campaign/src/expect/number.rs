@@ -73,11 +73,15 @@ pub(super) fn has_leading_zero(text: &str) -> bool {
     matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..])
 }
 
-/// Such as `$5` or `1.200,50 €`.
-pub(super) fn has_unit(text: &str) -> bool {
-    let digits = text.trim_matches(|character: char| !character.is_ascii_digit());
-    text.chars().count() <= digits.chars().count() + 4
-        && !matches!(read(digits, Point::Usual), Err(Misfit::Type))
+/// Such as `$5`, `about 12` or `inf`, and unlike a code such as `INV-12`.
+pub(super) fn is_amount_in_words(text: &str) -> bool {
+    let mut words =
+        text.split_whitespace().map(|word| word.trim_matches(|mark: char| !mark.is_alphanumeric()));
+    words.any(|word| {
+        !matches!(read(word, Point::Usual), Err(Misfit::Type))
+            || word.contains(|digit: char| digit.is_numeric() && !digit.is_ascii())
+            || ["inf", "infinity"].contains(&word.to_lowercase().as_str())
+    })
 }
 
 /// The last point or comma, unless it occurs twice and so groups thousands.

@@ -7,7 +7,7 @@ use super::{
     Notation, date, literal, number,
     value::{Misfit, Reading, admit},
 };
-use crate::fields::FieldType;
+use crate::{error::quoted, fields::FieldType};
 
 /// What pandas, spreadsheets and databases write for a missing value, and nobody means as text.
 const EXPORT_MARKS: &str =
@@ -33,21 +33,16 @@ pub(super) fn read(text: &str, field: &FieldType, notation: Notation) -> Reading
         return as_other_type(text.trim(), field, notation);
     }
     let unquoted = text.strip_prefix('"').and_then(|inner| inner.strip_suffix('"'));
-    if let Some(word) = unquoted.filter(|word| may_mean_missing(word, field, notation)) {
-        return admit(word.into(), field);
+    let needs_quotes = |inner: &&str| field.is_decimal() || may_mean_missing(inner, field, notation);
+    if let Some(inner) = unquoted.filter(needs_quotes) {
+        return admit(inner.into(), field);
     }
     if may_mean_missing(text.trim(), field, notation) {
-        let as_text = match notation {
-            Notation::Unquoted => String::new(),
-            _ => format!(", inside the value itself: `\"{}\"`", text.trim()),
-        };
-        return Err(Misfit::Spelling(
-            "may stand for a missing value",
-            format!(
-                "write `null` if the input lacks it, or nothing if it has no label; if it is the right text, \
-                 put it in quotes{as_text}"
-            ),
-        ));
+        let help = format!(
+            "write `null` if the input lacks it, or nothing if it has no label; {}",
+            to_keep_as_text(text, notation)
+        );
+        return Err(Misfit::Spelling("may stand for a missing value", help));
     }
     match as_string(text, field, notation) {
         Err(limit @ Misfit::Limit(_)) => {
@@ -60,6 +55,16 @@ pub(super) fn read(text: &str, field: &FieldType, notation: Notation) -> Reading
             }
         }
         reading => reading,
+    }
+}
+
+fn to_keep_as_text(text: &str, notation: Notation) -> String {
+    match notation {
+        Notation::Unquoted => "if it is the right text, put it in quotes".to_owned(),
+        _ => format!(
+            "if it is the right text, make quotes part of the value: {}",
+            quoted(&format!("\"{text}\""))
+        ),
     }
 }
 
@@ -87,7 +92,14 @@ fn as_string(text: &str, field: &FieldType, notation: Notation) -> Reading<Value
         match number::read(trimmed, notation.point()) {
             Ok(number) if field.allows("number") => return admit(number.into(), field),
             Ok(number) => return admit(number.as_str().into(), field),
-            Err(Misfit::Type) if notation == Notation::Json || !number::has_unit(trimmed) => {}
+            Err(Misfit::Type) if notation == Notation::Json || !number::is_amount_in_words(trimmed) => {}
+            Err(Misfit::Type) => {
+                let help = format!(
+                    "write digits with no unit, such as 1200.50; {}",
+                    to_keep_as_text(text, notation)
+                );
+                return Err(Misfit::Spelling("is not a plain number", help));
+            }
             Err(misfit) => return Err(misfit),
         }
     }

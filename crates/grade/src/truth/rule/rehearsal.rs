@@ -3,24 +3,20 @@
 //! The parts of a rule that do not read the answer are evaluated for each case. Of the other parts only the
 //! type is followed, as far as the schemas tell it.
 
-use std::{iter, sync::Arc};
+mod operand;
+mod tree;
 
-use cel::{
-    Context, Env, IdedExpr,
-    common::ast::{CallExpr, EntryExpr, Expr, LiteralValue, operators as op},
-};
+use std::sync::Arc;
+
+use cel::{Context, Env, common::ast::operators as op};
 use jiff::Timestamp;
 use probity_domain::Case;
 use serde_json::Value;
 
-use super::{
-    Fuel, Patterns, Program, STACK_BYTES_PER_LEVEL, cause, context, functions, guarded, parse, rewrite,
-};
-use crate::{Contract, path::push_key};
-
-mod operand;
-
+use super::{Fuel, Patterns, Program, STACK_BYTES_PER_LEVEL, cause, context, functions, guarded, parse};
+use crate::Contract;
 use operand::{Kind, Operand};
+use tree::{Node, Tree};
 
 /// A rule, made ready to be tried on cases.
 pub struct Rehearsal {
@@ -38,20 +34,6 @@ pub struct FieldUse {
     pub is_tested: bool,
 }
 
-enum Node {
-    /// Reads no answer. Holds the variables of the case that it reads.
-    Known(Program, Vec<String>),
-    Field {
-        path: String,
-        kind: Option<Kind>,
-        is_nullable: bool,
-    },
-    Call(String, Vec<Node>),
-    /// The list and the body of a macro such as `all`.
-    Loop(Box<[Node; 2]>),
-    Unknown,
-}
-
 struct Fault {
     message: String,
     /// The case lacks a value, which is no fault where a right answer can steer the rule around it.
@@ -62,17 +44,7 @@ impl Rehearsal {
     /// `expression` is one that [`crate::Truth::compile`] accepts.
     pub fn of(expression: &str, contracts: &[&Contract]) -> Result<Self, String> {
         let env = functions::env().map_err(|error| error.to_string())?;
-        let mut builder = Builder {
-            env: &env,
-            contracts,
-            patterns: Patterns::default(),
-            bound: Vec::new(),
-            fields: Vec::new(),
-        };
-        let parsed = parse(expression)?;
-        let root = builder.node(&parsed)?;
-        let Builder { patterns, fields, .. } = builder;
-        let reads_case = descendants(&parsed).any(|part| is_name(part, "case"));
+        let Tree { root, patterns, fields, reads_case } = Tree::of(&parse(expression)?, &env, contracts)?;
         Ok(Self { env: Arc::new(env), patterns: Arc::new(patterns), root, fields, reads_case })
     }
 
@@ -85,71 +57,6 @@ impl Rehearsal {
             None | Some(Kind::Boolean) => Ok(()),
             Some(kind) => Err(format!("its result is {kind}, not true or false")),
         }
-    }
-}
-
-struct Builder<'a> {
-    env: &'a Env,
-    contracts: &'a [&'a Contract],
-    patterns: Patterns,
-    /// The variables of the macros around a part, each with the field that it stands for.
-    bound: Vec<(String, Option<String>)>,
-    fields: Vec<FieldUse>,
-}
-
-impl Builder<'_> {
-    fn node(&mut self, part: &IdedExpr) -> Result<Node, String> {
-        let is_open = |inner: &IdedExpr| {
-            is_name(inner, "output") || self.bound.iter().any(|(name, _)| is_name(inner, name))
-        };
-        if !descendants(part).any(is_open) {
-            let variables =
-                descendants(part).filter_map(member).filter(|(object, _)| is_name(object, "case"));
-            let variables = variables.map(|(_, name)| name.to_owned()).collect();
-            return Ok(Node::Known(rewrite::rewrite(part.clone(), self.env, &mut self.patterns)?, variables));
-        }
-        if let Some(path) = self.path(part) {
-            let is_tested = matches!(&part.expr, Expr::Select(select) if select.test);
-            self.fields.push(FieldUse { path: path.clone(), is_tested });
-            return Ok(if is_tested { Node::Unknown } else { self.field(path) });
-        }
-        Ok(match &part.expr {
-            Expr::Comprehension(it) => {
-                let (list, path) = (self.node(&it.iter_range)?, self.path(&it.iter_range));
-                let items = path.map(|path| path + "[]");
-                let items = items.filter(|path| self.contracts.iter().any(|it| it.field(path).is_some()));
-                self.bound.extend([(it.iter_var.clone(), items), (it.accu_var.clone(), None)]);
-                let body = self.node(&it.loop_step)?;
-                self.bound.truncate(self.bound.len() - 2);
-                Node::Loop(Box::new([list, body]))
-            }
-            other => {
-                let name = if let Expr::Call(call) = other { call.func_name.as_str() } else { "" };
-                let operands = children(part).into_iter().map(|child| self.node(child));
-                Node::Call(name.to_owned(), operands.collect::<Result<_, _>>()?)
-            }
-        })
-    }
-
-    fn path(&self, part: &IdedExpr) -> Option<String> {
-        if let Expr::Ident(name) = &part.expr {
-            let bound = self.bound.iter().rfind(|(bound, _)| bound == name);
-            return bound.map_or_else(|| (name == "output").then(String::new), |(_, path)| path.clone());
-        }
-        let (object, key) = member(part)?;
-        let mut path = self.path(object)?;
-        push_key(&mut path, key);
-        Some(path)
-    }
-
-    fn field(&self, path: String) -> Node {
-        let facts: Vec<_> = self.contracts.iter().filter_map(|contract| contract.field(&path)).collect();
-        let is_typed = facts.iter().all(|facts| !facts.types.is_empty());
-        let types = facts.iter().flat_map(|facts| &facts.types).filter(|name| **name != "null");
-        let mut kinds: Vec<_> = types.map(|name| Kind::named(name)).collect();
-        kinds.dedup();
-        let kind = if let [only] = kinds[..] { only.filter(|_| is_typed) } else { None };
-        Node::Field { path, kind, is_nullable: is_typed && facts.iter().all(|facts| facts.nullable) }
     }
 }
 
@@ -237,45 +144,5 @@ impl Run<'_> {
             Err(fault) if !fault.is_lack => Err(fault),
             _ => Ok(Operand::default()),
         }
-    }
-}
-
-fn is_name(part: &IdedExpr, name: &str) -> bool {
-    matches!(&part.expr, Expr::Ident(own) if own == name)
-}
-
-/// The two halves of `object.key` or `object["key"]`.
-fn member(part: &IdedExpr) -> Option<(&IdedExpr, &str)> {
-    match &part.expr {
-        Expr::Select(select) => Some((&select.operand, &select.field)),
-        Expr::Call(CallExpr { func_name, args, .. }) if func_name == op::INDEX => match args.as_slice() {
-            [object, IdedExpr { expr: Expr::Literal(LiteralValue::String(key)), .. }] => {
-                Some((object, key.inner()))
-            }
-            _ => None,
-        },
-        _ => None,
-    }
-}
-
-fn descendants(part: &IdedExpr) -> impl Iterator<Item = &IdedExpr> {
-    let mut pending = vec![part];
-    iter::from_fn(move || pending.pop().inspect(|next| pending.extend(children(next))))
-}
-
-fn children(part: &IdedExpr) -> Vec<&IdedExpr> {
-    match &part.expr {
-        Expr::Call(call) => call.target.as_deref().into_iter().chain(&call.args).collect(),
-        Expr::Comprehension(it) => vec![&it.iter_range, &it.loop_step],
-        Expr::List(list) => list.elements.iter().collect(),
-        Expr::Map(map) => {
-            let pairs = map.entries.iter().filter_map(|entry| match &entry.expr {
-                EntryExpr::MapEntry(entry) => Some([&entry.key, &entry.value]),
-                EntryExpr::StructField(_) => None,
-            });
-            pairs.flatten().collect()
-        }
-        Expr::Select(select) => vec![&select.operand],
-        _ => Vec::new(),
     }
 }
