@@ -15,7 +15,7 @@ use serde_json::{Map, Value};
 use crate::{
     document::{Cursor, Document},
     error::{Result, quoted},
-    expect::{self, EXPECT, Notation, Role, foreign, role},
+    expect::{self, EXPECT, Notation, Role, Roles, foreign},
     fields::Fields,
     source::{Place, span_within},
     values,
@@ -34,6 +34,7 @@ pub(crate) struct Cases {
     /// Some case was given no `id`.
     pub ids_are_positions: bool,
     positions_by_id: HashMap<String, usize>,
+    roles: Roles,
 }
 
 impl Cases {
@@ -113,7 +114,7 @@ impl Cases {
         let mut expect = Map::new();
         for (name, entry) in at.entries() {
             let is_used = name != EXPECT && wanted.contains(name);
-            let role = if is_used { Ok(Role::Variable) } else { role(name, fields) };
+            let role = if is_used { Ok(Role::Variable) } else { self.roles.of(name, fields) };
             let role = role.map_err(|error| entry.key_place().blame(error))?;
             if !add_labels(name, &role, entry, fields, &mut expect)? {
                 check_variable_name(name, &entry.key_place())?;

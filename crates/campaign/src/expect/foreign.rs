@@ -29,7 +29,7 @@ pub(crate) fn labels(
         _ if is_blank => Map::new(),
         // Where a schema has a field `answer`, `expected_answer` can still hold the whole object.
         Role::Field(path)
-            if is_noun(path) && structured(value).is_some_and(|whole| whole.get(path).is_some()) =>
+            if structured(value).is_some_and(|whole| whole.get(path).is_some() && is_noun(path)) =>
         {
             answer(name, value, fields)?
         }

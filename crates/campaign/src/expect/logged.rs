@@ -6,7 +6,7 @@ use probity_domain::SchemaVersion;
 use probity_grade::Contract;
 use serde_json::{Map, Value};
 
-use super::{Notation, Point, Role, add_labels, foreign, insert, role};
+use super::{Notation, Point, Role, Roles, add_labels, foreign, insert};
 use crate::{
     CampaignError,
     fields::{Declared, Fields},
@@ -15,7 +15,10 @@ use crate::{
 
 /// Serves one list of schemas.
 #[derive(Default)]
-pub struct LoggedExpectations(Option<Arc<Declared>>);
+pub struct LoggedExpectations {
+    declared: Option<Arc<Declared>>,
+    roles: Roles,
+}
 
 impl LoggedExpectations {
     /// Moves labels such as `expected_output` or `gold_total` from a line's variables to its `expect`, or says
@@ -30,7 +33,7 @@ impl LoggedExpectations {
     ) -> Result<(), String> {
         let fields = self.fields(schemas, contracts);
         let mut adopt = |name: &str, value: &Value| {
-            let role = role(name, &fields)?;
+            let role = self.roles.of(name, &fields)?;
             // In a log, an output is a model's.
             if role == Role::Output {
                 return Ok(false);
@@ -40,7 +43,7 @@ impl LoggedExpectations {
             Ok(role != Role::Holder)
         };
         for (name, value) in std::mem::take(variables) {
-            let is_read = read_by_checks.iter().any(|read| fold(read) == fold(&name));
+            let is_read = read_by_checks.iter().any(|read| *read == name || fold(read) == fold(&name));
             if is_read || !adopt(&name, &value).map_err(CampaignError::with_help)? {
                 variables.insert(name, value);
             }
@@ -61,7 +64,7 @@ impl LoggedExpectations {
     }
 
     fn fields<'a>(&mut self, schemas: &'a [SchemaVersion], contracts: &'a [Contract]) -> Fields<'a> {
-        let declared = self.0.get_or_insert_with(|| Arc::new(Declared::of(contracts.iter())));
+        let declared = self.declared.get_or_insert_with(|| Arc::new(Declared::of(contracts.iter())));
         Fields::sharing(schemas.iter().zip(contracts).collect(), declared.clone())
     }
 }

@@ -15,7 +15,7 @@ use serde_json::{Map, Value};
 pub use self::logged::LoggedExpectations;
 use self::value::fit;
 pub(crate) use self::{
-    names::{Role, role},
+    names::{Role, Roles, role},
     number::Point,
 };
 use crate::{

@@ -1,5 +1,7 @@
 //! Tells from its name whether a column or key holds a label, as datasets and other tools name them.
 
+use std::collections::HashMap;
+
 use crate::{
     error::{CampaignError, Result, quoted},
     fields::Fields,
@@ -20,6 +22,8 @@ const VAGUE_WORDS: &str =
 const OUTPUT_WORDS: &str = "output outputs response completion result json";
 const HOLDERS: &str = "vars metadata meta";
 const MAX_WORDS: usize = 20;
+/// So that a log cannot fill the memory with names.
+const MAX_REMEMBERED: usize = 1000;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Role {
@@ -42,6 +46,23 @@ pub(crate) enum Role {
     /// Named like `expected_delivery`, with no field of a like name.
     Unmatched,
     Variable,
+}
+
+/// Remembers roles, as every line of a file repeats the same names.
+#[derive(Default)]
+pub(crate) struct Roles(HashMap<String, Role>);
+
+impl Roles {
+    pub(crate) fn of(&mut self, name: &str, fields: &Fields) -> Result<Role> {
+        if let Some(known) = self.0.get(name) {
+            return Ok(known.clone());
+        }
+        let role = role(name, fields)?;
+        if self.0.len() < MAX_REMEMBERED {
+            self.0.insert(name.to_owned(), role.clone());
+        }
+        Ok(role)
+    }
 }
 
 /// Of a name that no prompt or check reads. Fails where it names a label for a field that no schema has.

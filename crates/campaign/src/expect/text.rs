@@ -10,11 +10,29 @@ use super::{
 use crate::{error::quoted, fields::FieldType};
 
 /// What pandas, spreadsheets and databases write for a missing value, and nobody means as text.
-const EXPORT_MARKS: &str =
-    r"nan NaN NAN -nan <NA> NaT #N/A #NA #NV #N/D #N/B #VALUE! #REF! #NAME? #DIV/0! #NUM! #NULL! \N";
+const EXPORT_MARKS: &[&str] = &[
+    "nan", "NaN", "NAN", "-nan", "<NA>", "NaT", "#N/A", "#NA", "#NV", "#N/D", "#N/B", "#VALUE!", "#REF!",
+    "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", r"\N",
+];
 /// In lower case. These are often a missing value, but `None` is also an allergy and `NA` is Namibia.
-const MISSING_WORDS: &str =
-    "none na n/a n.a. nil null (null) <null> (none) <none> (blank) undefined - -- – —";
+const MISSING_WORDS: &[&str] = &[
+    "none",
+    "na",
+    "n/a",
+    "n.a.",
+    "nil",
+    "null",
+    "(null)",
+    "<null>",
+    "(none)",
+    "<none>",
+    "(blank)",
+    "undefined",
+    "-",
+    "--",
+    "–",
+    "—",
+];
 
 pub(super) fn read(text: &str, field: &FieldType, notation: Notation) -> Reading<Value> {
     let choices = field.choices();
@@ -69,8 +87,8 @@ fn to_keep_as_text(text: &str, notation: Notation) -> String {
 }
 
 fn may_mean_missing(text: &str, field: &FieldType, notation: Notation) -> bool {
-    let is_mark = EXPORT_MARKS.split(' ').any(|mark| mark == text);
-    let is_word = MISSING_WORDS.split(' ').any(|word| word.eq_ignore_ascii_case(text));
+    let is_mark = EXPORT_MARKS.contains(&text);
+    let is_word = MISSING_WORDS.iter().any(|word| word.eq_ignore_ascii_case(text));
     match notation {
         _ if field.is_decimal() && notation != Notation::Json => is_mark || is_word,
         // Whoever writes JSON has a null to hand.
