@@ -4,7 +4,10 @@ use jiff::Timestamp;
 use probity_domain::{Answer, Fault, FaultKind};
 use serde_json::{Map, Value};
 
-use crate::{MAX_RECORD_BYTES, time};
+use crate::{
+    MAX_RECORD_BYTES,
+    time::{self, EitherOrder},
+};
 
 /// One call in a log.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,6 +25,13 @@ pub struct Entry {
     /// It was exported from a simulated run.
     pub simulated: bool,
     pub answer: Result<Answer, Unusable>,
+    /// The output as it stands, where it was taken for an envelope around the answer. A schema may ask for
+    /// that very shape.
+    pub unopened: Option<Box<Answer>>,
+    /// It is a bad line, and a label is at fault.
+    pub has_bad_label: bool,
+    /// Becomes `time` once the log has shown its order of day and month.
+    pub(crate) unsettled_time: Option<Box<EitherOrder>>,
 }
 
 /// Why a record holds nothing to grade.
@@ -45,7 +55,17 @@ impl Entry {
             expect,
             simulated: false,
             answer,
+            unopened: None,
+            has_bad_label: false,
+            unsettled_time: None,
         }
+    }
+
+    /// Roughly the bytes that it holds, beyond those of every entry.
+    pub(crate) fn size(&self) -> usize {
+        let answers = self.answer.iter().chain(self.unopened.as_deref());
+        let values = self.variables.values().chain(self.expect.values());
+        answers.map(|answer| answer.text.len()).chain(values.map(size_of_value)).sum()
     }
 
     pub(crate) fn bad(line: u64, cause: impl AsRef<str>) -> Self {
@@ -67,10 +87,20 @@ impl Entry {
     /// The entry as a bad line if there is a cause. What could be read of it stays, to place it in its cell.
     pub(crate) fn spoiled_by(self, cause: Option<String>) -> Self {
         match cause {
-            Some(cause) => Self { answer: Err(Unusable::bad_line(cause)), ..self },
+            Some(cause) => Self { answer: Err(Unusable::bad_line(cause)), unopened: None, ..self },
             None => self,
         }
     }
+}
+
+fn size_of_value(value: &Value) -> usize {
+    let held = match value {
+        Value::String(text) => text.len(),
+        Value::Array(items) => items.iter().map(size_of_value).sum(),
+        Value::Object(members) => members.iter().map(|(name, value)| name.len() + size_of_value(value)).sum(),
+        _ => 0,
+    };
+    size_of::<Value>() + held
 }
 
 impl Unusable {

@@ -1,21 +1,27 @@
 //! Tells the format of one JSON record by its keys, and reads it.
 
 mod anthropic_batch;
-mod attributes;
+mod bedrock;
 mod captured;
+mod envelope;
 pub mod export;
+mod failure;
 pub mod key;
+mod langchain;
 mod langfuse;
 mod litellm;
 mod message;
 mod openai_batch;
 mod otel;
+mod output;
 pub mod plain;
 mod reply;
+mod request;
+mod usage;
 
 use probity_provider::Json;
 
-use crate::{Entry, twins::Sighting};
+use crate::{Entry, item::Item};
 
 /// A record's top level, split once.
 pub struct Members<'a> {
@@ -27,17 +33,19 @@ pub struct Members<'a> {
 type Format<T> = fn(u64, &Members) -> Option<T>;
 const FORMATS: [Format<Entry>; 3] = [export::read, openai_batch::read, anthropic_batch::read];
 /// A record of these holds any number of model calls, or none.
-const TRACES: [Format<Vec<Sighting>>; 5] =
-    [otel::read_batch, langfuse::read, litellm::read, otel::read_flat, page];
+const TRACES: [Format<Vec<Item>>; 6] =
+    [otel::read_batch, bedrock::read, langfuse::read, litellm::read, otel::read_flat, page];
 
-pub fn read(line: u64, json: Json) -> Vec<Sighting> {
+pub fn read(line: u64, json: Json) -> Vec<Item> {
     if !json.is_object() {
         return vec![
             Entry::bad(line, r#"the record is not a JSON object; write it as {"output": "…"}"#).into(),
         ];
     }
     let members = Members::of(json);
-    known(line, &members).unwrap_or_else(|| vec![plain::read(line, &members).into()])
+    let Some(mut items) = known(line, &members) else { return vec![plain::read(line, &members).into()] };
+    items.iter_mut().filter_map(Item::entry_mut).for_each(|entry| plain::add_labels(entry, &members));
+    items
 }
 
 /// Whether this is a record of some format, and not just any JSON.
@@ -46,7 +54,7 @@ pub fn is_record(json: Json) -> bool {
     members.has_output() || known(0, &members).is_some()
 }
 
-fn known(line: u64, record: &Members) -> Option<Vec<Sighting>> {
+fn known(line: u64, record: &Members) -> Option<Vec<Item>> {
     let entry = FORMATS.iter().find_map(|format| format(line, record));
     // A plain record may keep the reply that its text came from.
     let is_reply =
@@ -58,14 +66,16 @@ fn known(line: u64, record: &Members) -> Option<Vec<Sighting>> {
 }
 
 /// A page of Langfuse's or LiteLLM's API, or a trace of Langfuse's, whose own `output` is no model's.
-fn page(line: u64, page: &Members) -> Option<Vec<Sighting>> {
+fn page(line: u64, page: &Members) -> Option<Vec<Item>> {
     let is_trace = page.find("trace").or(page.find("htmlPath")).or(page.find("projectId")).is_some();
     let observations = page.find("observations").filter(|_| is_trace);
     let rows =
         observations.or(page.find("data").filter(|_| !page.has_output())).filter(|rows| rows.is_array())?;
     let read = |line, row| {
         let row = Members::of(row);
-        langfuse::read(line, &row).or_else(|| litellm::read(line, &row))
+        let mut items = langfuse::read(line, &row).or_else(|| litellm::read(line, &row))?;
+        items.iter_mut().filter_map(Item::entry_mut).for_each(|entry| plain::add_labels(entry, &row));
+        Some(items)
     };
     match rows.items().next() {
         Some(_) => drop(rows.items().find_map(|row| read(line, row))?),

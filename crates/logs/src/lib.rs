@@ -1,51 +1,100 @@
 //! Streams the answers out of a production log, in flat memory.
 //!
 //! `layout` tells how the log is laid out. `lines`, `values` and `table` cut it into records, and the modules
-//! of `format` read one record each. `twins` drops a call that was logged twice.
+//! of `format` read one record each. `deduplicator` merges the records of a call that was logged twice, and
+//! `day_order` settles dates such as `03/04/2026`.
 
+mod day_order;
+mod deduplicator;
 mod entry;
 mod error;
 mod format;
+mod item;
 mod layout;
 mod lines;
 mod table;
 mod time;
-mod twins;
 mod values;
 mod window;
 
 use std::io::Read;
 
+use day_order::DayOrder;
+use deduplicator::Deduplicator;
+pub use deduplicator::LeftOut;
 pub use entry::{Entry, Unusable};
 pub use error::LogError;
 use layout::Layout;
-use twins::Twins;
 use window::Window;
 
 /// A longer record is a bad line.
 const MAX_RECORD_BYTES: usize = 16 << 20;
 
-/// The entries of a log, in its order, except that traced calls without an output may come later. It ends
-/// after an error.
+/// The entries of a log, in its order. It ends after an error.
 pub struct Log {
     window: Window,
     layout: Layout,
-    twins: Twins,
+    deduplicator: Deduplicator,
+    day_order: DayOrder,
     first: Option<Entry>,
     has_records: bool,
     ended: bool,
+    /// It comes after the entries that were read before it.
+    error: Option<LogError>,
 }
 
 /// Reads as far as the first entry, so that a log of the wrong kind, or with no entry, is refused here.
 pub fn read(input: impl Read + Send + 'static) -> Result<Log, LogError> {
     let mut window = Window::open(input)?;
-    let layout = Layout::of(&mut window)?;
-    let mut log =
-        Log { window, layout, twins: Twins::default(), first: None, has_records: false, ended: false };
+    let mut log = Log {
+        layout: Layout::of(&mut window)?,
+        window,
+        deduplicator: Deduplicator::default(),
+        day_order: DayOrder::default(),
+        first: None,
+        has_records: false,
+        ended: false,
+        error: None,
+    };
     let first = log.next();
     log.first =
         Some(first.ok_or(if log.has_records { LogError::NoModelCall } else { LogError::Empty })??);
     Ok(log)
+}
+
+impl Log {
+    /// The records so far that gave no entry.
+    pub fn left_out(&self) -> LeftOut {
+        self.deduplicator.left_out
+    }
+
+    fn ready(&mut self) -> Option<Entry> {
+        loop {
+            if let Some(entry) = self.day_order.take(false) {
+                return Some(entry);
+            }
+            let Some(entry) = self.deduplicator.take() else { return self.day_order.take(self.ended) };
+            if let Some(entry) = self.day_order.add(entry) {
+                return Some(entry);
+            }
+        }
+    }
+
+    fn read_record(&mut self) {
+        let record = match &mut self.layout {
+            Layout::Lines => lines::next(&mut self.window),
+            Layout::Values(values) => values.next(&mut self.window),
+            Layout::Table(table) => table.next(&mut self.window).map(|row| Some(vec![row?.into()])),
+        };
+        if let Ok(Some(items)) = record {
+            self.has_records = true;
+            items.into_iter().for_each(|item| self.deduplicator.add(item));
+        } else {
+            self.error = record.err();
+            self.ended = true;
+            self.deduplicator.finish();
+        }
+    }
 }
 
 impl Iterator for Log {
@@ -53,25 +102,10 @@ impl Iterator for Log {
 
     fn next(&mut self) -> Option<Self::Item> {
         loop {
-            let entry = self.first.take().or_else(|| self.twins.take(self.ended));
-            if entry.is_some() || self.ended {
-                return entry.map(Ok);
-            }
-            let record = match &mut self.layout {
-                Layout::Lines => lines::next(&mut self.window),
-                Layout::Values(values) => values.next(&mut self.window),
-                Layout::Table(table) => table.next(&mut self.window).map(|row| Some(vec![row?.into()])),
-            };
-            match record {
-                Ok(Some(sightings)) => {
-                    self.has_records = true;
-                    sightings.into_iter().for_each(|sighting| self.twins.add(sighting));
-                }
-                Ok(None) => self.ended = true,
-                Err(error) => {
-                    (self.ended, self.twins) = (true, Twins::default());
-                    return Some(Err(error));
-                }
+            match self.first.take().or_else(|| self.ready()) {
+                Some(entry) => return Some(Ok(entry)),
+                None if self.ended => return self.error.take().map(Err),
+                None => self.read_record(),
             }
         }
     }

@@ -3,9 +3,9 @@
 use probity_provider::Json;
 use serde::de::IgnoredAny;
 
-use crate::{Entry, LogError, format, twins::Sighting, window::Window};
+use crate::{Entry, LogError, format, item::Item, window::Window};
 
-pub fn next(window: &mut Window) -> Result<Option<Vec<Sighting>>, LogError> {
+pub fn next(window: &mut Window) -> Result<Option<Vec<Item>>, LogError> {
     loop {
         let line = window.line;
         let length = match window.line_length()? {
@@ -24,7 +24,7 @@ pub fn next(window: &mut Window) -> Result<Option<Vec<Sighting>>, LogError> {
     }
 }
 
-fn record(line: u64, bytes: &[u8]) -> Option<Vec<Sighting>> {
+fn record(line: u64, bytes: &[u8]) -> Option<Vec<Item>> {
     // Files that were joined end to end keep their byte order marks, and DOS ends a file with Ctrl-Z.
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_end();
     if matches!(bytes, b"" | b"\x1a") {

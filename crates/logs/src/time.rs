@@ -27,21 +27,61 @@ const DATES: [&str; 10] = [
 const CLOCKS: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"];
 
 pub fn parse(text: &str) -> Result<Timestamp, String> {
-    // A year such as 1 or 26 is a zero value or an abbreviation.
-    let time = epoch(text)
-        .or_else(|| written(text))
-        .filter(|time| (1..EPOCH_SECONDS.end).contains(&time.as_second()));
-    time.ok_or_else(|| {
-        let what = if has_year_last(text) {
-            "does not say whether the day or the month comes first"
-        } else {
-            "cannot be read"
-        };
-        format!(
-            "the time `{}` {what}; write it as 2026-03-01T12:00:00Z or in epoch seconds",
-            one_line(text, 60)
-        )
-    })
+    if let Some(either) = EitherOrder::of(text) {
+        return either.only_reading().ok_or_else(|| either.doubt());
+    }
+    // With points, the day comes first wherever they are written.
+    let pointed = || year_last(text, &['.']).and_then(|[day_first, _]| day_first);
+    let time = epoch(text).or_else(pointed).or_else(|| written(text));
+    time.filter(is_plausible).ok_or_else(|| refusal(text, "cannot be read"))
+}
+
+/// A time such as `03/04/2026 12:00`, which at least one order of day and month can read.
+#[derive(Clone, Debug, PartialEq)]
+pub struct EitherOrder {
+    text: String,
+    pub day_first: Option<Timestamp>,
+    pub month_first: Option<Timestamp>,
+}
+
+impl EitherOrder {
+    pub fn of(text: &str) -> Option<Self> {
+        let [day_first, month_first] = year_last(text, &['/', '-'])?;
+        day_first.or(month_first).map(|_| Self { text: text.to_owned(), day_first, month_first })
+    }
+
+    pub fn only_reading(&self) -> Option<Timestamp> {
+        self.day_first.xor(self.month_first).or(self.day_first.filter(|_| self.day_first == self.month_first))
+    }
+
+    pub fn doubt(&self) -> String {
+        refusal(&self.text, "does not say whether the day or the month comes first")
+    }
+}
+
+fn refusal(text: &str, what: &str) -> String {
+    format!("the time `{}` {what}; write it as 2026-03-01T12:00:00Z or in epoch seconds", one_line(text, 60))
+}
+
+/// A year such as 1 or 26 is a zero value or an abbreviation.
+fn is_plausible(time: &Timestamp) -> bool {
+    (1..EPOCH_SECONDS.end).contains(&time.as_second())
+}
+
+/// The moment with the day first, and with the month first.
+fn year_last(text: &str, separators: &[char]) -> Option<[Option<Timestamp>; 2]> {
+    let (first, rest) = text.split_once(separators)?;
+    let (second, rest) = rest.split_once(separators)?;
+    let (first, second): (u8, u8) = (first.parse().ok()?, second.trim_start().parse().ok()?);
+    let (year, clock) = rest.trim_start().split_at_checked(4)?;
+    if !year.bytes().all(|byte| byte.is_ascii_digit())
+        || !clock.is_empty() && !clock.starts_with([' ', ',', 'T'])
+    {
+        return None;
+    }
+    let clock = clock.trim_start_matches([' ', ',', 'T']);
+    let read = |month: u8, day: u8| written(format!("{year}-{month:02}-{day:02} {clock}").trim_end());
+    Some([read(second, first), read(first, second)].map(|time| time.filter(is_plausible)))
 }
 
 fn epoch(text: &str) -> Option<Timestamp> {
@@ -86,9 +126,4 @@ fn civil(text: &str) -> Option<DateTime> {
             }
         })
     })
-}
-
-fn has_year_last(text: &str) -> bool {
-    let parts: Vec<_> = text.split(' ').next().unwrap_or_default().split(['/', '.', '-']).collect();
-    parts.len() == 3 && parts[..2].iter().all(|part| part.parse::<u8>().is_ok())
 }

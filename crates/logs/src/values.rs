@@ -6,7 +6,7 @@ use probity_provider::Json;
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::Deserializer;
 
-use crate::{Entry, LogError, MAX_RECORD_BYTES, format, lines::broken, twins::Sighting, window::Window};
+use crate::{Entry, LogError, MAX_RECORD_BYTES, format, item::Item, lines::broken, window::Window};
 
 #[derive(Default)]
 pub struct Values {
@@ -19,7 +19,7 @@ pub struct Values {
 }
 
 impl Values {
-    pub fn next(&mut self, window: &mut Window) -> Result<Option<Vec<Sighting>>, LogError> {
+    pub fn next(&mut self, window: &mut Window) -> Result<Option<Vec<Item>>, LogError> {
         if !self.skip_punctuation(window)? {
             return Ok(None);
         }

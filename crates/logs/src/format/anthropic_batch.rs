@@ -3,7 +3,7 @@
 use probity_domain::{Fault, FaultKind};
 use probity_provider::Json;
 
-use super::{Members, plain, reply};
+use super::{Members, failure, plain, reply};
 use crate::{Entry, Unusable};
 
 pub fn read(line: u64, record: &Members) -> Option<Entry> {
@@ -12,7 +12,7 @@ pub fn read(line: u64, record: &Members) -> Option<Entry> {
     let unanswered = |fault| Entry::of(line, Err(Unusable::unanswered(fault)));
     let entry = match result.get("type").text()?.as_str() {
         "succeeded" => reply::read(line, 200, result.get("message")),
-        "errored" => unanswered(fault(result.get("error"))),
+        "errored" => Entry::of(line, failure::of_request(fault(result.get("error")))),
         "expired" => unanswered(Fault::new(FaultKind::Deadline, "the batch expired before this request ran")),
         "canceled" => {
             unanswered(Fault::new(FaultKind::Rejected, "the batch was cancelled before this request ran"))

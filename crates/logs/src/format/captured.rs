@@ -1,9 +1,9 @@
 //! A model's output as a tracing tool captured it: a reply, a message, a list of parts, or the answer itself.
 
 use probity_domain::Answer;
-use probity_provider::{Json, failed_generation_in, read_stored};
+use probity_provider::Json;
 
-use super::{message, plain, reply};
+use super::{envelope, langchain, message, plain, reply};
 use crate::Unusable;
 
 const REDACTED: &str = "the output was redacted before it was logged";
@@ -20,41 +20,64 @@ const MARKS: [(&str, &str); 6] = [
     ("<truncated due to size exceeding limit>", SHORTENED),
 ];
 
-/// A call that ended in an error. Only the provider's word that generation failed counts against the model.
-pub fn failed(error: Option<String>) -> Result<Answer, Unusable> {
-    let Some(error) = error else { return Err(Unusable::unreadable("the call failed")) };
-    failed_generation_in(&error).ok_or_else(|| Unusable::unreadable(format!("the call failed: {error}")))
-}
+/// What others put at the end of a text that they cut.
+const CUT_MARKS: [&str; 6] =
+    ["[truncated]", "<truncated>", "(truncated)", "...truncated", "…truncated", "[trimmed]"];
 
 /// `output` is JSON in any of the forms, or else the model's own text.
-pub fn answer(output: Vec<u8>) -> Result<Answer, Unusable> {
-    wrapped(Json::whole(&output)).unwrap_or_else(|| intact(plain::answer(output, None)?))
+pub fn answer(output: Vec<u8>, ending: Option<String>) -> Result<Answer, Unusable> {
+    wrapped(Json::whole(&output), ending.clone()).unwrap_or_else(|| match envelope::sign_in(&output) {
+        Some(sign) => Err(unknown_envelope(&sign)),
+        None => intact(plain::answer(output, ending)?),
+    })
 }
 
-/// `None` unless `output` is one of the wrappers that APIs and tools put around an answer.
-pub fn wrapped(output: Json) -> Option<Result<Answer, Unusable>> {
+/// `None` unless `output` is one of the wrappers that APIs and tools put around an answer. `ending` is a finish
+/// reason that the log holds apart from it.
+pub fn wrapped(output: Json, ending: Option<String>) -> Option<Result<Answer, Unusable>> {
     let choice = output.get("choices").first();
     let answer = if output.get("object").is("text_completion") {
         plain::answer(choice.get("text").content(), choice.get("finish_reason").text())
     } else if reply::is_one(|name| output.get(name)) {
-        read_stored(200, output).map_err(|fault| Unusable::unreadable(fault.message))
+        reply::answer(output)
     } else if let Some(event) = output.get("gen_ai.event.content").bytes() {
         // Semantic Kernel's choice, as JSON in a string.
-        message::read(Json::whole(&event))?
+        message::read(Json::whole(&event), ending)?
     } else {
-        message::read(output)?
+        langchain::read(output).or_else(|| message::read(output, ending))?
     };
     Some(answer.and_then(intact))
 }
 
-/// The cause, if a tool has left its mark on `text`.
-pub fn alteration(text: &[u8]) -> Option<&'static str> {
-    let word =
-        || str::from_utf8(text).unwrap_or_default().trim().trim_matches(['[', ']', '<', '>', '_', '*']);
-    let marked = MARKS.iter().find(|(mark, _)| memchr::memmem::find(text, mark.as_bytes()).is_some());
-    marked.map(|(_, cause)| *cause).or_else(|| word().eq_ignore_ascii_case("redacted").then_some(REDACTED))
+pub fn unknown_envelope(sign: &str) -> Unusable {
+    Unusable::unreadable(format!(
+        "the output is an envelope of an unknown form, not the answer ({sign}); log the model's own text"
+    ))
 }
 
-fn intact(answer: Answer) -> Result<Answer, Unusable> {
+/// The cause, if a tool has left its mark on `text`.
+pub fn alteration(text: &[u8]) -> Option<&'static str> {
+    let text = str::from_utf8(text).ok()?.trim();
+    let is_redacted = text.trim_matches(['[', ']', '<', '>', '_', '*']).eq_ignore_ascii_case("redacted");
+    let end = text.trim_end_matches(['.', '…']).as_bytes();
+    let ends_with =
+        |mark: &&str| end[end.len().saturating_sub(mark.len())..].eq_ignore_ascii_case(mark.as_bytes());
+    match MARKS.iter().find(|(mark, _)| text.contains(mark)) {
+        Some((_, cause)) => Some(cause),
+        None if is_redacted => Some(REDACTED),
+        None => CUT_MARKS.iter().any(ends_with).then_some(SHORTENED),
+    }
+}
+
+/// Whether an attribute such as `anthropic.content.truncated` says that the output may not be whole.
+pub fn marks_a_cut(name: &[u8], value: impl FnOnce() -> Vec<u8>) -> bool {
+    let has = |words: &[&str]| words.iter().any(|word| memchr::memmem::find(name, word.as_bytes()).is_some());
+    name.ends_with(b"truncated")
+        && has(&["content", "output", "completion", "response"])
+        && !has(&["input", "prompt"])
+        && matches!(&value().to_ascii_lowercase()[..], b"true" | b"1")
+}
+
+pub fn intact(answer: Answer) -> Result<Answer, Unusable> {
     alteration(&answer.text).map_or(Ok(answer), |cause| Err(Unusable::unreadable(cause)))
 }

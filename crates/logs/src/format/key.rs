@@ -28,6 +28,14 @@ const KEYS: [(&str, Key); 7] = [
     ("expect", Key::Expect),
 ];
 
+/// Whether a key that is foreign to a record's format may be a label. The campaign decides what it means.
+pub fn may_hold_labels(name: &str) -> bool {
+    let name = name.trim_start_matches('_').as_bytes();
+    let starts_with =
+        |word: &str| name.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word.as_bytes()));
+    ["expect", "gold", "ground", "ideal", "reference", "target", "label"].into_iter().any(starts_with)
+}
+
 impl Key {
     pub fn of(name: &str) -> Self {
         let name = name.trim();

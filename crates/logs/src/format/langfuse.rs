@@ -1,15 +1,19 @@
 //! An observation of Langfuse's, from a blob export (snake case) or its API (camel case).
 
+use probity_domain::Answer;
 use probity_provider::Json;
 
 use super::{
     Members,
-    captured::{self, CACHED},
-    plain,
+    captured::{self, CACHED, SHORTENED},
+    envelope,
+    failure::Failure,
+    plain, request, usage,
 };
 use crate::{
     Entry, Unusable,
-    twins::{Sighting, Source},
+    item::{Identity, Item, Place, ReplyId, hash},
+    time,
 };
 
 const OTHER_TYPES: [&str; 9] =
@@ -17,7 +21,7 @@ const OTHER_TYPES: [&str; 9] =
 /// The AI SDK's steps that repeat the output of the model call beneath them.
 const REPEATERS: [&str; 4] = ["ai.generateText", "ai.streamText", "ai.generateObject", "ai.streamObject"];
 
-pub fn read(line: u64, record: &Members) -> Option<Vec<Sighting>> {
+pub fn read(line: u64, record: &Members) -> Option<Vec<Item>> {
     let marks = ["traceId", "trace_id", "startTime", "start_time"];
     let kind = match marks.iter().filter_map(|name| record.find(name)).count() {
         0 => return None,
@@ -26,39 +30,79 @@ pub fn read(line: u64, record: &Members) -> Option<Vec<Sighting>> {
         _ => record.get("type").text()?.to_uppercase(),
     };
     let name = record.get("name").text().unwrap_or_default();
+    let step = || vec![Item::Step(place(record))];
     match kind.as_str() {
-        "GENERATION" if name.rsplit(':').next().is_some_and(|step| REPEATERS.contains(&step)) => {
-            Some(Vec::new())
-        }
+        "GENERATION" if name.rsplit(':').next().is_some_and(|step| REPEATERS.contains(&step)) => Some(step()),
         "GENERATION" => Some(vec![generation(line, record)]),
-        other => OTHER_TYPES.contains(&other).then(Vec::new),
+        other => OTHER_TYPES.contains(&other).then(step),
     }
 }
 
-fn generation(line: u64, record: &Members) -> Sighting {
+fn generation(line: u64, record: &Members) -> Item {
     let (output, metadata) = (record.get("output").content(), record.get("metadata").content());
-    let mut lacks_output = false;
-    let answer = if record.get("level").is("ERROR") {
-        captured::failed(record.first_of(&["statusMessage", "status_message"]).text())
-    } else if Json::whole(&metadata).get("cache_hit").content().eq_ignore_ascii_case(b"true") {
+    let (input, metadata) = (record.get("input").content(), Json::whole(&metadata));
+    // Langfuse keeps the attributes of a span that it does not know in `metadata.attributes`.
+    let attributes = metadata.get("attributes").content();
+    let mut marks = metadata.members().chain(Json::whole(&attributes).members());
+    let logged = if metadata.get("cache_hit").content().eq_ignore_ascii_case(b"true") {
         Err(Unusable::unreadable(CACHED))
+    } else if marks.any(|(name, value)| captured::marks_a_cut(&name.content(), || value.content())) {
+        Err(Unusable::unreadable(SHORTENED))
     } else if matches!(&output[..], b"" | b"null") {
-        lacks_output = true;
         Err(Unusable::unreadable(
             "the generation has no `output`; export it with its input and output fields",
         ))
     } else {
-        captured::answer(output)
+        captured::answer(output.clone(), None)
     };
-    let version = plain::name(record.first_of(&["promptVersion", "prompt_version"]));
-    let prompt = plain::name(record.first_of(&["promptName", "prompt_name"]));
+    let failed = record.get("level").is("ERROR");
+    let unopened = (logged.is_err() && !failed && envelope::sign_in(&output).is_some())
+        .then(|| plain::answer(output, None).ok().map(Box::new))
+        .flatten();
+    let answer = if failed {
+        let error = record.first_of(&["statusMessage", "status_message"]).text();
+        // Some integrations log the error as the output too.
+        let logged =
+            logged.ok().filter(|answer| error.as_ref().is_none_or(|error| answer.text != error.as_bytes()));
+        Failure::saying(error).answer(logged)
+    } else {
+        logged
+    };
+    let usage = usage::read(Json::whole(&record.first_of(&["usageDetails", "usage_details"]).content()));
+    let answer = answer.map(|answer| {
+        request::with_offered(
+            Answer { usage: answer.usage.or(usage), ..answer },
+            request::offered(Json::whole(&input)),
+        )
+    });
     let entry = Entry {
         id: plain::name(record.get("id")),
         model: plain::name(record.first_of(&["provided_model_name", "providedModelName", "model"])),
-        prompt: prompt.map(|name| version.map_or(name.clone(), |version| format!("{name} v{version}"))),
+        prompt: prompt_version(
+            plain::name(record.first_of(&["promptName", "prompt_name"])),
+            plain::name(record.first_of(&["promptVersion", "prompt_version"])),
+        ),
+        unopened,
         ..Entry::of(line, answer)
     };
-    let entry = entry.at(record.first_of(&["startTime", "start_time"]).text());
-    let trace = record.first_of(&["traceId", "trace_id"]).text();
-    Sighting::of_call(entry, Source::Observation, trace, lacks_output)
+    let identity = Identity {
+        place: place(record),
+        writer: hash(record.get("name").raw()),
+        reply: ReplyId::in_answer(&entry),
+        end: record.first_of(&["endTime", "end_time"]).text().and_then(|end| time::parse(&end).ok()),
+        failed,
+        ..Identity::default()
+    };
+    Item::Call(entry.at(record.first_of(&["startTime", "start_time"]).text()), identity)
+}
+
+pub fn prompt_version(name: Option<String>, version: Option<String>) -> Option<String> {
+    name.map(|name| version.map_or(name.clone(), |version| format!("{name} v{version}")))
+}
+
+fn place(record: &Members) -> Place {
+    let [trace, id, parent] =
+        [&["traceId", "trace_id"][..], &["id"], &["parentObservationId", "parent_observation_id"]]
+            .map(|names| record.first_of(names).text());
+    Place::of(trace.as_deref(), id.as_deref(), parent.as_deref())
 }

@@ -6,9 +6,14 @@ use probity_provider::Json;
 use super::{
     Members,
     captured::{self, CACHED},
-    plain,
+    failure::Failure,
+    plain, request,
 };
-use crate::{Entry, Unusable, twins::Sighting};
+use crate::{
+    Entry, Unusable,
+    item::{Identity, Item, Place, ReplyId},
+    time,
+};
 
 /// Each also comes with `a` before it, for async.
 const MODEL_CALLS: [&str; 6] = [
@@ -23,7 +28,7 @@ const MODEL_CALLS: [&str; 6] = [
 const REREADS: [&str; 4] = ["get", "retrieve", "cancel", "list"];
 const NOT_STORED: &str = "the row holds no response; for spend logs, set `store_prompts_in_spend_logs`";
 
-pub fn read(line: u64, row: &Members) -> Option<Vec<Sighting>> {
+pub fn read(line: u64, row: &Members) -> Option<Vec<Item>> {
     let start = row.find("startTime").filter(|_| !row.has_output())?;
     ["call_type", "response", "model_group", "spend"].iter().find_map(|name| row.find(name))?;
     let response = row.get("response").content();
@@ -31,46 +36,72 @@ pub fn read(line: u64, row: &Members) -> Option<Vec<Sighting>> {
     let is_model_call = row.get("call_type").text().is_none_or(|kind| {
         calls_a_model(&kind)
             || !REREADS.iter().any(|verb| kind.contains(verb))
-                && captured::wrapped(Json::whole(&response)).is_some()
+                && captured::wrapped(Json::whole(&response), None).is_some()
     });
     if !is_model_call {
-        return Some(Vec::new());
+        return Some(vec![Item::Step(Place::default())]);
     }
+    let metadata = row.get("metadata").content();
+    let failure = failure(row, Json::whole(&metadata));
+    let answer = match &failure {
+        Some(failure) => failure.answer(refused_text(failure)),
+        None => answer(row, response),
+    };
+    let request = row.first_of(&["model_parameters", "proxy_server_request"]).content();
+    let answer = answer.map(|answer| request::with_offered(answer, request::offered(Json::whole(&request))));
     let entry = Entry {
         id: plain::name(row.first_of(&["id", "request_id"])),
         model: plain::name(row.get("model")).or_else(|| plain::name(row.get("model_group"))),
-        ..Entry::of(line, answer(row, response))
+        ..Entry::of(line, answer)
     };
-    Some(vec![entry.at(start.text()).into()])
+    // A row's id is that of its reply, or one of its own where there was none.
+    let own_id = entry.id.as_deref().filter(|_| failure.is_some()).map(ReplyId::of);
+    let identity = Identity {
+        reply: ReplyId::in_answer(&entry).or(own_id),
+        end: row.get("endTime").text().and_then(|end| time::parse(&end).ok()),
+        failed: failure.is_some(),
+        ..Identity::default()
+    };
+    Some(vec![Item::Call(entry.at(start.text()), identity)])
 }
 
 pub fn calls_a_model(call_type: &str) -> bool {
     MODEL_CALLS.iter().any(|call| matches!(call_type.strip_suffix(call), Some("" | "a")))
 }
 
+fn failure(row: &Members, metadata: Json) -> Option<Failure> {
+    let errors = [row.get("error_information"), metadata.get("error_information")];
+    let texts = |name: &'static str| errors.into_iter().filter_map(move |error| error.get(name).text());
+    (row.get("status").is("failure") || metadata.get("status").is("failure")).then(|| Failure {
+        classes: texts("error_class").chain(texts("error_code")).collect(),
+        messages: row.get("error_str").text().into_iter().chain(texts("error_message")).collect(),
+        stack: None,
+    })
+}
+
+/// LiteLLM's own check of the schema quotes the answer that it refused.
+fn refused_text(failure: &Failure) -> Option<Answer> {
+    let (_, rest) = failure.messages.first()?.split_once("returned an invalid response=")?;
+    captured::intact(Answer::of(rest.rsplit_once(", for schema=")?.0)).ok()
+}
+
 fn answer(row: &Members, response: Vec<u8>) -> Result<Answer, Unusable> {
-    let metadata = row.get("metadata").content();
-    let metadata = Json::whole(&metadata);
-    if row.get("status").is("failure") || metadata.get("status").is("failure") {
-        let errors = [row.get("error_information"), metadata.get("error_information")];
-        let message =
-            errors.iter().find_map(|error| error.first_of(&["error_message", "error_class"]).text());
-        return captured::failed(row.get("error_str").text().or(message));
-    }
     if row.get("cache_hit").content().eq_ignore_ascii_case(b"true") {
         return Err(Unusable::unreadable(CACHED));
     }
     match &response[..] {
         b"" | b"{}" | b"[]" | b"null" => Err(Unusable::unreadable(NOT_STORED)),
-        _ if row.get("response").bytes().is_some() => captured::answer(response),
+        _ if row.get("response").bytes().is_some() => captured::answer(response, None),
         // An object here is the provider's reply, never the model's own JSON.
         _ => {
             let reply = row.get("response");
-            captured::wrapped(reply).or_else(|| captured::wrapped(reply.first())).unwrap_or_else(|| {
-                Err(Unusable::unreadable(
-                    captured::alteration(&response).unwrap_or("the response has an unknown form"),
-                ))
-            })
+            captured::wrapped(reply, None).or_else(|| captured::wrapped(reply.first(), None)).unwrap_or_else(
+                || {
+                    Err(Unusable::unreadable(
+                        captured::alteration(&response).unwrap_or("the response has an unknown form"),
+                    ))
+                },
+            )
         }
     }
 }

@@ -1,31 +1,49 @@
 //! A model's message, or its parts, in the spelling of any API or client library.
 
 use probity_domain::Answer;
-use probity_provider::{Json, Said, ToolCall};
+use probity_provider::{Json, Said};
 
 use crate::Unusable;
 
 const NO_CONTENT: &str = "the message was logged without its content";
 
 /// `None` unless `output` is a message, a list that holds one, a choice around one, or parts of one.
-pub fn read(output: Json) -> Option<Result<Answer, Unusable>> {
-    let ending = |holder: Json| holder.first_of(&["finish_reason", "stop_reason", "done_reason"]).text();
+/// `logged_ending` is a finish reason that the log holds apart from it.
+pub fn read(output: Json, logged_ending: Option<String>) -> Option<Result<Answer, Unusable>> {
     let is_one_part = output.get("call_id").text().is_some() && is_part(output) || is_reasoning_item(output);
     Some(
-        if let Some(message) = [output].into_iter().chain(output.items()).find(|item| is_message(*item))
+        if let Some(message) = [output].into_iter().chain(latest_turn(output)).find(|item| is_message(*item))
             && !output.items().any(is_part)
         {
-            Gathered::of([message].into_iter()).answer(ending(message))
+            answer_of(message, ending(message).or(logged_ending))
         } else if let Some(message) = message_of_choice(output) {
-            Gathered::of([message].into_iter()).answer(ending(output))
+            answer_of(message, ending(output).or(logged_ending))
         } else if is_one_part {
-            Gathered::of([output].into_iter()).answer(None)
+            Gathered::of([output].into_iter()).answer(logged_ending)
         } else if output.items().next().is_some() && output.items().all(is_part) {
-            Gathered::of(output.items()).answer(None)
+            Gathered::of(output.items()).answer(logged_ending)
         } else {
             return None;
         },
     )
+}
+
+pub fn answer_of(message: Json, finish_reason: Option<String>) -> Result<Answer, Unusable> {
+    let mut gathered = Gathered::default();
+    gathered.add_message(message);
+    gathered.answer(finish_reason)
+}
+
+pub fn ending(holder: Json) -> Option<String> {
+    let reason =
+        holder.first_of(&["finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason"]);
+    reason.text().or_else(|| holder.get("incomplete_details").get("reason").text())
+}
+
+/// In a whole conversation, the messages after the user's last one.
+fn latest_turn(messages: Json<'_>) -> impl Iterator<Item = Json<'_>> {
+    let prompts = messages.items().zip(1..).filter(|(message, _)| message.get("role").is("user"));
+    messages.items().skip(prompts.last().map_or(0, |(_, end)| end))
 }
 
 /// An answer may well hold a message of its own, so the choice must also have a key that only an API gives it.
@@ -39,7 +57,8 @@ pub fn is_message(value: Json) -> bool {
         ["content", "parts", "tool_calls", "function_call", "refusal"].iter().any(|name| key.is(name))
     };
     let role = value.get("role").content().to_ascii_lowercase();
-    matches!(&role[..], b"assistant" | b"model") && value.members().any(has_body)
+    matches!(&role[..], b"assistant" | b"model" | b"ai" | b"aimessage" | b"aimessagechunk")
+        && value.members().any(has_body)
 }
 
 fn is_reasoning_item(value: Json) -> bool {
@@ -64,8 +83,8 @@ fn is_part(value: Json) -> bool {
 }
 
 #[derive(Default)]
-struct Gathered {
-    said: Said,
+pub struct Gathered {
+    pub said: Said,
     lacks_content: bool,
 }
 
@@ -86,48 +105,91 @@ impl Gathered {
             self.said.text.extend(content.content());
         }
         self.said.refusal.extend(message.get("refusal").content());
-        // LangChain gives each call up to three times: as a part, as it came, and parsed.
-        let lists = [message.get("additional_kwargs").get("tool_calls"), message.get("tool_calls")];
-        for list in lists {
-            if self.said.calls.is_empty() {
-                list.items().for_each(|call| self.add_call(call));
-            }
+        let extras = message.get("additional_kwargs");
+        self.said.refusal.extend(extras.get("refusal").content());
+        for holder in [message, extras] {
+            self.add_reasoning(holder.first_of(&["reasoning_content", "reasoning", "thinking"]));
         }
-        if self.said.calls.is_empty() && message.get("function_call").is_object() {
-            self.add_call(message.get("function_call"));
+        // LangChain gives each call several times. Parsing mends arguments that were cut, so their text comes first.
+        let mut as_text = [extras.get("tool_calls"), message.get("tool_call_chunks")].into_iter();
+        if let Some(calls) = as_text.find(|calls| calls.first().is_object()) {
+            (self.said.calls, self.said.reparsed) = (Vec::new(), false);
+            calls.items().for_each(|call| self.add_call(call));
+        }
+        if self.said.calls.is_empty() {
+            let lists = [message.get("tool_calls"), message.get("invalid_tool_calls")];
+            lists.into_iter().flat_map(Json::items).for_each(|call| self.add_call(call));
+        }
+        for call in [message.get("function_call"), extras.get("function_call")] {
+            if self.said.calls.is_empty() && call.is_object() {
+                self.add_call(call);
+            }
         }
     }
 
     fn add_part(&mut self, part: Json) {
         let text = if part.is_object() { part.first_of(&["content", "text", "refusal"]) } else { part };
         match part.get("type").text().as_deref() {
-            Some("tool_call" | "tool-call" | "tool_use" | "function_call" | "function") => {
-                self.add_call(part)
-            }
+            Some(
+                "tool_call" | "tool-call" | "tool_use" | "function_call" | "function" | "invalid_tool_call",
+            ) => self.add_call(part),
             Some("refusal") => self.said.refusal.extend(text.content()),
             None if !part.get("toolCallId").is_null() => self.add_call(part),
-            None if part.get("thought").raw() == b"true" => {}
-            None if part.first_of(&["functionCall", "function_call"]).is_object() => {
-                self.add_call(part.first_of(&["functionCall", "function_call"]));
+            Some("reasoning" | "thinking") => {
+                self.add_reasoning(part.first_of(&["content", "text", "thinking", "reasoning"]))
+            }
+            None if part.get("thought").raw() == b"true" => self.add_reasoning(text),
+            None if let call = part.first_of(&["functionCall", "function_call", "toolUse"])
+                && call.is_object() =>
+            {
+                self.add_call(call);
+            }
+            None if let reasoning = part.get("reasoningContent")
+                && reasoning.is_object() =>
+            {
+                self.add_reasoning(reasoning.get("reasoningText").get("text"));
+            }
+            None if let cited = part.get("citationsContent")
+                && cited.is_object() =>
+            {
+                cited
+                    .get("content")
+                    .items()
+                    .for_each(|part| self.said.text.extend(part.get("text").content()));
             }
             None | Some("text" | "output_text") => {
                 self.lacks_content |= text.is_null();
                 self.said.text.extend(text.content());
             }
-            // Reasoning, media and the work of the server's own tools.
+            // Media, and the work of the server's own tools.
             Some(_) => {}
         }
     }
 
     fn add_call(&mut self, call: Json) {
         let call = Some(call.get("function")).filter(|function| function.is_object()).unwrap_or(call);
-        let arguments = call.first_of(&["arguments", "input", "args"]);
-        self.lacks_content |= arguments.is_null();
+        let (name, arguments) =
+            (call.first_of(&["name", "toolName"]).text(), call.first_of(&["arguments", "input", "args"]));
+        // Some servers fill in an empty call beside their text.
+        if name.is_none()
+            && arguments.content().is_empty()
+            && call.first_of(&["id", "toolCallId"]).text().is_none()
+        {
+            return;
+        }
         self.said.reparsed |= arguments.is_object();
-        self.said.calls.push(ToolCall::new(call.first_of(&["name", "toolName"]), arguments));
+        self.push_call(name, (!arguments.is_null()).then(|| arguments.content()));
     }
 
-    fn answer(self, finish_reason: Option<String>) -> Result<Answer, Unusable> {
+    /// `arguments` are `None` if they were not logged.
+    pub fn push_call(&mut self, _name: Option<String>, arguments: Option<Vec<u8>>) {
+        self.lacks_content |= arguments.is_none();
+        self.said.calls.push(arguments.unwrap_or_default());
+    }
+
+    fn add_reasoning(&mut self, _reasoning: Json) {}
+
+    pub fn answer(self, finish_reason: Option<String>) -> Result<Answer, Unusable> {
         let made_a_call = matches!(finish_reason.as_deref(), Some("tool_call" | "tool_calls" | "tool_use"));
         if self.lacks_content || made_a_call && self.said.calls.is_empty() {
             return Err(Unusable::unreadable(NO_CONTENT));

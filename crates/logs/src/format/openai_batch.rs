@@ -3,8 +3,8 @@
 use probity_domain::{Fault, FaultKind};
 use probity_provider::Json;
 
-use super::{Members, plain, reply};
-use crate::{Entry, Unusable};
+use super::{Members, failure, plain, reply};
+use crate::Entry;
 
 pub fn read(line: u64, record: &Members) -> Option<Entry> {
     let id = plain::name(record.custom_id()?);
@@ -14,7 +14,7 @@ pub fn read(line: u64, record: &Members) -> Option<Entry> {
             let status = response.get("status_code").count().and_then(|status| status.try_into().ok());
             reply::read(line, status.unwrap_or(200), response.get("body"))
         } else if !error.is_null() {
-            Entry::of(line, Err(Unusable::unanswered(fault(error))))
+            Entry::of(line, failure::of_request(fault(error)))
         } else if record.find("body").or(record.find("params")).is_some() {
             Entry::bad(line, "this is a batch's request, not its result; use the batch's output file")
         } else {

@@ -1,24 +1,23 @@
-//! OpenTelemetry's GenAI spans and events: a batch in OTLP JSON, or one flat object.
+//! OpenTelemetry's spans and events: a batch in OTLP JSON, or one flat object.
+//!
+//! Instrumentations follow several conventions. `span` knows their names for the facts of a call, and `content`
+//! their places for its answer.
 
-use probity_domain::Answer;
-use probity_provider::Json;
+mod attributes;
+mod content;
+mod span;
 
-use super::{
-    LineCounter, Members,
-    attributes::Attributes,
-    captured::{self, SHORTENED},
-    litellm,
-};
+use attributes::Attributes;
+use span::Span;
+
+use super::{LineCounter, Members, request};
 use crate::{
-    Entry, Unusable,
-    twins::{Sighting, Source},
+    Entry,
+    item::{Identity, Item, Place, ReplyId, Source, hash},
+    time,
 };
+use probity_domain::{Answer, text};
 
-/// The conventions' three, then Semantic Kernel's. LiteLLM writes its own types of call.
-const MODEL_CALLS: [&str; 4] = ["chat", "text_completion", "generate_content", "chat.completions"];
-const OUTPUT: &str = "gen_ai.output.messages";
-const NOT_CAPTURED: &str = "no `gen_ai.output.messages` was captured; switch on the instrumentation's content \
-    capture (OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT)";
 const STARTS: [&str; 8] = [
     "startTimeUnixNano",
     "start_time_unix_nano",
@@ -29,8 +28,10 @@ const STARTS: [&str; 8] = [
     "observedTimeUnixNano",
     "observed_timestamp",
 ];
+const ENDS: [&str; 4] = ["endTimeUnixNano", "end_time_unix_nano", "end_time", "endTime"];
+const CONVENTIONS: [&str; 3] = ["gen_ai.", "openinference.", "llm.output_messages."];
 
-pub fn read_batch(line: u64, batch: &Members) -> Option<Vec<Sighting>> {
+pub fn read_batch(line: u64, batch: &Members) -> Option<Vec<Item>> {
     batch.find("resourceSpans").or(batch.find("resourceLogs")).or(batch.find("resourceMetrics"))?;
     let mut found = Vec::new();
     for (source, [resources, scopes, items]) in [
@@ -38,72 +39,73 @@ pub fn read_batch(line: u64, batch: &Members) -> Option<Vec<Sighting>> {
         (Source::Event, ["resourceLogs", "scopeLogs", "logRecords"]),
     ] {
         let mut lines = LineCounter::new(line, batch.whole);
-        let scopes = batch.get(resources).items().flat_map(|resource| resource.get(scopes).items());
-        for item in scopes.flat_map(|scope| scope.get(items).items()) {
-            found.extend(call(lines.line_of(item), &Members::of(item), source));
+        for scope in batch.get(resources).items().flat_map(|resource| resource.get(scopes).items()) {
+            let writer = scope.get("scope").get("name").text();
+            for item in scope.get(items).items() {
+                found.push(read(lines.line_of(item), &Members::of(item), source, writer.as_deref()));
+            }
         }
     }
     Some(found)
 }
 
-pub fn read_flat(line: u64, record: &Members) -> Option<Vec<Sighting>> {
+pub fn read_flat(line: u64, record: &Members) -> Option<Vec<Item>> {
     let has = |names: &[&str]| names.iter().any(|name| record.find(name).is_some());
     let has_ids = has(&["spanId", "span_id"]) || !record.get("context").get("span_id").is_null();
     let is_span = has_ids && (has(&STARTS) || has(&["attributes"]));
-    if record.has_output() || !is_span && !Attributes::of(record).are_of_gen_ai() {
+    let follows_a_convention = || {
+        let attributes = Attributes::of(record);
+        CONVENTIONS.iter().any(|prefix| attributes.has_any_under(prefix))
+    };
+    if record.has_output() || !is_span && !follows_a_convention() {
         return None;
     }
     let source = if has(&["eventName", "event_name", "body"]) { Source::Event } else { Source::Span };
-    Some(call(line, record, source).into_iter().collect())
+    let writer =
+        record.first_of(&["instrumentationScope", "instrumentation_scope", "scope"]).get("name").text();
+    Some(vec![read(line, record, source, writer.as_deref())])
 }
 
-/// `None` for all but a model call. An agent's span repeats the output of the calls beneath it.
-fn call(line: u64, span: &Members, source: Source) -> Option<Sighting> {
-    let attributes = Attributes::of(span);
-    let served_model = attributes.name("gen_ai.response.model");
-    let model = served_model.clone().or_else(|| attributes.name("gen_ai.request.model"));
-    let output = attributes.content(OUTPUT);
-    let is_model_call = match attributes.name("gen_ai.operation.name") {
-        Some(operation) => MODEL_CALLS.contains(&operation.as_str()) || litellm::calls_a_model(&operation),
-        None => model.is_some() || output.as_ref().is_none_or(|output| !output.is_empty()),
-    };
-    if !is_model_call {
-        return None;
-    }
-    let (status, error) = (span.get("status"), attributes.name("error.type"));
-    let code = status.first_of(&["code", "status_code"]).text().or(status.text());
-    let mut lacks_output = false;
-    let answer = match output {
-        _ if error.is_some() || code.is_some_and(|code| code == "2" || code.ends_with("ERROR")) => {
-            captured::failed(status.first_of(&["message", "description"]).text().or(error))
-        }
-        None => Err(Unusable::bad_line(format!("`{OUTPUT}` is nested over 127 levels deep"))),
-        Some(output) if matches!(&output[..], b"" | b"[]") => {
-            lacks_output = true;
-            Err(Unusable::unreadable(NOT_CAPTURED))
-        }
-        Some(output) => answer(&output).map(|answer| Answer { served_model, ..answer }),
-    };
-    let id =
-        |names: &[&str]| span.first_of(names).text().or_else(|| span.get("context").first_of(names).text());
+fn read(line: u64, record: &Members, source: Source, writer: Option<&str>) -> Item {
     // Python's console exporter writes `0x` before an id, and zeros where there is no span.
-    let digits = |id: String| probity_domain::text::harmless(id.trim_start_matches("0x"));
-    let entry = Entry {
-        id: id(&["spanId", "span_id"]).map(digits).filter(|id| id.contains(|digit| digit != '0')),
-        model,
-        prompt: attributes.name("gen_ai.prompt.name"),
-        ..Entry::of(line, answer)
+    let id = |names: &[&str]| {
+        let id = record.first_of(names).text().or_else(|| record.get("context").first_of(names).text())?;
+        Some(text::harmless(id.trim_start_matches("0x"))).filter(|id| id.contains(|digit| digit != '0'))
     };
-    let start = STARTS.iter().find_map(|name| span.get(name).text().filter(|time| time != "0"));
-    Some(Sighting::of_call(entry.at(start), source, id(&["traceId", "trace_id"]).map(digits), lacks_output))
-}
-
-fn answer(output: &[u8]) -> Result<Answer, Unusable> {
-    let messages = Json::whole(output);
-    captured::wrapped(messages).unwrap_or_else(|| {
-        // A limit on an attribute's length cuts it without a mark.
-        let is_cut = messages.is_null() && Json::beginning(output).is_array();
-        let cause = if is_cut { SHORTENED } else { "`gen_ai.output.messages` holds no assistant message" };
-        Err(Unusable::unreadable(captured::alteration(output).unwrap_or(cause)))
-    })
+    let (trace, own) = (id(&["traceId", "trace_id"]), id(&["spanId", "span_id"]));
+    let parent = id(&["parentSpanId", "parent_span_id", "parent_id", "parentId"]);
+    let place = Place::of(trace.as_deref(), own.as_deref(), parent.as_deref());
+    let span = Span::of(record);
+    if !span.is_model_call() {
+        return Item::Step(place);
+    }
+    let (logged, failure) = (content::answer(&span), span.failure());
+    let answer = match &failure {
+        Some(failure) => failure.answer(logged.ok()),
+        None => logged,
+    };
+    let answer = answer.map(|answer| {
+        let answer = Answer {
+            usage: answer.usage.or_else(|| span.usage()),
+            served_model: span.served_model().or(answer.served_model),
+            reply_id: span.reply_id().or(answer.reply_id),
+            ..answer
+        };
+        request::with_offered(answer, span.offered())
+    });
+    let entry = Entry { id: own, model: span.model(), prompt: span.prompt(), ..Entry::of(line, answer) };
+    let time =
+        |names: &[&str]| names.iter().find_map(|name| record.get(name).text().filter(|time| time != "0"));
+    let identity = Identity {
+        source,
+        place,
+        // Where the scope is not logged, each instrumentation still has its own name for a span.
+        writer: writer.map_or_else(|| hash(record.get("name").raw()), hash),
+        reply: span.reply_id().as_deref().map(ReplyId::of).or_else(|| ReplyId::in_answer(&entry)),
+        input: span.user_text().map(hash),
+        end: time(&ENDS).and_then(|end| time::parse(&end).ok()),
+        failed: failure.is_some(),
+        failure_is_inferred: span.failed_in_anthropics_parser(),
+    };
+    Item::Call(entry.at(time(&STARTS)), identity)
 }

@@ -4,8 +4,15 @@ use probity_domain::{Answer, text};
 use probity_provider::{Json, Said};
 use serde_json::{Map, Value};
 
-use super::{Members, key::Key};
-use crate::{Entry, Unusable, time};
+use super::{
+    Members,
+    key::{self, Key},
+    output::Output,
+};
+use crate::{
+    Entry, Unusable,
+    time::{self, EitherOrder},
+};
 
 pub fn read(line: u64, members: &Members) -> Entry {
     let mut record = Record::new(line);
@@ -17,6 +24,17 @@ pub fn read(line: u64, members: &Members) -> Entry {
         }
     }
     record.finish()
+}
+
+/// Gives an entry of another format the labels that were added to its record.
+pub fn add_labels(entry: &mut Entry, members: &Members) {
+    let keys = members.each.iter().filter_map(|(name, value)| Some((str::from_utf8(name).ok()?, *value)));
+    let mut labels = keys.filter(|(name, _)| key::may_hold_labels(name)).peekable();
+    if labels.peek().is_some() {
+        let mut record = Record { entry: entry.clone(), ..Record::new(entry.line) };
+        labels.for_each(|(name, value)| record.set(Key::of(name), Field::Json(value)));
+        *entry = record.entry.spoiled_by(record.first_fault);
+    }
 }
 
 /// A name from another format, safe to store and show.
@@ -73,6 +91,7 @@ fn not_utf8(key: &Key) -> String {
 pub struct Record {
     entry: Entry,
     output: Option<Vec<u8>>,
+    output_is_nested: bool,
     finish_reason: Option<String>,
     first_fault: Option<String>,
 }
@@ -82,23 +101,27 @@ impl Record {
         Self {
             entry: Entry::of(line, Ok(Answer::default())),
             output: None,
+            output_is_nested: false,
             finish_reason: None,
             first_fault: None,
         }
     }
 
     pub fn set(&mut self, key: Key, field: Field) {
+        let is_label = matches!(key, Key::Expect | Key::Expected(_));
         if let Err(cause) = self.try_set(key, field) {
+            self.entry.has_bad_label |= is_label;
             self.spoil(cause);
         }
     }
 
     pub fn finish(self) -> Entry {
-        let answer = match self.output {
-            Some(output) => answer(output, self.finish_reason),
-            None => Err(Unusable::bad_line(no_output(&self.entry.variables))),
+        let output = Output {
+            bytes: self.output,
+            is_nested: self.output_is_nested,
+            finish_reason: self.finish_reason,
         };
-        Entry { answer, ..self.entry }.spoiled_by(self.first_fault)
+        output.read_into(self.entry).spoiled_by(self.first_fault)
     }
 
     fn spoil(&mut self, cause: String) {
@@ -108,7 +131,10 @@ impl Record {
     fn try_set(&mut self, key: Key, field: Field) -> Result<(), String> {
         let entry = &mut self.entry;
         match &key {
-            Key::Output => return once(&mut self.output, field.bytes(), &key),
+            Key::Output => {
+                self.output_is_nested = field.is_nested();
+                return once(&mut self.output, field.bytes(), &key);
+            }
             Key::Id => return once(&mut entry.id, field.text(&key)?, &key),
             Key::Model => return once(&mut entry.model, field.text(&key)?, &key),
             // A list of messages is the input, not the name of a version.
@@ -117,8 +143,11 @@ impl Record {
             }
             Key::Prompt => return once(&mut entry.prompt, field.text(&key)?, &key),
             Key::Time => {
-                let time = field.text(&key)?.map(|text| time::parse(&text)).transpose()?;
-                return once(&mut entry.time, time, &key);
+                let Some(text) = field.text(&key)? else { return Ok(()) };
+                return match EitherOrder::of(&text) {
+                    Some(either) => once(&mut entry.unsettled_time, Some(Box::new(either)), &key),
+                    None => once(&mut entry.time, Some(time::parse(&text)?), &key),
+                };
             }
             Key::FinishReason => return once(&mut self.finish_reason, field.text(&key)?, &key),
             Key::Expect => {
@@ -180,14 +209,6 @@ fn expectation(field: Field, path: &str, key: &Key) -> Result<Option<Value>, Str
         },
         Field::Json(_) => field.value(key).map(Some),
     }
-}
-
-fn no_output(variables: &Map<String, Value>) -> String {
-    let others: Vec<_> =
-        variables.keys().take(5).map(|name| format!("`{}`", text::one_line(name, 40))).collect();
-    let others =
-        if others.is_empty() { String::new() } else { format!(" (the record has {})", others.join(", ")) };
-    format!("`output` is missing or null{others}; put the model's text there")
 }
 
 pub fn answer(text: Vec<u8>, finish_reason: Option<String>) -> Result<Answer, Unusable> {

@@ -1,11 +1,15 @@
 //! A span's attributes, as a plain map or as OTLP's list of typed values.
 
+use std::collections::BTreeSet;
+
 use probity_domain::text;
 use probity_provider::Json;
 
-use super::Members;
+use crate::format::{Members, captured};
 
 const MAX_DEPTH: usize = 127;
+/// Of one flattened list. Each is looked up among all attributes.
+const MAX_ITEMS: usize = 1_024;
 
 pub struct Attributes<'a> {
     values: Vec<(Vec<u8>, Json<'a>)>,
@@ -15,14 +19,46 @@ pub struct Attributes<'a> {
 impl<'a> Attributes<'a> {
     /// A span without `attributes` has them among its own keys.
     pub fn of(span: &Members<'a>) -> Self {
-        let attributes = span.find("attributes").unwrap_or(span.whole);
+        Self::listed(span.find("attributes").unwrap_or(span.whole))
+    }
+
+    pub fn listed(attributes: Json<'a>) -> Self {
         let typed = attributes.items().map(|pair| (pair.get("key"), pair.get("value")));
         let values = typed.chain(attributes.members()).map(|(key, value)| (key.content(), value)).collect();
         Self { values, are_typed: attributes.is_array() }
     }
 
-    pub fn are_of_gen_ai(&self) -> bool {
-        self.values.iter().any(|(key, _)| key.starts_with(b"gen_ai."))
+    pub fn has_any_under(&self, prefix: &str) -> bool {
+        self.values.iter().any(|(key, _)| key.starts_with(prefix.as_bytes()))
+    }
+
+    /// The prefix of each item of a flattened list: `a.0.` and `a.1.`, for `a.0.name` and `a.1.name`.
+    pub fn items_under(&self, list: &str) -> Vec<String> {
+        let index = |key: &[u8]| {
+            let rest = key.strip_prefix(list.as_bytes())?.strip_prefix(b".")?;
+            str::from_utf8(rest).ok()?.split_once('.')?.0.parse::<u32>().ok()
+        };
+        let indices: BTreeSet<_> = self.values.iter().filter_map(|(key, _)| index(key)).collect();
+        indices.into_iter().take(MAX_ITEMS).map(|index| format!("{list}.{index}.")).collect()
+    }
+
+    pub fn mark_a_cut(&self) -> bool {
+        self.values
+            .iter()
+            .any(|(key, value)| captured::marks_a_cut(key, || self.decode(*value).unwrap_or_default()))
+    }
+
+    /// The content of the first of these that has any.
+    pub fn first_of(&self, keys: &[&str]) -> Option<Vec<u8>> {
+        keys.iter().filter_map(|key| self.content(key)).find(|content| !content.is_empty())
+    }
+
+    pub fn count(&self, keys: &[&str]) -> Option<u64> {
+        Json::whole(&self.first_of(keys)?).count()
+    }
+
+    pub fn text(&self, keys: &[&str]) -> Option<String> {
+        self.first_of(keys).map(|content| String::from_utf8_lossy(&content).into_owned())
     }
 
     /// Text that is safe to store and show.
@@ -34,14 +70,19 @@ impl<'a> Attributes<'a> {
     /// A string's content, or any other value as JSON. Empty if it is absent, and `None` if nested too deeply.
     pub fn content(&self, key: &str) -> Option<Vec<u8>> {
         let found = self.values.iter().find(|(name, _)| name == key.as_bytes());
-        let value = found.map_or(Json::default(), |(_, value)| *value);
-        if !self.are_typed {
-            return Some(value.content());
-        }
-        let mut json = Vec::new();
-        write_untyped(value, 0, &mut json)?;
-        Some(Json::beginning(&json).content())
+        found.map_or(Some(Vec::new()), |(_, value)| self.decode(*value))
     }
+
+    fn decode(&self, value: Json) -> Option<Vec<u8>> {
+        if self.are_typed { untyped(value) } else { Some(value.content()) }
+    }
+}
+
+/// The content of OTLP's `AnyValue`.
+pub fn untyped(value: Json) -> Option<Vec<u8>> {
+    let mut json = Vec::new();
+    write_untyped(value, 0, &mut json)?;
+    Some(Json::beginning(&json).content())
 }
 
 /// Writes OTLP's `AnyValue` as the JSON that it stands for, with strings and numbers spelt as they came.

@@ -1,0 +1,160 @@
+//! Counts a call once, however often a log holds it.
+//!
+//! Exports overlap, a span's content may be in an event, and several instrumentations may watch one call. So
+//! traced calls wait in a buffer, where `merge` joins the records of each. Of calls that have left the buffer,
+//! only ids are remembered.
+
+mod call;
+mod merge;
+mod recent;
+
+use std::collections::{HashSet, VecDeque};
+
+use call::{Call, Content, Period};
+use recent::Recent;
+
+use crate::{
+    Entry, Unusable,
+    item::{Identity, Item, Source, hash},
+};
+
+/// A full buffer is merged, and lets go of its oldest quarter.
+const BUFFERED: usize = 1 << 16;
+const BUFFERED_BYTES: usize = 32 << 20;
+const UNCAPTURED_FAILURE: &str =
+    "the model failed, but the log holds none of its answers, so its failures alone would make up the rate";
+
+#[derive(Default)]
+pub struct Deduplicator {
+    ready: VecDeque<Entry>,
+    buffer: Vec<Call>,
+    bytes: usize,
+    /// The parent of each span, model call or not.
+    parents: Recent<u64>,
+    counted_spans: Recent<Source>,
+    /// By a hash of the reply's id, with and without its text.
+    counted_replies: Recent<Period>,
+    /// Hashes of the models with a call whose answer is in the log, and with one whose answer is not.
+    models_with_text: HashSet<u64>,
+    models_without_text: HashSet<u64>,
+    pub left_out: LeftOut,
+}
+
+/// The records of a log that gave no entry.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct LeftOut {
+    /// They hold a call that another record holds too.
+    pub repeats: u64,
+    /// Spans, events and rows that are no model call.
+    pub others: u64,
+}
+
+impl Deduplicator {
+    pub fn add(&mut self, item: Item) {
+        if let Item::Call(_, Identity { place, .. }) | Item::Step(place) = &item
+            && let Some((span, parent)) = place.span.zip(place.parent)
+        {
+            self.parents.insert(span, parent);
+        }
+        let call = match item {
+            Item::Step(_) => return self.left_out.others += 1,
+            Item::Entry(entry) if self.buffer.is_empty() => return self.ready.push_back(entry),
+            // It waits only to keep its place in the log.
+            Item::Entry(entry) => Call::untraced(entry),
+            Item::Call(entry, identity) => Call::new(entry, identity),
+        };
+        if self.was_counted(&call) {
+            return self.left_out.repeats += 1;
+        }
+        self.bytes += call.entry.size();
+        self.buffer.push(call);
+        if self.buffer.len() >= BUFFERED || self.bytes >= BUFFERED_BYTES {
+            self.release(|held| held.div_ceil(4));
+        }
+    }
+
+    /// At the end of the log, nothing is left to wait for.
+    pub fn finish(&mut self) {
+        self.release(|held| held);
+    }
+
+    pub fn take(&mut self) -> Option<Entry> {
+        self.ready.pop_front()
+    }
+
+    fn was_counted(&self, call: &Call) -> bool {
+        let source = call.identity.place.span.and_then(|span| self.counted_spans.get(span));
+        // Several events of a span that is no model call are several calls.
+        let has_counted_span =
+            source.is_some_and(|source| [source, call.identity.source] != [Source::Event; 2]);
+        let has_counted_reply = call.identity.reply.is_some_and(|reply| {
+            let counted = self.counted_replies.get(hash((reply, call.content.text())));
+            counted.is_some_and(|period| reply.is_long || period.is_near(call.period()))
+        });
+        has_counted_span || has_counted_reply
+    }
+
+    fn release(&mut self, how_many: impl FnOnce(usize) -> usize) {
+        let before = self.buffer.len();
+        merge::merge(&mut self.buffer, &self.parents);
+        self.left_out.repeats += (before - self.buffer.len()) as u64;
+        for call in self.buffer.iter().filter(|call| call.is_traced) {
+            match call.content {
+                Content::Text(_) => self.models_with_text.insert(hash(&call.entry.model)),
+                Content::Missing => self.models_without_text.insert(hash(&call.entry.model)),
+                Content::Outage | Content::Failure => false,
+            };
+        }
+        let released: Vec<_> = self.buffer.drain(..how_many(self.buffer.len())).collect();
+        self.bytes = self.buffer.iter().map(|call| call.entry.size()).sum();
+        for mut call in released {
+            self.remember(&call);
+            let model = hash(&call.entry.model);
+            if call.content == Content::Failure
+                && (self.models_without_text.contains(&model) || call.identity.failure_is_inferred)
+                && !self.models_with_text.contains(&model)
+            {
+                call.entry.answer = Err(Unusable::unreadable(UNCAPTURED_FAILURE));
+            }
+            self.ready.push_back(call.entry);
+        }
+    }
+
+    /// A call without its answer is forgotten, so that a late record with the answer is not lost.
+    fn remember(&mut self, call: &Call) {
+        if call.content == Content::Missing {
+            return;
+        }
+        for span in call.identity.place.span.iter().chain(&call.merged_spans) {
+            self.counted_spans.insert(*span, call.identity.source);
+        }
+        if let Some(reply) = call.identity.reply.filter(|_| !call.has_common_reply_id) {
+            for text in [call.content.text(), None] {
+                self.counted_replies.insert(hash((reply, text)), call.period());
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use probity_domain::Answer;
+
+    use super::*;
+    use crate::item::{Place, ReplyId};
+
+    #[test]
+    fn the_buffer_is_bounded_and_a_repeat_is_found_after_its_call_has_left_it() {
+        let (mut deduplicator, mut taken, calls) = (Deduplicator::default(), 0, 2 * BUFFERED as u64);
+        for (writer, number) in (0..2).flat_map(|writer| (0..calls).map(move |number| (writer, number))) {
+            let place = Place { span: Some(2 * number + writer), parent: None };
+            let reply = Some(ReplyId::of(&format!("{number:020}")));
+            let identity = Identity { source: Source::Span, place, writer, reply, ..Identity::default() };
+            deduplicator.add(Item::Call(Entry::of(1, Ok(Answer::of("a"))), identity));
+            taken += std::iter::from_fn(|| deduplicator.take()).count() as u64;
+            assert!(deduplicator.buffer.len() < BUFFERED);
+        }
+        deduplicator.finish();
+        assert_eq!((taken + deduplicator.ready.len() as u64, deduplicator.left_out.repeats), (calls, calls));
+    }
+}

@@ -1,0 +1,235 @@
+//! The facts of a call, under the names of the GenAI conventions, OpenLLMetry, OpenInference and Langfuse.
+
+use probity_domain::{Usage, text::one_line};
+use probity_provider::Json;
+
+use super::attributes::{Attributes, untyped};
+use crate::format::{Members, failure::Failure, langfuse, litellm, plain, request, usage};
+
+/// The conventions' three, Semantic Kernel's, and the early OpenLLMetry's. LiteLLM writes its own types of call.
+const MODEL_CALLS: [&str; 5] =
+    ["chat", "text_completion", "generate_content", "chat.completions", "completion"];
+/// An operation with one of these in its name makes no answer, or repeats those of the calls beneath it.
+const OTHER_OPERATIONS: [&str; 16] = [
+    "agent", "embed", "tool", "retriev", "rerank", "workflow", "task", "chain", "plan", "memory", "image",
+    "speech", "transcri", "fetch", "get_", "evaluat",
+];
+
+pub struct Span<'a> {
+    pub record: &'a Members<'a>,
+    pub attributes: Attributes<'a>,
+}
+
+impl<'a> Span<'a> {
+    pub fn of(record: &'a Members<'a>) -> Self {
+        Self { record, attributes: Attributes::of(record) }
+    }
+
+    pub fn is_model_call(&self) -> bool {
+        let name = |key| self.attributes.name(key).map(|name| name.trim_matches('"').to_lowercase());
+        let has_output = || {
+            ["gen_ai.output.messages", "gen_ai.completion"]
+                .iter()
+                .any(|key| self.attributes.has_any_under(key))
+        };
+        if let Some(event) =
+            self.event_name().filter(|name| name == "gen_ai.choice" || name.ends_with(".message"))
+        {
+            return event == "gen_ai.choice"
+                && Json::whole(&self.body()).get("index").count().unwrap_or(0) == 0;
+        }
+        let kinds = ["openinference.span.kind", "langfuse.observation.type", "mlflow.spanType"].map(name);
+        if kinds.iter().flatten().any(|kind| ["llm", "generation", "chat_model"].contains(&kind.as_str())) {
+            return true;
+        }
+        match name("gen_ai.operation.name").or_else(|| name("llm.request.type")) {
+            Some(operation)
+                if MODEL_CALLS.contains(&operation.as_str()) || litellm::calls_a_model(&operation) =>
+            {
+                true
+            }
+            Some(operation) if OTHER_OPERATIONS.iter().any(|word| operation.contains(word)) => false,
+            Some(_) => has_output(),
+            None if kinds.iter().any(Option::is_some) => false,
+            None => {
+                self.model().is_some()
+                    || has_output()
+                    || self.attributes.has_any_under("llm.output_messages.")
+            }
+        }
+    }
+
+    pub fn event_name(&self) -> Option<String> {
+        self.record
+            .first_of(&["eventName", "event_name"])
+            .text()
+            .or_else(|| self.attributes.name("event.name"))
+    }
+
+    /// Of an event.
+    pub fn body(&self) -> Vec<u8> {
+        let body = self.record.get("body");
+        let is_typed = body.get("kvlistValue").is_object() || !body.get("stringValue").is_null();
+        if is_typed { untyped(body).unwrap_or_default() } else { body.content() }
+    }
+
+    /// The attributes of each of the span's events that has this name.
+    pub fn events(&self, name: &'static str) -> impl Iterator<Item = Attributes<'a>> {
+        let named = self.record.get("events").items().filter(move |event| event.get("name").is(name));
+        named.map(|event| Attributes::listed(event.get("attributes")))
+    }
+
+    pub fn served_model(&self) -> Option<String> {
+        ["gen_ai.response.model", "llm.response.model_name"].iter().find_map(|key| self.attributes.name(key))
+    }
+
+    pub fn model(&self) -> Option<String> {
+        let keys = [
+            "llm.model_name",
+            "gen_ai.request.model",
+            "llm.request.model_name",
+            "langfuse.observation.model.name",
+        ];
+        let requested = || {
+            let parameters = self.attributes.first_of(&["llm.invocation_parameters"])?;
+            plain::name(Json::whole(&parameters).get("model"))
+        };
+        self.served_model()
+            .or_else(|| keys.iter().find_map(|key| self.attributes.name(key)))
+            .or_else(requested)
+    }
+
+    pub fn prompt(&self) -> Option<String> {
+        let name = |key| self.attributes.name(key);
+        name("gen_ai.prompt.name").or_else(|| {
+            langfuse::prompt_version(
+                name("langfuse.observation.prompt.name"),
+                name("langfuse.observation.prompt.version"),
+            )
+        })
+    }
+
+    pub fn reply_id(&self) -> Option<String> {
+        self.attributes.name("gen_ai.response.id").map(|id| one_line(&id, 120))
+    }
+
+    pub fn finish_reason(&self) -> Option<String> {
+        let reasons = self.attributes.first_of(&["gen_ai.response.finish_reasons"]).unwrap_or_default();
+        let keys = ["llm.finish_reason", "anthropic.message.stop_reason", "ai.response.finishReason"];
+        Json::whole(&reasons).first().text().or_else(|| keys.iter().find_map(|key| self.attributes.name(key)))
+    }
+
+    pub fn usage(&self) -> Option<Usage> {
+        let count = |keys: &[&str]| self.attributes.count(keys);
+        let counted = usage::of(
+            count(&["gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt"]),
+            count(&[
+                "gen_ai.usage.output_tokens",
+                "gen_ai.usage.completion_tokens",
+                "llm.token_count.completion",
+            ]),
+            count(&[
+                "gen_ai.usage.cache_read.input_tokens",
+                "gen_ai.usage.cache_read_input_tokens",
+                "llm.token_count.prompt_details.cache_read",
+            ]),
+            count(&[
+                "gen_ai.usage.reasoning.output_tokens",
+                "gen_ai.usage.reasoning_tokens",
+                "llm.token_count.completion_details.reasoning",
+            ]),
+        );
+        counted.or_else(|| {
+            usage::read(Json::whole(&self.attributes.first_of(&["langfuse.observation.usage_details"])?))
+        })
+    }
+
+    /// The names of the request's tools. Empty if they are not logged, or may be logged in part.
+    pub fn offered(&self) -> Vec<String> {
+        let attributes = &self.attributes;
+        if let Some(tools) = attributes.first_of(&["gen_ai.tool.definitions"]) {
+            return request::names(Json::whole(&tools).items());
+        }
+        let request = attributes.first_of(&["input.value", "langfuse.observation.input"]).unwrap_or_default();
+        let in_request = request::offered(Json::whole(&request));
+        // A span has room for only so many attributes.
+        if !in_request.is_empty()
+            || self.record.get("droppedAttributesCount").count().is_some_and(|count| count > 0)
+        {
+            return in_request;
+        }
+        let each = |list: &str, key: &str| {
+            let items = attributes.items_under(list);
+            items
+                .iter()
+                .map(|item| attributes.content(&format!("{item}{key}")).unwrap_or_default())
+                .collect::<Vec<_>>()
+        };
+        let mut names =
+            request::names(each("llm.tools", "tool.json_schema").iter().map(|tool| Json::whole(tool)));
+        names.extend(
+            each("llm.request.functions", "name").into_iter().filter_map(|name| String::from_utf8(name).ok()),
+        );
+        names
+    }
+
+    pub fn user_text(&self) -> Option<Vec<u8>> {
+        let attributes = &self.attributes;
+        let flattened = |list: &str, infix: &str| {
+            let is_users = |item: &String| {
+                attributes.name(&format!("{item}{infix}role")).is_some_and(|role| role == "user")
+            };
+            let item = attributes.items_under(list).into_iter().find(is_users)?;
+            attributes.first_of(&[
+                &format!("{item}{infix}content"),
+                &format!("{item}{infix}contents.0.message_content.text"),
+            ])
+        };
+        let messages = attributes.first_of(&["gen_ai.input.messages", "langfuse.observation.input"]);
+        (messages.and_then(|messages| request::user_text(Json::whole(&messages))))
+            .or_else(|| flattened("llm.input_messages", "message."))
+            .or_else(|| flattened("gen_ai.prompt", ""))
+    }
+
+    /// `None` unless the call ended in an error.
+    pub fn failure(&self) -> Option<Failure> {
+        let (status, class) = (self.record.get("status"), self.attributes.name("error.type"));
+        let code = status
+            .first_of(&["code", "status_code"])
+            .text()
+            .or(status.text())
+            .or(self.record.get("status_code").text());
+        let has_failed = class.is_some()
+            || code.is_some_and(|code| code == "2" || code.to_uppercase().ends_with("ERROR"))
+            || self.attributes.name("langfuse.observation.level").is_some_and(|level| level == "ERROR");
+        if !has_failed {
+            return None;
+        }
+        let exception = self.events("exception").last();
+        let texts = |key| {
+            [Some(&self.attributes), exception.as_ref()]
+                .into_iter()
+                .flatten()
+                .filter_map(move |holder| holder.text(&[key]))
+        };
+        let messages = [
+            status.first_of(&["message", "description"]).text(),
+            self.record.get("status_message").text(),
+            self.attributes.text(&["error.message", "langfuse.observation.status_message"]),
+        ];
+        let inferred = self.failed_in_anthropics_parser().then(|| "ValidationError".to_owned());
+        Some(Failure {
+            classes: class.into_iter().chain(texts("exception.type")).chain(inferred).collect(),
+            messages: messages.into_iter().flatten().chain(texts("exception.message")).collect(),
+            stack: texts("exception.stacktrace").next(),
+        })
+    }
+
+    /// Anthropic's SDK has one name for every error that is neither the API's nor the network's.
+    pub fn failed_in_anthropics_parser(&self) -> bool {
+        let is = |key, value: &str| self.attributes.name(key).is_some_and(|name| name == value);
+        is("error.type", "client_error")
+            && is("gen_ai.output.type", "json")
+            && is("gen_ai.provider.name", "anthropic")
+    }
+}
