@@ -1,15 +1,22 @@
 //! Grades answers that are there already, from a log or from a stored run, and stores them as a run of
 //! their own. It calls no model, so it needs no lease, worker or quota.
+//!
+//! `cases` finds the campaign's case for a logged answer. `survey` goes through the answers beforehand, so that
+//! labels and checks which cannot apply stop the command before it stores anything. `grader` then grades each
+//! answer, and `recorder` writes the run.
 
+mod cases;
+mod grader;
 mod log;
 mod recorder;
 mod regrade;
+mod survey;
 
 use probity_domain::RunId;
 use probity_logs::LogError;
 use probity_store::StoreError;
 
-pub use crate::{log::audit, regrade::regrade};
+pub use crate::{log::Audit, regrade::regrade};
 
 #[derive(Debug, thiserror::Error)]
 pub enum AuditError {

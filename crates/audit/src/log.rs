@@ -1,53 +1,152 @@
 //! `audit`: each line of a log is graded against each schema.
 
-use std::collections::HashMap;
-
-use probity_campaign::{Grading, LoggedExpectations, respell_variables};
-use probity_domain::{
-    Case, CellLabel, CellProgress, Counts, Fault, Mode, Outline, Plan, RunId, RunKind, cases_fingerprint,
-    graded_revision, short_hash, text,
+use std::{
+    fs::File,
+    io::{self, Read, Seek},
+    mem,
+    path::Path,
 };
-use probity_logs::{Entry, Log, Unusable};
+
+use probity_campaign::Grading;
+use probity_domain::{
+    Case, CellLabel, CellProgress, Counts, Fault, Millis, Mode, Outline, Plan, RunId, RunKind,
+    cases_fingerprint, graded_revision, short_hash, text,
+};
+use probity_logs::{Entry, LeftOut, Log, LogError, Unusable};
 use probity_store::Store;
 
 use crate::{
     AuditError, Result,
+    cases::{Cases, Logged},
+    grader::{self, Grader, Misfit},
     recorder::{Item, Recorder},
+    survey::Survey,
 };
 
 const MAX_NAME_CHARS: usize = 120;
 /// Bad lines that may come before the first good one.
 const MAX_LEADING_BAD_LINES: usize = 1_000;
 
-/// `on_bad_line` is told of each line that cannot be read, with its number.
-pub async fn audit(
-    store: &Store,
+/// A log that the campaign's labels and checks can apply to.
+pub struct Audit {
     grading: Grading,
-    mut log: Log,
-    mut on_bad_line: impl FnMut(&str),
-) -> Result<RunId> {
-    let leading = lead_in(&mut log)?;
-    let names = leading.last().map(names_of).unwrap_or_default();
-    let (simulated, variables) = (leading.iter().any(|entry| entry.simulated), grading.variables.clone());
-    let listed: HashMap<_, _> = grading.cases.iter().map(|case| (case.id.clone(), case.clone())).collect();
-    let cases = cases_fingerprint(&grading.cases);
-    let recorder =
-        Recorder::start(store, RunKind::Audit, Grading { cases: Vec::new(), ..grading }, |outline| Outline {
-            cases: 0,
-            simulated,
-            ..outline
-        })
-        .await?;
-    let mut reader =
-        Reader { recorder, listed, cases, variables, expectations: LoggedExpectations::default(), names };
-    let reading = async {
-        for entry in leading.into_iter().map(Ok).chain(log) {
-            reader.read(entry?, &mut on_bad_line).await?;
+    grader: Grader,
+    cases: Cases,
+    log: Log,
+    /// Says so, if the labels cover only a part of the log, or the log only a part of the labels.
+    pub warning: Option<String>,
+}
+
+impl Audit {
+    /// The path `-` is standard input.
+    pub fn open(path: &Path, grading: Grading) -> Result<Self> {
+        let (mut grader, cases) = (Grader::compile(&grading)?, Cases::of(&grading));
+        let file = (path != "-").then(|| File::open(path)).transpose().map_err(LogError::Io)?;
+        let (log, warning) = if Survey::is_needed(&grading) {
+            let mut file = rereadable(file).map_err(LogError::Io)?;
+            let warning = survey(read_from_start(&mut file)?, &mut grader, &cases)?;
+            (read_from_start(&mut file)?, warning)
+        } else {
+            (probity_logs::read(stream(file))?, None)
+        };
+        Ok(Self { grading, grader, cases, log, warning })
+    }
+
+    /// `on_bad_line` is told of each line that cannot be graded as it stands, with its number.
+    pub async fn run(self, store: &Store, mut on_bad_line: impl FnMut(&str)) -> Result<(RunId, LeftOut)> {
+        let Self { grading, grader, cases, mut log, .. } = self;
+        let leading = lead_in(&mut log)?;
+        let names = leading.last().map(names_of).unwrap_or_default();
+        let simulated = leading.iter().any(|entry| entry.simulated);
+        let outline = |outline| Outline { cases: 0, simulated, ..outline };
+        let grading = Grading { cases: Vec::new(), ..grading };
+        let recorder = Recorder::start(store, RunKind::Audit, grading, grader, outline).await?;
+        let mut reader = Reader { recorder, fingerprint: cases_fingerprint(&cases.all), cases, names };
+        let reading = async {
+            for entry in leading.into_iter().map(Ok).chain(&mut log) {
+                reader.read(entry?, &mut on_bad_line).await?;
+            }
+            Ok(())
+        };
+        let reading = reading.await;
+        Ok((reader.recorder.finish(reading).await?, log.left_out()))
+    }
+}
+
+fn stream(file: Option<File>) -> Box<dyn Read + Send> {
+    match file {
+        Some(file) => Box::new(file),
+        None => Box::new(io::stdin()),
+    }
+}
+
+/// A pipe can be read only once, so it is copied to a file that has no name.
+fn rereadable(file: Option<File>) -> io::Result<File> {
+    match file {
+        Some(file) if file.metadata()?.is_file() => Ok(file),
+        pipe => {
+            let mut copy = tempfile::tempfile()?;
+            io::copy(&mut stream(pipe), &mut copy)?;
+            Ok(copy)
         }
-        Ok(())
+    }
+}
+
+fn read_from_start(file: &mut File) -> std::result::Result<Log, LogError> {
+    file.rewind()?;
+    probity_logs::read(file.try_clone()?)
+}
+
+fn survey(log: Log, grader: &mut Grader, cases: &Cases) -> Result<Option<String>> {
+    let mut survey = Survey::default();
+    // The audit itself reports where a log breaks off.
+    for mut entry in log.map_while(|entry| entry.ok()) {
+        let joined = join(&mut entry, grader, cases);
+        survey.note_cases(&joined.found);
+        let Ok(answer) = &entry.answer else { continue };
+        let place = || match &entry.id {
+            Some(id) => format!("line {} with the id `{}`", entry.line, text::one_line(id, 60)),
+            None => format!("line {}, which has no id", entry.line),
+        };
+        survey.note_answer(
+            !joined.found.is_empty() || !joined.case.expect.is_empty() || joined.misfit.is_some(),
+            place,
+        );
+        survey.note_variables(grader, answer, &joined.case, time_of(&entry).unwrap_or_default());
+    }
+    survey.conclude(cases)
+}
+
+/// A line's own variables and labels, over those of the campaign's case.
+struct Joined {
+    case: Case,
+    found: Vec<usize>,
+    misfit: Option<Misfit>,
+}
+
+fn join(entry: &mut Entry, grader: &mut Grader, cases: &Cases) -> Joined {
+    if let Some(output) = entry.unopened.take().filter(|output| grader.asks_for_the_shape_of(output)) {
+        entry.answer = Ok(*output);
+    }
+    let (mut variables, mut own) = (mem::take(&mut entry.variables), mem::take(&mut entry.expect));
+    let misfit = grader.adopt_labels(&mut variables, &mut own).or_else(|| grader.fit_labels(&mut own));
+    let found =
+        cases.find(&Logged { id: entry.id.as_deref(), variables: &variables, has_labels: !own.is_empty() });
+    let misfit = misfit.or(found.clone().err());
+    let found = found.unwrap_or_default();
+    let mut case = Case {
+        variables: cases.variables(&found, variables),
+        expect: cases.labels(&found),
+        ..Case::default()
     };
-    let reading = reading.await;
-    reader.recorder.finish(reading).await
+    case.expect.extend(own);
+    let listed_id = found.first().map(|position| cases.all[*position].id.clone());
+    case.id = entry.id.as_deref().map(name).or(listed_id).unwrap_or(case.id);
+    Joined { case, found, misfit }
+}
+
+fn time_of(entry: &Entry) -> Option<Millis> {
+    entry.time.map(|time| time.as_millisecond())
 }
 
 /// The entries up to the first that is no bad line. A log with none is refused before a run is stored.
@@ -88,11 +187,9 @@ fn name(written: &str) -> String {
 
 struct Reader {
     recorder: Recorder,
-    /// The campaign's cases, by id.
-    listed: HashMap<String, Case>,
-    cases: String,
-    variables: Vec<String>,
-    expectations: LoggedExpectations,
+    cases: Cases,
+    /// Of the cases.
+    fingerprint: String,
     /// The model and prompt of the line before, which take a line that does not tell its own.
     names: [String; 2],
 }
@@ -102,10 +199,12 @@ impl Reader {
         if entry.answer.is_ok() || entry.model.is_some() {
             self.names = names_of(&entry);
         }
-        respell_variables(&mut entry.variables, &self.variables);
-        if let Err(cause) =
-            self.expectations.fit(&mut entry.expect, &self.recorder.plan.schemas, &self.recorder.contracts)
-        {
+        let Joined { case, misfit, .. } = join(&mut entry, &mut self.recorder.grader, &self.cases);
+        let time = time_of(&entry).unwrap_or(self.recorder.run.started_at);
+        let unchecked = entry.answer.as_ref().ok().and_then(|answer| {
+            misfit.or_else(|| self.recorder.grader.missing_variable(answer, &case, time).map(grader::lacks))
+        });
+        if let Some(cause) = &unchecked {
             entry.answer = Err(Unusable::bad_line(cause));
         }
         let (bad, line) = (is_bad(&entry), entry.line);
@@ -116,22 +215,20 @@ impl Reader {
             on_bad_line(&fault.message);
         }
 
-        let mut case = entry.id.as_ref().and_then(|id| self.listed.get(id)).cloned().unwrap_or_default();
-        case.id = entry.id.as_deref().map_or(case.id, name);
-        case.variables.extend(entry.variables);
-        case.expect.extend(entry.expect);
         for schema in 0..self.recorder.plan.schemas.len() {
             let [model, prompt] = self.names.clone();
             let names = [model, self.recorder.plan.schemas[schema].name.clone(), prompt];
-            let cell = self.recorder.cell(names, |plan, names| new_cell(plan, names, schema, &self.cases))?;
+            let cell =
+                self.recorder.cell(names, |plan, names| new_cell(plan, names, schema, &self.fingerprint))?;
             let item = Item {
                 answer: answer.clone(),
+                is_unchecked: unchecked.is_some() || entry.has_bad_label,
                 facts: None,
                 missed_deadline: None,
                 case: &case,
                 case_index: 0,
                 keeps_case: !case.variables.is_empty() || !case.expect.is_empty(),
-                time: entry.time.map_or(self.recorder.run.started_at, |time| time.as_millisecond()),
+                time,
                 charted: entry.time.is_some() && !entry.simulated,
                 ids_are_unique: true,
                 sampled: false,

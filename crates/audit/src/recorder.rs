@@ -9,12 +9,11 @@ use probity_campaign::Grading;
 use probity_domain::{
     Answer, Budget, Call, CallFacts, Case, CellLabel, CellProgress, Counts, CutShort, Fault, Lease, Millis,
     Outcome, Outline, Plan, Run, RunCell, RunId, RunKind, RunProgress, Status, Trial, TrialResult,
-    short_hash, timestamp,
+    short_hash,
 };
-use probity_grade::{Contract, Standard, Truth};
 use probity_store::{DAY_MS, Findings, Heard, LoggedLine, Store};
 
-use crate::{AuditError, Result};
+use crate::{AuditError, Result, grader::Grader};
 
 const MAX_CELLS: usize = 1_000;
 /// A batch is written at this many trials or bytes, which keeps memory flat and the write lock short.
@@ -25,8 +24,7 @@ pub(crate) struct Recorder {
     pub run: Run,
     /// Only what grades: it has no endpoint, model or prompt.
     pub plan: Plan,
-    pub contracts: Vec<Contract>,
-    truth: Truth,
+    pub grader: Grader,
     cells: Vec<RunCell>,
     positions: HashMap<[String; 3], usize>,
     trials: u64,
@@ -46,6 +44,8 @@ struct Batch {
 /// One answer, or the lack of one.
 pub(crate) struct Item<'a> {
     pub answer: std::result::Result<Answer, Fault>,
+    /// There was an answer, but a label or a check could not apply to it. The fault says why.
+    pub is_unchecked: bool,
     pub facts: Option<CallFacts>,
     /// Stored beside the answer, so that no regrade takes a second draw for a first.
     pub missed_deadline: Option<&'a Call>,
@@ -66,15 +66,10 @@ impl Recorder {
         store: &Store,
         kind: RunKind,
         grading: Grading,
+        grader: Grader,
         outline: impl FnOnce(Outline) -> Outline,
     ) -> Result<Self> {
-        let unusable = |error: &dyn std::fmt::Display| AuditError::Refused(error.to_string());
         let Grading { name, schemas, cases, accept, checks, require, .. } = grading;
-        let contracts = schemas
-            .iter()
-            .map(|schema| Contract::compile(schema).map_err(|error| unusable(&error)))
-            .collect::<Result<_>>()?;
-        let truth = Truth::compile(&checks).map_err(|error| unusable(&error))?;
         let (endpoints, models, prompts, budget) = (Vec::new(), Vec::new(), Vec::new(), Budget::default());
         let plan = Plan {
             name,
@@ -112,18 +107,7 @@ impl Recorder {
         transaction.insert_run(&run, &[]).await?;
         transaction.commit().await?;
         let (cells, positions, batch, days) = Default::default();
-        Ok(Self {
-            store: store.clone(),
-            run,
-            plan,
-            contracts,
-            truth,
-            cells,
-            positions,
-            trials: 0,
-            batch,
-            days,
-        })
+        Ok(Self { store: store.clone(), run, plan, grader, cells, positions, trials: 0, batch, days })
     }
 
     /// The position of the cell with these names, which is made from `new` if there is none.
@@ -154,17 +138,13 @@ impl Recorder {
             item.charted.then(|| self.series(position)),
         );
         let cell = &mut self.cells[position];
-        let standard = Standard {
-            contract: &self.contracts[cell.progress.schema],
-            truth: &self.truth,
-            accept: &self.plan.accept,
-            case,
-            now: timestamp(time),
-        };
         let result = match &answer {
-            Ok(answer) => TrialResult::Measured(probity_grade::grade(answer, &standard)),
+            Ok(answer) => TrialResult::Measured(self.grader.grade(answer, cell.progress.schema, case, time)),
             Err(fault) => TrialResult::Unmeasured(fault.clone()),
         };
+        if item.is_unchecked && cell.progress.stopped.is_none() {
+            cell.progress.stopped = result.fault().cloned();
+        }
         let (text, inputs) = (
             answer.as_ref().map_or(&[][..], |answer| &answer.text),
             serde_json::to_vec(case).unwrap_or_default(),
@@ -249,6 +229,10 @@ impl Recorder {
             }
             self.run.progress.cut_short = (!whole).then_some(CutShort::Interrupted);
             self.run.close(&self.cells, transaction.now());
+            // However few they are, the unchecked answers may be the very ones that the labels were for.
+            if self.cells.iter().any(|cell| cell.progress.stopped.is_some()) {
+                self.run.status = Status::Incomplete;
+            }
         }
         transaction.update_run(&self.run).await?;
         Ok(transaction.commit().await?)

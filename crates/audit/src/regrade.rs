@@ -1,22 +1,32 @@
 //! `regrade`: a stored run's first answers, under new schemas, checks or expectations.
 
-use std::collections::HashMap;
+use std::{borrow::Cow, collections::HashMap};
 
 use probity_campaign::Grading;
 use probity_domain::{
     CallFacts, Case, CellLabel, CellProgress, Counts, Fault, FaultKind, Outline, Run, RunCell, RunId,
-    RunKind, Status, cases_fingerprint, graded_revision,
+    RunKind, Status, cases_fingerprint, graded_revision, text::one_line,
 };
 use probity_store::{Findings, Store, TrialFilter, TrialRecord};
+use serde_json::Map;
 
 use crate::{
     AuditError, Result,
+    cases::{Cases, Logged},
+    grader::{self, Grader, Misfit},
     recorder::{Item, Recorder},
+    survey::Survey,
 };
 
 const PAGE: u32 = 256;
 
-pub async fn regrade(store: &Store, grading: Grading, source: &Run) -> Result<RunId> {
+/// `warn` is told if the labels cover only a part of the run, or the run only a part of the labels.
+pub async fn regrade(
+    store: &Store,
+    grading: Grading,
+    source: &Run,
+    warn: impl FnOnce(&str),
+) -> Result<RunId> {
     let mut transaction = store.read().await?;
     if source.status_at(transaction.now()) == Status::Running {
         return Err(AuditError::Refused(format!(
@@ -28,46 +38,54 @@ pub async fn regrade(store: &Store, grading: Grading, source: &Run) -> Result<Ru
         (transaction.plan_of(source).await?.cases, transaction.cells(source.id).await?);
     drop(transaction);
 
-    let listed = Listed::of(&grading.cases);
-    let cases = old_cases.iter().map(|old| listed.renew(old)).collect::<Result<Vec<_>>>()?;
+    let (mut grader, renewal) = (Grader::compile(&grading)?, Renewal::of(&grading, &old_cases)?);
+    if Survey::is_needed(&grading)
+        && let Some(warning) = survey(Pages::of(store, source), &mut grader, &renewal).await?
+    {
+        warn(&warning);
+    }
+    let cases: Vec<_> = renewal.planned.iter().map(|(case, _)| case.clone()).collect();
     let fingerprint = cases_fingerprint(if cases.is_empty() { &grading.cases } else { &cases });
     let Outline { trials, cases: case_count, simulated, seed, .. } = source.outline;
     let outline =
         |new: Outline| Outline { trials, cases: case_count, simulated, seed, source: Some(source.id), ..new };
     let mut recorder =
-        Recorder::start(store, RunKind::Regrade, Grading { cases: cases.clone(), ..grading }, outline)
-            .await?;
+        Recorder::start(store, RunKind::Regrade, Grading { cases, ..grading }, grader, outline).await?;
 
     let reading = async {
         let targets = old_cells
             .iter()
             .map(|old| new_cells(&mut recorder, old, &old_cells, &fingerprint))
             .collect::<Result<Vec<_>>>()?;
-        let (mut filter, mut ordinals) =
-            (TrialFilter { limit: PAGE, ..TrialFilter::default() }, vec![0; old_cells.len()]);
-        loop {
-            let records = store.read().await?.trials(source.id, &filter).await?;
-            let Some(last) = records.last() else { return Ok(()) };
-            filter.from = last.trial.lease.trial + 1;
+        let (mut pages, mut ordinals) = (Pages::of(store, source), vec![0; old_cells.len()]);
+        while let Some(records) = pages.next().await? {
             for record in &records {
                 let (trial, old) = (&record.trial, record.trial.cell as usize);
-                let planned = cases.get(trial.case_index as usize);
-                let own = planned.is_none().then(|| listed.overlay(record));
-                let Some(case) = planned.or(own.as_ref()) else { continue };
+                let Renewed { case, misfit, .. } = renewal.case_of(record, &mut recorder.grader);
+                let unchecked = record.answer().and_then(|answer| {
+                    let missing =
+                        || recorder.grader.missing_variable(answer, &case, trial.time).map(grader::lacks);
+                    let cause = misfit.or_else(missing)?;
+                    Some(Fault::new(FaultKind::Unreadable, format!("{}: {cause}", place_of(record))))
+                });
                 let sampled =
                     Findings::is_sampled(&source.outline, old_cells.len(), ordinals[old], trial.case_index);
                 ordinals[old] += 1;
                 for cell in &targets[old] {
                     let item = Item {
-                        answer: record.answer().cloned().ok_or_else(|| fault_of(record)),
+                        answer: match &unchecked {
+                            Some(fault) => Err(fault.clone()),
+                            None => record.answer().cloned().ok_or_else(|| fault_of(record)),
+                        },
+                        is_unchecked: unchecked.is_some(),
                         facts: record
                             .deciding_call()
                             .map(|call| call.facts.clone())
                             .filter(|facts| *facts != CallFacts::default()),
                         missed_deadline: record.missed_deadline(),
-                        case,
+                        case: &case,
                         case_index: trial.case_index,
-                        keeps_case: own.is_some(),
+                        keeps_case: matches!(case, Cow::Owned(_)),
                         time: trial.time,
                         charted: false,
                         // The first run counted no repeats where its endpoint reuses ids.
@@ -78,9 +96,54 @@ pub async fn regrade(store: &Store, grading: Grading, source: &Run) -> Result<Ru
                 }
             }
         }
+        Ok(())
     };
     let reading = reading.await;
     recorder.finish(reading).await
+}
+
+async fn survey(mut pages: Pages<'_>, grader: &mut Grader, renewal: &Renewal) -> Result<Option<String>> {
+    let mut survey = Survey::default();
+    // A run may have ended before it came to some of its cases.
+    renewal.planned.iter().for_each(|(_, found)| survey.note_cases(found));
+    // The labels that a run had stand in for those of a few cases that were removed, never for all.
+    let keeps_old_labels =
+        renewal.planned.is_empty() || renewal.planned.iter().any(|(_, found)| !found.is_empty());
+    while let Some(records) = pages.next().await? {
+        for record in &records {
+            let Renewed { case, found, .. } = renewal.case_of(record, grader);
+            survey.note_cases(&found);
+            let Some(answer) = record.answer() else { continue };
+            let is_matched = !found.is_empty() || keeps_old_labels && !case.expect.is_empty();
+            survey.note_answer(is_matched, || place_of(record));
+            survey.note_variables(grader, answer, &case, record.trial.time);
+        }
+    }
+    survey.conclude(&renewal.listed)
+}
+
+fn place_of(record: &TrialRecord) -> String {
+    format!("trial {} with the id `{}`", record.trial.lease.trial, one_line(&record.trial.case_id, 60))
+}
+
+/// A run's trials, in order.
+struct Pages<'a> {
+    store: &'a Store,
+    run: RunId,
+    filter: TrialFilter,
+}
+
+impl<'a> Pages<'a> {
+    fn of(store: &'a Store, run: &Run) -> Self {
+        Self { store, run: run.id, filter: TrialFilter { limit: PAGE, ..TrialFilter::default() } }
+    }
+
+    async fn next(&mut self) -> Result<Option<Vec<TrialRecord>>> {
+        let records = self.store.read().await?.trials(self.run, &self.filter).await?;
+        let Some(last) = records.last() else { return Ok(None) };
+        self.filter.from = last.trial.lease.trial + 1;
+        Ok(Some(records))
+    }
 }
 
 fn fault_of(record: &TrialRecord) -> Fault {
@@ -114,7 +177,10 @@ fn new_cells(recorder: &mut Recorder, old: &RunCell, all: &[RunCell], cases: &st
                 &plan.accept,
                 &plan.checks,
             );
-            let progress = CellProgress { schema, greedy: old.progress.greedy, ..CellProgress::default() };
+            // Answers that an audit could not check were not stored, so they stay unchecked.
+            let stopped = old.progress.stopped.clone().filter(|fault| fault.kind == FaultKind::Unreadable);
+            let progress =
+                CellProgress { schema, greedy: old.progress.greedy, stopped, ..CellProgress::default() };
             (
                 CellLabel { schema: name, revision, ..old.label.clone() },
                 Counts {
@@ -129,45 +195,67 @@ fn new_cells(recorder: &mut Recorder, old: &RunCell, all: &[RunCell], cases: &st
     chosen.map(cell).collect()
 }
 
-/// The new campaign's cases.
-struct Listed {
-    by_id: HashMap<String, Case>,
-    by_input: HashMap<String, Case>,
+/// What the new campaign's cases make of the run's.
+struct Renewal {
+    listed: Cases,
+    /// The cases of the run's plan, each with its positions among the new ones. An audit has none.
+    planned: Vec<(Case, Vec<usize>)>,
 }
 
-impl Listed {
-    fn of(cases: &[Case]) -> Self {
-        let by = |key: fn(&Case) -> String| cases.iter().map(|case| (key(case), case.clone())).collect();
-        Self { by_id: by(|case| case.id.clone()), by_input: by(Case::input) }
+struct Renewed<'a> {
+    case: Cow<'a, Case>,
+    found: Vec<usize>,
+    misfit: Option<Misfit>,
+}
+
+impl Renewal {
+    /// Each old case becomes the new one with the same input, as ids by position move when a file is edited.
+    /// An answer is never held to the expectations of an input that the model did not see.
+    fn of(grading: &Grading, old_cases: &[Case]) -> Result<Self> {
+        let listed = Cases::of(grading);
+        let by =
+            |key: fn(&Case) -> String| listed.all.iter().map(key).zip(0..).collect::<HashMap<_, usize>>();
+        let (by_id, by_input) = (by(|case| case.id.clone()), by(Case::input));
+        let renew = |old: &Case| {
+            let namesake = by_id.get(&old.id);
+            let has_same_input = |position: &&usize| {
+                let new = &listed.all[**position].variables;
+                old.variables.iter().all(|(name, value)| new.get(name) == Some(value))
+            };
+            match (namesake.filter(has_same_input).or_else(|| by_input.get(&old.input())), namesake) {
+                (Some(new), _) => Ok((Case { id: old.id.clone(), ..listed.all[*new].clone() }, vec![*new])),
+                (None, None) => Ok((old.clone(), Vec::new())),
+                (None, Some(_)) => Err(AuditError::Refused(format!(
+                    "the input of case `{}` has changed since the run, so it takes a new run",
+                    old.id
+                ))),
+            }
+        };
+        let planned = old_cases.iter().map(renew).collect::<Result<_>>()?;
+        Ok(Self { listed, planned })
     }
 
-    /// The case with the same input, as ids by position move when a file is edited. An answer is never
-    /// held to the expectations of an input that the model did not see.
-    fn renew(&self, old: &Case) -> Result<Case> {
-        let namesake = self.by_id.get(&old.id);
-        let has_same_input =
-            |new: &&Case| old.variables.iter().all(|(name, value)| new.variables.get(name) == Some(value));
-        match (namesake.filter(has_same_input).or_else(|| self.by_input.get(&old.input())), namesake) {
-            (Some(new), _) => Ok(Case { id: old.id.clone(), ..new.clone() }),
-            (None, None) => Ok(old.clone()),
-            (None, Some(_)) => Err(AuditError::Refused(format!(
-                "the input of case `{}` has changed since the run, so it takes a new run",
-                old.id
-            ))),
+    /// A logged line keeps its own case, beneath the labels that the new campaign has for it.
+    fn case_of(&self, record: &TrialRecord, grader: &mut Grader) -> Renewed<'_> {
+        let trial = &record.trial;
+        if let Some((case, found)) = self.planned.get(trial.case_index as usize) {
+            return Renewed { case: Cow::Borrowed(case), found: found.clone(), misfit: None };
         }
-    }
-
-    /// A logged line's own case, with what the new campaign expects of its id.
-    fn overlay(&self, record: &TrialRecord) -> Case {
-        let mut case = record
-            .trial
-            .logged_case
-            .clone()
-            .unwrap_or_else(|| Case { id: record.trial.case_id.clone(), ..Case::default() });
-        if let Some(new) = self.by_id.get(&case.id) {
-            case.expect.extend(new.expect.clone());
-            case.variables = new.variables.clone().into_iter().chain(case.variables).collect();
-        }
-        case
+        let Case { mut variables, expect: stored, .. } = trial.logged_case.clone().unwrap_or_default();
+        let mut expect = Map::new();
+        let misfit = grader.adopt_labels(&mut variables, &mut expect);
+        expect.extend(stored);
+        let line = Logged { id: Some(&trial.case_id), variables: &variables, has_labels: !expect.is_empty() };
+        let found = self.listed.find(&line);
+        let misfit = misfit.or(found.clone().err());
+        let found = found.unwrap_or_default();
+        let labels = self.listed.labels(&found);
+        expect.retain(|path, _| !labels.contains_key(path));
+        // The schema may have changed under the labels that stay.
+        let misfit = misfit.or_else(|| grader.fit_labels(&mut expect));
+        expect.extend(labels);
+        let case =
+            Case { id: trial.case_id.clone(), variables: self.listed.variables(&found, variables), expect };
+        Renewed { case: Cow::Owned(case), found, misfit }
     }
 }

@@ -1,10 +1,11 @@
 //! `audit` and `regrade`: runs that grade answers which are there already.
 
-use std::{fs::File, io, path::Path};
+use std::path::Path;
 
-use probity_audit::AuditError;
+use probity_audit::{Audit, AuditError};
 use probity_campaign::{Grading, Overrides};
 use probity_domain::{RunId, text};
+use probity_logs::LeftOut;
 
 use super::database::Database;
 use crate::{
@@ -18,12 +19,15 @@ const NAMED_BAD_LINES: u64 = 20;
 
 pub async fn audit(database: &Database, path: &Path, standard: Standard) -> Result<RunId> {
     let (grading, name) = (grading(standard)?, path.display());
-    let unusable = |error: &dyn std::fmt::Display| Failure::bad_input(format!("{name}: {error}"));
-    let log = match path.to_str() {
-        Some("-") => probity_logs::read(io::stdin()),
-        _ => probity_logs::read(File::open(path).map_err(|error| unusable(&error))?),
+    let failure = |error: AuditError| match error {
+        AuditError::Log(_) | AuditError::Refused(_) => Failure::bad_input(format!("{name}: {error}")),
+        other => other.into(),
     };
-    let (log, store) = (log.map_err(|error| unusable(&error))?, database.open_or_create().await?);
+    let audit = Audit::open(path, grading).map_err(failure)?;
+    if let Some(warning) = &audit.warning {
+        terminal::warn(&format!("{name}: {warning}"));
+    }
+    let store = database.open_or_create().await?;
     let mut bad_lines = 0;
     let name_line = |message: &str| {
         bad_lines += 1;
@@ -31,10 +35,8 @@ pub async fn audit(database: &Database, path: &Path, standard: Standard) -> Resu
             terminal::warn(&format!("{name}: {message}"));
         }
     };
-    let id = probity_audit::audit(&store, grading, log, name_line).await.map_err(|error| match error {
-        AuditError::Log(_) | AuditError::Refused(_) => unusable(&error),
-        other => other.into(),
-    })?;
+    let (id, left_out) = audit.run(&store, name_line).await.map_err(failure)?;
+    note_left_out(left_out);
     if bad_lines > NAMED_BAD_LINES {
         terminal::warn(&format!(
             "{name}: {} in all; `probity export {id}{}` lists them as unmeasured",
@@ -49,9 +51,19 @@ pub async fn audit(database: &Database, path: &Path, standard: Standard) -> Resu
 pub async fn regrade(database: &Database, id: RunId, standard: Standard) -> Result<RunId> {
     let (grading, (store, source)) = (grading(standard)?, database.find(Some(id)).await?);
     let source = probity_coordinator::unpruned(source)?;
-    let id = probity_audit::regrade(&store, grading, &source).await?;
+    let id = probity_audit::regrade(&store, grading, &source, terminal::warn).await?;
     store.close().await;
     Ok(id)
+}
+
+fn note_left_out(LeftOut { repeats, others }: LeftOut) {
+    for (records, why) in
+        [(repeats, "of a call that the log holds more than once"), (others, "with no model call")]
+    {
+        if records > 0 {
+            terminal::note(format!("Left out {} {why}.", text::count(records, "record")));
+        }
+    }
 }
 
 fn grading(standard: Standard) -> Result<Grading> {

@@ -1,0 +1,128 @@
+//! A campaign's schemas and checks, compiled, and what they need of a case.
+
+use std::collections::BTreeSet;
+
+use probity_campaign::{Grading, LoggedExpectations, respell_variables};
+use probity_domain::{
+    Answer, Case, Checks, Grade, Millis, SchemaVersion, Violation, Wrapping, text::one_line, timestamp,
+};
+use probity_grade::{Contract, Standard, Truth};
+use serde_json::{Map, Value};
+
+use crate::{AuditError, Result, cases::is_blank};
+
+/// The reason of a rule that could not be evaluated.
+const RULE_ERROR: &str = "rule_error";
+
+/// Why a label that is meant for an answer cannot apply to it.
+pub(crate) type Misfit = String;
+
+pub(crate) struct Grader {
+    schemas: Vec<SchemaVersion>,
+    contracts: Vec<Contract>,
+    property_names: BTreeSet<String>,
+    checks: Checks,
+    truth: Truth,
+    accept: Vec<Wrapping>,
+    /// The variables that the checks read.
+    pub variables: Vec<String>,
+    /// Those, and the variables of the campaign's cases.
+    known_variables: Vec<String>,
+    expectations: LoggedExpectations,
+}
+
+impl Grader {
+    pub fn compile(grading: &Grading) -> Result<Self> {
+        let unusable = |error: &dyn std::fmt::Display| AuditError::Refused(error.to_string());
+        let contracts =
+            grading.schemas.iter().map(|schema| Contract::compile(schema).map_err(|e| unusable(&e)));
+        let of_cases = grading.cases.iter().flat_map(|case| case.variables.keys());
+        let known: BTreeSet<_> = of_cases.chain(&grading.variables).collect();
+        let mut property_names = BTreeSet::new();
+        grading.schemas.iter().for_each(|schema| add_property_names(&schema.document, &mut property_names));
+        Ok(Self {
+            property_names,
+            schemas: grading.schemas.clone(),
+            contracts: contracts.collect::<Result<_>>()?,
+            checks: grading.checks.clone(),
+            truth: Truth::compile(&grading.checks).map_err(|error| unusable(&error))?,
+            accept: grading.accept.clone(),
+            variables: grading.variables.clone(),
+            known_variables: known.into_iter().cloned().collect(),
+            expectations: LoggedExpectations::default(),
+        })
+    }
+
+    pub fn grade(&self, answer: &Answer, schema: usize, case: &Case, time: Millis) -> Grade {
+        let Self { truth, accept, .. } = self;
+        let standard =
+            Standard { contract: &self.contracts[schema], truth, accept, case, now: timestamp(time) };
+        probity_grade::grade(answer, &standard)
+    }
+
+    /// Spells a logged line's variables as the campaign does, and moves labels such as `expected` to `expect`.
+    pub fn adopt_labels(
+        &mut self,
+        variables: &mut Map<String, Value>,
+        expect: &mut Map<String, Value>,
+    ) -> Option<Misfit> {
+        respell_variables(variables, &self.known_variables);
+        self.expectations
+            .adopt(variables, expect, &self.known_variables, &self.schemas, &self.contracts)
+            .err()
+    }
+
+    /// Spells a logged line's labels as an answer would.
+    pub fn fit_labels(&mut self, expect: &mut Map<String, Value>) -> Option<Misfit> {
+        self.expectations.fit(expect, &self.schemas, &self.contracts).err()
+    }
+
+    /// Whether the schemas name most of this output's keys, so that it is an answer however it looks.
+    pub fn asks_for_the_shape_of(&self, output: &Answer) -> bool {
+        let value: Value = serde_json::from_slice(&output.text).unwrap_or_default();
+        let Some(members) = value.get(0).unwrap_or(&value).as_object() else { return false };
+        2 * members.keys().filter(|key| self.property_names.contains(*key)).count() > members.len()
+    }
+
+    /// A variable that the case lacks, and without which a check would blame the model.
+    pub fn missing_variable(&self, answer: &Answer, case: &Case, time: Millis) -> Option<&str> {
+        let is_missing = |name: &&String| case.variables.get(*name).is_none_or(is_blank);
+        let grounded = self.checks.grounded.iter().map(|check| &check.source);
+        let mut sources = grounded.chain(self.checks.evidence.iter().map(|check| &check.source));
+        if let Some(source) = sources.find(is_missing) {
+            return Some(source);
+        }
+        // A rule may test for its variable, or not reach it, so only trying it tells.
+        let breaks_a_rule = |name: &&String| {
+            let grades = (0..self.contracts.len()).map(|schema| self.grade(answer, schema, case, time));
+            grades.flat_map(|grade| grade.violations).any(|failure| self.is_due_to(&failure, name, case))
+        };
+        let read_by_rules = self.variables.iter().filter(|name| *name != "id");
+        read_by_rules.filter(is_missing).find(breaks_a_rule).map(String::as_str)
+    }
+
+    fn is_due_to(&self, failure: &Violation, variable: &str, case: &Case) -> bool {
+        let mut rules = self.checks.rules.iter().filter(|rule| rule.name == failure.path);
+        failure.reason == RULE_ERROR
+            && rules.any(|rule| rule.expression.contains(variable))
+            && (case.variables.contains_key(variable) || failure.message.contains(&format!("`{variable}`")))
+    }
+}
+
+/// Why an answer goes ungraded.
+pub(crate) fn lacks(variable: &str) -> String {
+    format!("`{}` is missing or empty, and a check needs it", one_line(variable, 60))
+}
+
+fn add_property_names(schema: &Value, names: &mut BTreeSet<String>) {
+    match schema {
+        Value::Object(keywords) => {
+            let properties =
+                keywords.get("properties").and_then(Value::as_object).into_iter().flat_map(Map::keys);
+            names.extend(properties.cloned());
+            keywords.values().for_each(|inner| add_property_names(inner, names));
+        }
+        Value::Array(schemas) => schemas.iter().for_each(|inner| add_property_names(inner, names)),
+        _ => {}
+    }
+}
