@@ -3,6 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use jiff::Timestamp;
+use probity_domain::Usage;
 
 use crate::Entry;
 
@@ -26,6 +27,8 @@ pub struct Identity {
     /// The user's first message.
     pub input: Option<u64>,
     pub end: Option<Timestamp>,
+    /// A span may hold it, and an event the answer.
+    pub usage: Option<Usage>,
     /// The call ended in an error.
     pub failed: bool,
     /// The error is taken for the model's only because the model's other calls show that the set-up works.

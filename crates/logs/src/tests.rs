@@ -1,7 +1,10 @@
 //! Whole logs in, entries out.
 
 mod batches;
+mod envelopes;
+mod failures;
 mod json;
+mod repeats;
 mod tables;
 mod times;
 mod traces;

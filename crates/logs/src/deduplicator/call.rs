@@ -95,11 +95,22 @@ impl Call {
             mem::swap(&mut self.entry.answer, &mut other.entry.answer);
             self.content = other.content;
         }
-        if let (Ok(mine), Ok(theirs)) = (&mut self.entry.answer, &mut other.entry.answer) {
-            mine.usage = mine.usage.or(theirs.usage);
-            if mine.finish_reason.is_none() && theirs.finish == Finish::Length {
-                (mine.finish, mine.finish_reason) = (theirs.finish, theirs.finish_reason.take());
+        self.identity.usage = self.identity.usage.or(other.identity.usage);
+        match (&mut self.entry.answer, &mut other.entry.answer) {
+            (Ok(mine), Ok(theirs)) => {
+                mine.usage = mine.usage.or(theirs.usage).or(self.identity.usage);
+                if mine.finish_reason.is_none() && theirs.finish == Finish::Length {
+                    (mine.finish, mine.finish_reason) = (theirs.finish, theirs.finish_reason.take());
+                }
             }
+            (Ok(mine), Err(_)) => mine.usage = mine.usage.or(self.identity.usage),
+            // One may have only the error's code.
+            (Err(mine), Err(theirs)) if other.content == Content::Outage && !mine.is_bad_line => {
+                if theirs.fault.message.len() > mine.fault.message.len() {
+                    mem::swap(mine, theirs);
+                }
+            }
+            (Err(_), _) => {}
         }
         self.entry.model = self.entry.model.take().or_else(|| other.entry.model.take());
         self.entry.prompt = self.entry.prompt.take().or_else(|| other.entry.prompt.take());

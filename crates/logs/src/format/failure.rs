@@ -54,17 +54,25 @@ const PHRASES: [(&str, Finish); 17] = [
 ];
 
 /// Signs that no answer came. A server that refuses a request may quote a validation error of its own.
-const OUTAGE_PHRASES: [&str; 6] =
-    ["Error code: ", "status code ", "status_code", "Connection error", "Request timed out", "Rate limit"];
-const OUTAGE_CLASSES: [&str; 9] = [
-    "BadRequestError",
-    "UnprocessableEntityError",
-    "RateLimitError",
-    "AuthenticationError",
-    "InternalServerError",
-    "APIError",
+const OUTAGES: [&str; 19] = [
+    "Error code: ",
+    "status code ",
+    "status_code",
+    "An error occurred (",
+    "Connection error",
+    "timed out",
+    "Rate limit",
     "APIConnectionError",
+    "APIError",
     "APIResponseValidationError",
+    "AuthenticationError",
+    "BadRequestError",
+    "InternalServerError",
+    "NotFoundError",
+    "RateLimitError",
+    "ServiceUnavailable",
+    "Timeout",
+    "UnprocessableEntityError",
     "ValidationException",
 ];
 /// A validation error for one of these is about the request, or the reply around the answer.
@@ -132,18 +140,7 @@ impl Failure {
         if let Some((class, finish)) = CLASSES.into_iter().find(|(class, _)| is_of(class)) {
             return Some((Some(class.to_owned()), finish));
         }
-        // A validation error quotes the answer, which may hold any words.
-        let heads = || self.messages.iter().filter_map(|message| message.split("input_value=").next());
-        let has_status = |head: &str| {
-            head.split(' ')
-                .next()
-                .and_then(|word| word.parse::<u16>().ok())
-                .is_some_and(|status| status >= 400)
-        };
-        if OUTAGE_CLASSES.into_iter().any(is_of)
-            || heads()
-                .any(|head| has_status(head) || OUTAGE_PHRASES.iter().any(|phrase| head.contains(phrase)))
-        {
+        if self.classes.iter().chain(&self.messages).any(|text| reports_an_outage(text)) {
             return None;
         }
         let by_phrase =
@@ -160,4 +157,14 @@ impl Failure {
             .filter_map(|text| text.trim_start_matches("<class '").split([':', '(', ' ', '\'', '\n']).next());
         paths.filter_map(|path| path.rsplit('.').next())
     }
+}
+
+fn reports_an_outage(text: &str) -> bool {
+    // A validation error goes on to quote the answer, which may hold any words.
+    let head = text.split("input_value=").next().unwrap_or(text);
+    let starts_with_a_status = |part: &str| {
+        let number = part.trim_start().split(' ').next().and_then(|word| word.parse::<u16>().ok());
+        number.is_some_and(|status| (400..600).contains(&status))
+    };
+    head.split(':').take(2).any(starts_with_a_status) || OUTAGES.iter().any(|sign| head.contains(sign))
 }

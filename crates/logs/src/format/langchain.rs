@@ -12,8 +12,8 @@ const MESSAGE_KEYS: [&str; 4] =
 const ONE_CHUNK: &str = "the output is one chunk of a stream; log the sum of the chunks";
 
 /// `None` unless `output` is a model's message, a generation, a result, or what `include_raw` returns.
-pub fn read(output: Json) -> Option<Result<Answer, Unusable>> {
-    let output = fields(output);
+pub fn read(serialised: Json) -> Option<Result<Answer, Unusable>> {
+    let output = fields(serialised);
     let generations = output.get("generations").first();
     let generation = fields(if generations.is_array() { generations.first() } else { generations });
     if generation.is_object() && (generations.is_array() || is_generation(generation)) {
@@ -23,7 +23,7 @@ pub fn read(output: Json) -> Option<Result<Answer, Unusable>> {
         return read_generation(output);
     }
     let raw = Some(output.get("raw")).filter(|_| output.members().any(|(key, _)| key.is("parsed")));
-    read_message(raw.unwrap_or(output), None)
+    read_message(raw.unwrap_or(serialised), None)
 }
 
 /// `dumpd` puts an object's fields under `kwargs`, and `message_to_dict` under `data`.

@@ -79,6 +79,7 @@ fn read(line: u64, record: &Members, source: Source, writer: Option<&str>) -> It
     if !span.is_model_call() {
         return Item::Step(place);
     }
+    let usage = span.usage();
     let (logged, failure) = (content::answer(&span), span.failure());
     let answer = match &failure {
         Some(failure) => failure.answer(logged.ok()),
@@ -86,7 +87,7 @@ fn read(line: u64, record: &Members, source: Source, writer: Option<&str>) -> It
     };
     let answer = answer.map(|answer| {
         let answer = Answer {
-            usage: answer.usage.or_else(|| span.usage()),
+            usage: answer.usage.or(usage),
             served_model: span.served_model().or(answer.served_model),
             reply_id: span.reply_id().or(answer.reply_id),
             ..answer
@@ -104,6 +105,7 @@ fn read(line: u64, record: &Members, source: Source, writer: Option<&str>) -> It
         reply: span.reply_id().as_deref().map(ReplyId::of).or_else(|| ReplyId::in_answer(&entry)),
         input: span.user_text().map(hash),
         end: time(&ENDS).and_then(|end| time::parse(&end).ok()),
+        usage,
         failed: failure.is_some(),
         failure_is_inferred: span.failed_in_anthropics_parser(),
     };

@@ -1,20 +1,20 @@
-//! OpenTelemetry, Langfuse and LiteLLM.
+//! Forms of traces that the recordings in `crates/probity/tests/recorded` do not hold.
 
 use super::*;
 
 const NOON: &str = "2026-03-01T12:00:00Z";
 const ARGUMENTS: &str = r#"{"a": 1.50, "a": 2"#;
 
-fn lines(records: &[Value]) -> String {
+pub fn lines(records: &[Value]) -> String {
     records.iter().map(|record| format!("{record}\n")).collect()
 }
 
-fn with(mut record: Value, more: Value) -> Value {
+pub fn with(mut record: Value, more: Value) -> Value {
     record.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
     record
 }
 
-fn typed(value: &Value) -> Value {
+pub fn typed(value: &Value) -> Value {
     match value {
         Value::Null => json!({}),
         Value::Bool(_) => json!({"boolValue": value}),
@@ -33,7 +33,7 @@ fn messages(parts: Value) -> Value {
     json!([{"role": "assistant", "parts": parts, "finish_reason": "stop"}])
 }
 
-fn saying(text: &str) -> Value {
+pub fn saying(text: &str) -> Value {
     messages(json!([{"type": "reasoning", "content": "hm"}, {"type": "text", "content": text}]))
 }
 
@@ -42,42 +42,48 @@ fn attributes(operation: &str, output: Value) -> Value {
         "gen_ai.output.messages": output})
 }
 
-fn span(id: &str, operation: &str, output: Value) -> Value {
+pub fn span(id: &str, operation: &str, output: Value) -> Value {
     let attributes = &typed(&attributes(operation, output))["kvlistValue"]["values"];
     json!({"traceId": "t", "spanId": id, "startTimeUnixNano": "1772366400000000000", "attributes": attributes})
 }
 
-fn spans(spans: &[Value]) -> Value {
+pub fn spans(spans: &[Value]) -> Value {
     json!({"resourceSpans": [{"scopeSpans": [{"spans": spans}]}]})
 }
 
-fn events(events: &[Value]) -> Value {
+pub fn events(events: &[Value]) -> Value {
     json!({"resourceLogs": [{"scopeLogs": [{"logRecords": events}]}]})
 }
 
-fn generation(id: &str, output: Value) -> Value {
+pub fn generation(id: &str, output: Value) -> Value {
     json!({"id": id, "traceId": "t", "type": "GENERATION", "startTime": NOON, "model": "m", "output": output})
 }
 
-fn completion(content: &str) -> Value {
+pub fn completion(content: &str) -> Value {
     json!({"choices": [{"finish_reason": "stop", "message": {"role": "assistant", "content": content,
         "reasoning_content": "a... (litellm_truncated skipped 9 chars) ...z"}}]})
 }
 
-fn payload(response: Value) -> Value {
+pub fn payload(response: Value) -> Value {
     json!({"id": "c", "call_type": "acompletion", "status": "success", "startTime": 1_772_366_400.0, "model": "m",
         "model_group": "alias", "cache_hit": null, "response": response})
+}
+
+fn flat(attributes: Value) -> Value {
+    json!({"span_id": "c", "start_time": NOON, "attributes": with(json!({"gen_ai.request.model": "m"}), attributes)})
+}
+
+fn invocation(body: Value) -> Value {
+    json!({"schemaType": "ModelInvocationLog", "timestamp": NOON, "requestId": "c", "modelId": "m",
+        "output": {"outputContentType": "application/json", "outputBodyJson": body}})
 }
 
 #[test]
 fn every_form_gives_the_answer_with_its_id_model_and_time() {
     let text = |value: Value| Value::from(value.to_string());
     for record in [
-        spans(&[span("c", "chat", saying("A"))]),
         spans(&[span("c", "generate_content", text(saying("A")))]),
-        events(&[span("c", "chat", saying("A"))]),
         span("c", "chat", saying("A")),
-        json!({"context": {"span_id": "0xc"}, "start_time": NOON, "attributes": attributes("chat", text(saying("A")))}),
         with(attributes("chat", saying("A")), json!({"span_id": "c", "timestamp": NOON})),
         generation("c", json!("A")),
         json!({"data": [generation("c", json!({"role": "assistant", "content": "A"}))], "meta": {}}),
@@ -99,8 +105,27 @@ fn every_form_gives_the_answer_with_its_id_model_and_time() {
             json!({"gen_ai.event.content": text(json!({"index": 0, "message": {"role": "Assistant", "content": "A"}}))}),
         ),
         span("c", "acompletion", saying("A")),
+        span("c", "an_operation_of_tomorrow", saying("A")),
+        flat(json!({"gen_ai.completion": text(json!([{"role": "assistant", "content": "A"}]))})),
+        flat(
+            json!({"gen_ai.completion.0.role": "thinking", "gen_ai.completion.0.content": "hm", "gen_ai.completion.1.content": "A"}),
+        ),
+        flat(json!({"ai.response.text": "A"})),
+        flat(json!({"openinference.span.kind": "LLM", "output.value": "A"})),
+        flat(
+            json!({"openinference.span.kind": "LLM", "llm.output_messages.0.message.content": "A", "llm.output_messages.1.message.content": "B"}),
+        ),
+        flat(json!({"llm.output_messages.0.message.contents.0.message_content.text": "A"})),
+        invocation(
+            json!({"output": {"message": {"role": "assistant", "content": [{"text": "A"}]}}, "stopReason": "end_turn"}),
+        ),
+        invocation(
+            json!({"type": "message", "content": [{"type": "text", "text": "A"}], "stop_reason": "end_turn"}),
+        ),
+        invocation(json!({"generation": "A", "stop_reason": "stop"})),
+        invocation(json!({"outputs": [{"text": "A", "stop_reason": "stop"}]})),
+        invocation(json!({"results": [{"outputText": "A", "completionReason": "FINISH"}]})),
         span("c", "chat.completions", saying("A")),
-        payload(completion("A")),
         with(payload(completion("A")), json!({"call_type": "pass_through_endpoint"})),
         with(generation("c", completion("A")), json!({"type": "generation"})),
         payload(json!({"object": "text_completion", "choices": [{"text": "A"}]})),
@@ -120,14 +145,6 @@ fn tool_arguments_keep_their_raw_text() {
     let call = json!({"type": "function", "function": {"name": "f", "arguments": ARGUMENTS}});
     let item = json!({"type": "function_call", "call_id": "1", "arguments": ARGUMENTS});
     for record in [
-        span(
-            "c",
-            "chat",
-            messages(
-                json!([{"type": "text", "content": "Sure"}, {"type": "tool_call", "arguments": ARGUMENTS}]),
-            ),
-        ),
-        generation("c", json!({"role": "assistant", "content": null, "tool_calls": [call]})),
         generation(
             "c",
             json!({"role": "assistant", "tool_calls": [{"args": {}}], "additional_kwargs": {"tool_calls": [call]}}),
@@ -168,21 +185,37 @@ fn an_answer_that_resembles_a_wrapper_is_graded_as_written() {
 fn what_the_log_does_not_hold_intact_is_unmeasured_with_its_cause() {
     let sound = || payload(completion("A"));
     for (record, words) in [
-        (span("c", "chat", Value::Null), "content capture"),
         (span("c", "chat", messages(json!([{"type": "text"}]))), "without its content"),
         (span("c", "chat", saying("A").to_string()[..50].into()), "shortened"),
         (span("c", "chat", saying("[REDACTED]")), "redacted"),
+        (span("c", "chat", saying(r#"{"a": "b... [TRUNCATED]"#)), "shortened"),
+        (flat(json!({"gen_ai.completion.0.content": "A", "gen_ai.output.truncated": "true"})), "shortened"),
+        (flat(json!({"gen_ai.completion.0.finish_reason": "stop"})), "content capture"),
+        (flat(json!({"mlflow.spanType": "\"CHAT_MODEL\""})), "no answer"),
         (
-            with(span("c", "chat", Value::Null), json!({"status": {"code": 2, "message": "429"}})),
-            "failed: 429",
+            flat(
+                json!({"output.value": r#"{"choices"#, "output.mime_type": "application/json", "llm.output_messages.0.message.content": r#"{"a": "bc"#}),
+            ),
+            "shortened",
         ),
+        (
+            with(
+                generation("c", json!("A")),
+                json!({"metadata": {"attributes": {"anthropic.content.truncated": true}}}),
+            ),
+            "shortened",
+        ),
+        (generation("c", json!({"text": "A", "finishReason": "stop"})), "envelope"),
+        (invocation(json!([{"type": "message_start"}])), "stream"),
+        (invocation(json!({"words": "A"})), "envelope"),
+        (with(invocation(Value::Null), json!({"output": {"outputBodyS3Path": "s3://b/k"}})), "S3"),
+        (with(invocation(Value::Null), json!({"errorCode": "ThrottlingException"})), "Throttling"),
         (generation("c", Value::Null), "no `output`"),
         (
             generation("c", json!({"role": "assistant", "content": "[]", "finish_reason": "tool_calls"})),
             "without its content",
         ),
         (generation("c", json!("<fully masked due to failed mask function>")), "redacted"),
-        (with(generation("c", json!("A")), json!({"level": "ERROR", "statusMessage": "429"})), "failed: 429"),
         (with(generation("c", json!("A")), json!({"metadata": {"cache_hit": true}})), "cache"),
         (payload(completion("redacted-by-litellm")), "redacted"),
         (payload(json!({"text": "redacted-by-litellm"})), "redacted"),
@@ -214,7 +247,6 @@ fn the_models_own_failures_stay_measured() {
     let cut_call = json!({"role": "assistant", "content": [{"type": "tool_use", "input": {}}], "stop_reason": "max_tokens"});
     assert_eq!(outline(generation("c", cut_call).to_string()), "1:");
     for (record, finish) in [
-        (ended("length"), Finish::Length),
         (ended("content_filter"), Finish::Refusal),
         (generation("c", json!({"role": "assistant", "content": null, "refusal": "No"})), Finish::Refusal),
         (ended("RECITATION"), Finish::Refusal),
@@ -243,23 +275,13 @@ fn what_is_no_model_call_is_not_counted() {
         with(payload(json!({"data": []})), json!({"call_type": "aembedding"})),
         with(payload(completion("A")), json!({"call_type": "aget_responses"})),
         json!({"data": [], "meta": {}}),
+        flat(json!({"llm.request.type": "embedding"})),
+        flat(json!({"openinference.span.kind": "AGENT", "output.value": "A"})),
+        with(invocation(json!({"embedding": [1]})), json!({"modelId": "amazon.titan-embed-text-v2:0"})),
     ]);
     assert!(matches!(read(Cursor::new(others.clone())), Err(LogError::NoModelCall)));
     let calls = spans(&[span("b", "chat", saying("B")), span("c", "chat", saying("C"))]);
-    assert_eq!(outline(others + &calls.to_string()), "9:B 9:C");
-}
-
-#[test]
-fn a_call_that_is_logged_twice_counts_once() {
-    let (full, bare) = (|id| span(id, "chat", saying(id)), |id| span(id, "chat", Value::Null));
-    let log = [
-        spans(&[bare("a"), full("b"), bare("c")]),
-        events(&["a", "b", "d", "d"].map(full)),
-        spans(&[bare("d")]),
-    ];
-    assert_eq!(outline(lines(&log)), "1:b 2:a 2:d 2:d 1?");
-    let rows = [("a", ""), ("a", "A"), ("b", "A"), ("a", "A"), ("c", ""), ("c", ""), ("b", "")];
-    assert_eq!(outline(lines(&rows.map(|(id, output)| generation(id, output.into())))), "2:A 3:A 6?");
+    assert_eq!(outline(others + &calls.to_string()), "12:B 12:C");
 }
 
 #[test]
