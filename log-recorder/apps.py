@@ -18,7 +18,7 @@ def play(simulator: Simulator, styles: Styles, calls: str) -> None:
         call, error = styles[style], None
         try:
             call([{"role": "user", "content": f"{style} {reply}"}])
-        except Exception as raised:  # As in a real program, the log is all that is left of it.
+        except Exception as raised:  # noqa: BLE001 - the log is to be all that is left of any error
             error = raised
         if len(simulator.requests()) != 1:
             raise RuntimeError(f"`{style} {reply}` did not make exactly one request") from error
@@ -107,7 +107,9 @@ def langchain_dump_styles(origin: str, log: Callable[[object], None]) -> Styles:
         "chunk": lambda messages: whole_stream(messages).model_dump(),
         "result": lambda messages: result(messages).model_dump(mode="json"),
         "raw": lambda messages: dumpd(
-            model.with_structured_output(Invoice, method="function_calling", include_raw=True).invoke(messages)
+            model.with_structured_output(Invoice, method="function_calling", include_raw=True).invoke(
+                messages
+            )
         ),
     }
 

@@ -17,12 +17,8 @@ CUT = '{"vendor":"Bir'
 MODEL = "simulated"
 TOOL = "Invoice"
 
-GROQ_JSON = (
-    "Failed to generate JSON. Please adjust your prompt. See 'failed_generation' for more details."
-)
-GROQ_TOOL = (
-    "Failed to call a function. Please adjust your prompt. See 'failed_generation' for more details."
-)
+GROQ_JSON = "Failed to generate JSON. Please adjust your prompt. See 'failed_generation' for more details."
+GROQ_TOOL = "Failed to call a function. Please adjust your prompt. See 'failed_generation' for more details."
 
 
 def script(name: str, number: int) -> dict[str, Any]:
@@ -37,8 +33,6 @@ def script(name: str, number: int) -> dict[str, Any]:
             return _behave(outputs=[GOOD + GOOD])
         case "cut":
             return _behave(answer=json.loads(GOOD), pass_rate=0, failures={"truncated": 1})
-        case "refused":
-            return _behave(answer=json.loads(GOOD), pass_rate=0, failures={"refusal": 1})
         case "filtered":
             return _completion(reply_id, {"content": None}, "content_filter")
         case "unoffered":

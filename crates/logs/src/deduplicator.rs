@@ -22,7 +22,7 @@ use crate::{
 const BUFFERED: usize = 1 << 16;
 const BUFFERED_BYTES: usize = 32 << 20;
 const UNCAPTURED_FAILURE: &str =
-    "the model failed, but the log holds none of its answers, so its failures alone would make up the rate";
+    "the call failed, and the log holds no answer of this model to weigh that against";
 
 #[derive(Default)]
 pub struct Deduplicator {
@@ -111,10 +111,12 @@ impl Deduplicator {
             self.remember(&call);
             let model = hash(&call.entry.model);
             if call.content == Content::Failure
-                && (self.models_without_text.contains(&model) || call.identity.failure_is_inferred)
+                && (self.models_without_text.contains(&model) || call.may_be_a_fault_of_the_set_up())
                 && !self.models_with_text.contains(&model)
             {
-                call.entry.answer = Err(Unusable::unreadable(UNCAPTURED_FAILURE));
+                let cause = call.entry.answer.ok().and_then(|answer| answer.finish_reason);
+                let cause = cause.map_or(String::new(), |cause| format!(": {cause}"));
+                call.entry.answer = Err(Unusable::unreadable(format!("{UNCAPTURED_FAILURE}{cause}")));
             }
             self.ready.push_back(call.entry);
         }

@@ -99,6 +99,11 @@ impl Call {
         match (&mut self.entry.answer, &mut other.entry.answer) {
             (Ok(mine), Ok(theirs)) => {
                 mine.usage = mine.usage.or(theirs.usage).or(self.identity.usage);
+                // Only one of them may know the request's tools.
+                for call in &mut mine.tool_calls {
+                    call.offered &=
+                        !theirs.tool_calls.iter().any(|same| same.name == call.name && !same.offered);
+                }
                 if mine.finish_reason.is_none() && theirs.finish == Finish::Length {
                     (mine.finish, mine.finish_reason) = (theirs.finish, theirs.finish_reason.take());
                 }
@@ -129,6 +134,13 @@ impl Call {
                 self.merged_writers.push(writer);
             }
         }
+    }
+
+    /// Whether its failure would be the set-up's, if the model had no answer at all in the log.
+    pub fn may_be_a_fault_of_the_set_up(&self) -> bool {
+        let is_of_input =
+            |answer: &Answer| matches!(answer.finish, Finish::InputTooLong | Finish::InputFiltered);
+        self.identity.failure_is_inferred || self.entry.answer.as_ref().is_ok_and(is_of_input)
     }
 
     pub fn is_event(&self) -> bool {

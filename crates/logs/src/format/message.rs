@@ -1,7 +1,7 @@
 //! A model's message, or its parts, in the spelling of any API or client library.
 
 use probity_domain::Answer;
-use probity_provider::{Json, Said};
+use probity_provider::{Json, Said, ToolCall};
 
 use crate::Unusable;
 
@@ -182,12 +182,14 @@ impl Gathered {
     }
 
     /// `arguments` are `None` if they were not logged.
-    pub fn push_call(&mut self, _name: Option<String>, arguments: Option<Vec<u8>>) {
+    pub fn push_call(&mut self, name: Option<String>, arguments: Option<Vec<u8>>) {
         self.lacks_content |= arguments.is_none();
-        self.said.calls.push(arguments.unwrap_or_default());
+        self.said.calls.push(ToolCall { name, arguments: arguments.unwrap_or_default() });
     }
 
-    fn add_reasoning(&mut self, _reasoning: Json) {}
+    fn add_reasoning(&mut self, reasoning: Json) {
+        self.said.reasoning.extend(reasoning.bytes().unwrap_or_default());
+    }
 
     pub fn answer(self, finish_reason: Option<String>) -> Result<Answer, Unusable> {
         let made_a_call = matches!(finish_reason.as_deref(), Some("tool_call" | "tool_calls" | "tool_use"));

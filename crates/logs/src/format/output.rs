@@ -1,7 +1,7 @@
 //! The `output` of a plain record: the model's own text, or whatever a program logged in its place.
 
 use probity_domain::{Answer, text};
-use probity_provider::Json;
+use probity_provider::{Json, Said};
 use serde_json::{Map, Value, json};
 
 use super::{captured, envelope, failure::Failure, message, plain, request};
@@ -61,7 +61,7 @@ impl Output {
             .or_else(|| Some(Err(captured::unknown_envelope(&sign?))))
     }
 
-    /// A record without text may hold tool calls, or the error that came in place of an answer.
+    /// A record without text may hold tool calls, reasoning, or the error that came in place of an answer.
     fn answer_elsewhere(&self, variables: &Map<String, Value>) -> Option<Result<Answer, Unusable>> {
         let calls = variables
             .get("tool_calls")
@@ -78,7 +78,13 @@ impl Output {
         let words = errors.map(|error| String::from_utf8_lossy(&json_in(error)).trim().to_owned());
         let failure =
             Failure::saying(words.filter(|words| !NO_ERROR.contains(&words.to_lowercase().as_str())));
-        (!failure.messages.is_empty()).then(|| failure.answer(None))
+        if !failure.messages.is_empty() {
+            return Some(failure.answer(None));
+        }
+        let reasoning =
+            ["reasoning_content", "reasoning"].iter().find_map(|key| variables.get(*key)?.as_str())?;
+        let said = Said { reasoning: reasoning.into(), ..Said::default() };
+        self.bytes.is_some().then(|| said.logged(self.finish_reason.clone()).map_err(Unusable::unanswered))
     }
 }
 

@@ -124,6 +124,15 @@ impl Record {
         output.read_into(self.entry).spoiled_by(self.first_fault)
     }
 
+    /// For an output that is known to be the model's own text, whatever it looks like.
+    pub fn finish_as_written(self) -> Entry {
+        match self.output {
+            Some(output) => Entry { answer: answer(output, self.finish_reason), ..self.entry }
+                .spoiled_by(self.first_fault),
+            None => self.finish(),
+        }
+    }
+
     fn spoil(&mut self, cause: String) {
         self.first_fault.get_or_insert(cause);
     }

@@ -28,7 +28,11 @@ pub fn names<'a>(tools: impl Iterator<Item = Json<'a>>) -> Vec<String> {
     declarations.map(name).collect::<Option<_>>().unwrap_or_default()
 }
 
-pub fn with_offered(answer: Answer, _offered: Vec<String>) -> Answer {
+/// Marks each call to a tool that is not among those `offered`, if they are known.
+pub fn with_offered(mut answer: Answer, offered: Vec<String>) -> Answer {
+    for call in answer.tool_calls.iter_mut().filter(|_| !offered.is_empty()) {
+        call.offered = call.name.as_ref().is_none_or(|name| offered.contains(name));
+    }
     answer
 }
 

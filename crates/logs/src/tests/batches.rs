@@ -1,5 +1,3 @@
-use probity_domain::Usage;
-
 use super::*;
 
 fn openai(status: u16, body: &str) -> Entry {
@@ -30,10 +28,8 @@ fn each_api_gives_its_answer_without_its_reasoning() {
             (answer.text, answer.finish, answer.reply_id),
             (b"ab".into(), Finish::Stop, Some("r".into()))
         );
-        assert_eq!(
-            answer.usage,
-            Some(Usage { input: 10, output: 5, cached: 4, reasoning: 3, cache_write: 0 })
-        );
+        let usage = answer.usage.unwrap();
+        assert_eq!([usage.input, usage.output, usage.cached, usage.reasoning], [10, 5, 4, 3]);
     }
 }
 

@@ -73,7 +73,9 @@ fn failures_alone_make_no_rate_where_no_answer_was_captured() {
         with(span("f", "chat", Value::Null), json!({"status": {"code": 2, "message": "ValidationError"}}));
     let (bare, full) = (span("a", "chat", Value::Null), span("b", "chat", saying("B")));
     assert_eq!(outline(lines(&[failed.clone(), bare.clone()])), "1? 2?");
-    assert_eq!(outline(lines(&[failed, bare, full])), "1: 2? 3:B");
+    assert_eq!(outline(lines(&[failed.clone(), bare, full.clone()])), "1: 2? 3:B");
+    let too_long = with(failed, json!({"status": {"code": 2, "message": "prompt is too long"}}));
+    assert_eq!([outline(too_long.to_string()), outline(lines(&[too_long, full]))], ["1?", "1: 2:B"]);
 }
 
 #[test]

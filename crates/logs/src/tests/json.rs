@@ -94,6 +94,18 @@ fn an_export_reads_back_as_it_was_graded() {
     assert_eq!((entry.id.as_deref(), entry.variables.len()), (Some("c"), 0));
     let answer = entry.answer.unwrap();
     assert_eq!((answer.text, answer.finish), (vec![0xff], Finish::Refusal));
+    let calls = r#""tool_calls":[{"name":"f","offered":true,"arguments":"{\n}"},{"name":"g","offered":false,"arguments":"{"}]"#;
+    let answer = trial(&format!(r#""outcome":"parse_failed","output":"{{\n}}\n{{",{calls}"#)).answer.unwrap();
+    let read = answer.tool_calls.iter().map(|call| (call.offered, answer.arguments_of(call)));
+    assert_eq!(read.collect::<Vec<_>>(), [(true, &b"{\n}"[..]), (false, b"{")]);
+    for (reason, finish) in [
+        ("input_too_long", Finish::InputTooLong),
+        ("missed_deadline", Finish::MissedDeadline),
+        ("truncated", Finish::Length),
+    ] {
+        let fields = format!(r#""outcome":"parse_failed","output":"","failures":[{{"reason":"{reason}"}}]"#);
+        assert_eq!(trial(&fields).answer.unwrap().finish, finish);
+    }
     let unmeasured =
         trial(r#""outcome":"unmeasured","output":null,"fault":{"kind":"billing","message":"no credit"}"#);
     let Unusable { fault, is_bad_line } = unmeasured.answer.unwrap_err();

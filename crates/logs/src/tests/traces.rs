@@ -295,3 +295,69 @@ fn a_generation_whose_name_only_ends_like_a_repeating_step_is_read() {
     let named = with(generation("g", json!("A")), json!({"name": "openai.generateText"}));
     assert_eq!(read(Cursor::new(named.to_string())).unwrap().count(), 1);
 }
+
+#[test]
+fn a_call_is_held_to_the_tools_of_its_request_where_the_log_has_them() {
+    let call = json!({"role": "assistant", "tool_calls": [{"function": {"name": "f", "arguments": "{}"}}]});
+    for (name, expected) in [("f", true), ("g", false)] {
+        let tool = json!({"type": "function", "function": {"name": name, "parameters": {}}});
+        let converse = json!({"stopReason": "tool_use",
+            "output": {"message": {"role": "assistant", "content": [{"toolUse": {"name": "f", "input": {}}}]}}});
+        let request = |input: Value| with(generation("c", call.clone()), json!({"input": input}));
+        for record in [
+            json!({"output": call, "tools": [tool]}),
+            json!({"object": "response", "tools": [{"name": name}], "output": [{"type": "function_call", "name": "f", "arguments": "{}"}]}),
+            request(json!([{"role": "tool", "content": tool}])),
+            request(json!({"config": {"tools": [{"function_declarations": [{"name": name}]}]}})),
+            with(
+                invocation(converse),
+                json!({"input": {"inputBodyJson": {"toolConfig": {"tools": [{"toolSpec": {"name": name}}]}}}}),
+            ),
+        ] {
+            assert_eq!(only(record.to_string()).answer.unwrap().tool_calls[0].offered, expected, "{record}");
+        }
+        let beside_a_nameless_tool = request(json!({"tools": [tool, {"type": "mcp"}]}));
+        assert!(only(beside_a_nameless_tool.to_string()).answer.unwrap().tool_calls[0].offered);
+    }
+}
+
+#[test]
+fn json_that_is_only_in_the_reasoning_is_named_as_such() {
+    let draft = r#"{"a": 1}"#;
+    for record in [
+        span("c", "chat", messages(json!([{"type": "reasoning", "content": draft}]))),
+        generation("c", json!({"role": "assistant", "content": "", "reasoning_content": draft})),
+        generation(
+            "c",
+            json!({"type": "ai", "content": "", "additional_kwargs": {"reasoning_content": draft}}),
+        ),
+        generation("c", json!([{"type": "thinking", "thinking": draft}])),
+        json!({"output": "", "reasoning_content": draft}),
+    ] {
+        assert_eq!(only(record.to_string()).answer.unwrap().finish, Finish::AnswerInReasoning, "{record}");
+    }
+}
+
+#[test]
+fn cached_tokens_are_a_part_of_the_input() {
+    let counted = |counts: Value| flat(with(json!({"ai.response.text": "A"}), counts));
+    let observed = |usage: Value| with(generation("c", json!("A")), json!({"usageDetails": usage}));
+    for record in [
+        counted(
+            json!({"gen_ai.usage.input_tokens": 10, "gen_ai.usage.cache_read.input_tokens": 8, "gen_ai.usage.output_tokens": 1}),
+        ),
+        counted(
+            json!({"gen_ai.usage.prompt_tokens": 2, "gen_ai.usage.cache_read_input_tokens": 8, "gen_ai.usage.completion_tokens": 1}),
+        ),
+        counted(
+            json!({"llm.token_count.prompt": 10, "llm.token_count.prompt_details.cache_read": 8, "llm.token_count.completion": 1}),
+        ),
+        observed(json!({"input": 2, "input_cached_tokens": 8, "output": 1, "total": 11})),
+        observed(
+            json!({"prompt_tokens": 10, "prompt_tokens_details": {"cached_tokens": 8}, "completion_tokens": 1}),
+        ),
+    ] {
+        let usage = only(record.to_string()).answer.unwrap().usage.unwrap();
+        assert_eq!([usage.input, usage.cached, usage.output], [10, 8, 1], "{record}");
+    }
+}

@@ -12,7 +12,8 @@ pub const INVOICE: &str = r#"{"type": "object", "required": ["vendor", "total"],
     "properties": {"vendor": {"type": "string"}, "total": {"type": "number"}}}"#;
 
 // What becomes of each call: `ok`, the reason of its failure, or `?` if it is unmeasured.
-const CHAT: &str = "ok ok required truncated ok ok DOUBLED UNOFFERED generation_failed generation_failed ?";
+const CHAT: &str =
+    "ok ok required truncated ok ok invalid_json unknown_tool generation_failed generation_failed ?";
 const PARSE: &str = "ok generation_failed truncated refusal";
 const RESPONSES: &str = "ok ok generation_failed";
 const FEW: &str = "ok ok required ok generation_failed ?";
@@ -21,15 +22,15 @@ const MESSAGES: &str = "ok required truncated ok ?";
 /// With the output tokens that each holds.
 const RECORDINGS: [(&str, &[&str], u64); 18] = [
     ("anthropic-sdk", &[MESSAGES, "generation_failed ?"], 26),
-    ("langchain-dumps", &["ok required truncated ok ok ok ? ? ok DOUBLED ok ok ok"], 73),
+    ("langchain-dumps", &["ok required truncated ok ok ok ? ? ok invalid_json ok ok ok"], 73),
     ("langfuse", &[CHAT_WITHOUT_ENDINGS, PARSE, RESPONSES], 73),
     (
         "langfuse-nested",
-        &["ok ok ok DOUBLED required ok generation_failed truncated generation_failed ?"],
+        &["ok ok ok invalid_json required ok generation_failed truncated generation_failed ?"],
         44,
     ),
     ("langfuse-spans", &[FEW, "generation_failed"], 29),
-    ("litellm", &["ok truncated ok UNOFFERED required generation_failed ?"], 21),
+    ("litellm", &["ok truncated ok unknown_tool required generation_failed ?"], 21),
     ("official-events", &[FEW], 29),
     ("official-no-content", &["? ?"], 0),
     ("official-old", &[FEW], 29),
@@ -37,7 +38,7 @@ const RECORDINGS: [(&str, &[&str], u64); 18] = [
     ("openinference", &[CHAT, PARSE, RESPONSES], 73),
     ("openinference-anthropic", &[MESSAGES, "generation_failed"], 26),
     ("openinference-hidden", &["? ?"], 0),
-    ("openinference-langchain", &["ok ok ok DOUBLED required ok required truncated"], 54),
+    ("openinference-langchain", &["ok ok ok invalid_json required ok required truncated"], 54),
     ("openllmetry", &[CHAT, PARSE, RESPONSES, "required"], 78),
     ("openllmetry-anthropic", &[MESSAGES], 26),
     ("openllmetry-old", &[CHAT, PARSE], 57),
@@ -45,7 +46,7 @@ const RECORDINGS: [(&str, &[&str], u64); 18] = [
 ];
 /// Langfuse logs no finish reason, so a cut answer is only broken.
 const CHAT_WITHOUT_ENDINGS: &str =
-    "ok ok required invalid_json ok ok DOUBLED UNOFFERED generation_failed generation_failed ?";
+    "ok ok required invalid_json ok ok invalid_json unknown_tool generation_failed generation_failed ?";
 
 fn recording(name: &str) -> String {
     fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/recorded/{name}.jsonl")))

@@ -121,27 +121,36 @@ impl<'a> Span<'a> {
 
     pub fn usage(&self) -> Option<Usage> {
         let count = |keys: &[&str]| self.attributes.count(keys);
-        let counted = usage::of(
-            count(&["gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt"]),
-            count(&[
-                "gen_ai.usage.output_tokens",
-                "gen_ai.usage.completion_tokens",
-                "llm.token_count.completion",
+        let counts = usage::Counts {
+            input: count(&[
+                "gen_ai.usage.input_tokens",
+                "gen_ai.usage.prompt_tokens",
+                "llm.token_count.prompt",
             ]),
-            count(&[
+            cached: count(&[
                 "gen_ai.usage.cache_read.input_tokens",
                 "gen_ai.usage.cache_read_input_tokens",
                 "llm.token_count.prompt_details.cache_read",
             ]),
-            count(&[
+            cache_write: count(&[
+                "gen_ai.usage.cache_write.input_tokens",
+                "gen_ai.usage.cache_creation.input_tokens",
+                "gen_ai.usage.cache_creation_input_tokens",
+                "llm.token_count.prompt_details.cache_write",
+            ]),
+            output: count(&[
+                "gen_ai.usage.output_tokens",
+                "gen_ai.usage.completion_tokens",
+                "llm.token_count.completion",
+            ]),
+            reasoning: count(&[
                 "gen_ai.usage.reasoning.output_tokens",
                 "gen_ai.usage.reasoning_tokens",
                 "llm.token_count.completion_details.reasoning",
             ]),
-        );
-        counted.or_else(|| {
-            usage::read(Json::whole(&self.attributes.first_of(&["langfuse.observation.usage_details"])?))
-        })
+        };
+        let details = || self.attributes.first_of(&["langfuse.observation.usage_details"]);
+        counts.usage().or_else(|| usage::read(Json::whole(&details()?)))
     }
 
     /// The names of the request's tools. Empty if they are not logged, or may be logged in part.
