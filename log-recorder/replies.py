@@ -15,6 +15,7 @@ GOOD = '{"vendor":"Birch","total":12}'
 BAD = '{"vendor":"Birch"}'
 CUT = '{"vendor":"Bir'
 MODEL = "simulated"
+SERVED_MODEL = "simulated-2026-03-01"
 TOOL = "Invoice"
 
 GROQ_JSON = "Failed to generate JSON. Please adjust your prompt. See 'failed_generation' for more details."
@@ -50,7 +51,7 @@ def script(name: str, number: int) -> dict[str, Any]:
 
 
 def _behave(**behaviour: object) -> dict[str, Any]:
-    return {"behaviours": [behaviour]}
+    return {"behaviours": [{**behaviour, "served_model": SERVED_MODEL}]}
 
 
 def _send(status: int, body: str, media_type: str = "application/json") -> dict[str, Any]:
@@ -65,7 +66,7 @@ def _error(status: int, **error: str) -> dict[str, Any]:
 def _body(kind: str, reply_id: str, choice: dict[str, Any]) -> str:
     choices = [{"index": 0, **choice}]
     return json.dumps(
-        {"id": reply_id, "object": kind, "created": 1772366400, "model": MODEL, "choices": choices}
+        {"id": reply_id, "object": kind, "created": 1772366400, "model": SERVED_MODEL, "choices": choices}
     )
 
 

@@ -56,25 +56,34 @@ impl Cases {
             return Ok(self.with_input(line));
         };
         let case = &self.all[position];
-        let Some(variable) = difference(case, line).filter(|_| !case.expect.is_empty()) else {
+        let Some((name, logged, listed)) = self.input_name.as_ref().and_then(|name| {
+            Some((name, comparable(line.variables.get(name)?)?, comparable(case.variables.get(name)?)?))
+        }) else {
             return Ok(vec![position]);
         };
-        let found = self.with_input(line);
-        if found.is_empty() && !line.has_labels {
-            return Err(format!(
+        if logged == listed || case.expect.is_empty() {
+            return Ok(vec![position]);
+        }
+        match self.with_input(line) {
+            found if !found.is_empty() => Ok(found),
+            // A log may hold the input inside its prompt, or only the start of it.
+            _ if logged.contains(&listed) || listed.starts_with(logged.trim_end_matches(['.', '…'])) => {
+                Ok(vec![position])
+            }
+            none if line.has_labels => Ok(none),
+            _ => Err(format!(
                 "the line has the id of case `{}` but another `{}`, so that case's labels cannot apply",
                 one_line(&case.id, 60),
-                one_line(variable, 60)
-            ));
+                one_line(name, 60)
+            )),
         }
-        Ok(found)
     }
 
     fn with_input(&self, line: &Logged) -> Vec<usize> {
         let names = self.input_name.as_deref().into_iter().chain([LOGGED_INPUT]);
         let input = names.filter_map(|name| line.variables.get(name)).find_map(comparable);
         let mut found = input.and_then(|input| self.by_input.get(&input)).cloned().unwrap_or_default();
-        found.retain(|position| difference(&self.all[*position], line).is_none());
+        found.retain(|position| !contradicts(&self.all[*position], line));
         let labels = |position: &usize| &self.all[*position].expect;
         if found.iter().any(|other| Some(labels(other)) != found.first().map(labels)) {
             found.clear();
@@ -102,13 +111,13 @@ pub(crate) fn is_blank(value: &Value) -> bool {
     value.is_null() || value.as_str().is_some_and(|text| text.trim().is_empty())
 }
 
-/// A variable that both have, with different values.
-fn difference<'a>(case: &'a Case, line: &Logged) -> Option<&'a str> {
-    let differs = |(name, value): &(&String, &Value)| {
-        let logged = line.variables.get(*name).filter(|logged| logged != value).and_then(comparable);
+/// Whether they give some variable different values.
+fn contradicts(case: &Case, line: &Logged) -> bool {
+    let differs = |(name, value): (&String, &Value)| {
+        let logged = line.variables.get(name).filter(|logged| *logged != value).and_then(comparable);
         logged.zip(comparable(value)).is_some_and(|(logged, listed)| logged != listed)
     };
-    case.variables.iter().find(differs).map(|(name, _)| name.as_str())
+    case.variables.iter().any(differs)
 }
 
 /// The same for a value in a table, which is always text, and in JSON, however its lines are wrapped.

@@ -9,8 +9,8 @@ use std::{
 
 use probity_campaign::Grading;
 use probity_domain::{
-    Case, CellLabel, CellProgress, Counts, Fault, Millis, Mode, Outline, Plan, RunId, RunKind,
-    cases_fingerprint, graded_revision, short_hash, text,
+    Answer, Case, CellLabel, CellProgress, Counts, Fault, Finish, Millis, Mode, Outline, Plan, RunId,
+    RunKind, cases_fingerprint, graded_revision, short_hash, text,
 };
 use probity_logs::{Entry, LeftOut, Log, LogError, Unusable};
 use probity_store::Store;
@@ -149,14 +149,17 @@ fn time_of(entry: &Entry) -> Option<Millis> {
     entry.time.map(|time| time.as_millisecond())
 }
 
-/// The entries up to the first that is no bad line. A log with none is refused before a run is stored.
+/// The entries up to the first sound one that tells its cell. A log of bad lines is refused before a run is stored.
 fn lead_in(log: &mut Log) -> Result<Vec<Entry>> {
     let mut leading = Vec::new();
     for entry in log.take(MAX_LEADING_BAD_LINES) {
         leading.push(entry?);
-        if leading.last().is_some_and(|entry| !is_bad(entry)) {
-            return Ok(leading);
+        if leading.last().is_some_and(|entry| !is_bad(entry) && tells_its_cell(entry)) {
+            break;
         }
+    }
+    if !leading.iter().all(is_bad) {
+        return Ok(leading);
     }
     let first = leading.first().and_then(|entry| {
         Some(format!("; line {}: {}", entry.line, entry.answer.as_ref().err()?.fault.message))
@@ -166,6 +169,15 @@ fn lead_in(log: &mut Log) -> Result<Vec<Entry>> {
 
 fn is_bad(entry: &Entry) -> bool {
     entry.answer.as_ref().is_err_and(|unusable| unusable.is_bad_line)
+}
+
+/// An error, such as a line of a batch's error file, often names no model. It belongs with the answers around it.
+fn tells_its_cell(entry: &Entry) -> bool {
+    let is_reply = |answer: &Answer| {
+        answer.finish == Finish::Stop || !answer.text.is_empty() && answer.finish != Finish::GenerationFailed
+    };
+    entry.model.is_some()
+        || entry.answer.as_ref().is_ok_and(|answer| entry.prompt.is_some() || is_reply(answer))
 }
 
 fn names_of(entry: &Entry) -> [String; 2] {
@@ -196,7 +208,7 @@ struct Reader {
 
 impl Reader {
     async fn read(&mut self, mut entry: Entry, on_bad_line: &mut impl FnMut(&str)) -> Result<()> {
-        if entry.answer.is_ok() || entry.model.is_some() {
+        if tells_its_cell(&entry) {
             self.names = names_of(&entry);
         }
         let Joined { case, misfit, .. } = join(&mut entry, &mut self.recorder.grader, &self.cases);

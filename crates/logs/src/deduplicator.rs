@@ -2,27 +2,27 @@
 //!
 //! Exports overlap, a span's content may be in an event, and several instrumentations may watch one call. So
 //! traced calls wait in a buffer, where `merge` joins the records of each. Of calls that have left the buffer,
-//! only ids are remembered.
+//! only ids are remembered. On the way out, `models` puts each failure with the answers of its model.
 
 mod call;
 mod merge;
+mod models;
 mod recent;
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::VecDeque;
 
 use call::{Call, Content, Period};
+use models::Models;
 use recent::Recent;
 
 use crate::{
-    Entry, Unusable,
+    Entry,
     item::{Identity, Item, Source, hash},
 };
 
 /// A full buffer is merged, and lets go of its oldest quarter.
 const BUFFERED: usize = 1 << 16;
 const BUFFERED_BYTES: usize = 32 << 20;
-const UNCAPTURED_FAILURE: &str =
-    "the call failed, and the log holds no answer of this model to weigh that against";
 
 #[derive(Default)]
 pub struct Deduplicator {
@@ -34,9 +34,7 @@ pub struct Deduplicator {
     counted_spans: Recent<Source>,
     /// By a hash of the reply's id, with and without its text.
     counted_replies: Recent<Period>,
-    /// Hashes of the models with a call whose answer is in the log, and with one whose answer is not.
-    models_with_text: HashSet<u64>,
-    models_without_text: HashSet<u64>,
+    models: Models,
     pub left_out: LeftOut,
 }
 
@@ -98,27 +96,12 @@ impl Deduplicator {
         let before = self.buffer.len();
         merge::merge(&mut self.buffer, &self.parents);
         self.left_out.repeats += (before - self.buffer.len()) as u64;
-        for call in self.buffer.iter().filter(|call| call.is_traced) {
-            match call.content {
-                Content::Text(_) => self.models_with_text.insert(hash(&call.entry.model)),
-                Content::Missing => self.models_without_text.insert(hash(&call.entry.model)),
-                Content::Outage | Content::Failure => false,
-            };
-        }
+        self.buffer.iter().for_each(|call| self.models.foresee(call));
         let released: Vec<_> = self.buffer.drain(..how_many(self.buffer.len())).collect();
         self.bytes = self.buffer.iter().map(|call| call.entry.size()).sum();
-        for mut call in released {
+        for call in released {
             self.remember(&call);
-            let model = hash(&call.entry.model);
-            if call.content == Content::Failure
-                && (self.models_without_text.contains(&model) || call.may_be_a_fault_of_the_set_up())
-                && !self.models_with_text.contains(&model)
-            {
-                let cause = call.entry.answer.ok().and_then(|answer| answer.finish_reason);
-                let cause = cause.map_or(String::new(), |cause| format!(": {cause}"));
-                call.entry.answer = Err(Unusable::unreadable(format!("{UNCAPTURED_FAILURE}{cause}")));
-            }
-            self.ready.push_back(call.entry);
+            self.ready.push_back(self.models.settle(call));
         }
     }
 

@@ -24,6 +24,7 @@ pub struct Identity {
     /// The instrumentation that wrote the record.
     pub writer: u64,
     pub reply: Option<ReplyId>,
+    pub requested_model: Option<u64>,
     /// The user's first message.
     pub input: Option<u64>,
     pub end: Option<Timestamp>,

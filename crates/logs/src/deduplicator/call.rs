@@ -94,6 +94,8 @@ impl Call {
         if other.content > self.content && self.content.text().is_none() {
             mem::swap(&mut self.entry.answer, &mut other.entry.answer);
             self.content = other.content;
+            self.identity.failed = other.identity.failed;
+            self.entry.model = other.entry.model.take().or(self.entry.model.take());
         }
         self.identity.usage = self.identity.usage.or(other.identity.usage);
         match (&mut self.entry.answer, &mut other.entry.answer) {
@@ -126,6 +128,7 @@ impl Call {
         }
         self.identity.failure_is_inferred &= other.identity.failure_is_inferred;
         self.identity.reply = self.identity.reply.or(other.identity.reply);
+        self.identity.requested_model = self.identity.requested_model.or(other.identity.requested_model);
         self.identity.input = self.identity.input.or(other.identity.input);
         let spans = other.identity.place.span.iter().chain(&other.merged_spans);
         self.merged_spans.extend(spans.filter(|span| Some(**span) != self.identity.place.span));

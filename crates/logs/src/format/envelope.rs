@@ -6,7 +6,7 @@ use probity_provider::Json;
 use super::reply;
 
 /// Keys that APIs and libraries write, and answers hardly ever do.
-const KEYS: [&str; 32] = [
+const KEYS: [&str; 30] = [
     "ResponseMetadata",
     "additional_kwargs",
     "amazon-bedrock-invocationMetrics",
@@ -16,7 +16,6 @@ const KEYS: [&str; 32] = [
     "eval_count",
     "finishReason",
     "finish_reason",
-    "function_call",
     "generated_text",
     "generationInfo",
     "generation_info",
@@ -36,7 +35,6 @@ const KEYS: [&str; 32] = [
     "stop_reason",
     "system_fingerprint",
     "token_usage",
-    "tool_calls",
     "usageMetadata",
     "usage_metadata",
 ];
@@ -84,6 +82,8 @@ fn sign(json: Json, depth: usize) -> Option<String> {
             }
             b"object" => OBJECTS.iter().any(|kind| value.is(kind)),
             b"type" => TYPES.iter().any(|kind| value.is(kind)),
+            // Without a role, this is what a model writes when it fails to make a real call.
+            b"tool_calls" | b"function_call" => !json.get("role").is_null(),
             b"lc" => json.get("id").is_array(),
             b"generations" => value.first().first().is_object(),
             name => KEYS.iter().any(|known| known.as_bytes() == name),

@@ -53,27 +53,29 @@ const PHRASES: [(&str, Finish); 17] = [
     (" in JSON at position ", Finish::GenerationFailed),
 ];
 
-/// Signs that no answer came. A server that refuses a request may quote a validation error of its own.
-const OUTAGES: [&str; 19] = [
-    "Error code: ",
+/// Signs, in lower case, that no answer came. A server that refuses a request may quote a validation error.
+const OUTAGES: [&str; 21] = [
+    "an error occurred (",
+    "apierror",
+    "apiresponsevalidationerror",
+    "authentication",
+    "badrequest",
+    "connection",
+    "error code: ",
+    "internal server error",
+    "internalserver",
+    "notfounderror",
+    "overloaded",
+    "quota",
+    "rate limit",
+    "ratelimit",
     "status code ",
     "status_code",
-    "An error occurred (",
-    "Connection error",
     "timed out",
-    "Rate limit",
-    "APIConnectionError",
-    "APIError",
-    "APIResponseValidationError",
-    "AuthenticationError",
-    "BadRequestError",
-    "InternalServerError",
-    "NotFoundError",
-    "RateLimitError",
-    "ServiceUnavailable",
-    "Timeout",
-    "UnprocessableEntityError",
-    "ValidationException",
+    "timeout",
+    "unavailable",
+    "unprocessableentity",
+    "validationexception",
 ];
 /// A validation error for one of these is about the request, or the reply around the answer.
 const LIBRARY_TYPES: [&str; 7] = [
@@ -125,6 +127,11 @@ impl Failure {
         }
     }
 
+    /// Whether it plainly says that no answer came.
+    pub fn is_an_outage(&self) -> bool {
+        self.classes.iter().chain(&self.messages).any(|text| reports_an_outage(text))
+    }
+
     /// The class, if it is logged, and how the answer ended.
     fn parser_error(&self) -> Option<(Option<String>, Finish)> {
         let says = |phrase: &str| self.messages.iter().any(|message| message.contains(phrase));
@@ -140,7 +147,7 @@ impl Failure {
         if let Some((class, finish)) = CLASSES.into_iter().find(|(class, _)| is_of(class)) {
             return Some((Some(class.to_owned()), finish));
         }
-        if self.classes.iter().chain(&self.messages).any(|text| reports_an_outage(text)) {
+        if self.is_an_outage() {
             return None;
         }
         let by_phrase =
@@ -160,11 +167,12 @@ impl Failure {
 }
 
 fn reports_an_outage(text: &str) -> bool {
-    // A validation error goes on to quote the answer, which may hold any words.
-    let head = text.split("input_value=").next().unwrap_or(text);
+    // A parser's error goes on to name the schema and quote the answer, which may hold any words.
+    let head = text.split(['\n', '{']).next().unwrap_or(text).to_lowercase();
+    let head = head.split("validation error").next().unwrap_or_default();
     let starts_with_a_status = |part: &str| {
-        let number = part.trim_start().split(' ').next().and_then(|word| word.parse::<u16>().ok());
-        number.is_some_and(|status| (400..600).contains(&status))
+        let word = part.trim_start().trim_start_matches("http ").split(' ').next();
+        word.and_then(|word| word.parse::<u16>().ok()).is_some_and(|status| (400..600).contains(&status))
     };
     head.split(':').take(2).any(starts_with_a_status) || OUTAGES.iter().any(|sign| head.contains(sign))
 }

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     Entry, Unusable,
-    item::{Identity, Item, Place, ReplyId},
+    item::{Identity, Item, Place, ReplyId, hash},
     time,
 };
 
@@ -59,6 +59,7 @@ pub fn read(line: u64, row: &Members) -> Option<Vec<Item>> {
     let identity = Identity {
         reply: ReplyId::in_answer(&entry).or(own_id),
         end: row.get("endTime").text().and_then(|end| time::parse(&end).ok()),
+        requested_model: plain::name(row.get("model_group")).map(hash),
         failed: failure.is_some(),
         ..Identity::default()
     };

@@ -80,7 +80,8 @@ fn read(line: u64, record: &Members, source: Source, writer: Option<&str>) -> It
         return Item::Step(place);
     }
     let usage = span.usage();
-    let (logged, failure) = (content::answer(&span), span.failure());
+    let logged = content::answer(&span);
+    let failure = span.failure(logged.is_ok());
     let answer = match &failure {
         Some(failure) => failure.answer(logged.ok()),
         None => logged,
@@ -103,6 +104,7 @@ fn read(line: u64, record: &Members, source: Source, writer: Option<&str>) -> It
         // Where the scope is not logged, each instrumentation still has its own name for a span.
         writer: writer.map_or_else(|| hash(record.get("name").raw()), hash),
         reply: span.reply_id().as_deref().map(ReplyId::of).or_else(|| ReplyId::in_answer(&entry)),
+        requested_model: span.requested_model().map(hash),
         input: span.user_text().map(hash),
         end: time(&ENDS).and_then(|end| time::parse(&end).ok()),
         usage,

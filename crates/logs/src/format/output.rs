@@ -79,7 +79,11 @@ impl Output {
         let failure =
             Failure::saying(words.filter(|words| !NO_ERROR.contains(&words.to_lowercase().as_str())));
         if !failure.messages.is_empty() {
-            return Some(failure.answer(None));
+            let answer = failure.answer(None);
+            // Beside empty text, an unknown error may be the program's own complaint about that text.
+            if answer.is_ok() || failure.is_an_outage() || self.bytes.is_none() {
+                return Some(answer);
+            }
         }
         let reasoning =
             ["reasoning_content", "reasoning"].iter().find_map(|key| variables.get(*key)?.as_str())?;

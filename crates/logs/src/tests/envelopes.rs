@@ -55,6 +55,7 @@ fn an_unknown_envelope_is_unmeasured() {
 fn what_a_model_may_write_is_graded_as_written() {
     for text in [
         r#"{"type": "function", "function": {"name": "f", "arguments": "{}"}}"#,
+        r#"{"tool_calls": [{"name": "f", "arguments": {}}]}"#,
         r#"[{"type": "text", "text": "A"}]"#,
         r#"{"choices": ["a", "b"], "usage": {"kwh": 3}, "role": "nurse", "content": "A"}"#,
         r#"{"type": "ai", "content": "A"}"#,

@@ -32,6 +32,11 @@ fn an_answer_that_the_client_could_not_use_is_the_models_failure() {
             "1 validation error for Ticket [input_value={'note': 'Connection error'}]",
             Finish::GenerationFailed,
         ),
+        (
+            "Exception",
+            "1 validation error for Connection\ntimeout\n  Field required",
+            Finish::GenerationFailed,
+        ),
         ("AI_NoObjectGeneratedError", "", Finish::GenerationFailed),
         ("SyntaxError", "Unexpected token } in JSON at position 9", Finish::GenerationFailed),
         ("instructor.core.exceptions.IncompleteOutputException", "", Finish::Length),
@@ -80,5 +85,26 @@ fn failures_alone_make_no_rate_where_no_answer_was_captured() {
 
 #[test]
 fn an_empty_cell_beside_an_error_is_no_empty_answer() {
-    assert_eq!(outline("output,error\n,HTTP 503\n,None\n,\"\"\na,slow\n"), "2? 3: 5:a");
+    assert_eq!(outline("output,error\n,HTTP 503\n,None\n,\"\"\na,slow\n,no JSON\n"), "2? 3: 5:a 6:");
+}
+
+#[test]
+fn a_failure_joins_the_version_that_answered_for_its_name() {
+    for (asked, answering, expected) in [
+        ("gpt-4o", "gpt-4o-2024-08-06", "gpt-4o-2024-08-06"),
+        ("openai/gpt-4o", "gpt-4o", "gpt-4o"),
+        ("claude-sonnet-4-5", "claude-sonnet-4-5-20250929", "claude-sonnet-4-5-20250929"),
+        ("mistral-small-latest", "mistral-small-2506", "mistral-small-2506"),
+        ("gpt-4o", "gpt-4o-mini-2024-07-18", "gpt-4o"),
+        ("claude-sonnet-4", "claude-sonnet-4-5-20250929", "claude-sonnet-4"),
+    ] {
+        let failed = json!({"model": asked, "level": "ERROR", "statusMessage": "ValidationError"});
+        let log = [
+            with(generation("f", Value::Null), failed),
+            with(generation("a", json!("A")), json!({"model": answering})),
+        ];
+        assert_eq!(entries(lines(&log))[0].model.as_deref(), Some(expected));
+    }
+    let failed = json!({"gen_ai.request.model": "alias", "error.type": "ValidationError"});
+    assert_eq!(entries(lines(&[span("a", "chat", saying("A")), failed]))[1].model.as_deref(), Some("m"));
 }

@@ -78,7 +78,8 @@ async fn each_recorded_call_counts_once_as_what_it_was() {
         assert_eq!(outcomes(&project).await, expected.join(" "), "{name}");
         let [cell] = &report["cells"].as_array().unwrap()[..] else { panic!("{name} has several cells") };
         let tokens = cell["tokens"]["output"].as_u64().unwrap_or(0);
-        assert_eq!((&cell["model"], tokens), (&json!("simulated"), output_tokens), "{name}");
+        assert!(cell["model"].as_str().unwrap().starts_with("simulated"), "{name}");
+        assert_eq!(tokens, output_tokens, "{name}");
     }
 }
 
@@ -140,4 +141,17 @@ async fn an_envelope_is_an_answer_only_to_a_schema_that_asks_for_its_shape() {
     project.write("log.jsonl", json!({"output": message}).to_string());
     project.probity("audit log.jsonl --schema turn.json").await.exiting(0);
     assert_eq!(outcomes(&project).await, "const");
+}
+
+#[tokio::test]
+async fn a_batchs_failed_requests_count_in_the_cell_of_its_answers() {
+    let result = |status: u16, body: Value| json!({"custom_id": "c", "response": {"status_code": status, "body": body}});
+    let failed = result(400, json!({"error": {"code": "json_validate_failed", "failed_generation": "{"}}));
+    let answered = result(
+        200,
+        json!({"model": "m", "choices": [{"message": {"content": r#"{"vendor": "Birch", "total": 12}"#}}]}),
+    );
+    let (_, report) = audited(&format!("{failed}\n{answered}\n{failed}")).await;
+    let cell = &report["cells"][0];
+    assert_eq!(json!([cell["model"], cell["passed"], cell["trials"]]), json!(["m", 1, 3]));
 }

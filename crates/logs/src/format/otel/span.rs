@@ -83,20 +83,24 @@ impl<'a> Span<'a> {
         ["gen_ai.response.model", "llm.response.model_name"].iter().find_map(|key| self.attributes.name(key))
     }
 
-    pub fn model(&self) -> Option<String> {
-        let keys = [
-            "llm.model_name",
-            "gen_ai.request.model",
-            "llm.request.model_name",
-            "langfuse.observation.model.name",
-        ];
-        let requested = || {
+    pub fn requested_model(&self) -> Option<String> {
+        let in_parameters = || {
             let parameters = self.attributes.first_of(&["llm.invocation_parameters"])?;
             plain::name(Json::whole(&parameters).get("model"))
         };
-        self.served_model()
-            .or_else(|| keys.iter().find_map(|key| self.attributes.name(key)))
-            .or_else(requested)
+        ["gen_ai.request.model", "llm.request.model_name"]
+            .iter()
+            .find_map(|key| self.attributes.name(key))
+            .or_else(in_parameters)
+    }
+
+    pub fn model(&self) -> Option<String> {
+        let either = || {
+            ["llm.model_name", "langfuse.observation.model.name"]
+                .iter()
+                .find_map(|key| self.attributes.name(key))
+        };
+        self.served_model().or_else(either).or_else(|| self.requested_model())
     }
 
     pub fn prompt(&self) -> Option<String> {
@@ -201,20 +205,21 @@ impl<'a> Span<'a> {
     }
 
     /// `None` unless the call ended in an error.
-    pub fn failure(&self) -> Option<Failure> {
+    pub fn failure(&self, has_answer: bool) -> Option<Failure> {
         let (status, class) = (self.record.get("status"), self.attributes.name("error.type"));
         let code = status
             .first_of(&["code", "status_code"])
             .text()
             .or(status.text())
             .or(self.record.get("status_code").text());
+        let exception = self.events("exception").last();
         let has_failed = class.is_some()
+            || exception.is_some() && !has_answer
             || code.is_some_and(|code| code == "2" || code.to_uppercase().ends_with("ERROR"))
             || self.attributes.name("langfuse.observation.level").is_some_and(|level| level == "ERROR");
         if !has_failed {
             return None;
         }
-        let exception = self.events("exception").last();
         let texts = |key| {
             [Some(&self.attributes), exception.as_ref()]
                 .into_iter()
