@@ -112,10 +112,12 @@ impl Call {
             }
             (Ok(mine), Err(_)) => mine.usage = mine.usage.or(self.identity.usage),
             // One may have only the error's code.
-            (Err(mine), Err(theirs)) if other.content == Content::Outage && !mine.is_bad_line => {
-                if theirs.fault.message.len() > mine.fault.message.len() {
-                    mem::swap(mine, theirs);
-                }
+            (Err(mine), Err(theirs))
+                if other.content == Content::Outage
+                    && !mine.is_bad_line
+                    && theirs.fault.message.len() > mine.fault.message.len() =>
+            {
+                mem::swap(mine, theirs);
             }
             (Err(_), _) => {}
         }

@@ -63,8 +63,8 @@ impl Merger<'_> {
         for position in self.live() {
             let call = &self.calls[position];
             let first = call.identity.place.parent;
-            let ancestors = iter::successors(first, |span| parents.get(*span)).take(MAX_ANCESTORS);
-            let outer = ancestors.filter_map(|span| by_span.get(&span)).next();
+            let mut ancestors = iter::successors(first, |span| parents.get(*span)).take(MAX_ANCESTORS);
+            let outer = ancestors.find_map(|span| by_span.get(&span));
             // A span that is left open as the context becomes the parent of later calls.
             if let Some(&outer) = outer.filter(|outer| self.calls[**outer].period().overlaps(call.period())) {
                 inner_calls[outer].push(position);
