@@ -4,8 +4,8 @@ use std::{borrow::Cow, collections::HashMap};
 
 use probity_campaign::Grading;
 use probity_domain::{
-    CallFacts, Case, CellLabel, CellProgress, Counts, Fault, FaultKind, Outline, Run, RunCell, RunId,
-    RunKind, Status, cases_fingerprint, graded_revision, text::one_line,
+    Answer, CallFacts, Case, CellLabel, CellProgress, Counts, Fault, FaultKind, Finish, Mode, Outline, Run,
+    RunCell, RunId, RunKind, Status, cases_fingerprint, graded_revision, text::one_line,
 };
 use probity_store::{Findings, Store, TrialFilter, TrialRecord};
 use serde_json::Map;
@@ -75,7 +75,10 @@ pub async fn regrade(
                     let item = Item {
                         answer: match &unchecked {
                             Some(fault) => Err(fault.clone()),
-                            None => record.answer().cloned().ok_or_else(|| fault_of(record)),
+                            None => record
+                                .answer()
+                                .map(|answer| with_its_call(answer, old_cells[old].label.mode))
+                                .ok_or_else(|| fault_of(record)),
                         },
                         is_unchecked: unchecked.is_some(),
                         facts: record
@@ -146,6 +149,17 @@ impl<'a> Pages<'a> {
     }
 }
 
+/// 0.1.0 stored a tool call's arguments as plain text, which would now be searched for JSON like prose.
+fn with_its_call(answer: &Answer, mode: Mode) -> Answer {
+    let is_a_call = mode == Mode::Tool && matches!(answer.finish, Finish::Stop | Finish::Length);
+    if !is_a_call || !answer.tool_calls.is_empty() || answer.text.trim_ascii().is_empty() {
+        return answer.clone();
+    }
+    let mut call = Answer { text: Vec::new(), ..answer.clone() };
+    call.add_tool_call(None, true, &answer.text);
+    call
+}
+
 fn fault_of(record: &TrialRecord) -> Fault {
     record
         .trial
@@ -179,8 +193,8 @@ fn new_cells(recorder: &mut Recorder, old: &RunCell, all: &[RunCell], cases: &st
             );
             // Answers that an audit could not check were not stored, so they stay unchecked.
             let stopped = old.progress.stopped.clone().filter(|fault| fault.kind == FaultKind::Unreadable);
-            let progress =
-                CellProgress { schema, greedy: old.progress.greedy, stopped, ..CellProgress::default() };
+            let CellProgress { greedy, retried, .. } = old.progress;
+            let progress = CellProgress { schema, greedy, retried, stopped, ..CellProgress::default() };
             (
                 CellLabel { schema: name, revision, ..old.label.clone() },
                 Counts {
@@ -220,7 +234,10 @@ impl Renewal {
             let namesake = by_id.get(&old.id);
             let has_same_input = |position: &&usize| {
                 let new = &listed.all[**position].variables;
-                old.variables.iter().all(|(name, value)| new.get(name) == Some(value))
+                // A variable such as `expected` may have become a label since the run.
+                let mut shared = old.variables.iter().filter(|(name, _)| new.contains_key(*name)).peekable();
+                (old.variables.is_empty() || shared.peek().is_some())
+                    && shared.all(|(name, value)| new.get(name) == Some(value))
             };
             match (namesake.filter(has_same_input).or_else(|| by_input.get(&old.input())), namesake) {
                 (Some(new), _) => Ok((Case { id: old.id.clone(), ..listed.all[*new].clone() }, vec![*new])),
@@ -257,5 +274,21 @@ impl Renewal {
         let case =
             Case { id: trial.case_id.clone(), variables: self.listed.variables(&found, variables), expect };
         Renewed { case: Cow::Owned(case), found, misfit }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn arguments_that_were_stored_as_text_are_graded_as_a_call() {
+        let stored = Answer::of("{}{}");
+        let call = with_its_call(&stored, Mode::Tool);
+        assert_eq!(call.arguments_of(&call.tool_calls[0]), b"{}{}");
+        assert_eq!(with_its_call(&call, Mode::Tool), call);
+        assert_eq!(with_its_call(&stored, Mode::Json), stored);
+        let message = Answer { finish: Finish::NoToolCall, ..stored };
+        assert_eq!(with_its_call(&message, Mode::Tool), message);
     }
 }

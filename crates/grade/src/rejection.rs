@@ -83,7 +83,7 @@ impl Rejection<'_> {
             Self::Refusal => whole("refusal", "the model refused, or a filter withheld its answer"),
             Self::GenerationFailed => whole(
                 "generation_failed",
-                "the provider reports that the model did not produce the form asked for",
+                "the provider or the caller's parser reports that the model did not produce the form asked for",
             ),
             Self::NoToolCall => whole("no_tool_call", "the model wrote a message and did not call the tool"),
             Self::UnknownTool(name) => {

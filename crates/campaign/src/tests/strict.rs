@@ -100,6 +100,13 @@ fn a_rejection_is_one_lint_and_one_warning_for_each_model() {
 }
 
 #[test]
+fn a_tool_that_is_sent_without_strict_has_no_limits() {
+    let schema = closed(json!({"a": {"maxItems": 3}}));
+    assert_eq!(load("provider: bedrock", "tool", &schema).warnings, [""; 0]);
+    assert_eq!(load("provider: bedrock", "schema", &schema).warnings.len(), 2);
+}
+
+#[test]
 fn a_keyword_in_many_places_does_not_crowd_out_another() {
     let mut fields: Map<_, _> = (0..30).map(|number| (format!("p{number}"), json!({"maximum": 1}))).collect();
     fields.insert("last".into(), json!({"minimum": 1}));

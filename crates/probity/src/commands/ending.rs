@@ -85,7 +85,7 @@ fn next_steps(report: &Report, flag: &str) -> Vec<String> {
             Some(format!("To finish the run: {}", style::strong(format!("probity resume {id}{renew}{flag}"))))
         }
     };
-    let stopped = report.cells.iter().any(|cell| cell.stopped.is_some());
+    let stopped = report.kind == RunKind::Probe && report.cells.iter().any(|cell| cell.stopped.is_some());
     let edit = stopped
         .then(|| "A resume keeps the run's plan: after an edit to the campaign, start a new run.".to_owned());
     read.into_iter().chain(go_on).chain(edit).collect()

@@ -41,12 +41,18 @@ impl StrictMode {
                 causes.extend(gap.is_rejected.then(|| "its mode".to_owned()));
             }
             if model.mode.sends_schema() && causes.is_empty() {
-                let rules = || rules::of(provider).iter().collect::<Vec<_>>();
-                let rejected = rejections
-                    .entry((provider, None))
-                    .or_insert_with(|| review.schemas(provider, &rules(), schemas));
-                causes.extend(rejected.iter().cloned());
-                if model.mode == Mode::Tool && !rules().contains(&&rules::OBJECT_AT_ROOT) {
+                // Such a tool is sent without `strict`, so Bedrock takes any schema.
+                let is_loose = provider == Provider::Bedrock
+                    && model.mode == Mode::Tool
+                    && !model.has_strict_tools_on_bedrock();
+                let rules: Vec<_> = rules::of(provider).iter().filter(|_| !is_loose).collect();
+                if !is_loose {
+                    let rejected = rejections.entry((provider, None));
+                    causes.extend(
+                        rejected.or_insert_with(|| review.schemas(provider, &rules, schemas)).clone(),
+                    );
+                }
+                if model.mode == Mode::Tool && !rules.contains(&&rules::OBJECT_AT_ROOT) {
                     let rejected = rejections.entry((provider, Some(Mode::Tool)));
                     let rules = [&rules::OBJECT_AS_ARGUMENTS];
                     causes.extend(
