@@ -20,5 +20,5 @@ macro_rules! migration {
 pub const MIGRATIONS: &[Migration] = &[
     migration!("0001_initial"),
     migration!("0002_runs_without_canaries"),
-    migration!("0003_tool_calls_and_cost"),
+    migration!("0003_columns_and_cases"),
 ];

@@ -50,8 +50,10 @@ impl From<Lease> for domain::Lease {
 impl TryFrom<WorkerProfile> for domain::WorkerProfile {
     type Error = Malformed;
 
-    fn try_from(WorkerProfile { id, name, concurrency, endpoints }: WorkerProfile) -> Result<Self> {
-        Ok(Self { id: label(id), name: label(name), concurrency, endpoints: each(endpoints)? })
+    fn try_from(
+        WorkerProfile { id, name, concurrency, endpoints, plan_version }: WorkerProfile,
+    ) -> Result<Self> {
+        Ok(Self { id: label(id), name: label(name), concurrency, endpoints: each(endpoints)?, plan_version })
     }
 }
 

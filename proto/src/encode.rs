@@ -9,8 +9,10 @@ fn each<T, U: From<T>>(items: Vec<T>) -> Vec<U> {
 }
 
 impl From<domain::WorkerProfile> for WorkerProfile {
-    fn from(domain::WorkerProfile { id, name, concurrency, endpoints }: domain::WorkerProfile) -> Self {
-        Self { id, name, concurrency, endpoints: each(endpoints) }
+    fn from(
+        domain::WorkerProfile { id, name, concurrency, endpoints, plan_version }: domain::WorkerProfile,
+    ) -> Self {
+        Self { id, name, concurrency, endpoints: each(endpoints), plan_version }
     }
 }
 

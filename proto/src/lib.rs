@@ -11,5 +11,5 @@ tonic::include_proto!("probity.v1");
 
 /// A worker splits its results so that no check-in is larger.
 pub const MAX_CHECKIN_BYTES: usize = 8 << 20;
-/// Room for the largest case file, once it is written as JSON.
-pub const MAX_PLAN_BYTES: usize = 512 << 20;
+/// Room for the largest plan or case.
+pub const MAX_DOCUMENT_BYTES: usize = 128 << 20;

@@ -1,21 +1,38 @@
 //! Finds the campaign's case that a logged answer belongs to: by its id, or else by its input.
 
-use std::collections::{BTreeMap, HashMap};
+use std::{
+    collections::{BTreeMap, HashMap},
+    io,
+};
 
-use probity_campaign::Grading;
-use probity_domain::{Case, text::one_line};
+use probity_campaign::{CaseFile, Grading};
+use probity_domain::{Case, short_hash, text::one_line};
 use serde_json::{Map, Value};
+
+use crate::grader::Misfit;
 
 /// What many logs call the input, whatever the cases call it.
 const LOGGED_INPUT: &str = "input";
 
 pub(crate) struct Cases {
-    pub all: Vec<Case>,
+    pub file: CaseFile,
+    /// The ids of the cases that have labels, by position.
+    pub labelled: BTreeMap<usize, String>,
     /// Only of cases with an id of their own. A place in a file says nothing about a log.
     by_id: HashMap<String, usize>,
     /// The variable that holds the most text. One such as `language` could match by chance.
     pub input_name: Option<String>,
-    by_input: HashMap<String, Vec<usize>>,
+    /// By a hash of that variable.
+    by_input: HashMap<i64, Vec<usize>>,
+}
+
+/// What was found for a line.
+#[derive(Default)]
+pub(crate) struct Match {
+    /// Of the line's case and of any copies of it.
+    pub positions: Vec<usize>,
+    pub case: Option<Case>,
+    pub misfit: Option<Misfit>,
 }
 
 /// What a line of a log says about its case.
@@ -26,84 +43,96 @@ pub(crate) struct Logged<'a> {
 }
 
 impl Cases {
-    pub fn of(grading: &Grading) -> Self {
-        let all = grading.cases.clone();
-        let mut lengths = BTreeMap::<&String, usize>::new();
-        for (name, value) in all.iter().flat_map(|case| &case.variables).filter(|(name, _)| *name != "id") {
-            *lengths.entry(name).or_default() += comparable(value).map_or(0, |text| text.len());
-        }
-        let input_name = lengths.into_iter().max_by_key(|(_, length)| *length).map(|(name, _)| name.clone());
-        let (mut by_id, mut by_input) = (HashMap::new(), HashMap::<_, Vec<_>>::new());
-        for (position, case) in all.iter().enumerate() {
+    /// Takes the cases out of `grading`.
+    pub fn take(grading: &mut Grading) -> io::Result<Self> {
+        let file = std::mem::take(&mut grading.cases);
+        let (mut lengths, mut labelled, mut by_id) = (BTreeMap::new(), BTreeMap::new(), HashMap::new());
+        for (position, case) in file.iter().enumerate() {
+            let case = case?;
+            for (name, value) in case.variables.into_iter().filter(|(name, _)| name != "id") {
+                *lengths.entry(name).or_insert(0) += comparable(&value).map_or(0, |text| text.len());
+            }
+            if !case.expect.is_empty() {
+                labelled.insert(position, case.id.clone());
+            }
             if !grading.ids_are_positions || case.id != (position + 1).to_string() {
-                by_id.insert(case.id.clone(), position);
-            }
-            if let Some(input) = input_name.as_ref().and_then(|name| comparable(case.variables.get(name)?)) {
-                by_input.entry(input).or_default().push(position);
+                by_id.insert(case.id, position);
             }
         }
-        Self { all, by_id, input_name, by_input }
+        let input_name = lengths.into_iter().max_by_key(|(_, length)| *length).map(|(name, _)| name);
+        let mut by_input = HashMap::<_, Vec<_>>::new();
+        for (position, case) in file.iter().enumerate() {
+            let case = case?;
+            if let Some(input) = input_name.as_ref().and_then(|name| comparable(case.variables.get(name)?)) {
+                by_input.entry(short_hash(&[input.as_bytes()])).or_default().push(position);
+            }
+        }
+        Ok(Self { file, labelled, by_id, input_name, by_input })
     }
 
     pub fn have_ids(&self) -> bool {
         !self.by_id.is_empty()
     }
 
-    /// The positions of the line's case and of any copies of it. An answer is never held to the labels of an
-    /// input that the model did not see, so a line that has only the id of a labelled case is an error.
-    pub fn find(&self, line: &Logged) -> Result<Vec<usize>, String> {
+    /// An answer is never held to the labels of an input that the model did not see, so a line that has only the
+    /// id of a labelled case is a misfit.
+    pub fn find(&self, line: &Logged) -> io::Result<Match> {
         let Some(position) = line.id.and_then(|id| self.by_id.get(id)).copied() else {
-            return Ok(self.with_input(line));
+            return self.with_input(line);
         };
-        let case = &self.all[position];
+        let case = self.file.get(position)?;
+        let by_id = |case| Match { positions: vec![position], case: Some(case), misfit: None };
         let Some((name, logged, listed)) = self.input_name.as_ref().and_then(|name| {
             Some((name, comparable(line.variables.get(name)?)?, comparable(case.variables.get(name)?)?))
         }) else {
-            return Ok(vec![position]);
+            return Ok(by_id(case));
         };
         if logged == listed || case.expect.is_empty() {
-            return Ok(vec![position]);
+            return Ok(by_id(case));
         }
-        match self.with_input(line) {
-            found if !found.is_empty() => Ok(found),
+        Ok(match self.with_input(line)? {
+            found if found.case.is_some() => found,
             // A log may hold the input inside its prompt, or only the start of it.
             _ if logged.contains(&listed) || listed.starts_with(logged.trim_end_matches(['.', '…'])) => {
-                Ok(vec![position])
+                by_id(case)
             }
-            none if line.has_labels => Ok(none),
-            _ => Err(format!(
-                "the line has the id of case `{}` but another `{}`, so that case's labels cannot apply",
-                one_line(&case.id, 60),
-                one_line(name, 60)
-            )),
-        }
+            none if line.has_labels => none,
+            none => {
+                let (id, name) = (one_line(&case.id, 60), one_line(name, 60));
+                let misfit = format!(
+                    "the line has the id of case `{id}` but another `{name}`, so that case's labels cannot apply"
+                );
+                Match { misfit: Some(misfit), ..none }
+            }
+        })
     }
 
-    fn with_input(&self, line: &Logged) -> Vec<usize> {
+    fn with_input(&self, line: &Logged) -> io::Result<Match> {
         let names = self.input_name.as_deref().into_iter().chain([LOGGED_INPUT]);
         let input = names.filter_map(|name| line.variables.get(name)).find_map(comparable);
-        let mut found = input.and_then(|input| self.by_input.get(&input)).cloned().unwrap_or_default();
-        found.retain(|position| !contradicts(&self.all[*position], line));
-        let labels = |position: &usize| &self.all[*position].expect;
-        if found.iter().any(|other| Some(labels(other)) != found.first().map(labels)) {
-            found.clear();
-        }
-        found
-    }
-
-    /// The line's variables over those of its case. An empty cell hides nothing.
-    pub fn variables(&self, found: &[usize], logged: Map<String, Value>) -> Map<String, Value> {
-        let mut variables = found.first().map(|case| self.all[*case].variables.clone()).unwrap_or_default();
-        for (name, value) in logged {
-            if !is_blank(&value) || !variables.contains_key(&name) {
-                variables.insert(name, value);
+        let candidates = input.and_then(|input| self.by_input.get(&short_hash(&[input.as_bytes()])));
+        let mut found = Match::default();
+        for position in candidates.into_iter().flatten() {
+            let case = self.file.get(*position)?;
+            if contradicts(&case, line) {
+                continue;
             }
+            if found.case.as_ref().is_some_and(|first| first.expect != case.expect) {
+                return Ok(Match::default());
+            }
+            found.positions.push(*position);
+            found.case.get_or_insert(case);
         }
-        variables
+        Ok(found)
     }
+}
 
-    pub fn labels(&self, found: &[usize]) -> Map<String, Value> {
-        found.first().map(|case| self.all[*case].expect.clone()).unwrap_or_default()
+/// A line's variables over those of its case. An empty cell hides nothing.
+pub(crate) fn add_logged_variables(case: &mut Case, logged: Map<String, Value>) {
+    for (name, value) in logged {
+        if !is_blank(&value) || !case.variables.contains_key(&name) {
+            case.variables.insert(name, value);
+        }
     }
 }
 

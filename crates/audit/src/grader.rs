@@ -36,7 +36,7 @@ impl Grader {
         let unusable = |error: &dyn std::fmt::Display| AuditError::Refused(error.to_string());
         let contracts =
             grading.schemas.iter().map(|schema| Contract::compile(schema).map_err(|e| unusable(&e)));
-        let of_cases = grading.cases.iter().flat_map(|case| case.variables.keys());
+        let of_cases = grading.cases.variables.iter();
         let known: BTreeSet<_> = of_cases.chain(&grading.variables).collect();
         let mut property_names = BTreeSet::new();
         grading.schemas.iter().for_each(|schema| add_property_names(&schema.document, &mut property_names));

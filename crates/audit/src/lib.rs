@@ -3,14 +3,14 @@
 //!
 //! `cases` finds the campaign's case for a logged answer. `survey` goes through the answers beforehand, so that
 //! labels and checks which cannot apply stop the command before it stores anything. `grader` then grades each
-//! answer, and `recorder` writes the run.
+//! answer, and `writer` hands it to the recorder and stores the run.
 
 mod cases;
 mod grader;
 mod log;
-mod recorder;
 mod regrade;
 mod survey;
+mod writer;
 
 use probity_domain::RunId;
 use probity_logs::LogError;
@@ -24,6 +24,8 @@ pub enum AuditError {
     Log(#[from] LogError),
     #[error(transparent)]
     Store(#[from] StoreError),
+    #[error("cannot use the temporary file of cases: {0}")]
+    Cases(#[from] std::io::Error),
     #[error("run {0} was cancelled")]
     Cancelled(RunId),
     #[error("{0}")]

@@ -7,20 +7,20 @@ use std::{
     path::Path,
 };
 
-use probity_campaign::Grading;
+use probity_campaign::{CaseFile, Grading};
 use probity_domain::{
     Answer, Case, CellLabel, CellProgress, Counts, Fault, Finish, Millis, Mode, Outline, Plan, RunId,
-    RunKind, cases_fingerprint, graded_revision, short_hash, text,
+    RunKind, graded_revision, short_hash, text,
 };
 use probity_logs::{Entry, LeftOut, Log, LogError, Unusable};
 use probity_store::Store;
 
 use crate::{
     AuditError, Result,
-    cases::{Cases, Logged},
+    cases::{Cases, Logged, add_logged_variables},
     grader::{self, Grader, Misfit},
-    recorder::{Item, Recorder},
     survey::Survey,
+    writer::{Item, RunWriter},
 };
 
 const MAX_NAME_CHARS: usize = 120;
@@ -39,10 +39,10 @@ pub struct Audit {
 
 impl Audit {
     /// The path `-` is standard input.
-    pub fn open(path: &Path, grading: Grading) -> Result<Self> {
-        let (mut grader, cases) = (Grader::compile(&grading)?, Cases::of(&grading));
+    pub fn open(path: &Path, mut grading: Grading) -> Result<Self> {
+        let (mut grader, cases) = (Grader::compile(&grading)?, Cases::take(&mut grading)?);
         let file = (path != "-").then(|| File::open(path)).transpose().map_err(LogError::Io)?;
-        let (log, warning) = if Survey::is_needed(&grading) {
+        let (log, warning) = if Survey::is_needed(&grader, &cases) {
             let mut file = rereadable(file).map_err(LogError::Io)?;
             let warning = survey(read_from_start(&mut file)?, &mut grader, &cases)?;
             (read_from_start(&mut file)?, warning)
@@ -59,9 +59,9 @@ impl Audit {
         let names = leading.last().map(names_of).unwrap_or_default();
         let simulated = leading.iter().any(|entry| entry.simulated);
         let outline = |outline| Outline { cases: 0, simulated, ..outline };
-        let grading = Grading { cases: Vec::new(), ..grading };
-        let recorder = Recorder::start(store, RunKind::Audit, grading, grader, outline).await?;
-        let mut reader = Reader { recorder, fingerprint: cases_fingerprint(&cases.all), cases, names };
+        let writer =
+            RunWriter::start(store, RunKind::Audit, grading, &CaseFile::default(), grader, outline).await?;
+        let mut reader = Reader { writer, cases, names };
         let reading = async {
             for entry in leading.into_iter().map(Ok).chain(&mut log) {
                 reader.read(entry?, &mut on_bad_line).await?;
@@ -69,7 +69,7 @@ impl Audit {
             Ok(())
         };
         let reading = reading.await;
-        Ok((reader.recorder.finish(reading).await?, log.left_out()))
+        Ok((reader.writer.finish(reading).await?, log.left_out()))
     }
 }
 
@@ -101,7 +101,7 @@ fn survey(log: Log, grader: &mut Grader, cases: &Cases) -> Result<Option<String>
     let mut survey = Survey::default();
     // The audit itself reports where a log breaks off.
     for mut entry in log.map_while(|entry| entry.ok()) {
-        let joined = join(&mut entry, grader, cases);
+        let joined = join(&mut entry, grader, cases)?;
         survey.note_cases(&joined.found);
         let Ok(answer) = &entry.answer else { continue };
         let place = || match &entry.id {
@@ -124,25 +124,22 @@ struct Joined {
     misfit: Option<Misfit>,
 }
 
-fn join(entry: &mut Entry, grader: &mut Grader, cases: &Cases) -> Joined {
+fn join(entry: &mut Entry, grader: &mut Grader, cases: &Cases) -> Result<Joined> {
     if let Some(output) = entry.unopened.take().filter(|output| grader.asks_for_the_shape_of(output)) {
         entry.answer = Ok(*output);
     }
     let (mut variables, mut own) = (mem::take(&mut entry.variables), mem::take(&mut entry.expect));
     let misfit = grader.adopt_labels(&mut variables, &mut own).or_else(|| grader.fit_labels(&mut own));
-    let found =
-        cases.find(&Logged { id: entry.id.as_deref(), variables: &variables, has_labels: !own.is_empty() });
-    let misfit = misfit.or(found.clone().err());
-    let found = found.unwrap_or_default();
-    let mut case = Case {
-        variables: cases.variables(&found, variables),
-        expect: cases.labels(&found),
-        ..Case::default()
-    };
+    let found = cases.find(&Logged {
+        id: entry.id.as_deref(),
+        variables: &variables,
+        has_labels: !own.is_empty(),
+    })?;
+    let mut case = found.case.unwrap_or_default();
+    add_logged_variables(&mut case, variables);
     case.expect.extend(own);
-    let listed_id = found.first().map(|position| cases.all[*position].id.clone());
-    case.id = entry.id.as_deref().map(name).or(listed_id).unwrap_or(case.id);
-    Joined { case, found, misfit }
+    case.id = entry.id.as_deref().map(name).unwrap_or(case.id);
+    Ok(Joined { case, found: found.positions, misfit: misfit.or(found.misfit) })
 }
 
 fn time_of(entry: &Entry) -> Option<Millis> {
@@ -198,10 +195,8 @@ fn name(written: &str) -> String {
 }
 
 struct Reader {
-    recorder: Recorder,
+    writer: RunWriter,
     cases: Cases,
-    /// Of the cases.
-    fingerprint: String,
     /// The model and prompt of the line before, which take a line that does not tell its own.
     names: [String; 2],
 }
@@ -211,10 +206,10 @@ impl Reader {
         if tells_its_cell(&entry) {
             self.names = names_of(&entry);
         }
-        let Joined { case, misfit, .. } = join(&mut entry, &mut self.recorder.grader, &self.cases);
-        let time = time_of(&entry).unwrap_or(self.recorder.run.started_at);
+        let Joined { case, misfit, .. } = join(&mut entry, &mut self.writer.grader, &self.cases)?;
+        let time = time_of(&entry).unwrap_or(self.writer.run.started_at);
         let unchecked = entry.answer.as_ref().ok().and_then(|answer| {
-            misfit.or_else(|| self.recorder.grader.missing_variable(answer, &case, time).map(grader::lacks))
+            misfit.or_else(|| self.writer.grader.missing_variable(answer, &case, time).map(grader::lacks))
         });
         if let Some(cause) = &unchecked {
             entry.answer = Err(Unusable::bad_line(cause));
@@ -227,11 +222,12 @@ impl Reader {
             on_bad_line(&fault.message);
         }
 
-        for schema in 0..self.recorder.plan.schemas.len() {
+        for schema in 0..self.writer.plan.schemas.len() {
             let [model, prompt] = self.names.clone();
-            let names = [model, self.recorder.plan.schemas[schema].name.clone(), prompt];
-            let cell =
-                self.recorder.cell(names, |plan, names| new_cell(plan, names, schema, &self.fingerprint))?;
+            let names = [model, self.writer.plan.schemas[schema].name.clone(), prompt];
+            let cell = self
+                .writer
+                .cell(names, |plan, names| new_cell(plan, names, schema, &self.cases.file.set.fingerprint))?;
             let item = Item {
                 answer: answer.clone(),
                 is_unchecked: unchecked.is_some() || entry.has_bad_label,
@@ -243,9 +239,9 @@ impl Reader {
                 time,
                 charted: entry.time.is_some() && !entry.simulated,
                 ids_are_unique: true,
-                sampled: false,
+                place: (0, 1),
             };
-            self.recorder.add(cell, item).await?;
+            self.writer.add(cell, item).await?;
         }
         Ok(())
     }

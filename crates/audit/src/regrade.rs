@@ -1,33 +1,35 @@
 //! `regrade`: a stored run's first answers, under new schemas, checks or expectations.
 
-use std::{borrow::Cow, collections::HashMap};
+use std::collections::HashMap;
 
-use probity_campaign::Grading;
+use futures_util::future::try_join_all;
+use probity_campaign::{CaseFile, CaseWriter, Grading};
 use probity_domain::{
-    Answer, CallFacts, Case, CellLabel, CellProgress, Counts, Fault, FaultKind, Finish, Mode, Outline, Run,
-    RunCell, RunId, RunKind, Status, cases_fingerprint, graded_revision, text::one_line,
+    Answer, CallFacts, Case, CaseSet, CellLabel, CellProgress, Counts, Fault, FaultKind, Finish, Mode,
+    Outline, Run, RunCell, RunId, RunKind, Status, graded_revision, text::one_line,
 };
-use probity_store::{Findings, Store, TrialFilter, TrialRecord};
+use probity_store::{Store, TrialFilter, TrialRecord};
 use serde_json::Map;
 
 use crate::{
     AuditError, Result,
-    cases::{Cases, Logged},
+    cases::{Cases, Logged, add_logged_variables},
     grader::{self, Grader, Misfit},
-    recorder::{Item, Recorder},
     survey::Survey,
+    writer::{Item, RunWriter},
 };
 
+const CASES_AT_ONCE: usize = 32;
 const PAGE: u32 = 256;
 
 /// `warn` is told if the labels cover only a part of the run, or the run only a part of the labels.
 pub async fn regrade(
     store: &Store,
-    grading: Grading,
+    mut grading: Grading,
     source: &Run,
     warn: impl FnOnce(&str),
 ) -> Result<RunId> {
-    let mut transaction = store.read().await?;
+    let transaction = store.read().await?;
     if source.status_at(transaction.now()) == Status::Running {
         return Err(AuditError::Refused(format!(
             "run {} is still running; wait for it, or cancel it",
@@ -38,38 +40,37 @@ pub async fn regrade(
         (transaction.plan_of(source).await?.cases, transaction.cells(source.id).await?);
     drop(transaction);
 
-    let (mut grader, renewal) = (Grader::compile(&grading)?, Renewal::of(&grading, &old_cases)?);
-    if Survey::is_needed(&grading)
+    let mut grader = Grader::compile(&grading)?;
+    let renewal = Renewal::of(Cases::take(&mut grading)?, store, &old_cases).await?;
+    if Survey::is_needed(&grader, &renewal.listed)
         && let Some(warning) = survey(Pages::of(store, source), &mut grader, &renewal).await?
     {
         warn(&warning);
     }
-    let cases: Vec<_> = renewal.planned.iter().map(|(case, _)| case.clone()).collect();
-    let fingerprint = cases_fingerprint(if cases.is_empty() { &grading.cases } else { &cases });
+    let cases = if renewal.planned.is_empty() { &renewal.listed.file } else { &renewal.planned };
     let Outline { trials, cases: case_count, simulated, seed, .. } = source.outline;
     let outline =
         |new: Outline| Outline { trials, cases: case_count, simulated, seed, source: Some(source.id), ..new };
-    let mut recorder =
-        Recorder::start(store, RunKind::Regrade, Grading { cases, ..grading }, grader, outline).await?;
+    let mut writer =
+        RunWriter::start(store, RunKind::Regrade, grading, &renewal.planned, grader, outline).await?;
 
     let reading = async {
         let targets = old_cells
             .iter()
-            .map(|old| new_cells(&mut recorder, old, &old_cells, &fingerprint))
+            .map(|old| new_cells(&mut writer, old, &old_cells, &cases.set.fingerprint))
             .collect::<Result<Vec<_>>>()?;
         let (mut pages, mut ordinals) = (Pages::of(store, source), vec![0; old_cells.len()]);
         while let Some(records) = pages.next().await? {
             for record in &records {
                 let (trial, old) = (&record.trial, record.trial.cell as usize);
-                let Renewed { case, misfit, .. } = renewal.case_of(record, &mut recorder.grader);
+                let Renewed { case, misfit, .. } = renewal.case_of(record, &mut writer.grader)?;
                 let unchecked = record.answer().and_then(|answer| {
                     let missing =
-                        || recorder.grader.missing_variable(answer, &case, trial.time).map(grader::lacks);
+                        || writer.grader.missing_variable(answer, &case, trial.time).map(grader::lacks);
                     let cause = misfit.or_else(missing)?;
                     Some(Fault::new(FaultKind::Unreadable, format!("{}: {cause}", place_of(record))))
                 });
-                let sampled =
-                    Findings::is_sampled(&source.outline, old_cells.len(), ordinals[old], trial.case_index);
+                let place = (ordinals[old], old_cells.len());
                 ordinals[old] += 1;
                 for cell in &targets[old] {
                     let item = Item {
@@ -88,33 +89,32 @@ pub async fn regrade(
                         missed_deadline: record.missed_deadline(),
                         case: &case,
                         case_index: trial.case_index,
-                        keeps_case: matches!(case, Cow::Owned(_)),
+                        keeps_case: renewal.planned.is_empty(),
                         time: trial.time,
                         charted: false,
                         // The first run counted no repeats where its endpoint reuses ids.
                         ids_are_unique: old_cells[old].counts.replayed > 0,
-                        sampled,
+                        place,
                     };
-                    recorder.add(*cell, item).await?;
+                    writer.add(*cell, item).await?;
                 }
             }
         }
         Ok(())
     };
     let reading = reading.await;
-    recorder.finish(reading).await
+    writer.finish(reading).await
 }
 
 async fn survey(mut pages: Pages<'_>, grader: &mut Grader, renewal: &Renewal) -> Result<Option<String>> {
     let mut survey = Survey::default();
     // A run may have ended before it came to some of its cases.
-    renewal.planned.iter().for_each(|(_, found)| survey.note_cases(found));
+    renewal.positions.iter().for_each(|found| survey.note_cases(found.as_slice()));
     // The labels that a run had stand in for those of a few cases that were removed, never for all.
-    let keeps_old_labels =
-        renewal.planned.is_empty() || renewal.planned.iter().any(|(_, found)| !found.is_empty());
+    let keeps_old_labels = renewal.planned.is_empty() || renewal.positions.iter().any(Option::is_some);
     while let Some(records) = pages.next().await? {
         for record in &records {
-            let Renewed { case, found, .. } = renewal.case_of(record, grader);
+            let Renewed { case, found, .. } = renewal.case_of(record, grader)?;
             survey.note_cases(&found);
             let Some(answer) = record.answer() else { continue };
             let is_matched = !found.is_empty() || keeps_old_labels && !case.expect.is_empty();
@@ -170,8 +170,8 @@ fn fault_of(record: &TrialRecord) -> Fault {
 }
 
 /// An old cell's answers go to the new schema of the same name or, where there is none, to every one.
-fn new_cells(recorder: &mut Recorder, old: &RunCell, all: &[RunCell], cases: &str) -> Result<Vec<usize>> {
-    let schemas = &recorder.plan.schemas;
+fn new_cells(writer: &mut RunWriter, old: &RunCell, all: &[RunCell], cases: &str) -> Result<Vec<usize>> {
+    let schemas = &writer.plan.schemas;
     let namesake = schemas.iter().position(|schema| schema.name == old.label.schema);
     // Answers that were asked for under different schemas must not be pooled.
     let is_ambiguous = namesake.is_none() && all.iter().any(|other| other.label.schema != old.label.schema);
@@ -180,10 +180,10 @@ fn new_cells(recorder: &mut Recorder, old: &RunCell, all: &[RunCell], cases: &st
     let cell = |schema: usize| {
         let names = [
             old.label.model.clone(),
-            format!("{}{suffix}", recorder.plan.schemas[schema].name),
+            format!("{}{suffix}", writer.plan.schemas[schema].name),
             old.label.prompt.clone(),
         ];
-        recorder.cell(names, |plan, [_, name, _]| {
+        writer.cell(names, |plan, [_, name, _]| {
             let revision = graded_revision(
                 &old.label.revision,
                 &plan.schemas[schema],
@@ -212,12 +212,14 @@ fn new_cells(recorder: &mut Recorder, old: &RunCell, all: &[RunCell], cases: &st
 /// What the new campaign's cases make of the run's.
 struct Renewal {
     listed: Cases,
-    /// The cases of the run's plan, each with its positions among the new ones. An audit has none.
-    planned: Vec<(Case, Vec<usize>)>,
+    /// The cases of the run's plan, with the new labels. An audit has none.
+    planned: CaseFile,
+    /// Where each of those stands among the new cases.
+    positions: Vec<Option<usize>>,
 }
 
-struct Renewed<'a> {
-    case: Cow<'a, Case>,
+struct Renewed {
+    case: Case,
     found: Vec<usize>,
     misfit: Option<Misfit>,
 }
@@ -225,56 +227,73 @@ struct Renewed<'a> {
 impl Renewal {
     /// Each old case becomes the new one with the same input, as ids by position move when a file is edited.
     /// An answer is never held to the expectations of an input that the model did not see.
-    fn of(grading: &Grading, old_cases: &[Case]) -> Result<Self> {
-        let listed = Cases::of(grading);
-        let by =
-            |key: fn(&Case) -> String| listed.all.iter().map(key).zip(0..).collect::<HashMap<_, usize>>();
-        let (by_id, by_input) = (by(|case| case.id.clone()), by(Case::input));
-        let renew = |old: &Case| {
-            let namesake = by_id.get(&old.id);
-            let has_same_input = |position: &&usize| {
-                let new = &listed.all[**position].variables;
-                // A variable such as `expected` may have become a label since the run.
-                let mut shared = old.variables.iter().filter(|(name, _)| new.contains_key(*name)).peekable();
-                (old.variables.is_empty() || shared.peek().is_some())
-                    && shared.all(|(name, value)| new.get(name) == Some(value))
-            };
-            match (namesake.filter(has_same_input).or_else(|| by_input.get(&old.input())), namesake) {
-                (Some(new), _) => Ok((Case { id: old.id.clone(), ..listed.all[*new].clone() }, vec![*new])),
-                (None, None) => Ok((old.clone(), Vec::new())),
-                (None, Some(_)) => Err(AuditError::Refused(format!(
-                    "the input of case `{}` has changed since the run, so it takes a new run",
-                    old.id
-                ))),
+    async fn of(listed: Cases, store: &Store, old_cases: &CaseSet) -> Result<Self> {
+        let (mut by_id, mut by_input) = (HashMap::new(), HashMap::new());
+        for (position, case) in listed.file.iter().enumerate() {
+            let case = case?;
+            by_input.insert(case.input(), position);
+            by_id.insert(case.id, position);
+        }
+        let (mut planned, mut positions) = (CaseWriter::default(), Vec::new());
+        for some in Vec::from_iter(0..old_cases.count as u32).chunks(CASES_AT_ONCE) {
+            let transaction = store.read().await?;
+            let cases =
+                try_join_all(some.iter().map(|position| transaction.case(old_cases, *position))).await?;
+            for old in cases.into_iter().flatten() {
+                let found = match (by_id.get(&old.id), by_input.get(&old.input())) {
+                    (Some(namesake), _) if has_same_input(&old, &listed.file.get(*namesake)?) => {
+                        Some(*namesake)
+                    }
+                    (Some(_), None) => {
+                        return Err(AuditError::Refused(format!(
+                            "the input of case `{}` has changed since the run, so it takes a new run",
+                            old.id
+                        )));
+                    }
+                    (_, same_input) => same_input.copied(),
+                };
+                planned.add(&match found {
+                    Some(new) => Case { id: old.id, ..listed.file.get(new)? },
+                    None => old,
+                })?;
+                positions.push(found);
             }
-        };
-        let planned = old_cases.iter().map(renew).collect::<Result<_>>()?;
-        Ok(Self { listed, planned })
+        }
+        Ok(Self { listed, planned: planned.finish(), positions })
     }
 
     /// A logged line keeps its own case, beneath the labels that the new campaign has for it.
-    fn case_of(&self, record: &TrialRecord, grader: &mut Grader) -> Renewed<'_> {
+    fn case_of(&self, record: &TrialRecord, grader: &mut Grader) -> Result<Renewed> {
         let trial = &record.trial;
-        if let Some((case, found)) = self.planned.get(trial.case_index as usize) {
-            return Renewed { case: Cow::Borrowed(case), found: found.clone(), misfit: None };
+        if let Some(found) = self.positions.get(trial.case_index as usize) {
+            let case = self.planned.get(trial.case_index as usize)?;
+            return Ok(Renewed { case, found: Vec::from_iter(*found), misfit: None });
         }
         let Case { mut variables, expect: stored, .. } = trial.logged_case.clone().unwrap_or_default();
         let mut expect = Map::new();
         let misfit = grader.adopt_labels(&mut variables, &mut expect);
         expect.extend(stored);
         let line = Logged { id: Some(&trial.case_id), variables: &variables, has_labels: !expect.is_empty() };
-        let found = self.listed.find(&line);
-        let misfit = misfit.or(found.clone().err());
-        let found = found.unwrap_or_default();
-        let labels = self.listed.labels(&found);
-        expect.retain(|path, _| !labels.contains_key(path));
+        let found = self.listed.find(&line)?;
+        let mut case = found.case.unwrap_or_default();
+        expect.retain(|path, _| !case.expect.contains_key(path));
         // The schema may have changed under the labels that stay.
-        let misfit = misfit.or_else(|| grader.fit_labels(&mut expect));
-        expect.extend(labels);
-        let case =
-            Case { id: trial.case_id.clone(), variables: self.listed.variables(&found, variables), expect };
-        Renewed { case: Cow::Owned(case), found, misfit }
+        let misfit = misfit.or(found.misfit).or_else(|| grader.fit_labels(&mut expect));
+        expect.append(&mut case.expect);
+        add_logged_variables(&mut case, variables);
+        Ok(Renewed {
+            case: Case { id: trial.case_id.clone(), expect, ..case },
+            found: found.positions,
+            misfit,
+        })
     }
+}
+
+/// A variable such as `expected` may have become a label since the run, so only those that both have are compared.
+fn has_same_input(old: &Case, new: &Case) -> bool {
+    let mut shared =
+        old.variables.iter().filter_map(|(name, value)| Some((value, new.variables.get(name)?))).peekable();
+    (old.variables.is_empty() || shared.peek().is_some()) && shared.all(|(old, new)| old == new)
 }
 
 #[cfg(test)]

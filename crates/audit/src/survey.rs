@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use probity_campaign::Grading;
 use probity_domain::{
     Answer, Case, Millis,
     text::{count, one_line, out_of, thousands},
@@ -29,8 +28,8 @@ pub(crate) struct Survey {
 
 impl Survey {
     /// Otherwise there is nothing to look for, and the answers are read only once.
-    pub fn is_needed(grading: &Grading) -> bool {
-        !grading.variables.is_empty() || grading.cases.iter().any(is_labelled)
+    pub fn is_needed(grader: &Grader, cases: &Cases) -> bool {
+        !grader.variables.is_empty() || !cases.labelled.is_empty()
     }
 
     /// For each line, with or without an answer.
@@ -60,13 +59,13 @@ impl Survey {
     /// The warning, if only some labels apply. Labels without an answer beside answers without a label are
     /// refused: they may well belong together, and those answers would pass unchecked.
     pub fn conclude(self, cases: &Cases) -> Result<Option<String>> {
-        let labelled: Vec<_> = cases.all.iter().enumerate().filter(|(_, case)| is_labelled(case)).collect();
+        let labelled = &cases.labelled;
         let unused: Vec<_> = labelled.iter().filter(|(place, _)| !self.matched.contains(place)).collect();
         let unused = unused.first().map(|(_, first)| {
             format!(
                 "no answer belongs to {} labelled cases, such as case `{}`",
                 out_of(unused.len() as u64, labelled.len() as u64),
-                one_line(&first.id, 60)
+                one_line(first, 60)
             )
         });
         let unmatched = self.first_unmatched.filter(|_| !labelled.is_empty()).map(|first| {
@@ -93,10 +92,6 @@ impl Survey {
             None => Ok(warning),
         }
     }
-}
-
-fn is_labelled(case: &Case) -> bool {
-    !case.expect.is_empty()
 }
 
 fn how_to_match(cases: &Cases) -> String {

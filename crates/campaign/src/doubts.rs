@@ -5,11 +5,18 @@ use probity_domain::{
     text::{count, thousands},
 };
 
-use crate::{document::Cursor, error::quoted, prompts::LoadedPrompt, refused_params, source::Place};
+use crate::{
+    CaseFile, document::Cursor, error::quoted, prompts::LoadedPrompt, refused_params, source::Place,
+};
 
-pub(crate) fn about_prompt(prompt: &LoadedPrompt, says_json: bool, plan: &Plan) -> Vec<String> {
+pub(crate) fn about_prompt(
+    prompt: &LoadedPrompt,
+    says_json: bool,
+    plan: &Plan,
+    cases: &CaseFile,
+) -> Vec<String> {
     let (name, mut doubts) = (quoted(&prompt.version.name), Vec::new());
-    let mut offered = plan.cases.iter().flat_map(|case| case.variables.keys()).peekable();
+    let mut offered = cases.variables.iter().peekable();
     let example = offered.clone().find(|variable| *variable != "id").or(offered.peek().copied());
     if let Some(example) = example
         && !offered.any(|variable| prompt.variables.contains(variable))
@@ -41,13 +48,13 @@ fn repeats(model: &Model, plan: &Plan) -> Option<String> {
         // To llama.cpp and Ollama, -1 asks for a random seed.
         seed.filter(|seed| !seed.is_null() && **seed != -1).map(|_| "a `seed`")?
     };
-    (plan.trials as usize > plan.cases.len()).then(|| {
+    (u64::from(plan.trials) > plan.cases.count).then(|| {
         format!(
             "with {setting}, {} tends to repeat its answer, so {} of {} are not independent and the bounds \
              are too narrow; add cases, or remove the setting",
             quoted(&model.name),
             count(plan.trials.into(), "trial"),
-            count(plan.cases.len() as u64, "input"),
+            count(plan.cases.count, "input"),
         )
     })
 }
@@ -61,11 +68,11 @@ pub(crate) fn about_size(plan: &Plan, root: Cursor) -> Vec<String> {
             count(plan.planned_trials(), "trial"),
         )));
     }
-    if (plan.trials as usize) < plan.cases.len() {
+    if u64::from(plan.trials) < plan.cases.count {
         doubts.push(root.near("cases").place().warning(format!(
             "a cell has {}, so it tries a random sample of the {}",
             count(plan.trials.into(), "trial"),
-            count(plan.cases.len() as u64, "case"),
+            count(plan.cases.count, "case"),
         )));
     }
     doubts

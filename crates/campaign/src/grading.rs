@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use probity_domain::{Case, Checks, SchemaVersion, Wrapping, text::one_line};
+use probity_domain::{Checks, SchemaVersion, Wrapping, text::one_line};
 use serde_json::{Map, Value};
 
 use crate::{
-    Overrides,
+    CaseFile, Overrides,
     document::Document,
     error::Result,
     file::CampaignFile,
@@ -16,12 +16,12 @@ use crate::{
     values::{self, fold},
 };
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Grading {
     pub name: String,
     pub schemas: Vec<SchemaVersion>,
     /// Empty if the file lists none.
-    pub cases: Vec<Case>,
+    pub cases: CaseFile,
     /// Some case was given no `id`, so it has its position from 1, which says nothing of a log's ids.
     pub ids_are_positions: bool,
     pub accept: Vec<Wrapping>,
@@ -65,7 +65,7 @@ pub fn load_grading(campaign: &Path, overrides: &Overrides) -> Result<Grading> {
         name: crate::name(&file, root)?,
         schemas: schema_versions(&schemas),
         ids_are_positions: cases.as_ref().is_some_and(|cases| cases.ids_are_positions),
-        cases: cases.map(|cases| cases.cases).unwrap_or_default(),
+        cases: cases.map(|cases| cases.into_file(root)).transpose()?.unwrap_or_default(),
         accept: sampling::accept(file.accept.as_deref(), root.near("accept"))?,
         variables: checks.variables().map(str::to_owned).collect(),
         checks: checks.checks,
@@ -83,7 +83,7 @@ pub fn load_schema(schema: &Path, overrides: &Overrides) -> Result<Grading> {
     Ok(Grading {
         name: one_line(name, values::MAX_NAME_CHARS),
         schemas: vec![version],
-        cases: Vec::new(),
+        cases: CaseFile::default(),
         ids_are_positions: false,
         accept: Wrapping::ALL.to_vec(),
         checks: Checks::default(),

@@ -4,6 +4,7 @@
 
 mod address;
 mod built_in;
+mod case_file;
 mod cases;
 mod checks;
 mod conceal;
@@ -33,13 +34,14 @@ mod values;
 
 use std::path::Path;
 
+pub use case_file::{CaseFile, CaseWriter};
 pub use editor::editor_schema;
 pub use error::CampaignError;
 pub use expect::LoggedExpectations;
 pub use grading::{Grading, load_grading, load_schema, respell_variables};
 pub use operator::{built_in_endpoint, worker_endpoints};
 use probity_domain::{Draft, Plan, text::one_line};
-pub use submitted::check_submitted;
+pub use submitted::{check_submitted, check_submitted_case};
 
 use crate::{
     cases::Cases,
@@ -69,6 +71,7 @@ pub type Env<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 pub struct Campaign {
     pub plan: Plan,
+    pub cases: CaseFile,
     /// Each is one line that starts with `file:line`, and is safe to show.
     pub warnings: Vec<String>,
     /// What would make a schema a better contract, and what a provider would reject or ignore of it. One line
@@ -101,7 +104,8 @@ pub fn load(path: &Path, overrides: &Overrides, env: Env) -> Result<Campaign> {
     let says_json =
         prompts.iter().map(|prompt| prompt.rehearse(&schemas, &cases)).collect::<Result<Vec<_>>>()?;
 
-    let trials = sampling::trials(&file, overrides, cases.cases.len(), root)?;
+    let cases = cases.into_file(root)?;
+    let trials = sampling::trials(&file, overrides, cases.len(), root)?;
     let plan = Plan {
         name: name(&file, root)?,
         accept: sampling::accept(file.accept.as_deref(), root.near("accept"))?,
@@ -117,11 +121,11 @@ pub fn load(path: &Path, overrides: &Overrides, env: Env) -> Result<Campaign> {
         models: models.models,
         schemas,
         prompts: prompts.iter().map(|prompt| prompt.version.clone()).collect(),
-        cases: cases.cases,
+        cases: cases.set.clone(),
         simulated: false,
     };
     for (prompt, says_json) in prompts.iter().zip(says_json) {
-        warnings.extend(doubts::about_prompt(prompt, says_json, &plan));
+        warnings.extend(doubts::about_prompt(prompt, says_json, &plan, &cases));
     }
     for (model, place) in plan.models.iter().zip(&models.places) {
         warnings.extend(doubts::about_model(model, place, &plan));
@@ -130,7 +134,7 @@ pub fn load(path: &Path, overrides: &Overrides, env: Env) -> Result<Campaign> {
     let strict = StrictMode::review(&plan, &models.places, &loaded);
     warnings.extend(strict.warnings);
     lints.extend(strict.lints);
-    Ok(Campaign { plan, warnings, lints, model_places: models.places })
+    Ok(Campaign { plan, cases, warnings, lints, model_places: models.places })
 }
 
 impl Campaign {

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use probity_domain::{Plan, Schedule, text::is_active};
-use probity_grade::{Contract, Truth};
+use probity_domain::{Case, Plan, Schedule, text::is_active};
+use probity_grade::{Contract, Truth, check_path};
 use probity_prompt::Template;
 
 use crate::{
@@ -24,7 +24,7 @@ pub fn check_submitted(plan: &Plan) -> Result<(), String> {
         ((1..=MAX_CELLS).contains(&cells), "it has no cell, or too many"),
         ((1..=MAX_TRIALS).contains(&plan.trials), "`trials` is out of range"),
         (plan.repair <= Plan::MAX_REPAIRS, "`repair` is out of range"),
-        (!plan.cases.is_empty() && !plan.accept.is_empty(), "`cases` or `accept` is empty"),
+        (plan.cases.count > 0 && !plan.accept.is_empty(), "`cases` or `accept` is empty"),
         (plan.require.is_none_or(|require| (0.0..1.0).contains(&require)), "`require` is out of range"),
         (!plan.stop_early || plan.require.is_some(), "`stop_early` needs `require`"),
         (
@@ -49,7 +49,6 @@ pub fn check_submitted(plan: &Plan) -> Result<(), String> {
         (plan.models.iter().all(|model| are_names([&model.id])), "a model's id is not usable"),
         (are_names(plan.schemas.iter().map(|schema| &schema.name)), "a schema's name is not usable"),
         (are_names(plan.prompts.iter().map(|prompt| &prompt.name)), "a prompt's name is not usable"),
-        (are_names(plan.cases.iter().map(|case| &case.id)), "a case's id is not usable"),
         (are_names(plan.checks.rules.iter().map(|rule| &rule.name)), "a rule's name is not usable"),
     ];
     if let Some((_, fault)) = rules.iter().find(|(holds, _)| !holds) {
@@ -69,10 +68,18 @@ pub fn check_submitted(plan: &Plan) -> Result<(), String> {
     Ok(())
 }
 
+/// A set of cases arrives apart from any plan, as many plans may share it.
+pub fn check_submitted_case(case: &Case) -> Result<(), String> {
+    if !are_names([&case.id]) {
+        return Err("a case's id is not usable".to_owned());
+    }
+    case.expect.keys().try_for_each(|path| check_path(path))
+}
+
 fn checked_paths(plan: &Plan) -> BTreeSet<&String> {
     let grounded = plan.checks.grounded.iter().map(|grounded| &grounded.field);
     let evidence = plan.checks.evidence.iter().flat_map(|evidence| [&evidence.value, &evidence.quote]);
-    plan.cases.iter().flat_map(|case| case.expect.keys()).chain(grounded).chain(evidence).collect()
+    grounded.chain(evidence).collect()
 }
 
 /// Short, printable and distinct.

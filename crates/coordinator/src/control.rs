@@ -10,10 +10,11 @@ use probity_store::Transaction;
 use crate::{Coordinator, CoordinatorError, Result, serving::Offered};
 
 impl Coordinator {
-    /// Stores a new run of the plan. Its trials are dealt as workers ask for them.
+    /// Stores a new run of the plan, whose cases must be stored. Its trials start as workers ask for them.
     pub async fn start(&self, plan: &Plan) -> Result<RunId> {
-        let mut transaction = self.store.write().await?;
-        let id = start_run(&mut transaction, plan, RunKind::Probe, self.driver()).await?;
+        let transaction = self.store.write().await?;
+        require_cases(&transaction, plan).await?;
+        let id = start_run(&transaction, plan, RunKind::Probe, self.driver()).await?;
         transaction.commit().await?;
         Ok(id)
     }
@@ -21,10 +22,10 @@ impl Coordinator {
     /// Refuses a plan that spells an endpoint differently from the workers. Returns why some of its
     /// trials would have to wait: a worker with their endpoint may yet come.
     pub async fn vet(&self, plan: &Plan) -> Result<Vec<CoordinatorError>> {
-        let offered = Offered::read(&mut self.store.read().await?, self.driver()).await?;
+        let offered = Offered::read(&self.store.read().await?, self.driver()).await?;
         let obstacles = plan.endpoints.iter().filter_map(|endpoint| offered.obstacle(endpoint));
         let may_pass = |obstacle| match obstacle {
-            CoordinatorError::NoWorker(_) => Ok(obstacle),
+            CoordinatorError::NoWorker(_) | CoordinatorError::WorkerPassedOver { .. } => Ok(obstacle),
             _ => Err(obstacle),
         };
         obstacles.map(may_pass).collect()
@@ -32,8 +33,8 @@ impl Coordinator {
 
     /// Starts a new run of a stored run's plan, if the workers can serve it.
     pub async fn rerun(&self, id: RunId) -> Result<RunId> {
-        let mut transaction = self.store.read().await?;
-        let run = probe(&mut transaction, id).await?;
+        let transaction = self.store.read().await?;
+        let run = probe(&transaction, id).await?;
         let plan = transaction.plan_of(&run).await?;
         drop(transaction);
         match self.vet(&plan).await?.pop() {
@@ -47,8 +48,8 @@ impl Coordinator {
     ///
     /// What the run has spent still counts against its budget, unless `renew_budget` grants that again.
     pub async fn resume(&self, id: RunId, renew_budget: bool) -> Result<()> {
-        let mut transaction = self.store.write().await?;
-        let (mut run, now) = (crate::unpruned(probe(&mut transaction, id).await?)?, transaction.now());
+        let transaction = self.store.write().await?;
+        let (mut run, now) = (crate::unpruned(probe(&transaction, id).await?)?, transaction.now());
         match (&run.driver, &self.driver) {
             // Whoever submitted it may have named any address and variable, which only a worker checks.
             (None, Some(_)) => return Err(CoordinatorError::BelongsToServer(id)),
@@ -75,40 +76,44 @@ impl Coordinator {
             ..RunProgress::default()
         };
         (run.status, run.finished_at, run.driver) = (Status::Running, None, self.driver.clone());
-        transaction.reopen_trials(id).await?;
-        transaction.save_cells(cells.iter().map(|cell| (id, cell))).await?;
-        transaction.update_run(&run).await?;
+        transaction.reopen_trials(id);
+        transaction.save_cells(cells.iter().map(|cell| (id, cell)));
+        transaction.update_run(&run);
         Ok(transaction.commit().await?)
     }
 
     /// Grants no more calls for a run. Answers that are on their way are still kept.
     pub async fn cancel(&self, id: RunId) -> Result<()> {
-        let mut transaction = self.store.write().await?;
-        let (mut run, now) = (existing(&mut transaction, id).await?, transaction.now());
+        let transaction = self.store.write().await?;
+        let (mut run, now) = (existing(&transaction, id).await?, transaction.now());
         if run.status != Status::Running {
             return Err(CoordinatorError::AlreadyIs(id, run.status));
         }
         run.cancel(now);
-        transaction.update_run(&run).await?;
+        transaction.update_run(&run);
         Ok(transaction.commit().await?)
     }
 
     /// Closes a local run whose process is leaving, unless it has ended or been taken over.
     pub async fn leave(&self, id: RunId) -> Result<()> {
-        let mut transaction = self.store.write().await?;
-        let mut run = existing(&mut transaction, id).await?;
+        let transaction = self.store.write().await?;
+        let mut run = existing(&transaction, id).await?;
         if run.status == Status::Running && run.driver == self.driver {
             run.progress.cut_short = Some(CutShort::Interrupted);
             let cells = transaction.cells(id).await?;
             run.close(&cells, transaction.now());
-            transaction.update_run(&run).await?;
+            transaction.update_run(&run);
         }
         Ok(transaction.commit().await?)
     }
 }
 
+pub(crate) async fn require_cases(transaction: &Transaction, plan: &Plan) -> Result<()> {
+    if transaction.has_cases(&plan.cases).await? { Ok(()) } else { Err(CoordinatorError::NoCases) }
+}
+
 pub(crate) async fn start_run(
-    transaction: &mut Transaction,
+    transaction: &Transaction,
     plan: &Plan,
     kind: RunKind,
     driver: Option<&str>,
@@ -118,7 +123,7 @@ pub(crate) async fn start_run(
         id,
         kind,
         campaign: plan.name.clone(),
-        plan: transaction.save_plan(plan).await?,
+        plan: transaction.save_plan(plan),
         status: Status::Running,
         driver: driver.map(str::to_owned),
         started_at: now,
@@ -135,16 +140,16 @@ pub(crate) async fn start_run(
             ..RunProgress::default()
         },
     };
-    transaction.insert_run(&run, &cells_of(plan)).await?;
+    transaction.insert_run(&run, &cells_of(plan));
     tracing::info!(run = %id, campaign = plan.name, %kind, trials = plan.planned_trials(), "a run started");
     Ok(id)
 }
 
-async fn existing(transaction: &mut Transaction, id: RunId) -> Result<Run> {
+async fn existing(transaction: &Transaction, id: RunId) -> Result<Run> {
     transaction.run(id).await?.ok_or(CoordinatorError::UnknownRun(id))
 }
 
-async fn probe(transaction: &mut Transaction, id: RunId) -> Result<Run> {
+async fn probe(transaction: &Transaction, id: RunId) -> Result<Run> {
     Some(existing(transaction, id).await?)
         .filter(|run| run.kind == RunKind::Probe)
         .ok_or(CoordinatorError::MadeNoCalls(id))

@@ -2,16 +2,20 @@
 //! of the write lock and the disk flush is spread as load grows.
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, HashMap, HashSet},
     sync::{Arc, Mutex, PoisonError},
     time::Duration,
 };
 
-use probity_domain::{Assignment, CallResult, Checkin, Lease, Millis, WorkerProfile};
+use futures_util::try_join;
+use probity_domain::{Assignment, CallResult, Checkin, Endpoint, Lease, Millis, WorkerProfile};
 use probity_store::{Store, Transaction};
-use tokio::sync::{mpsc, oneshot};
+use tokio::{
+    sync::{mpsc, oneshot, watch},
+    time::Instant,
+};
 
-use crate::{CoordinatorError, Result, plans::Plans, round::Round, schedules};
+use crate::{CoordinatorError, Result, live_run::LiveRun, round::Round, schedules, serving::Offered};
 
 const CHECKINS_PER_ROUND: usize = 256;
 /// With no check-ins, a round still runs this often to start schedules, expire leases and close runs.
@@ -19,7 +23,13 @@ const IDLE_ROUND: Duration = Duration::from_millis(500);
 /// A database that takes longer has stopped answering, and its connection is given up.
 const LONGEST_ROUND: Duration = Duration::from_secs(60);
 const SWEEP_EVERY_MS: Millis = 400;
-/// After its own start or a database outage, a coordinator gives workers this long to show that they
+/// So many campaigns start in one sweep, which keeps its transaction short when hundreds share a tick.
+const CAMPAIGNS_PER_SWEEP: u32 = 100;
+/// A coordinator with no good round for this long is not working.
+const SILENCE: Duration = Duration::from_secs(5);
+/// A round that takes longer has kept heartbeats waiting.
+const SLOW_ROUND: Duration = Duration::from_millis(Lease::HEARTBEAT_MS);
+/// After its own start, a database outage or a slow round, a coordinator gives workers this long to show that they
 /// are alive before it takes their leases: the silence was not theirs.
 const GRACE_MS: Millis = 2 * Lease::HEARTBEAT_MS as Millis;
 
@@ -29,24 +39,30 @@ type Request = (Checkin, oneshot::Sender<Result<Assignment>>);
 pub(crate) struct Dispatcher {
     requests: mpsc::Sender<Request>,
     call_counts: Arc<Mutex<BTreeMap<&'static str, u64>>>,
+    /// When the last round ended, unless it failed.
+    last_success: watch::Receiver<Option<Instant>>,
 }
 
 impl Dispatcher {
     /// The task ends when the last handle is dropped.
     pub fn start(store: Store, driver: Option<String>) -> Self {
         let (sender, receiver) = mpsc::channel(CHECKINS_PER_ROUND);
-        tokio::spawn(
-            Rounds {
-                store,
-                driver,
-                plans: Plans::default(),
-                workers: HashMap::new(),
-                sweep_at: 0,
-                expire_from: None,
-            }
-            .run(receiver),
-        );
-        Self { requests: sender, call_counts: Arc::default() }
+        let (successes, last_success) = watch::channel(Some(Instant::now()));
+        let rounds = Rounds {
+            store,
+            driver,
+            runs: Vec::new(),
+            workers: HashMap::new(),
+            swept_at: 0,
+            expire_from: None,
+            successes,
+        };
+        tokio::spawn(rounds.run(receiver));
+        Self { requests: sender, call_counts: Arc::default(), last_success }
+    }
+
+    pub fn is_working(&self) -> bool {
+        self.last_success.borrow().is_some_and(|time| time.elapsed() < SILENCE)
     }
 
     pub async fn exchange(&self, checkin: Checkin) -> Result<Assignment> {
@@ -72,11 +88,13 @@ impl Dispatcher {
 struct Rounds {
     store: Store,
     driver: Option<String>,
-    plans: Plans,
+    /// As the last round committed them.
+    runs: Vec<LiveRun>,
     /// Each with the time when its row was last marked as seen.
     workers: HashMap<String, (Arc<WorkerProfile>, Millis)>,
-    sweep_at: Millis,
+    swept_at: Millis,
     expire_from: Option<Millis>,
+    successes: watch::Sender<Option<Instant>>,
 }
 
 impl Rounds {
@@ -98,8 +116,10 @@ impl Rounds {
                 |_| Err(CoordinatorError::Unavailable("the database is not answering".to_owned()));
             let answers =
                 tokio::time::timeout(LONGEST_ROUND, self.round(checkins)).await.unwrap_or_else(timed_out);
+            let was_working = self.successes.send_replace(answers.is_ok().then(Instant::now)).is_some();
             let answers = answers.unwrap_or_else(|error| {
-                if self.expire_from.take().is_some() {
+                self.expire_from = None;
+                if was_working {
                     tracing::warn!(%error, "a round failed; workers will send their results again");
                 }
                 replies.iter().map(|_| Err(CoordinatorError::Unavailable(error.to_string()))).collect()
@@ -112,29 +132,57 @@ impl Rounds {
     }
 
     async fn round(&mut self, checkins: Vec<Checkin>) -> Result<Vec<Result<Assignment>>> {
-        let mut transaction = self.store.write().await?;
+        let started = Instant::now();
+        let transaction = self.store.write().await?;
         let now = transaction.now();
         let (mut wishes, mut known) = (Vec::new(), Vec::new());
         for checkin in checkins {
-            let profile = self.profile(&checkin.worker, &mut transaction).await?;
+            let profile = self.profile(&checkin.worker, &transaction).await?;
             wishes.push(profile.clone().map(|profile| (profile, checkin.free_slots)));
             known.extend(profile.map(|profile| (profile, checkin)));
         }
+        let held: Vec<_> = known.iter().flat_map(|(_, checkin)| checkin.held.iter().copied()).collect();
+        transaction.extend_leases(&held, now + Lease::TERM_MS);
+        let mut ended = Vec::new();
+        for (_, checkin) in &known {
+            ended.extend(checkin.completions.iter().map(|completion| completion.lease));
+            ended.extend(&checkin.returned);
+        }
+        let accounts: HashSet<_> =
+            known.iter().flat_map(|(worker, _)| &worker.endpoints).map(Endpoint::account).collect();
 
-        if self.driver.is_none() && now >= self.sweep_at {
-            schedules::start_due(&mut transaction).await?;
-        }
-        let mut round = Round::open(&mut transaction, self.driver.as_deref(), &mut self.plans).await?;
-        round.record(known).await?;
-        let may_expire = now >= *self.expire_from.get_or_insert(now + GRACE_MS);
-        if now >= self.sweep_at {
-            self.sweep_at = now + SWEEP_EVERY_MS;
+        let may_expire = self.may_expire(now, started);
+        let sweeps = (now - self.swept_at).abs() >= SWEEP_EVERY_MS;
+        if sweeps {
+            self.swept_at = now;
             self.workers.retain(|_, (_, seen_at)| now - *seen_at < Lease::TERM_MS);
-            round.note_unserved_models().await?;
-            if may_expire {
-                round.expire_leases().await?;
-            }
         }
+        let driver = self.driver.as_deref();
+        let (mut round, open, expired, fleet) = try_join!(
+            Round::open(&transaction, driver, std::mem::take(&mut self.runs), Vec::from_iter(accounts)),
+            transaction.open_trials(&ended),
+            async {
+                if sweeps && may_expire { transaction.expired_trials(driver).await } else { Ok(Vec::new()) }
+            },
+            async {
+                if !sweeps || driver.is_some() {
+                    return Ok(None);
+                }
+                try_join!(transaction.due_campaigns(CAMPAIGNS_PER_SWEEP), Offered::read(&transaction, None))
+                    .map(Some)
+            },
+        )?;
+        if let Some((due, offered)) = fleet {
+            if !due.is_empty() {
+                schedules::start_due(&transaction, due).await?;
+                round.refresh_runs().await?;
+            }
+            round.note_unserved_models(&offered);
+        }
+        round.record(known, open).await?;
+        round
+            .expire_leases(expired.into_iter().filter(|trial| !ended.contains(&trial.lease)).collect())
+            .await?;
         let mut answers = Vec::new();
         for wish in wishes {
             answers.push(match wish {
@@ -142,17 +190,25 @@ impl Rounds {
                 None => Err(CoordinatorError::UnknownWorker),
             });
         }
-        round.finish().await?;
+        let runs = round.finish().await?;
         transaction.commit().await?;
+        self.runs = runs;
+        if started.elapsed() > SLOW_ROUND {
+            self.expire_from = None;
+        }
         Ok(answers)
     }
 
+    fn may_expire(&mut self, now: Millis, round_started: Instant) -> bool {
+        let after_grace = now + GRACE_MS;
+        // The earlier of the two, in case the clock has been set back.
+        let from = self.expire_from.map_or(after_grace, |from| from.min(after_grace));
+        self.expire_from = Some(from);
+        now >= from && round_started.elapsed() <= SLOW_ROUND
+    }
+
     /// Looks a worker up, as it may have joined through another coordinator, and marks it as seen.
-    async fn profile(
-        &mut self,
-        id: &str,
-        transaction: &mut Transaction,
-    ) -> Result<Option<Arc<WorkerProfile>>> {
+    async fn profile(&mut self, id: &str, transaction: &Transaction) -> Result<Option<Arc<WorkerProfile>>> {
         if !self.workers.contains_key(id) {
             let joined = transaction.workers(self.driver.as_deref()).await?;
             let found = joined.into_iter().find(|worker| worker.profile.id == id);
@@ -160,8 +216,8 @@ impl Rounds {
                 .extend(found.map(|worker| (id.to_owned(), (Arc::new(worker.profile), worker.seen_at))));
         }
         let Some((profile, seen_at)) = self.workers.get_mut(id) else { return Ok(None) };
-        if transaction.now() - *seen_at >= Lease::HEARTBEAT_MS as Millis {
-            transaction.save_worker(profile, self.driver.as_deref()).await?;
+        if (transaction.now() - *seen_at).abs() >= Lease::HEARTBEAT_MS as Millis {
+            transaction.save_worker(profile, self.driver.as_deref());
             *seen_at = transaction.now();
         }
         Ok(Some(profile.clone()))

@@ -14,6 +14,10 @@ pub enum CoordinatorError {
          it is built in, with `--endpoints FILE`; the campaign file will do"
     )]
     NoWorker(String),
+    #[error("worker `{worker}` is passed over: {cause}")]
+    WorkerPassedOver { worker: String, cause: &'static str },
+    #[error("the plan's cases have not been stored")]
+    NoCases,
     #[error(
         "the campaign's endpoint `{endpoint}` differs from the workers' in `{key}`. On a server, only a worker's \
          operator chooses addresses and keys"
@@ -52,6 +56,8 @@ impl From<CoordinatorError> for tonic::Status {
             | CoordinatorError::Pruned(_)
             | CoordinatorError::BelongsToServer(_)
             | CoordinatorError::NoWorker(_)
+            | CoordinatorError::WorkerPassedOver { .. }
+            | CoordinatorError::NoCases
             | CoordinatorError::EndpointDiffers { .. } => tonic::Code::FailedPrecondition,
             CoordinatorError::Unavailable(_) | CoordinatorError::Store(_) => tonic::Code::Unavailable,
         };

@@ -32,11 +32,20 @@ impl Work for Coordinator {
         Ok(Response::new(proto::Left {}))
     }
 
-    async fn get_plan(&self, request: Request<proto::PlanId>) -> Reply<proto::PlanDocument> {
+    async fn get_plan(&self, request: Request<proto::PlanId>) -> Reply<proto::Document> {
         let id = one_line(&request.get_ref().id, 64);
         let read = async { self.store.read().await?.plan_document(&id).await };
-        let json =
-            read.await.map_err(CoordinatorError::from)?.ok_or_else(|| Status::not_found("no such plan"))?;
-        Ok(Response::new(proto::PlanDocument { json }))
+        document(read.await, "no such plan")
     }
+
+    async fn get_case(&self, request: Request<proto::CaseId>) -> Reply<proto::Document> {
+        let proto::CaseId { set, position } = request.into_inner();
+        let read = async { self.store.read().await?.case_document(&one_line(&set, 64), position).await };
+        document(read.await, "no such case")
+    }
+}
+
+fn document(read: probity_store::Result<Option<Vec<u8>>>, if_missing: &str) -> Reply<proto::Document> {
+    let json = read.map_err(CoordinatorError::from)?.ok_or_else(|| Status::not_found(if_missing))?;
+    Ok(Response::new(proto::Document { json }))
 }

@@ -1,12 +1,15 @@
-//! Probity's coordinator: it leases trials to workers, charges quota and budgets, and decides what is
-//! retried. All that matters is in the database, so any number of coordinators can share one.
+//! Probity's coordinator: it leases trials to workers, charges quota and budgets, and decides what is retried.
+//!
+//! A worker's check-in comes over gRPC to the dispatcher, which gathers those that wait into a round. A round is
+//! one transaction: it hands results to the recorder, takes back expired leases, grants calls and closes runs.
+//! All that matters is in the database, so any number of coordinators can share one.
 
 mod control;
 mod dispatcher;
 mod error;
 mod grpc;
 mod health;
-mod plans;
+mod live_run;
 mod retry;
 mod round;
 mod schedules;
@@ -52,8 +55,8 @@ impl Coordinator {
     }
 
     pub async fn join(&self, profile: &WorkerProfile) -> Result<()> {
-        let mut transaction = self.store.write().await?;
-        transaction.save_worker(profile, self.driver()).await?;
+        let transaction = self.store.write().await?;
+        transaction.save_worker(profile, self.driver());
         transaction.commit().await?;
         let endpoints: Vec<_> = profile.endpoints.iter().map(|endpoint| endpoint.name.as_str()).collect();
         tracing::info!(worker = profile.name, endpoints = endpoints.join(","), "a worker joined");
@@ -61,14 +64,19 @@ impl Coordinator {
     }
 
     async fn part(&self, worker: &str) -> Result<()> {
-        let mut transaction = self.store.write().await?;
-        transaction.remove_worker(worker).await?;
+        let transaction = self.store.write().await?;
+        transaction.remove_worker(worker);
         Ok(transaction.commit().await?)
     }
 
     /// The calls that workers have reported to this process, by `answered` or the kind of fault.
     pub fn call_counts(&self) -> Vec<(&'static str, u64)> {
         self.dispatcher.call_counts()
+    }
+
+    /// Whether its rounds succeed. Only a shared coordinator has rounds while no worker checks in.
+    pub fn is_working(&self) -> bool {
+        self.dispatcher.is_working()
     }
 
     /// Stores the check-in's results and grants what the worker can take, in one transaction.

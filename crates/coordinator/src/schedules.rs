@@ -2,115 +2,142 @@
 //!
 //! All of it happens under the write lock, so each tick fires once however many coordinators run.
 
+use futures_util::future::try_join_all;
 use probity_domain::{Millis, Plan, Run, RunId, RunKind, Status};
-use probity_store::{Applied, Timing, Transaction};
+use probity_store::{Applied, StoreError, Timing, Transaction};
 
-use crate::{Coordinator, CoordinatorError, Result, control::start_run};
+use crate::{
+    Coordinator, CoordinatorError, Result,
+    control::{require_cases, start_run},
+};
 
 impl Coordinator {
     /// Saves the plan under its name. Returns the run that it starts if it is new or changed; a run of the
     /// plan that it replaces is cancelled.
     pub async fn apply(&self, plan: &Plan) -> Result<Option<RunId>> {
-        let (id, mut transaction) = (plan.id(), self.store.write().await?);
+        let (id, transaction) = (plan.id(), self.store.write().await?);
         let (old, now) = (transaction.applied(&plan.name).await?, transaction.now());
         if old.as_ref().is_some_and(|old| old.plan == id) {
             return Ok(None);
         }
+        require_cases(&transaction, plan).await?;
         if old.is_some() {
-            cancel_running(&mut transaction, &plan.name).await?;
+            cancel_running(&transaction, &plan.name).await?;
         }
-        let run = start_run(&mut transaction, plan, RunKind::Probe, None).await?;
+        let run = start_run(&transaction, plan, RunKind::Probe, None).await?;
         let paused = old.is_some_and(|old| old.timing.paused);
-        let timing = wound(
+        let timing = rescheduled(
             Timing { schedule: plan.schedule.clone(), watch: plan.watch, paused, ..Timing::default() },
             now,
         );
-        transaction.save_applied(&Applied { name: plan.name.clone(), plan: id, timing }).await?;
+        transaction.save_applied(&Applied { name: plan.name.clone(), plan: id, timing });
         transaction.commit().await?;
         Ok(Some(run))
     }
 
     /// Ticks that pass during a pause are not made up for.
     pub async fn set_paused(&self, campaign: &str, paused: bool) -> Result<()> {
-        let (mut transaction, mut applied) = self.applied(campaign).await?;
+        let (transaction, mut applied) = self.applied(campaign).await?;
         if applied.timing.paused != paused {
-            applied.timing = wound(Timing { paused, ..applied.timing }, transaction.now());
-            transaction.save_applied(&applied).await?;
+            applied.timing = rescheduled(Timing { paused, ..applied.timing }, transaction.now());
+            transaction.save_applied(&applied);
         }
         Ok(transaction.commit().await?)
     }
 
     pub async fn run_now(&self, campaign: &str) -> Result<RunId> {
-        let (mut transaction, applied) = self.applied(campaign).await?;
+        let (transaction, applied) = self.applied(campaign).await?;
         if let Some(run) =
-            running(&mut transaction, campaign).await?.iter().find(|run| run.kind == RunKind::Probe)
+            running(&transaction, campaign).await?.iter().find(|run| run.kind == RunKind::Probe)
         {
             return Err(CoordinatorError::AlreadyIs(run.id, Status::Running));
         }
         let plan = transaction.plan(&applied.plan).await?;
-        let id = start_run(&mut transaction, &plan, RunKind::Probe, None).await?;
+        let id = start_run(&transaction, &plan, RunKind::Probe, None).await?;
         transaction.commit().await?;
         Ok(id)
     }
 
     /// Its runs and events stay. A run in progress is cancelled.
     pub async fn remove(&self, campaign: &str) -> Result<()> {
-        let (mut transaction, _) = self.applied(campaign).await?;
-        cancel_running(&mut transaction, campaign).await?;
-        transaction.remove_applied(campaign).await?;
+        let (transaction, _) = self.applied(campaign).await?;
+        cancel_running(&transaction, campaign).await?;
+        transaction.remove_applied(campaign);
         Ok(transaction.commit().await?)
     }
 
     async fn applied(&self, campaign: &str) -> Result<(Transaction, Applied)> {
-        let (name, mut transaction) =
-            (probity_domain::text::one_line(campaign, 200), self.store.write().await?);
+        let (name, transaction) = (probity_domain::text::one_line(campaign, 200), self.store.write().await?);
         let applied = transaction.applied(&name).await?.ok_or(CoordinatorError::UnknownCampaign(name))?;
         Ok((transaction, applied))
     }
 }
 
 /// With its next tick and canary counted from `now`.
-fn wound(timing: Timing, now: Millis) -> Timing {
+fn rescheduled(timing: Timing, now: Millis) -> Timing {
     let tick_at = timing.schedule.as_ref().and_then(|schedule| schedule.next(now, now).ok());
     Timing { tick_at, canary_at: timing.watch.map(|watch| now + watch.as_millis() as Millis), ..timing }
 }
 
-async fn running(transaction: &mut Transaction, campaign: &str) -> probity_store::Result<Vec<Run>> {
+async fn running(transaction: &Transaction, campaign: &str) -> probity_store::Result<Vec<Run>> {
     Ok(transaction.running(None).await?.into_iter().filter(|run| run.campaign == campaign).collect())
 }
 
-async fn cancel_running(transaction: &mut Transaction, campaign: &str) -> probity_store::Result<()> {
+async fn cancel_running(transaction: &Transaction, campaign: &str) -> probity_store::Result<()> {
     for mut run in running(transaction, campaign).await? {
         run.cancel(transaction.now());
-        transaction.update_run(&run).await?;
+        transaction.update_run(&run);
     }
     Ok(())
 }
 
 /// Starts what is due. A tick that finds its campaign running is passed over, and so are all but one of
 /// those that were missed while no coordinator was up.
-pub(crate) async fn start_due(transaction: &mut Transaction) -> probity_store::Result<()> {
-    let now = transaction.now();
-    for mut applied in transaction.due_campaigns().await? {
-        let (busy, timing) = (running(transaction, &applied.name).await?, &mut applied.timing);
-        let [tick, reprobe, canary] = [timing.tick_at, timing.reprobe_at, timing.canary_at]
-            .map(|time| time.filter(|time| *time <= now));
-        let probing = busy.iter().any(|run| run.kind == RunKind::Probe);
-        if let (Some(last), Some(schedule)) = (tick, &timing.schedule) {
-            timing.tick_at = schedule.next(last, now).ok();
-        }
-        if canary.is_some() {
-            timing.canary_at = timing.watch.map(|watch| now + watch.as_millis() as Millis);
-        }
-        if tick.or(reprobe).is_some() && !probing {
-            timing.reprobed_at = timing.reprobe_at.take().map(|_| now).or(timing.reprobed_at);
-            let plan = transaction.plan(&applied.plan).await?;
-            start_run(transaction, &plan, RunKind::Probe, None).await?;
-        } else if canary.is_some() && busy.is_empty() {
-            let plan = transaction.plan(&applied.plan).await?.canary();
-            start_run(transaction, &plan, RunKind::Canary, None).await?;
-        }
-        transaction.save_applied(&applied).await?;
+pub(crate) async fn start_due(transaction: &Transaction, due: Vec<Applied>) -> probity_store::Result<()> {
+    let running = transaction.running(None).await?;
+    let mut starts = Vec::new();
+    for applied in due {
+        let busy = running.iter().filter(|run| run.campaign == applied.name).map(|run| run.kind).collect();
+        starts.push(start_one(transaction, applied, busy));
     }
-    Ok(())
+    try_join_all(starts).await.map(drop)
+}
+
+/// `busy` are the kinds of the campaign's running runs.
+async fn start_one(
+    transaction: &Transaction,
+    mut applied: Applied,
+    busy: Vec<RunKind>,
+) -> probity_store::Result<()> {
+    let now = transaction.now();
+    let timing = &mut applied.timing;
+    let [tick, reprobe, canary] =
+        [timing.tick_at, timing.reprobe_at, timing.canary_at].map(|time| time.filter(|time| *time <= now));
+    if let (Some(last), Some(schedule)) = (tick, &timing.schedule) {
+        timing.tick_at = schedule.next(last, now).ok();
+    }
+    if canary.is_some() {
+        timing.canary_at = timing.watch.map(|watch| now + watch.as_millis() as Millis);
+    }
+    let kind = if tick.or(reprobe).is_some() && !busy.contains(&RunKind::Probe) {
+        timing.reprobed_at = timing.reprobe_at.take().map(|_| now).or(timing.reprobed_at);
+        Some(RunKind::Probe)
+    } else {
+        (canary.is_some() && busy.is_empty()).then_some(RunKind::Canary)
+    };
+    transaction.save_applied(&applied);
+    let Some(kind) = kind else { return Ok(()) };
+    let plan = match transaction.plan(&applied.plan).await {
+        Err(StoreError::Unreadable(cause)) => {
+            tracing::error!(
+                campaign = applied.name,
+                cause,
+                "a campaign's plan cannot be read, so its tick is passed over"
+            );
+            return Ok(());
+        }
+        plan => plan?,
+    };
+    let plan = if kind == RunKind::Canary { plan.canary() } else { plan };
+    start_run(transaction, &plan, kind, None).await.map(drop)
 }

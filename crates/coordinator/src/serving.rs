@@ -1,35 +1,40 @@
 //! Whether the living workers can serve a plan's endpoints.
 
-use probity_domain::Endpoint;
+use probity_domain::{Endpoint, WorkerProfile};
 use probity_store::Transaction;
 
 use crate::CoordinatorError;
 
-/// The endpoints of the living workers.
-pub(crate) struct Offered(Vec<Endpoint>);
+/// The living workers.
+pub(crate) struct Offered(Vec<WorkerProfile>);
 
 impl Offered {
-    pub async fn read(transaction: &mut Transaction, driver: Option<&str>) -> probity_store::Result<Self> {
-        let (workers, now) = (transaction.workers(driver).await?, transaction.now());
-        Ok(Self(
-            workers
-                .into_iter()
-                .filter(|worker| worker.is_alive(now))
-                .flat_map(|worker| worker.profile.endpoints)
-                .collect(),
-        ))
+    pub async fn read(transaction: &Transaction, driver: Option<&str>) -> probity_store::Result<Self> {
+        let living = transaction
+            .workers(driver)
+            .await?
+            .into_iter()
+            .filter(|worker| worker.is_alive(transaction.now()));
+        Ok(Self(living.map(|worker| worker.profile).collect()))
     }
 
     pub fn obstacle(&self, planned: &Endpoint) -> Option<CoordinatorError> {
-        let namesakes = self.0.iter().filter(|own| own.name == planned.name);
-        let (mut differences, endpoint) =
-            (namesakes.map(|own| own.difference_from(planned)), planned.name.clone());
-        match differences.next() {
-            None => Some(CoordinatorError::NoWorker(endpoint)),
-            Some(Some(key)) if differences.all(|other| other.is_some()) => {
-                Some(CoordinatorError::EndpointDiffers { endpoint, key })
+        let endpoint = || planned.name.clone();
+        let (mut passed_over, mut difference) = (None, None);
+        for worker in &self.0 {
+            let Some(own) = worker.endpoints.iter().find(|own| own.name == planned.name) else { continue };
+            match (worker.version_mismatch(), own.difference_from(planned)) {
+                (Some(cause), _) => passed_over = Some((&worker.name, cause)),
+                (None, None) => return None,
+                (None, Some(key)) => difference = difference.or(Some(key)),
             }
-            Some(_) => None,
         }
+        Some(match (difference, passed_over) {
+            (Some(key), _) => CoordinatorError::EndpointDiffers { endpoint: endpoint(), key },
+            (None, Some((worker, cause))) => {
+                CoordinatorError::WorkerPassedOver { worker: worker.clone(), cause }
+            }
+            (None, None) => CoordinatorError::NoWorker(endpoint()),
+        })
     }
 }

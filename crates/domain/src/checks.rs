@@ -2,7 +2,7 @@ use serde::{Deserialize, Serialize};
 
 /// Gate C for every case of a plan. Each case adds its own [`Case::expect`](crate::Case::expect).
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 pub struct Checks {
     pub rules: Vec<Rule>,
     pub grounded: Vec<Grounded>,

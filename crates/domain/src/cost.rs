@@ -68,8 +68,7 @@ impl Tariff<'_> {
 }
 
 /// What a cell has used.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Spend {
     /// Counted when granted, so that a call whose worker dies is not forgotten.
     pub calls: u64,

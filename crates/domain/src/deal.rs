@@ -3,7 +3,7 @@
 ///
 /// This is the swap-or-not shuffle (Hoang, Morris and Rogaway, 2012), which gives one position of a
 /// permutation without building the rest.
-pub fn dealt_case(seed: u64, ordinal: u64, cases: usize) -> usize {
+pub fn case_at(seed: u64, ordinal: u64, cases: usize) -> usize {
     const ROUNDS: u64 = 128;
     let cases = cases as u64;
     if cases <= 1 {
@@ -30,7 +30,7 @@ mod tests {
     use super::*;
 
     fn pass(seed: u64, pass: u64, cases: usize) -> Vec<usize> {
-        (0..cases as u64).map(|step| dealt_case(seed, pass * cases as u64 + step, cases)).collect()
+        (0..cases as u64).map(|step| case_at(seed, pass * cases as u64 + step, cases)).collect()
     }
 
     #[test]
@@ -53,7 +53,7 @@ mod tests {
     #[test]
     fn no_case_is_favoured_to_come_first() {
         let mut first = [0; 5];
-        (0..5000).for_each(|seed| first[dealt_case(seed, 0, 5)] += 1);
+        (0..5000).for_each(|seed| first[case_at(seed, 0, 5)] += 1);
         assert!(first.iter().all(|count| (900..1100).contains(count)), "{first:?}");
     }
 }

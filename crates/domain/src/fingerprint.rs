@@ -1,3 +1,5 @@
+use std::io::{self, Write};
+
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
@@ -11,7 +13,22 @@ pub fn short_hash(parts: &[&[u8]]) -> i64 {
 
 /// 128 bits of the SHA-256 of a value's JSON, in hex. Stored series depend on this staying as it is.
 pub(crate) fn fingerprint(value: &impl Serialize) -> String {
+    struct Hashing(Sha256);
+    impl Write for Hashing {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            self.0.update(bytes);
+            Ok(bytes.len())
+        }
+
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+    let mut hashing = Hashing(Sha256::new());
     // Domain types have string keys only, so they always serialise.
-    let json = serde_json::to_vec(value).unwrap_or_default();
-    Sha256::digest(json).iter().take(16).map(|byte| format!("{byte:02x}")).collect()
+    let _ = serde_json::to_writer(&mut hashing, value);
+    format!(
+        "{:032x}",
+        hashing.0.finalize().iter().take(16).fold(0, |hash, byte| hash << 8 | u128::from(*byte))
+    )
 }

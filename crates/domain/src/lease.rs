@@ -1,6 +1,8 @@
+use std::cmp::Ordering;
+
 use serde::{Deserialize, Serialize};
 
-use crate::{CallFacts, CallResult, Endpoint, Millis, RateSignals, RepairTurn, RunId};
+use crate::{CallFacts, CallResult, Endpoint, Millis, Plan, RateSignals, RepairTurn, RunId};
 
 /// The right to make one call for one trial. Each grant of a trial raises `number`, and only a result
 /// that carries the trial's current number is counted.
@@ -26,6 +28,20 @@ pub struct WorkerProfile {
     pub name: String,
     pub concurrency: u32,
     pub endpoints: Vec<Endpoint>,
+    /// Its [`Plan::VERSION`].
+    #[serde(default)]
+    pub plan_version: u32,
+}
+
+impl WorkerProfile {
+    /// Why it is granted no trials, if it might not understand their plans or grade them as this version does.
+    pub fn version_mismatch(&self) -> Option<&'static str> {
+        match self.plan_version.cmp(&Plan::VERSION) {
+            Ordering::Less => Some("it runs an older Probity than the server, and must be upgraded"),
+            Ordering::Equal => None,
+            Ordering::Greater => Some("it runs a newer Probity than the server, which must be upgraded"),
+        }
+    }
 }
 
 /// A worker's half of an exchange: its results, its heartbeat and its wish for more work.

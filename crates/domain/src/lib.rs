@@ -1,6 +1,7 @@
 //! The types that Probity's crates share: the plan, calls, grades, leases and reports. No I/O.
 
 mod call;
+mod case;
 mod checks;
 mod comparison;
 mod cost;
@@ -24,6 +25,7 @@ pub mod text;
 mod trial;
 
 pub use call::*;
+pub use case::*;
 pub use checks::*;
 pub use comparison::*;
 pub use cost::*;

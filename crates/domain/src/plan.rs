@@ -5,11 +5,14 @@ use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
 use crate::{
-    Checks, DOLLARS, Endpoint, Price, Schedule, Tariff, Wrapping, fingerprint::fingerprint, named_enum,
+    CaseSet, Checks, DOLLARS, Endpoint, Price, Schedule, Tariff, Wrapping, fingerprint::fingerprint,
+    named_enum,
 };
 
-/// A validated campaign with every file read in: all that a coordinator or a worker needs to run it.
+/// A validated campaign with every file read in: all that it takes to run it, but for the cases that it names.
+/// A key that this version does not know may be a check, so it is refused.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Plan {
     pub name: String,
     /// Only the endpoints that a model uses.
@@ -17,8 +20,8 @@ pub struct Plan {
     pub models: Vec<Model>,
     pub schemas: Vec<SchemaVersion>,
     pub prompts: Vec<PromptVersion>,
-    /// Never empty: a campaign without cases has the one [`Case::default`].
-    pub cases: Vec<Case>,
+    /// A campaign without cases has the one of [`CaseSet::default`].
+    pub cases: CaseSet,
     /// Sorted, without repeats.
     pub accept: Vec<Wrapping>,
     pub checks: Checks,
@@ -46,6 +49,9 @@ pub struct Cell {
 
 impl Plan {
     pub const MAX_REPAIRS: u32 = 2;
+    /// Raise it with any change to what a plan can say, or to how an answer is graded. A worker is granted
+    /// trials only by a coordinator of its own version. Workers of 0.1.0 state none.
+    pub const VERSION: u32 = 2;
 
     /// The smallest plan: one model, schema and prompt, with the defaults of a campaign file.
     pub fn single(endpoint: Endpoint, model: &str, schema: Value, prompt: &str) -> Self {
@@ -63,7 +69,7 @@ impl Plan {
             endpoints: vec![endpoint],
             schemas: vec![SchemaVersion { name: default(), document: schema, draft: Draft::default() }],
             prompts: vec![PromptVersion { name: default(), system: None, user: prompt.to_owned() }],
-            cases: vec![Case::default()],
+            cases: CaseSet::default(),
             accept: Wrapping::ALL.to_vec(),
             checks: Checks::default(),
             trials: 20,
@@ -113,8 +119,11 @@ impl Plan {
 
     /// One call to each model, to see which version answers.
     pub fn canary(&self) -> Self {
-        let (schemas, prompts, cases) =
-            (self.schemas[..1].to_vec(), self.prompts[..1].to_vec(), self.cases[..1].to_vec());
+        let (schemas, prompts, cases) = (
+            self.schemas[..1].to_vec(),
+            self.prompts[..1].to_vec(),
+            CaseSet { count: 1, ..self.cases.clone() },
+        );
         let (name, endpoints, models, simulated) =
             (self.name.clone(), self.endpoints.clone(), self.models.clone(), self.simulated);
         let plain = Self::single(Endpoint::unbound(""), "", Value::Null, "");
@@ -260,35 +269,6 @@ pub struct Prompt {
 pub struct RepairTurn {
     pub answer: String,
     pub feedback: String,
-}
-
-/// One input.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Case {
-    pub id: String,
-    pub variables: Map<String, Value>,
-    /// By field path. Null says that the input lacks the field, so that any value is invented.
-    #[serde(default, skip_serializing_if = "Map::is_empty")]
-    pub expect: Map<String, Value>,
-}
-
-impl Case {
-    /// The same for cases that give a model the same input, whatever their ids.
-    pub fn input(&self) -> String {
-        fingerprint(
-            &self
-                .variables
-                .iter()
-                .filter(|(name, _)| *name != "id")
-                .collect::<std::collections::BTreeMap<_, _>>(),
-        )
-    }
-}
-
-impl Default for Case {
-    fn default() -> Self {
-        Self { id: "default".to_owned(), variables: Map::new(), expect: Map::new() }
-    }
 }
 
 /// What a run may spend. Every request that is sent counts as a call, refused or not.

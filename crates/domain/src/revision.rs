@@ -3,13 +3,11 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::{Map, Value};
-
-use crate::{Case, Checks, Plan, SchemaVersion, Wrapping, fingerprint::fingerprint, named_enum};
+use crate::{Checks, Plan, SchemaVersion, Wrapping, fingerprint::fingerprint, named_enum};
 
 const PART_DIGITS: usize = 12;
-/// Raise it in any release that grades some answer differently, so that no series shows that as a change in the
-/// model. The revisions of 0.1.0 lack this part.
+/// Raise it in any release that grades some answer differently, with [`Plan::VERSION`], so that no series shows that
+/// as a change in the model. The revisions of 0.1.0 lack this part.
 const GRADING: &str = "g2";
 
 named_enum! {
@@ -52,17 +50,10 @@ pub fn graded_revision(
     revision(&origin, &origin, schema, cases, &fingerprint(&(accept, checks)))
 }
 
-pub fn cases_fingerprint(cases: &[Case]) -> String {
-    let mut cases: Vec<_> =
-        cases.iter().map(|case| fingerprint(&(by_key(&case.variables), by_key(&case.expect)))).collect();
-    cases.sort_unstable();
-    fingerprint(&cases)
-}
-
 impl Plan {
     /// One for each cell.
     pub fn revisions(&self) -> Vec<String> {
-        let (cases, checks) = (cases_fingerprint(&self.cases), fingerprint(&(&self.accept, &self.checks)));
+        let (cases, checks) = (&self.cases.fingerprint, fingerprint(&(&self.accept, &self.checks)));
         let revisions = self.cells().map(|cell| {
             let (model, endpoint) = (&self.models[cell.model], self.endpoint_of(cell.model));
             let (schema, prompt) = (&self.schemas[cell.schema], &self.prompts[cell.prompt]);
@@ -73,9 +64,9 @@ impl Plan {
                 &endpoint.headers,
                 &model.id,
                 model.mode,
-                by_key(&model.params),
+                BTreeMap::from_iter(&model.params),
             ));
-            revision(&model, &fingerprint(&(&prompt.system, &prompt.user)), schema, &cases, &checks)
+            revision(&model, &fingerprint(&(&prompt.system, &prompt.user)), schema, cases, &checks)
         });
         revisions.collect()
     }
@@ -87,28 +78,27 @@ fn revision(model: &str, prompt: &str, schema: &SchemaVersion, cases: &str, chec
     [model, prompt, &schema, cases, checks].map(|part| &part[..PART_DIGITS]).join("-") + "-" + GRADING
 }
 
-fn by_key(map: &Map<String, Value>) -> BTreeMap<&String, &Value> {
-    map.iter().collect()
-}
-
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use serde_json::{Map, json};
 
     use super::*;
-    use crate::{Api, Draft, Endpoint, Mode, Price};
+    use crate::{Api, Case, CaseSet, Draft, Endpoint, Mode, Price};
 
     fn plan() -> Plan {
         let schema = json!({"properties": {"a": {}, "b": {}}});
         let mut plan = Plan::single(Endpoint::new("lab", Api::Openai, "http://lab/v1"), "m", schema, "Go");
-        plan.cases = ["x", "y"]
-            .map(|id| Case {
-                id: id.into(),
-                variables: Map::from_iter([("text".into(), json!(id))]),
-                ..Case::default()
-            })
-            .into();
+        plan.cases = cases(&["x", "y"]);
         plan
+    }
+
+    fn cases(ids: &[&str]) -> CaseSet {
+        let case = |id: &&str| Case {
+            id: id.to_string(),
+            variables: Map::from_iter([("text".into(), json!(id))]),
+            ..Case::default()
+        };
+        CaseSet::of(&Vec::from_iter(ids.iter().map(case)))
     }
 
     type Edit = fn(&mut Plan);
@@ -129,7 +119,7 @@ mod tests {
             |plan| plan.prompts[0].user.push('!'),
             |plan| plan.schemas[0].document = json!({"properties": {"b": {}, "a": {}}}),
             |plan| plan.schemas[0].draft = Draft::Draft7,
-            |plan| drop(plan.cases.pop()),
+            |plan| plan.cases = cases(&["x"]),
             |plan| plan.accept = vec![Wrapping::Bare],
         ];
         for (position, edit) in edits.into_iter().enumerate() {
@@ -140,7 +130,7 @@ mod tests {
     #[test]
     fn bookkeeping_edits_keep_the_revision() {
         let edits: [Edit; 4] = [
-            |plan| plan.cases.reverse(),
+            |plan| plan.cases = cases(&["y", "x"]),
             |plan| plan.trials = 500,
             |plan| plan.models[0].price = Some(Price { input: 1.0, ..Price::default() }),
             |plan| plan.endpoints[0].ceilings.rpm = Some(5),
@@ -153,8 +143,8 @@ mod tests {
     #[test]
     fn revisions_change_only_with_the_grading_as_stored_series_depend_on_them() {
         let plan = plan();
-        let cases = cases_fingerprint(&plan.cases);
-        let graded = graded_revision("log", &plan.schemas[0], &cases, &plan.accept, &plan.checks);
+        let graded =
+            graded_revision("log", &plan.schemas[0], &plan.cases.fingerprint, &plan.accept, &plan.checks);
         assert_eq!(plan.revisions(), ["b0b4f8a8decd-b431b391ae8f-ded9d0477b57-b564ef6c877c-a1edda2b2be4-g2"]);
         assert_eq!(graded, "2ce5a984f81a-2ce5a984f81a-ded9d0477b57-b564ef6c877c-a1edda2b2be4-g2");
     }

@@ -1,7 +1,7 @@
 use probity_stats::StopRule;
 use serde::{Deserialize, Serialize};
 
-use crate::{Budget, Counts, Fault, Mode, Plan, RunId, Spend, Usage, Wrapping, named_enum};
+use crate::{Budget, Counts, Fault, Mode, Plan, RunId, Spend, Usage, named_enum};
 
 /// Milliseconds since 1970, by the database's clock.
 pub type Millis = i64;
@@ -93,8 +93,8 @@ named_enum! {
     }
 }
 
-/// The few facts of a plan that a report needs, so that it never loads the cases.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// The few facts of a plan that a report needs, so that it never loads the plan.
+#[derive(Clone, Debug, PartialEq)]
 pub struct Outline {
     /// Per cell. Zero where a log decides how many there are.
     pub trials: u64,
@@ -104,11 +104,9 @@ pub struct Outline {
     pub source: Option<RunId>,
     pub cases: u64,
     pub require: Option<f64>,
-    pub accept: Vec<Wrapping>,
     pub simulated: bool,
     /// Decides the order of cases.
     pub seed: u64,
-    #[serde(default = "crate::cost::dollars")]
     pub currency: String,
 }
 
@@ -119,9 +117,8 @@ impl Outline {
             repair: plan.repair,
             scheduled: false,
             source: None,
-            cases: plan.cases.len() as u64,
+            cases: plan.cases.count,
             require: plan.require,
-            accept: plan.accept.clone(),
             simulated: plan.simulated,
             seed,
             currency: plan.currency().to_owned(),
@@ -237,6 +234,7 @@ impl CellLabel {
     }
 }
 
+/// What is kept of a cell beside its counts. The fields that serde skips have columns of their own.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct CellProgress {
@@ -244,17 +242,20 @@ pub struct CellProgress {
     pub model: usize,
     pub schema: usize,
     /// Trials started so far. A trial has no row before that, so a plan of any size starts at once.
-    pub dealt: u64,
+    #[serde(rename = "dealt")]
+    pub started: u64,
     pub leased: u64,
     /// Requests that the provider turned down in a row.
     pub rejections: u32,
     /// The position within the cell of the last-started trial that has been answered.
     pub last_answered: u64,
     /// Trials that were answered only after a call that was not.
+    #[serde(skip)]
     pub retried: u64,
     /// Why no more calls are made for this cell.
     pub stopped: Option<Fault>,
     /// Of every call, repairs included.
+    #[serde(skip)]
     pub spend: Spend,
     /// The model was asked for temperature 0.
     pub greedy: bool,
@@ -288,7 +289,7 @@ impl RunCell {
 
     /// Started trials that wait for another call.
     pub fn waiting(&self) -> u64 {
-        (self.progress.dealt + self.progress.repairing)
+        (self.progress.started + self.progress.repairing)
             .saturating_sub(self.counts.finished() + self.progress.leased)
     }
 }

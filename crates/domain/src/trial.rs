@@ -88,8 +88,7 @@ pub struct Call {
 }
 
 /// Something that is counted for each cell as results arrive, so that no report reads the trials.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Tally {
     /// Trials with at least one such violation.
     Failure {

@@ -130,7 +130,7 @@ impl From<AuditError> for Failure {
         match error {
             AuditError::Store(error) => error.into(),
             AuditError::Cancelled(_) => Self::incomplete(error),
-            AuditError::Log(_) | AuditError::Refused(_) => Self::bad_input(error),
+            AuditError::Log(_) | AuditError::Cases(_) | AuditError::Refused(_) => Self::bad_input(error),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::{error::Error, path::Path, time::Duration};
 
+use probity_campaign::CaseFile;
 use probity_domain::{Plan, RunId, RunSummary, text};
 use probity_report::RunQuery;
 use probity_server::{Accepted, MAX_PLAN_BYTES};
@@ -15,6 +16,7 @@ use crate::{
 };
 
 pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+const PIECE_BYTES: usize = 512 << 10;
 const READ_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Where a server is, and how to be let in.
@@ -96,11 +98,29 @@ impl Remote {
         self.decode(self.send(self.request(Method::POST, path)).await?).await
     }
 
+    /// Sends nothing if the server has them.
+    pub async fn send_cases(&self, cases: &CaseFile) -> Result<()> {
+        let path = format!("/api/v1/cases/{}", cases.set.id);
+        if cases.set.is_implied() || self.read(&path).await? {
+            return Ok(());
+        }
+        let (mut piece, mut from) = (Vec::new(), 0);
+        for position in 0..cases.len() {
+            piece.extend(cases.line(position).map_err(Failure::bad_input)?);
+            if piece.len() >= PIECE_BYTES || position + 1 == cases.len() {
+                let request = self.request(Method::POST, &format!("{path}?from={from}"));
+                self.send(request.body(std::mem::take(&mut piece))).await?;
+                from = position + 1;
+            }
+        }
+        Ok(())
+    }
+
     pub async fn submit(&self, path: &str, plan: &Plan) -> Result<Accepted> {
         let json = serde_json::to_vec(plan).map_err(Failure::bad_input)?;
         if json.len() > MAX_PLAN_BYTES {
             return Err(Failure::bad_input(format!(
-                "a server takes a campaign of up to {} MiB; use fewer cases",
+                "a server takes schemas and prompts of up to {} MiB in all",
                 MAX_PLAN_BYTES >> 20
             )));
         }

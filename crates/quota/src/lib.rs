@@ -22,6 +22,8 @@ pub const LONGEST_WAIT_S: f64 = 900.0;
 
 /// What was learned of a model is dropped after this long without a call, as limits and keys change.
 const FORGET_AFTER_S: f64 = 600.0;
+/// Further ahead than any call is booked.
+const CLOCK_STEP_S: f64 = 2.0;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -31,6 +33,8 @@ pub struct Ledger {
     /// The user's ceilings hold for the whole endpoint.
     rpm: Debt,
     tpm: Debt,
+    /// When the latest call was booked to start.
+    booked_at: f64,
 }
 
 /// When a model's next call may start.
@@ -66,7 +70,11 @@ pub enum Ending {
 }
 
 impl Ledger {
-    pub fn forget_idle_models(&mut self, now: f64) {
+    /// Also drops all that was learned, if the clock has been set back: its times would hold calls up.
+    pub fn forget_what_is_stale(&mut self, now: f64) {
+        if self.booked_at > now + CLOCK_STEP_S {
+            *self = Self::default();
+        }
         self.keep_models(|_, lane| now - lane.active_until() < FORGET_AFTER_S);
     }
 
@@ -99,6 +107,7 @@ impl Ledger {
 
     /// Books a call that starts `at`, no earlier than its [`Ledger::opening`].
     pub fn charge(&mut self, model: &str, ceilings: Ceilings, tokens: u64, at: f64) -> Ticket {
+        self.booked_at = at;
         if let Some(rpm) = ceilings.rpm {
             self.rpm.charge(rpm.into(), 1, at);
         }

@@ -20,7 +20,7 @@ pub struct LatestBaseline {
 /// Replays the gate over a campaign's complete runs, oldest first. Only a run that passes takes the
 /// baseline's place, so that a second try of a failed run is not held against the first.
 pub async fn latest_baseline(
-    transaction: &mut Transaction,
+    transaction: &Transaction,
     query: &BaselineQuery,
 ) -> Result<LatestBaseline, QueryError> {
     let mut baseline: Option<(LatestBaseline, Contender)> = None;
@@ -45,7 +45,7 @@ pub fn no_baseline() -> QueryError {
 }
 
 /// Newest first.
-async fn candidates(transaction: &mut Transaction, query: &BaselineQuery) -> Result<Vec<Run>, QueryError> {
+async fn candidates(transaction: &Transaction, query: &BaselineQuery) -> Result<Vec<Run>, QueryError> {
     let campaign = match &query.campaign {
         Some(name) => Some(name.clone()),
         None => transaction.campaigns().await?.into_iter().next(),

@@ -15,7 +15,7 @@ const MOST_SUBJECTS: usize = 6;
 type Subject = (Vec<String>, String, u64);
 
 pub(crate) async fn of(
-    transaction: &mut Transaction,
+    transaction: &Transaction,
     cells: Vec<Series>,
     measure: Measure,
 ) -> Result<Vec<Series>> {

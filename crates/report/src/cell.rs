@@ -174,7 +174,6 @@ pub(crate) mod tests {
             trials,
             cases: 1,
             require: None,
-            accept: Wrapping::ALL.into(),
             simulated: true,
             repair: 0,
             scheduled: false,

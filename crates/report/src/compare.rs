@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 
 use probity_domain::{
-    Case, CellDifference, CellReport, ComparedCell, Comparison, Counts, Judgement, Method, Pairing, Part,
-    Piece, Plan, Report, Run, RunKind, text,
+    CellDifference, CellReport, ComparedCell, Comparison, Counts, Judgement, Method, Pairing, Part, Piece,
+    Plan, Report, Run, RunKind, text,
 };
 use probity_stats::{Difference, Sample, after_stopping, independent, level_for, paired};
 use probity_store::{Result, Transaction};
@@ -29,18 +29,11 @@ impl From<Report> for Contender {
 }
 
 impl Contender {
-    pub(crate) async fn read(transaction: &mut Transaction, run: &Run) -> Result<Self> {
+    pub(crate) async fn read(transaction: &Transaction, run: &Run) -> Result<Self> {
         let (report, plan) = (crate::report(transaction, run).await?, transaction.plan_of(run).await?);
-        let inputs: HashMap<_, _> = plan.cases.iter().map(|case| (&case.id, case)).collect();
         let mut by_case: HashMap<u32, BTreeMap<_, Sample>> = HashMap::new();
-        for (cell, id, sample) in transaction.results_by_case(run.id).await? {
-            let key = inputs.get(&id).copied().map(Case::input).unwrap_or(id);
-            by_case
-                .entry(cell)
-                .or_default()
-                .entry(key)
-                .and_modify(|sum| *sum = *sum + sample)
-                .or_insert(sample);
+        for (cell, case, sample) in transaction.results_by_case(run.id, &plan.cases).await? {
+            by_case.entry(cell).or_default().insert(case, sample);
         }
         Ok(Self { report, plan: Some(plan), by_case })
     }
@@ -79,7 +72,7 @@ struct Pairs<'a> {
 }
 
 pub async fn compare_runs(
-    transaction: &mut Transaction,
+    transaction: &Transaction,
     first: &Run,
     second: Option<&Run>,
 ) -> Result<Comparison> {

@@ -29,6 +29,8 @@ pub struct FleetWorker {
     pub slots: u32,
     pub leases: u64,
     pub endpoints: Vec<String>,
+    /// Why it is granted no trials.
+    pub passed_over: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
@@ -58,7 +60,7 @@ pub struct ModelQuota {
     pub wait_ms: u64,
 }
 
-pub async fn fleet(transaction: &mut Transaction) -> Result<Fleet> {
+pub async fn fleet(transaction: &Transaction) -> Result<Fleet> {
     let (now, records) = (transaction.now(), transaction.workers(None).await?);
     let leases: HashMap<_, _> = transaction.leases_by_worker().await?.into_iter().collect();
     let workers = records.iter().map(|worker| FleetWorker {
@@ -68,6 +70,7 @@ pub async fn fleet(transaction: &mut Transaction) -> Result<Fleet> {
         slots: worker.profile.concurrency,
         leases: leases.get(&worker.profile.id).copied().unwrap_or(0),
         endpoints: worker.profile.endpoints.iter().map(|endpoint| endpoint.name.clone()).collect(),
+        passed_over: worker.profile.version_mismatch().map(str::to_owned),
     });
     let mut workers: Vec<_> = workers.collect();
     workers.sort_by(|left, right| (!left.alive, &left.name).cmp(&(!right.alive, &right.name)));
@@ -81,7 +84,7 @@ pub async fn fleet(transaction: &mut Transaction) -> Result<Fleet> {
     })
 }
 
-async fn queue(transaction: &mut Transaction) -> Result<Vec<QueuedRun>> {
+async fn queue(transaction: &Transaction) -> Result<Vec<QueuedRun>> {
     let (mut queue, now) = (Vec::new(), transaction.now());
     for run in transaction.running(None).await?.into_iter().filter(|run| run.kind == RunKind::Probe) {
         let (summary, cells) = (crate::summary(transaction, &run).await?, transaction.cells(run.id).await?);
@@ -98,11 +101,11 @@ async fn queue(transaction: &mut Transaction) -> Result<Vec<QueuedRun>> {
     Ok(queue)
 }
 
-async fn quotas(transaction: &mut Transaction, accounts: BTreeMap<String, &str>) -> Result<Vec<ModelQuota>> {
+async fn quotas(transaction: &Transaction, accounts: BTreeMap<String, &str>) -> Result<Vec<ModelQuota>> {
     let (mut quotas, now) = (Vec::new(), transaction.now());
     for (account, endpoint) in accounts {
         let mut ledger: Ledger = transaction.ledger(&account).await?.unwrap_or_default();
-        ledger.forget_idle_models(now as f64 / 1000.0);
+        ledger.forget_what_is_stale(now as f64 / 1000.0);
         quotas.extend(ledger.models().map(|(model, opening)| ModelQuota {
             endpoint: endpoint.to_owned(),
             model: model.to_owned(),

@@ -6,10 +6,7 @@ use probity_store::{Applied, RunFilter, StoreError, Transaction};
 use crate::{EventQuery, QueryError, RunQuery, query::check_campaign, summary};
 
 /// Newest first.
-pub async fn summaries(
-    transaction: &mut Transaction,
-    query: &RunQuery,
-) -> Result<Vec<RunSummary>, QueryError> {
+pub async fn summaries(transaction: &Transaction, query: &RunQuery) -> Result<Vec<RunSummary>, QueryError> {
     check_campaign(transaction, query.campaign.as_deref()).await?;
     if let Some(id) = query.before
         && transaction.run(id).await?.is_none()
@@ -30,12 +27,12 @@ pub async fn summaries(
 }
 
 /// Newest first.
-pub async fn events(transaction: &mut Transaction, query: &EventQuery) -> Result<Vec<Event>, QueryError> {
+pub async fn events(transaction: &Transaction, query: &EventQuery) -> Result<Vec<Event>, QueryError> {
     check_campaign(transaction, query.campaign.as_deref()).await?;
     Ok(transaction.events(query.campaign.as_deref(), query.before, EventQuery::PAGE).await?)
 }
 
-pub async fn applied_campaigns(transaction: &mut Transaction) -> Result<Vec<AppliedCampaign>, StoreError> {
+pub async fn applied_campaigns(transaction: &Transaction) -> Result<Vec<AppliedCampaign>, StoreError> {
     let mut listed = Vec::new();
     for Applied { name, timing, .. } in transaction.all_applied().await? {
         let latest = RunFilter {

@@ -44,7 +44,7 @@ pub enum Direction {
 }
 
 /// The campaign that ran last comes first.
-pub async fn overview(transaction: &mut Transaction) -> Result<Vec<CampaignOverview>> {
+pub async fn overview(transaction: &Transaction) -> Result<Vec<CampaignOverview>> {
     let mut overviews = Vec::new();
     for campaign in transaction.campaigns().await? {
         let filter =

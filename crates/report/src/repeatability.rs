@@ -12,7 +12,7 @@ const MAX_CASES: usize = 100;
 
 /// `counts` are this cell's, by case and commonest first.
 pub(crate) async fn of(
-    transaction: &mut Transaction,
+    transaction: &Transaction,
     run: &Run,
     cell: &RunCell,
     counts: &[AnswerCount],
@@ -86,7 +86,7 @@ fn summary(cases: &[CaseVariety], deterministic: Option<bool>, is_sample: bool) 
 }
 
 async fn diff(
-    transaction: &mut Transaction,
+    transaction: &Transaction,
     run: RunId,
     first: &AnswerCount,
     second: &AnswerCount,

@@ -7,7 +7,7 @@ use probity_store::{Result, Transaction};
 
 use crate::{cell, notices, repeatability};
 
-pub async fn report(transaction: &mut Transaction, run: &Run) -> Result<Report> {
+pub async fn report(transaction: &Transaction, run: &Run) -> Result<Report> {
     let (stored, now) = (transaction.cells(run.id).await?, transaction.now());
     let mut spreads = transaction.case_spreads(run.id).await?;
     let mut tallies: BTreeMap<u32, Vec<_>> = BTreeMap::new();
@@ -56,7 +56,7 @@ pub async fn report(transaction: &mut Transaction, run: &Run) -> Result<Report> 
     Ok(report)
 }
 
-pub async fn summary(transaction: &mut Transaction, run: &Run) -> Result<RunSummary> {
+pub async fn summary(transaction: &Transaction, run: &Run) -> Result<RunSummary> {
     let (cells, now) = (transaction.cells(run.id).await?, transaction.now());
     let total = |count: fn(&RunCell) -> u64| cells.iter().map(count).sum();
     let lowers =

@@ -133,7 +133,7 @@ pub struct Facets {
 }
 
 impl Facets {
-    pub async fn read(transaction: &mut Transaction, campaign: Option<&str>) -> Result<Self> {
+    pub async fn read(transaction: &Transaction, campaign: Option<&str>) -> Result<Self> {
         let (campaigns, cells) = (transaction.campaigns().await?, transaction.cell_names(campaign).await?);
         let names = [0, 1, 2].map(|part| {
             distinct(cells.iter().map(|names| names[part].as_str())).into_iter().map(str::to_owned).collect()
@@ -146,7 +146,7 @@ impl Facets {
     }
 }
 
-pub async fn trends(transaction: &mut Transaction, query: &TrendQuery) -> Result<Trends> {
+pub async fn trends(transaction: &Transaction, query: &TrendQuery) -> Result<Trends> {
     let (now, range, limit) = (transaction.now(), query.range(), query.run_limit());
     let midnight =
         |date: Date| Some(date.to_zoned_datetime(TimeZone::UTC).ok()?.timestamp().as_millisecond());

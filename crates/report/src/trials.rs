@@ -33,7 +33,7 @@ pub struct TrialDetail {
     pub contract: Value,
 }
 
-pub async fn trial_page(transaction: &mut Transaction, run: &Run, query: &TrialQuery) -> Result<TrialPage> {
+pub async fn trial_page(transaction: &Transaction, run: &Run, query: &TrialQuery) -> Result<TrialPage> {
     let cells = transaction.cells(run.id).await?;
     let trials = listed(transaction, run, &cells, &query.filter(PAGE)).await?;
     let (first, last) = (trials.first().map(|trial| trial.trial), trials.last().map(|trial| trial.trial));
@@ -47,24 +47,17 @@ pub async fn trial_page(transaction: &mut Transaction, run: &Run, query: &TrialQ
     Ok(TrialPage { trials, before: earlier.first().map(|_| first), next: later.first().map(|_| last + 1) })
 }
 
-pub async fn trial_detail(
-    transaction: &mut Transaction,
-    run: &Run,
-    number: u64,
-) -> Result<Option<TrialDetail>> {
+pub async fn trial_detail(transaction: &Transaction, run: &Run, number: u64) -> Result<Option<TrialDetail>> {
     let Some(record) = transaction.trials(run.id, &only(number)).await?.pop() else { return Ok(None) };
     let (plan, cell) = (
         transaction.plan_of(run).await?,
         transaction.cells(run.id).await?.swap_remove(record.trial.cell as usize),
     );
     let contract = plan.schemas[cell.progress.schema].document.clone();
-    let case = record
-        .trial
-        .logged_case
-        .as_ref()
-        .or(plan.cases.get(record.trial.case_index as usize))
-        .cloned()
-        .unwrap_or_default();
+    let case = match &record.trial.logged_case {
+        Some(case) => case.clone(),
+        None => transaction.case(&plan.cases, record.trial.case_index).await?.unwrap_or_default(),
+    };
     let request = (run.kind == RunKind::Probe).then(|| {
         Template::compile(&plan.prompts[plan.cell(cell.index as usize).prompt])?.render(&contract, &case)
     });
@@ -75,11 +68,7 @@ pub async fn trial_detail(
 }
 
 /// A failed trial for each cell's commonest failures.
-pub async fn examples(
-    transaction: &mut Transaction,
-    run: &Run,
-    report: &Report,
-) -> Result<Vec<ExportedTrial>> {
+pub async fn examples(transaction: &Transaction, run: &Run, report: &Report) -> Result<Vec<ExportedTrial>> {
     let (cells, mut examples) = (transaction.cells(run.id).await?, Vec::new());
     for cell in &report.cells {
         let mut numbers = Vec::new();
@@ -94,7 +83,7 @@ pub async fn examples(
 }
 
 async fn listed(
-    transaction: &mut Transaction,
+    transaction: &Transaction,
     run: &Run,
     cells: &[RunCell],
     filter: &TrialFilter,

@@ -44,6 +44,8 @@ use crate::{
         trends,
         fleet,
         health,
+        submission::has_cases,
+        submission::add_cases,
         submission::start,
         submission::apply,
         submission::check,
@@ -91,7 +93,7 @@ async fn runs(
     State(coordinator): State<Coordinator>,
     Filters(query): Filters<RunQuery>,
 ) -> Result<Json<Vec<RunSummary>>> {
-    Ok(Json(probity_report::summaries(&mut coordinator.store().read().await?, &query).await?))
+    Ok(Json(probity_report::summaries(&coordinator.store().read().await?, &query).await?))
 }
 
 /// Get a run's report
@@ -100,8 +102,8 @@ async fn runs(
     (status = "4XX", description = "No such run", body = Problem),
 ))]
 async fn run(State(coordinator): State<Coordinator>, Path(id): Path<String>) -> Result<Json<Report>> {
-    let (mut transaction, run) = lookup::run(&coordinator, &id).await?;
-    Ok(Json(probity_report::report(&mut transaction, &run).await?))
+    let (transaction, run) = lookup::run(&coordinator, &id).await?;
+    Ok(Json(probity_report::report(&transaction, &run).await?))
 }
 
 /// Get a run's progress
@@ -126,9 +128,9 @@ async fn trials(
     Path(id): Path<String>,
     Filters(query): Filters<TrialQuery>,
 ) -> Result<Json<TrialPage>> {
-    let (mut transaction, run) = lookup::run_with_trials(&coordinator, &id).await?;
-    lookup::check_cell(&mut transaction, &run, &query).await?;
-    Ok(Json(probity_report::trial_page(&mut transaction, &run, &query).await?))
+    let (transaction, run) = lookup::run_with_trials(&coordinator, &id).await?;
+    lookup::check_cell(&transaction, &run, &query).await?;
+    Ok(Json(probity_report::trial_page(&transaction, &run, &query).await?))
 }
 
 /// Get a trial with its prompt and schema
@@ -140,8 +142,8 @@ async fn trial(
     State(coordinator): State<Coordinator>,
     Path((id, number)): Path<(String, String)>,
 ) -> Result<Json<TrialDetail>> {
-    let (mut transaction, run) = lookup::run_with_trials(&coordinator, &id).await?;
-    Ok(Json(lookup::trial(&mut transaction, &run, &number).await?))
+    let (transaction, run) = lookup::run_with_trials(&coordinator, &id).await?;
+    Ok(Json(lookup::trial(&transaction, &run, &number).await?))
 }
 
 /// Get a failed trial for each cell's commonest failures
@@ -153,9 +155,9 @@ async fn examples(
     State(coordinator): State<Coordinator>,
     Path(id): Path<String>,
 ) -> Result<Json<Vec<ExportedTrial>>> {
-    let (mut transaction, run) = lookup::run(&coordinator, &id).await?;
-    let report = probity_report::report(&mut transaction, &run).await?;
-    Ok(Json(probity_report::examples(&mut transaction, &run, &report).await?))
+    let (transaction, run) = lookup::run(&coordinator, &id).await?;
+    let report = probity_report::report(&transaction, &run).await?;
+    Ok(Json(probity_report::examples(&transaction, &run, &report).await?))
 }
 
 /// Download all of a run's trials that match
@@ -168,8 +170,8 @@ async fn export(
     Path(id): Path<String>,
     Filters(query): Filters<TrialQuery>,
 ) -> Result<Response> {
-    let (mut transaction, run) = lookup::run_with_trials(&coordinator, &id).await?;
-    lookup::check_cell(&mut transaction, &run, &query).await?;
+    let (transaction, run) = lookup::run_with_trials(&coordinator, &id).await?;
+    lookup::check_cell(&transaction, &run, &query).await?;
     drop(transaction);
     if query.before.is_some() {
         return Err(Problem::bad_filter("an export is not paged, so it takes no `before`"));
@@ -211,9 +213,9 @@ async fn rerun(
 }
 
 pub(crate) async fn summary(coordinator: &Coordinator, id: RunId) -> Result<Json<RunSummary>> {
-    let mut transaction = coordinator.store().read().await?;
-    let run = lookup::run_or_latest(&mut transaction, Some(id)).await?;
-    Ok(Json(probity_report::summary(&mut transaction, &run).await?))
+    let transaction = coordinator.store().read().await?;
+    let run = lookup::run_or_latest(&transaction, Some(id)).await?;
+    Ok(Json(probity_report::summary(&transaction, &run).await?))
 }
 
 /// Get each cell's bounds over time
@@ -225,7 +227,7 @@ async fn trends(
     State(coordinator): State<Coordinator>,
     Filters(query): Filters<TrendQuery>,
 ) -> Result<Response> {
-    let (trends, _) = lookup::trends(&mut coordinator.store().read().await?, &query).await?;
+    let (trends, _) = lookup::trends(&coordinator.store().read().await?, &query).await?;
     Ok(match query.format {
         Some(DataFormat::Csv) => (download("trends.csv", "text/csv"), trends.to_csv()).into_response(),
         Some(DataFormat::Json) | None => Json(trends).into_response(),
@@ -235,7 +237,7 @@ async fn trends(
 /// Get the workers, the queue and the quotas
 #[utoipa::path(get, path = "/api/v1/fleet", responses((status = 200, description = "The fleet now", body = Fleet)))]
 async fn fleet(State(coordinator): State<Coordinator>) -> Result<Json<Fleet>> {
-    Ok(Json(probity_report::fleet(&mut coordinator.store().read().await?).await?))
+    Ok(Json(probity_report::fleet(&coordinator.store().read().await?).await?))
 }
 
 /// Check that the process is up

@@ -22,12 +22,12 @@ async fn page(
     State(coordinator): State<Coordinator>,
     Filters(query): Filters<CompareQuery>,
 ) -> Result<Html<String>> {
-    let mut transaction = coordinator.store().read().await?;
-    let runs = probity_report::summaries(&mut transaction, &RunQuery::default()).await?;
+    let transaction = coordinator.store().read().await?;
+    let runs = probity_report::summaries(&transaction, &RunQuery::default()).await?;
     // A run in progress has no verdicts to compare.
     let complete = runs.iter().find(|run| run.status == Status::Complete).map(|run| run.run);
     let comparison =
-        comparison(&mut transaction, &CompareQuery { first: query.first.or(complete), ..query }).await?;
+        comparison(&transaction, &CompareQuery { first: query.first.or(complete), ..query }).await?;
     Ok(Html(probity_web::compare_page(&comparison, &runs)))
 }
 
@@ -40,10 +40,10 @@ async fn compare(
     State(coordinator): State<Coordinator>,
     Filters(query): Filters<CompareQuery>,
 ) -> Result<Json<Comparison>> {
-    comparison(&mut coordinator.store().read().await?, &query).await.map(Json)
+    comparison(&coordinator.store().read().await?, &query).await.map(Json)
 }
 
-async fn comparison(transaction: &mut Transaction, query: &CompareQuery) -> Result<Comparison> {
+async fn comparison(transaction: &Transaction, query: &CompareQuery) -> Result<Comparison> {
     let first = lookup::run_or_latest(transaction, query.first).await?;
     let second = match query.second {
         None => None,
@@ -61,7 +61,7 @@ async fn baseline(
     State(coordinator): State<Coordinator>,
     Filters(query): Filters<BaselineQuery>,
 ) -> Result<Json<LatestBaseline>> {
-    match probity_report::latest_baseline(&mut coordinator.store().read().await?, &query).await {
+    match probity_report::latest_baseline(&coordinator.store().read().await?, &query).await {
         Err(QueryError::Unknown(detail)) => Err(Problem::not_found("No baseline", detail)),
         found => Ok(Json(found?)),
     }

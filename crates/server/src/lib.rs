@@ -65,7 +65,7 @@ impl Server {
             .merge(comparing::routes())
             .merge(watching::routes())
             .merge(sign_in::routes(self.tokens.clone()))
-            .merge(readiness::routes(self.coordinator.store().clone(), self.draining.clone()))
+            .merge(readiness::routes(self.coordinator.clone(), self.draining.clone()))
             .route("/metrics", get(metrics::metrics))
             .route_service("/probity.v1.Work/{method}", self.coordinator.work_service())
             .fallback(problem::Problem::no_such_page)

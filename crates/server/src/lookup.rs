@@ -51,12 +51,12 @@ pub(crate) fn run_id(id: &str) -> Result<RunId> {
 
 /// The run, and the snapshot that it was read from.
 pub(crate) async fn run(coordinator: &Coordinator, id: &str) -> Result<(Transaction, Run)> {
-    let (id, mut transaction) = (run_id(id)?, coordinator.store().read().await?);
-    let run = run_or_latest(&mut transaction, Some(id)).await?;
+    let (id, transaction) = (run_id(id)?, coordinator.store().read().await?);
+    let run = run_or_latest(&transaction, Some(id)).await?;
     Ok((transaction, run))
 }
 
-pub(crate) async fn run_or_latest(transaction: &mut Transaction, id: Option<RunId>) -> Result<Run> {
+pub(crate) async fn run_or_latest(transaction: &Transaction, id: Option<RunId>) -> Result<Run> {
     transaction.run_or_latest(id).await?.ok_or_else(|| match id {
         Some(id) => CoordinatorError::UnknownRun(id).into(),
         None => Problem::not_found("No such run", "there is none yet; `probity run FILE` starts one"),
@@ -68,7 +68,7 @@ pub(crate) async fn run_with_trials(coordinator: &Coordinator, id: &str) -> Resu
     Ok((transaction, probity_coordinator::unpruned(run)?))
 }
 
-pub(crate) async fn trial(transaction: &mut Transaction, run: &Run, number: &str) -> Result<TrialDetail> {
+pub(crate) async fn trial(transaction: &Transaction, run: &Run, number: &str) -> Result<TrialDetail> {
     let missing =
         || Problem::not_found("No such trial", format!("run {} has no finished trial `{number}`", run.id));
     probity_report::trial_detail(transaction, run, number.parse().map_err(|_| missing())?)
@@ -76,7 +76,7 @@ pub(crate) async fn trial(transaction: &mut Transaction, run: &Run, number: &str
         .ok_or_else(missing)
 }
 
-pub(crate) async fn check_cell(transaction: &mut Transaction, run: &Run, query: &TrialQuery) -> Result<()> {
+pub(crate) async fn check_cell(transaction: &Transaction, run: &Run, query: &TrialQuery) -> Result<()> {
     let cells = transaction.cells(run.id).await?.len() as u32;
     match query.cell {
         Some(cell) if cell >= cells => {
@@ -86,7 +86,7 @@ pub(crate) async fn check_cell(transaction: &mut Transaction, run: &Run, query: 
     }
 }
 
-pub(crate) async fn trends(transaction: &mut Transaction, query: &TrendQuery) -> Result<(Trends, Facets)> {
+pub(crate) async fn trends(transaction: &Transaction, query: &TrendQuery) -> Result<(Trends, Facets)> {
     let facets = Facets::read(transaction, query.campaign.as_deref()).await?;
     query.campaign.iter().try_for_each(|name| check_name("campaign", name, &facets.campaigns))?;
     for dimension in Dimension::ALL {

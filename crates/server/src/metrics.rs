@@ -38,10 +38,10 @@ const OF_SERIES: [Reading<Point>; 5] = [
 ];
 
 pub(crate) async fn metrics(State(coordinator): State<Coordinator>) -> Result<impl IntoResponse> {
-    let mut transaction = coordinator.store().read().await?;
+    let transaction = coordinator.store().read().await?;
     let mut registry = Registry::with_prefix("probity");
-    add_fleet(&mut registry, &probity_report::fleet(&mut transaction).await?);
-    let campaigns = monitored(&mut transaction).await?;
+    add_fleet(&mut registry, &probity_report::fleet(&transaction).await?);
+    let campaigns = monitored(&transaction).await?;
     add_bounds(&mut registry, &campaigns);
     add_events(&mut registry, &campaigns, &transaction.events(None, None, RECENT_EVENTS).await?);
     let calls = Family::<Labels, Counter>::default();
@@ -56,7 +56,7 @@ pub(crate) async fn metrics(State(coordinator): State<Coordinator>) -> Result<im
 }
 
 /// The campaigns that alerts should speak of: the applied ones, and others while they are still being run.
-async fn monitored(transaction: &mut Transaction) -> Result<Vec<CampaignOverview>> {
+async fn monitored(transaction: &Transaction) -> Result<Vec<CampaignOverview>> {
     let (applied, now, mut campaigns) = (transaction.all_applied().await?, transaction.now(), Vec::new());
     for overview in probity_report::overview(transaction).await? {
         let (name, ran_at) = (&overview.campaign, overview.latest.started_at.as_millisecond());

@@ -40,28 +40,28 @@ pub(crate) fn routes() -> Router<Coordinator> {
 }
 
 async fn overview(State(coordinator): State<Coordinator>) -> Page {
-    let mut transaction = coordinator.store().read().await?;
-    let campaigns = probity_report::overview(&mut transaction).await?;
+    let transaction = coordinator.store().read().await?;
+    let campaigns = probity_report::overview(&transaction).await?;
     Ok(Html(probity_web::overview_page(&campaigns, timestamp(transaction.now()))))
 }
 
 async fn trends(State(coordinator): State<Coordinator>, Filters(mut query): Filters<TrendQuery>) -> Page {
-    let mut transaction = coordinator.store().read().await?;
+    let transaction = coordinator.store().read().await?;
     if query.campaign.is_none() {
         query.campaign = transaction.campaigns().await?.into_iter().next();
     }
-    let (trends, facets) = lookup::trends(&mut transaction, &query).await?;
+    let (trends, facets) = lookup::trends(&transaction, &query).await?;
     Ok(Html(probity_web::trends_page(&query, &trends, &facets)))
 }
 
 async fn runs(State(coordinator): State<Coordinator>, Filters(query): Filters<RunQuery>) -> Page {
-    let mut transaction = coordinator.store().read().await?;
-    let runs = probity_report::summaries(&mut transaction, &query).await?;
+    let transaction = coordinator.store().read().await?;
+    let runs = probity_report::summaries(&transaction, &query).await?;
     Ok(Html(probity_web::runs_page(&runs, &query, &transaction.campaigns().await?)))
 }
 
 async fn fleet(State(coordinator): State<Coordinator>) -> Page {
-    Ok(Html(probity_web::fleet_page(&probity_report::fleet(&mut coordinator.store().read().await?).await?)))
+    Ok(Html(probity_web::fleet_page(&probity_report::fleet(&coordinator.store().read().await?).await?)))
 }
 
 async fn run(
@@ -69,9 +69,9 @@ async fn run(
     Extension(role): Extension<Option<Role>>,
     Path(id): Path<String>,
 ) -> Page {
-    let (mut transaction, run) = lookup::run(&coordinator, &id).await?;
+    let (transaction, run) = lookup::run(&coordinator, &id).await?;
     Ok(Html(probity_web::run_page(
-        &probity_report::report(&mut transaction, &run).await?,
+        &probity_report::report(&transaction, &run).await?,
         &transaction.events_of(&run).await?,
         role == Some(Role::Admin),
     )))
@@ -81,9 +81,9 @@ async fn report_file(
     State(coordinator): State<Coordinator>,
     Path(id): Path<String>,
 ) -> Result<impl IntoResponse> {
-    let (mut transaction, run) = lookup::run(&coordinator, &id).await?;
-    let report = probity_report::report(&mut transaction, &run).await?;
-    let examples = probity_report::examples(&mut transaction, &run, &report).await?;
+    let (transaction, run) = lookup::run(&coordinator, &id).await?;
+    let report = probity_report::report(&transaction, &run).await?;
+    let examples = probity_report::examples(&transaction, &run, &report).await?;
     Ok((download(&format!("{}.html", run.id), "text/html"), probity_web::report_file(&report, &examples)))
 }
 
@@ -92,17 +92,17 @@ async fn trials(
     Path(id): Path<String>,
     Filters(mut query): Filters<TrialQuery>,
 ) -> Page {
-    let (mut transaction, run) = lookup::run_with_trials(&coordinator, &id).await?;
-    lookup::check_cell(&mut transaction, &run, &query).await?;
+    let (transaction, run) = lookup::run_with_trials(&coordinator, &id).await?;
+    lookup::check_cell(&transaction, &run, &query).await?;
     query.outcome.get_or_insert(if query.reason.is_some() { Selection::All } else { Selection::Failed });
-    let page = probity_report::trial_page(&mut transaction, &run, &query).await?;
-    Ok(Html(probity_web::trials_page(&probity_report::report(&mut transaction, &run).await?, &query, &page)))
+    let page = probity_report::trial_page(&transaction, &run, &query).await?;
+    Ok(Html(probity_web::trials_page(&probity_report::report(&transaction, &run).await?, &query, &page)))
 }
 
 async fn trial(State(coordinator): State<Coordinator>, Path((id, number)): Path<(String, String)>) -> Page {
-    let (mut transaction, run) = lookup::run_with_trials(&coordinator, &id).await?;
-    let detail = lookup::trial(&mut transaction, &run, &number).await?;
-    Ok(Html(probity_web::trial_page(&probity_report::report(&mut transaction, &run).await?, &detail)))
+    let (transaction, run) = lookup::run_with_trials(&coordinator, &id).await?;
+    let detail = lookup::trial(&transaction, &run, &number).await?;
+    Ok(Html(probity_web::trial_page(&probity_report::report(&transaction, &run).await?, &detail)))
 }
 
 async fn cancel(State(coordinator): State<Coordinator>, Path(id): Path<String>) -> Result<Redirect> {

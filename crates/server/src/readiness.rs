@@ -3,26 +3,23 @@
 use std::time::Duration;
 
 use axum::{Router, http::StatusCode, routing::get};
-use probity_store::Store;
+use probity_coordinator::Coordinator;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use tonic_health::ServingStatus;
 
 const CHECK_EVERY: Duration = Duration::from_secs(1);
-const PATIENCE: Duration = Duration::from_secs(3);
 
-/// Ready while the database answers and `draining` is not cancelled.
+/// Ready while the coordinator's rounds succeed and `draining` is not cancelled.
 pub(crate) fn routes<S: Clone + Send + Sync + 'static>(
-    store: Store,
+    coordinator: Coordinator,
     draining: CancellationToken,
 ) -> Router<S> {
     let ((reporter, health), (setter, ready)) =
         (tonic_health::server::health_reporter(), watch::channel(true));
     tokio::spawn(async move {
         loop {
-            let check =
-                async { tokio::time::timeout(PATIENCE, store.read()).await.is_ok_and(|read| read.is_ok()) };
-            let is_ready = draining.run_until_cancelled(check).await.unwrap_or(false);
+            let is_ready = coordinator.is_working() && !draining.is_cancelled();
             setter.send_replace(is_ready);
             for service in ["", "probity.v1.Work"] {
                 reporter

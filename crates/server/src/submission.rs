@@ -1,14 +1,15 @@
-//! The API's routes that start work. A plan is what the command line makes of a campaign file.
+//! The API's routes that start work. A plan is what the command line makes of a campaign file. It names a set of
+//! cases, which is sent first, in pieces, unless the server has it.
 
 use axum::{
     Json, Router,
     body::Bytes,
     extract::{DefaultBodyLimit, Path, State, rejection::BytesRejection},
     http::StatusCode,
-    routing::post,
+    routing::{get, post},
 };
 use probity_coordinator::Coordinator;
-use probity_domain::{Plan, RunSummary};
+use probity_domain::{Case, Plan, RunSummary};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -22,6 +23,7 @@ pub const MAX_PLAN_BYTES: usize = 128 << 20;
 
 pub(crate) fn routes() -> Router<Coordinator> {
     Router::new()
+        .route("/api/v1/cases/{id}", get(has_cases).post(add_cases))
         .route("/api/v1/runs", post(start))
         .route("/api/v1/campaigns", post(apply))
         .route("/api/v1/check", post(check))
@@ -40,22 +42,85 @@ pub struct Accepted {
     pub warnings: Vec<String>,
 }
 
+/// Ask whether a set of cases is stored
+#[utoipa::path(get, path = "/api/v1/cases/{id}", params(("id" = String, Path)), responses(
+    (status = 200, description = "Whether it is", body = bool),
+))]
+async fn has_cases(State(coordinator): State<Coordinator>, Path(id): Path<String>) -> Result<Json<bool>> {
+    Ok(Json(coordinator.store().read().await?.is_sealed(&id).await?))
+}
+
+#[derive(Default, Deserialize, IntoParams)]
+#[serde(default, deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct Piece {
+    /// The position of its first case, from 0.
+    #[param(required = false)]
+    from: u32,
+}
+
+/// Send a piece of a set of cases, one on each line
+#[utoipa::path(post, path = "/api/v1/cases/{id}", params(("id" = String, Path), Piece), request_body = String, responses(
+    (status = 200, description = "How many cases it had", body = usize),
+    (status = "4XX", description = "A bad case", body = Problem),
+))]
+async fn add_cases(
+    State(coordinator): State<Coordinator>,
+    Path(id): Path<String>,
+    Filters(piece): Filters<Piece>,
+    body: Body,
+) -> Result<Json<usize>> {
+    let cases = read(body, |body| {
+        let cases: serde_json::Result<Vec<Case>> =
+            serde_json::Deserializer::from_slice(body).into_iter().collect();
+        let cases = cases.map_err(|error| error.to_string())?;
+        cases.iter().try_for_each(probity_campaign::check_submitted_case).map(|()| cases)
+    });
+    let cases = cases.await?;
+    let count = cases.len();
+    coordinator.store().add_cases(&id, piece.from.into(), cases.into_iter().map(Ok)).await?;
+    Ok(Json(count))
+}
+
+/// A plan that can run: it is vetted, and its cases have all come.
+async fn runnable(coordinator: &Coordinator, body: Body) -> Result<(Plan, Vec<String>)> {
+    let (plan, warnings) = vetted(coordinator, body).await?;
+    if !coordinator.store().verify_cases(&plan.cases).await? {
+        return Err(refuse(
+            StatusCode::BAD_REQUEST,
+            "its cases have not all been sent; send it again".to_owned(),
+        ));
+    }
+    Ok((plan, warnings))
+}
+
 async fn vetted(coordinator: &Coordinator, body: Body) -> Result<(Plan, Vec<String>)> {
-    let refuse = |status, detail: String| Problem::new(status, "The plan cannot be used", detail);
-    let body = body.map_err(|error| {
-        refuse(error.status(), format!("{error}; a plan may take {} MiB", MAX_PLAN_BYTES >> 20))
-    })?;
-    let reading = tokio::task::spawn_blocking(move || {
-        let plan = serde_json::from_slice(&body)
+    let plan = read(body, |body| {
+        let plan = serde_json::from_slice(body)
             .map_err(|error| format!("{error}; send it with the server's version of Probity"))?;
         probity_campaign::check_submitted(&plan).map(|()| plan)
     });
-    let plan = reading
-        .await
-        .unwrap_or_else(|panic| Err(panic.to_string()))
-        .map_err(|fault| refuse(StatusCode::BAD_REQUEST, fault))?;
+    let plan = plan.await?;
     let warnings = coordinator.vet(&plan).await?.iter().map(ToString::to_string).collect();
     Ok((plan, warnings))
+}
+
+/// Off the threads that serve, as a large body takes a while.
+async fn read<T: Send + 'static>(
+    body: Body,
+    check: fn(&[u8]) -> std::result::Result<T, String>,
+) -> Result<T> {
+    let body = body.map_err(|error| {
+        refuse(error.status(), format!("{error}; a request may take {} MiB", MAX_PLAN_BYTES >> 20))
+    })?;
+    let checked = tokio::task::spawn_blocking(move || check(&body)).await;
+    checked
+        .unwrap_or_else(|panic| Err(panic.to_string()))
+        .map_err(|fault| refuse(StatusCode::BAD_REQUEST, fault))
+}
+
+fn refuse(status: StatusCode, detail: String) -> Problem {
+    Problem::new(status, "The plan cannot be used", detail)
 }
 
 /// Start a run, as `probity run --server` does
@@ -64,7 +129,7 @@ async fn vetted(coordinator: &Coordinator, body: Body) -> Result<(Plan, Vec<Stri
     (status = "4XX", description = "A bad plan, or one whose endpoint differs from the workers'", body = Problem),
 ))]
 async fn start(State(coordinator): State<Coordinator>, body: Body) -> Result<(StatusCode, Json<Accepted>)> {
-    let (plan, warnings) = vetted(&coordinator, body).await?;
+    let (plan, warnings) = runnable(&coordinator, body).await?;
     Ok((StatusCode::CREATED, Json(Accepted { run: Some(coordinator.start(&plan).await?), warnings })))
 }
 
@@ -74,7 +139,7 @@ async fn start(State(coordinator): State<Coordinator>, body: Body) -> Result<(St
     (status = "4XX", description = "A bad plan, or one whose endpoint differs from the workers'", body = Problem),
 ))]
 async fn apply(State(coordinator): State<Coordinator>, body: Body) -> Result<Json<Accepted>> {
-    let (plan, warnings) = vetted(&coordinator, body).await?;
+    let (plan, warnings) = runnable(&coordinator, body).await?;
     Ok(Json(Accepted { run: coordinator.apply(&plan).await?, warnings }))
 }
 
@@ -106,9 +171,9 @@ async fn resume(
     Path(id): Path<String>,
     Filters(resumption): Filters<Resumption>,
 ) -> Result<Json<RunSummary>> {
-    let (mut transaction, run) = lookup::run(&coordinator, &id).await?;
+    let (transaction, run) = lookup::run(&coordinator, &id).await?;
     let (plan, before) =
-        (transaction.plan_of(&run).await?, probity_report::summary(&mut transaction, &run).await?);
+        (transaction.plan_of(&run).await?, probity_report::summary(&transaction, &run).await?);
     drop(transaction);
     if before.can_be_resumed() {
         coordinator.vet(&plan).await?;

@@ -62,7 +62,7 @@ impl Order {
 /// List the applied campaigns with their schedules
 #[utoipa::path(get, path = "/api/v1/schedules", responses((status = 200, description = "By name", body = Vec<AppliedCampaign>)))]
 async fn schedules(State(coordinator): State<Coordinator>) -> Result<Json<Vec<AppliedCampaign>>> {
-    Ok(Json(probity_report::applied_campaigns(&mut coordinator.store().read().await?).await?))
+    Ok(Json(probity_report::applied_campaigns(&coordinator.store().read().await?).await?))
 }
 
 /// Pause, resume, run or remove an applied campaign
@@ -86,15 +86,15 @@ async fn events(
     State(coordinator): State<Coordinator>,
     Filters(query): Filters<EventQuery>,
 ) -> Result<Json<Vec<Event>>> {
-    Ok(Json(probity_report::events(&mut coordinator.store().read().await?, &query).await?))
+    Ok(Json(probity_report::events(&coordinator.store().read().await?, &query).await?))
 }
 
 async fn schedules_page(
     State(coordinator): State<Coordinator>,
     Extension(role): Extension<Option<Role>>,
 ) -> Result<Html<String>> {
-    let mut transaction = coordinator.store().read().await?;
-    let campaigns = probity_report::applied_campaigns(&mut transaction).await?;
+    let transaction = coordinator.store().read().await?;
+    let campaigns = probity_report::applied_campaigns(&transaction).await?;
     Ok(Html(probity_web::schedules_page(&campaigns, timestamp(transaction.now()), role == Some(Role::Admin))))
 }
 
@@ -111,7 +111,7 @@ async fn events_page(
     State(coordinator): State<Coordinator>,
     Filters(query): Filters<EventQuery>,
 ) -> Result<Html<String>> {
-    let mut transaction = coordinator.store().read().await?;
-    let events = probity_report::events(&mut transaction, &query).await?;
+    let transaction = coordinator.store().read().await?;
+    let events = probity_report::events(&transaction, &query).await?;
     Ok(Html(probity_web::events_page(&events, &query, &transaction.campaigns().await?)))
 }

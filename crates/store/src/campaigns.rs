@@ -4,11 +4,10 @@ use std::time::Duration;
 
 use probity_domain::{Millis, Schedule, short_hash};
 use serde::{Deserialize, Serialize};
-use sqlx::AssertSqlSafe;
 
 use crate::{
     Result, Transaction,
-    sql::{Conditions, args, json},
+    sql::{Conditions, args, columns, json},
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -32,47 +31,43 @@ pub struct Timing {
 }
 
 impl Transaction {
-    pub async fn applied(&mut self, name: &str) -> Result<Option<Applied>> {
-        Ok(self.applied_where(Conditions::default().with("name = ?", Some(name))).await?.pop())
+    pub async fn applied(&self, name: &str) -> Result<Option<Applied>> {
+        Ok(self.applied_where(Conditions::default().with("name = ?", Some(name)), "").await?.pop())
     }
 
-    pub async fn all_applied(&mut self) -> Result<Vec<Applied>> {
-        self.applied_where(Conditions::default()).await
+    pub async fn all_applied(&self) -> Result<Vec<Applied>> {
+        self.applied_where(Conditions::default(), "ORDER BY name").await
     }
 
-    pub async fn due_campaigns(&mut self) -> Result<Vec<Applied>> {
-        self.applied_where(Conditions::default().with("due_at <= ?", Some(self.now))).await
+    /// Longest due first.
+    pub async fn due_campaigns(&self, limit: u32) -> Result<Vec<Applied>> {
+        let due = Conditions::default().with("due_at <= ?", Some(self.now()));
+        self.applied_where(due, &format!("ORDER BY due_at, name LIMIT {limit}")).await
     }
 
-    async fn applied_where(&mut self, conditions: Conditions) -> Result<Vec<Applied>> {
-        let sql =
-            format!("SELECT name, plan_id, state FROM campaigns WHERE {} ORDER BY name", conditions.sql());
-        self.all(AssertSqlSafe(sql), conditions.args, |row| {
-            Ok(Applied { name: row.take()?, plan: row.take()?, timing: row.json()? })
+    async fn applied_where(&self, conditions: Conditions, order: &str) -> Result<Vec<Applied>> {
+        let sql = format!("SELECT * FROM campaigns WHERE {} {order}", conditions.sql());
+        self.all(sql, conditions.args, |row| {
+            Ok(Applied { name: row.get("name")?, plan: row.get("plan_id")?, timing: row.json("state")? })
         })
         .await
     }
 
-    pub async fn save_applied(&mut self, Applied { name, plan, timing }: &Applied) -> Result<()> {
-        let due_at = [timing.tick_at, timing.canary_at, timing.reprobe_at]
-            .into_iter()
-            .flatten()
-            .min()
-            .filter(|_| !timing.paused);
-        let sql = "INSERT INTO campaigns (name, plan_id, due_at, state) VALUES ($1, $2, $3, $4)
-                   ON CONFLICT (name) DO UPDATE SET plan_id = excluded.plan_id, due_at = excluded.due_at, state = excluded.state";
-        self.execute(sql, args![name, plan, due_at, json(timing)]).await.map(drop)
+    pub fn save_applied(&self, Applied { name, plan, timing }: &Applied) {
+        let times = [timing.tick_at, timing.canary_at, timing.reprobe_at];
+        let due_at = times.into_iter().flatten().min().filter(|_| !timing.paused);
+        let row = columns! { name: name, plan_id: plan, due_at: due_at, state: json(timing) };
+        self.upsert("campaigns", &["project", "name"], [row]);
     }
 
-    pub async fn remove_applied(&mut self, name: &str) -> Result<()> {
-        self.execute("DELETE FROM campaigns WHERE name = $1", args![name]).await?;
-        let now = self.now;
-        self.remember(removal(name), &now).await
+    pub fn remove_applied(&self, name: &str) {
+        self.execute("DELETE FROM campaigns WHERE name = $1", args![name]);
+        self.save_detector_state(removal(name), &self.now());
     }
 
     /// When a campaign of this name was last removed.
-    pub async fn removed_at(&mut self, name: &str) -> Result<Option<Millis>> {
-        self.memory(removal(name)).await
+    pub async fn removed_at(&self, name: &str) -> Result<Option<Millis>> {
+        self.detector_state(removal(name)).await
     }
 }
 

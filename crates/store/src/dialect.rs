@@ -1,4 +1,6 @@
-//! All that differs between the two databases, apart from their migrations.
+//! The SQL that differs between the two databases, apart from their migrations.
+
+use std::time::Duration;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Dialect {
@@ -6,68 +8,76 @@ pub(crate) enum Dialect {
     Postgres,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Access {
+    Read,
+    Write,
+}
+
+impl Access {
+    /// For a connection, and again for its transaction to begin. A writer's is longer than the wait for the
+    /// lock, so that those in line behind it hear of the lock too.
+    pub fn patience(self) -> Duration {
+        Duration::from_secs(if self == Self::Read { 10 } else { 30 })
+    }
+}
+
 impl Dialect {
-    pub fn on_connect(self) -> &'static str {
-        match self {
-            Self::Sqlite => "PRAGMA busy_timeout = 20000; PRAGMA synchronous = FULL",
-            // A frozen process must not keep the write lock from the others.
-            Self::Postgres => "SET idle_in_transaction_session_timeout = '8s'; SET lock_timeout = '20s'",
-        }
-    }
-
-    pub fn begin_read(self) -> &'static str {
-        match self {
-            Self::Sqlite => "BEGIN",
-            Self::Postgres => "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
-        }
-    }
-
-    pub fn begin_write(self) -> &'static str {
-        match self {
-            Self::Sqlite => "BEGIN IMMEDIATE",
-            // The key spells "probity". The level is named since a server may default to a stricter one,
-            // whose snapshot would date from before the lock.
-            Self::Postgres => {
-                "BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(31651020109608057)"
-            }
+    pub fn begin(self, access: Access) -> &'static [&'static str] {
+        match (self, access) {
+            (Self::Sqlite, Access::Read) => &["BEGIN"],
+            (Self::Sqlite, Access::Write) => &["BEGIN IMMEDIATE"],
+            (Self::Postgres, Access::Read) => &["BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"],
+            // Nothing is set for the session, which PgBouncer may hand to another client.
+            (Self::Postgres, Access::Write) => &[
+                // A server may default to a stricter level, whose snapshot would date from before the lock.
+                "BEGIN ISOLATION LEVEL READ COMMITTED",
+                // A frozen process must not keep the lock from the others.
+                "SET LOCAL idle_in_transaction_session_timeout = '8s'",
+                "SET LOCAL lock_timeout = '20s'",
+                // The key spells "probity".
+                "SELECT pg_advisory_xact_lock(31651020109608057)",
+            ],
         }
     }
 
     pub fn now(self) -> &'static str {
         match self {
-            Self::Sqlite => "SELECT CAST(unixepoch('subsec') * 1000 AS INTEGER)",
-            Self::Postgres => "SELECT CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000 AS BIGINT)",
+            Self::Sqlite => "SELECT CAST(unixepoch('subsec') * 1000 AS INTEGER) AS now",
+            Self::Postgres => "SELECT CAST(EXTRACT(EPOCH FROM clock_timestamp()) * 1000 AS BIGINT) AS now",
         }
     }
 
     pub fn count_migration_tables(self) -> &'static str {
         match self {
-            Self::Sqlite => "SELECT COUNT(*) FROM sqlite_schema WHERE name = '_sqlx_migrations'",
-            Self::Postgres => "SELECT COUNT(to_regclass('_sqlx_migrations'))",
+            Self::Sqlite => "SELECT COUNT(*) AS tables FROM sqlite_schema WHERE name = '_sqlx_migrations'",
+            Self::Postgres => "SELECT COUNT(to_regclass('_sqlx_migrations')) AS tables",
         }
     }
 
-    /// All rows as one, in no order. It spares a chart what sqlx spends on each row, which is half of its time.
-    pub fn packed(self, columns: &str) -> String {
+    /// As sqlx makes it, since that migrated the databases of 0.1.0.
+    pub fn create_migration_table(self) -> String {
+        let (time, bytes) =
+            if self == Self::Sqlite { ("TIMESTAMP", "BLOB") } else { ("TIMESTAMPTZ", "BYTEA") };
+        format!(
+            "CREATE TABLE _sqlx_migrations (version BIGINT PRIMARY KEY, description TEXT NOT NULL,
+                 installed_on {time} NOT NULL DEFAULT CURRENT_TIMESTAMP, success BOOLEAN NOT NULL,
+                 checksum {bytes} NOT NULL, execution_time BIGINT NOT NULL)"
+        )
+    }
+
+    /// All rows as one, named `packed`, in no order. It spares a chart what sqlx spends on each row.
+    pub fn packed(self, columns: &[&str]) -> String {
         match self {
-            Self::Sqlite => format!("json_group_array(json_array({columns}))"),
-            Self::Postgres => format!("CAST(json_agg(json_build_array({columns})) AS TEXT)"),
+            Self::Sqlite => format!("json_group_array(json_array({})) AS packed", columns.join(", ")),
+            Self::Postgres => {
+                format!("CAST(json_agg(json_build_array({})) AS TEXT) AS packed", columns.join(", "))
+            }
         }
     }
 
-    /// `rows` tuples of `columns` parameters each, for a statement that has no others.
-    pub fn tuples(self, rows: usize, columns: usize) -> String {
-        let tuple = |row: usize| {
-            let parameters = (1..=columns).map(|column| match self {
-                // SQLite looks each `$N` up by name, which takes quadratic time in a long statement.
-                Self::Sqlite => "?".to_owned(),
-                Self::Postgres => format!("${}", row * columns + column),
-            });
-            format!("({})", parameters.collect::<Vec<_>>().join(","))
-        };
-        match self {
-            Self::Sqlite => vec![tuple(0); rows].join(","),
-            Self::Postgres => (0..rows).map(tuple).collect::<Vec<_>>().join(","),
-        }
+    /// SQLite prepares a statement for each number of rows, and keeps only so many of them.
+    pub fn rows_per_statement(self) -> usize {
+        if self == Self::Sqlite { 64 } else { 1_000 }
     }
 }

@@ -26,6 +26,10 @@ pub enum StoreError {
     Unwritable,
     #[error("the database holds a value that Probity cannot read: {0}")]
     Unreadable(String),
+    #[error("the database failed in an earlier statement of the same transaction")]
+    Aborted,
+    #[error("cannot read the cases: {0}")]
+    Cases(io::Error),
     #[error("the database failed: {}", cause_of(.0))]
     Database(sqlx::Error),
 }
@@ -37,6 +41,14 @@ impl From<sqlx::Error> for StoreError {
 }
 
 impl StoreError {
+    pub(crate) fn is_lost_connection(&self) -> bool {
+        let Self::Database(error) = self else { return false };
+        let code = error.as_database_error().and_then(|error| error.code());
+        // Postgres's classes for a broken connection, and for a session that the server ended.
+        matches!(error, sqlx::Error::Io(_) | sqlx::Error::Protocol(_))
+            || code.is_some_and(|code| code.starts_with("08") || code.starts_with("57P"))
+    }
+
     /// The failures that a user can mend.
     pub(crate) fn recognised(error: &sqlx::Error) -> Option<Self> {
         // SQLite's extended result codes, then Postgres's SQLSTATEs.

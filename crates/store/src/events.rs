@@ -1,67 +1,82 @@
-//! Events, the outbox of their webhooks, and what is remembered in order to raise them.
+//! Events, the outbox of their webhooks, and the state of the detectors that raise them.
 
-use probity_domain::{Event, Millis, Run};
+use probity_domain::{Event, Millis, Run, timestamp};
 use serde::{Serialize, de::DeserializeOwned};
-use sqlx::AssertSqlSafe;
 
 use crate::{
     Result, Transaction,
     row::Row,
-    sql::{Conditions, args, json},
+    sql::{Conditions, args, columns, json},
 };
 
 impl Transaction {
-    /// Gives the event its id, and puts it in the outbox.
-    pub async fn insert_event(&mut self, event: &mut Event) -> Result<()> {
-        event.id = self.one("SELECT COALESCE(MAX(id), 0) + 1 FROM events", args![]).await?.take()?;
-        let sql =
-            "INSERT INTO events (id, campaign, event, deliver_at, deliveries) VALUES ($1, $2, $3, $4, 0)";
-        self.execute(sql, args![event.id, &event.campaign, json(event), self.now]).await.map(drop)
+    /// Gives the event the next id, whatever its own, and puts it in the outbox.
+    pub fn insert_event(&self, event: &Event) {
+        let sql = "INSERT INTO events (id, type, time, campaign, model, text, run_id, simulated, cells, deliver_at, deliveries)
+                   VALUES ((SELECT COALESCE(MAX(id), 0) + 1 FROM events), $1, $2, $3, $4, $5, $6, $7, $8, $9, 0)";
+        let Event { kind, time, campaign, model, text, run, simulated, cells, .. } = event;
+        let time = time.as_millisecond();
+        self.execute(
+            sql,
+            args![kind.name(), time, campaign, model, text, *run, *simulated, json(cells), self.now()],
+        );
     }
 
     /// Newest first.
     pub async fn events(
-        &mut self,
+        &self,
         campaign: Option<&str>,
         before: Option<u64>,
         limit: u32,
     ) -> Result<Vec<Event>> {
-        let conditions = Conditions::default()
-            .with("campaign = ?", campaign)
-            .with("id < ?", before.map(|id| id.min(i64::MAX as u64)));
-        let sql =
-            format!("SELECT event FROM events WHERE {} ORDER BY id DESC LIMIT {limit}", conditions.sql());
-        self.all(AssertSqlSafe(sql), conditions.args, Row::json).await
+        let conditions = Conditions::default().with("campaign = ?", campaign).with("id < ?", before);
+        let sql = format!("SELECT * FROM events WHERE {} ORDER BY id DESC LIMIT {limit}", conditions.sql());
+        self.all(sql, conditions.args, read_event).await
     }
 
-    /// Oldest first. A quote inside a string is escaped, so no text can pass for the member.
-    pub async fn events_of(&mut self, run: &Run) -> Result<Vec<Event>> {
-        let sql = "SELECT event FROM events WHERE campaign = $1 AND event LIKE $2 ORDER BY id";
-        self.all(sql, args![&run.campaign, format!(r#"%"run":"{}"%"#, run.id)], Row::json).await
+    /// Oldest first.
+    pub async fn events_of(&self, run: &Run) -> Result<Vec<Event>> {
+        self.all("SELECT * FROM events WHERE run_id = $1 ORDER BY id", args![run.id], read_event).await
     }
 
     /// The oldest event that is due for delivery, with the number of tries so far.
-    pub async fn undelivered_event(&mut self) -> Result<Option<(Event, u32)>> {
-        let sql = "SELECT event, deliveries FROM events WHERE deliver_at <= $1 ORDER BY id LIMIT 1";
-        Ok(self.all(sql, args![self.now], |row| Ok((row.json()?, row.take()?))).await?.pop())
+    pub async fn undelivered_event(&self) -> Result<Option<(Event, u32)>> {
+        let sql = "SELECT * FROM events WHERE deliver_at <= $1 ORDER BY id LIMIT 1";
+        Ok(self
+            .all(sql, args![self.now()], |row| Ok((read_event(row)?, row.get("deliveries")?)))
+            .await?
+            .pop())
     }
 
     /// With no `next` try, the event leaves the outbox.
-    pub async fn schedule_delivery(&mut self, event: u64, tries: u32, next: Option<Millis>) -> Result<()> {
+    pub fn schedule_delivery(&self, event: u64, tries: u32, next: Option<Millis>) {
         self.execute(
             "UPDATE events SET deliveries = $2, deliver_at = $3 WHERE id = $1",
             args![event, tries, next],
-        )
-        .await
-        .map(drop)
+        );
     }
 
-    pub async fn memory<T: DeserializeOwned>(&mut self, subject: i64) -> Result<Option<T>> {
-        Ok(self.all("SELECT memory FROM memories WHERE subject = $1", args![subject], Row::json).await?.pop())
+    /// `subject` is a hash of what the detector watches.
+    pub async fn detector_state<T: DeserializeOwned>(&self, subject: i64) -> Result<Option<T>> {
+        let sql = "SELECT memory FROM memories WHERE subject = $1";
+        Ok(self.all(sql, args![subject], |row| row.json("memory")).await?.pop())
     }
 
-    pub async fn remember(&mut self, subject: i64, memory: &(impl Serialize + Sync)) -> Result<()> {
-        let sql = "INSERT INTO memories (subject, memory) VALUES ($1, $2) ON CONFLICT (subject) DO UPDATE SET memory = excluded.memory";
-        self.execute(sql, args![subject, json(memory)]).await.map(drop)
+    pub fn save_detector_state(&self, subject: i64, state: &impl Serialize) {
+        self.upsert("memories", &["subject"], [columns! { subject: subject, memory: json(state) }]);
     }
+}
+
+fn read_event(row: &Row) -> Result<Event> {
+    Ok(Event {
+        id: row.get("id")?,
+        kind: row.get("type")?,
+        time: timestamp(row.get("time")?),
+        campaign: row.get("campaign")?,
+        model: row.get("model")?,
+        text: row.get("text")?,
+        run: row.get("run_id")?,
+        simulated: row.get("simulated")?,
+        cells: row.json("cells")?,
+    })
 }

@@ -1,13 +1,12 @@
 //! What charts read: the counts of many runs, and never their trials.
 
-use probity_domain::{CellLabel, Counts, Run, RunId};
+use probity_domain::{CaseSet, CellLabel, Counts, Run, RunId};
 use probity_stats::Sample;
-use sqlx::AssertSqlSafe;
 
 use crate::{
     Result, Transaction,
+    cells::{read_counts, read_label},
     row::Row,
-    runs::{CELL, read_counts, read_label},
     sql::{Conditions, args},
 };
 
@@ -19,48 +18,68 @@ pub struct CellResult {
     pub counts: Counts,
 }
 
+#[rustfmt::skip]
+const RESULT: &[&str] = &[
+    "run_id", "cell", "model", "schema_version", "prompt_version", "mode", "revision",
+    "trials", "parsed", "conformant", "passed", "unmeasured", "redrawn", "replayed", "method", "stopped_early",
+];
+
 impl Transaction {
     /// The one that ran last comes first.
-    pub async fn campaigns(&mut self) -> Result<Vec<String>> {
+    pub async fn campaigns(&self) -> Result<Vec<String>> {
         let sql = "SELECT campaign FROM runs WHERE kind <> 'canary' GROUP BY campaign ORDER BY MAX(started_at) DESC, campaign";
-        self.all(sql, args![], Row::take).await
+        self.all(sql, args![], |row| row.get("campaign")).await
     }
 
     /// Each model, schema and prompt that has been a cell of the campaign, or of any campaign.
-    pub async fn cell_names(&mut self, campaign: Option<&str>) -> Result<Vec<[String; 3]>> {
+    pub async fn cell_names(&self, campaign: Option<&str>) -> Result<Vec<[String; 3]>> {
         let conditions = Conditions::default().with("campaign = ?", campaign);
         let sql = format!(
             "SELECT DISTINCT model, schema_version, prompt_version FROM runs CROSS JOIN cells
              WHERE run_id = id AND kind <> 'canary' AND {} ORDER BY 1, 2, 3",
             conditions.sql()
         );
-        self.all(AssertSqlSafe(sql), conditions.args, |row| Ok([row.take()?, row.take()?, row.take()?])).await
+        let read =
+            |row: &Row| Ok([row.get("model")?, row.get("schema_version")?, row.get("prompt_version")?]);
+        self.all(sql, conditions.args, read).await
     }
 
-    /// A cell's measured trials and passes, by case.
-    pub async fn results_by_case(&mut self, run: RunId) -> Result<Vec<(u32, String, Sample)>> {
-        let sql = "SELECT cell, case_id, COUNT(CASE WHEN outcome = 'passed' THEN 1 END), COUNT(*) FROM trials
-                   WHERE run_id = $1 AND outcome <> 'unmeasured' GROUP BY cell, case_id";
-        self.all(sql, args![run], |row| {
-            Ok((row.take()?, row.take()?, Sample { passed: row.take()?, trials: row.take()? }))
+    /// A cell's measured trials and passes, by the [input](probity_domain::Case::input) of a case of the run's
+    /// set or, in a log, by its id.
+    pub async fn results_by_case(&self, run: RunId, set: &CaseSet) -> Result<Vec<(u32, String, Sample)>> {
+        let sql = "SELECT cell, COALESCE(input, trials.case_id) AS name, COUNT(*) AS measured,
+                       COUNT(CASE WHEN outcome = 'passed' THEN 1 END) AS passed
+                   FROM trials LEFT JOIN cases ON set_id = $2 AND position = case_index
+                   WHERE run_id = $1 AND outcome <> 'unmeasured' GROUP BY 1, 2";
+        self.all(sql, args![run, &set.id], |row| {
+            Ok((
+                row.get("cell")?,
+                row.get("name")?,
+                Sample { passed: row.get("passed")?, trials: row.get("measured")? },
+            ))
         })
         .await
     }
 
     /// In no order between runs, and in the plan's order within each.
-    pub async fn results_of(&mut self, runs: &[Run]) -> Result<Vec<CellResult>> {
-        let columns = self.dialect.packed(&format!("run_id, {CELL}"));
+    pub async fn results_of(&self, runs: &[Run]) -> Result<Vec<CellResult>> {
+        let columns = self.dialect.packed(RESULT);
         let sql = format!(
             "WITH wanted (id) AS (VALUES {{rows}}) SELECT {columns} FROM wanted CROSS JOIN cells WHERE run_id = id"
         );
-        let ids: Vec<_> = runs.iter().map(|run| args![run.id]).collect();
-        let packs = self.all_for_rows(&sql, ids, |row| row.unpack(read_result)).await?;
+        let ids = runs.iter().map(|run| args![run.id]).collect();
+        let packs = self.all_for_rows(&sql, ids, |row| row.unpack(RESULT, read_result)).await?;
         let mut results: Vec<_> = packs.into_iter().flatten().collect();
         results.sort_by_key(|result| result.cell);
         Ok(results)
     }
 }
 
-pub(crate) fn read_result(row: &mut Row) -> Result<CellResult> {
-    Ok(CellResult { run: row.take()?, cell: row.take()?, label: read_label(row)?, counts: read_counts(row)? })
+pub(crate) fn read_result(row: &Row) -> Result<CellResult> {
+    Ok(CellResult {
+        run: row.get("run_id")?,
+        cell: row.get("cell")?,
+        label: read_label(row)?,
+        counts: read_counts(row)?,
+    })
 }

@@ -1,63 +1,67 @@
 //! Probity's storage on SQLite and Postgres. All SQL is here, and each query is written once.
 //!
-//! [`Store::read`] gives a consistent snapshot. [`Store::write`] gives the one transaction that may write
-//! at a time, across all processes, so its caller can read, decide and write without a race.
+//! [`Store::read`] gives a consistent snapshot. [`Store::write`] gives the one transaction that may write at a
+//! time, across all processes, so its caller can read, decide and write without a race.
+//!
+//! A write is only noted, and goes out with the next read or the commit. Reads that are awaited together, as by
+//! `try_join`, go out together. So on Postgres a caller pays a round trip for each step that depends on the one
+//! before, and none for each row, run or campaign.
 
+mod batch;
 mod campaigns;
+mod cases;
+mod cells;
 mod clock;
+mod connection;
 mod dialect;
 mod error;
 mod events;
-mod findings;
 mod fleet;
 mod history;
 mod location;
 mod logged;
 mod migrate;
-mod pools;
 mod prune;
 mod queue;
 mod row;
 mod runs;
 mod sql;
 mod tallies;
+mod transaction;
 mod trials;
-
-use probity_domain::Millis;
-use sqlx::{Any, AnyPool};
+mod upgrade;
 
 pub use crate::{
     campaigns::{Applied, Timing},
+    cases::CaseFacts,
     clock::Clock,
     error::{Result, StoreError},
-    findings::{Findings, Heard},
     fleet::WorkerRecord,
     history::CellResult,
     location::Location,
-    logged::{DAY_MS, LoggedDay, LoggedLine},
+    logged::{DAY_MS, LoggedDay, LoggedLine, SeriesDay},
     queue::{Attempts, Holder, OpenTrial, Repair},
     runs::RunFilter,
     tallies::{AnswerCount, CaseSpread},
+    transaction::Transaction,
     trials::{TrialFilter, TrialRecord},
 };
-use crate::{dialect::Dialect, pools::Pools, sql::args};
+use crate::{connection::Pool, dialect::Access};
 
 /// One database. Cheap to clone.
 #[derive(Clone)]
 pub struct Store {
-    pools: Pools,
-    dialect: Dialect,
+    readers: Pool,
+    /// Apart from the readers, so that pages never keep a round waiting for a connection.
+    writers: Pool,
     clock: Clock,
 }
 
 impl Store {
     /// Connects, creating the database's tables or bringing them up to date.
     pub async fn open(location: &Location) -> Result<Self> {
-        let store = Self {
-            pools: Pools::connect(location).await?,
-            dialect: location.dialect(),
-            clock: Clock::default(),
-        };
+        let [readers, writers] = Pool::connect(location).await?;
+        let store = Self { readers, writers, clock: Clock::default() };
         store.migrate().await?;
         Ok(store)
     }
@@ -67,42 +71,17 @@ impl Store {
     }
 
     pub async fn read(&self) -> Result<Transaction> {
-        self.begin(&self.pools.readers, self.dialect.begin_read()).await
+        Transaction::begin(&self.readers, Access::Read, &self.clock).await
     }
 
     /// Keep it short, and never hold it over a provider call: every other writer waits.
     pub async fn write(&self) -> Result<Transaction> {
-        self.begin(&self.pools.writers, self.dialect.begin_write()).await
-    }
-
-    async fn begin(&self, pool: &AnyPool, statement: &'static str) -> Result<Transaction> {
-        let inner = pool.begin_with(statement).await?;
-        let mut transaction = Transaction { inner, dialect: self.dialect, now: 0 };
-        let database_now = transaction.one(self.dialect.now(), args![]).await?.take()?;
-        transaction.now = self.clock.read(database_now);
-        Ok(transaction)
+        Transaction::begin(&self.writers, Access::Write, &self.clock).await
     }
 
     /// Waits for open transactions, and lets SQLite fold its log into the one database file.
     pub async fn close(&self) {
-        self.pools.close().await;
-    }
-}
-
-/// Rolled back unless it is committed.
-pub struct Transaction {
-    inner: sqlx::Transaction<'static, Any>,
-    dialect: Dialect,
-    now: Millis,
-}
-
-impl Transaction {
-    /// When the transaction began, by the database's clock, which all processes share.
-    pub fn now(&self) -> Millis {
-        self.now
-    }
-
-    pub async fn commit(self) -> Result<()> {
-        Ok(self.inner.commit().await?)
+        self.readers.close().await;
+        self.writers.close().await;
     }
 }

@@ -2,8 +2,6 @@ use std::{fmt, path::PathBuf, str::FromStr};
 
 use url::Url;
 
-use crate::dialect::Dialect;
-
 /// Where a database is. It prints without its password.
 #[derive(Clone, PartialEq, Eq)]
 pub enum Location {
@@ -55,13 +53,6 @@ impl Location {
     /// Whether opening it would create a file.
     pub fn is_missing(&self) -> bool {
         matches!(self, Self::Sqlite(path) if !path.exists())
-    }
-
-    pub(crate) fn dialect(&self) -> Dialect {
-        match self {
-            Self::Sqlite(_) => Dialect::Sqlite,
-            Self::Postgres(_) => Dialect::Postgres,
-        }
     }
 }
 

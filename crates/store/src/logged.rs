@@ -3,12 +3,11 @@
 use std::collections::BTreeMap;
 
 use probity_domain::{Millis, Outcome, RunId};
-use sqlx::AssertSqlSafe;
 
 use crate::{
     CellResult, Result, RunFilter, Transaction,
     history::read_result,
-    sql::{Conditions, args},
+    sql::{Conditions, args, columns},
 };
 
 pub const DAY_MS: Millis = 86_400_000;
@@ -22,7 +21,15 @@ pub struct LoggedLine {
     pub hash: i64,
 }
 
-/// One UTC day of one series of logs.
+/// A UTC day of a series, and the cell of the audit that read it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SeriesDay {
+    pub series: i64,
+    pub day: i64,
+    pub cell: u32,
+}
+
+/// The counts of one UTC day of one series of logs.
 #[derive(Clone, Debug, PartialEq)]
 pub struct LoggedDay {
     pub campaign: String,
@@ -32,45 +39,57 @@ pub struct LoggedDay {
 }
 
 impl Transaction {
-    pub async fn add_logged(&mut self, run: RunId, lines: &[(LoggedLine, Outcome)]) -> Result<()> {
+    pub fn add_logged(&self, run: RunId, lines: &[(LoggedLine, Outcome)]) {
         let mut copies = BTreeMap::new();
         lines.iter().for_each(|(line, outcome)| copies.entry(line).or_insert((outcome, 0u64)).1 += 1);
+        let rows = copies.into_iter().map(|(line, (outcome, count))| {
+            columns! { series: line.series, time: line.time, hash: line.hash, outcome: outcome.name(), run_id: run, seen: count, counted: count }
+        });
         let seen = "excluded.seen + CASE WHEN logged.run_id = excluded.run_id THEN logged.seen ELSE 0 END";
-        let sql = format!(
-            "INSERT INTO logged (series, time, hash, outcome, run_id, seen, counted) VALUES {{rows}}
-             ON CONFLICT (series, time, hash) DO UPDATE SET run_id = excluded.run_id, seen = {seen},
+        let add = format!(
+            "ON CONFLICT (series, time, hash) DO UPDATE SET run_id = excluded.run_id, seen = {seen},
                  counted = CASE WHEN {seen} > logged.counted THEN {seen} ELSE logged.counted END"
         );
-        let rows = copies.into_iter().map(|(line, (outcome, count))| {
-            args![line.series, line.time, line.hash, outcome.name(), run, count, count]
-        });
-        self.execute_for_rows(&sql, rows.collect()).await
+        self.insert("logged", rows, &add);
     }
 
-    /// Counts a day of a series afresh, and points it at this cell.
-    pub async fn recount_logged_day(&mut self, series: i64, day: i64, run: RunId, cell: u32) -> Result<()> {
-        let total = |outcomes: &str| format!("SUM(CASE WHEN outcome {outcomes} THEN counted ELSE 0 END)");
+    /// Counts these days afresh, and points them at this run.
+    pub fn recount_logged_days(&self, run: RunId, days: &[SeriesDay]) {
         let totals = [
-            "<> 'unmeasured'",
-            "NOT IN ('unmeasured', 'parse_failed')",
-            "IN ('passed', 'rule_failed')",
-            "= 'passed'",
-            "= 'unmeasured'",
+            ("trials", "<> 'unmeasured'"),
+            ("parsed", "NOT IN ('unmeasured', 'parse_failed')"),
+            ("conformant", "IN ('passed', 'rule_failed')"),
+            ("passed", "= 'passed'"),
+            ("unmeasured", "= 'unmeasured'"),
         ];
+        // A subquery for each day keeps both planners on the index, whatever they know of the table.
+        let of_day = |value: &str| {
+            format!(
+                "(SELECT {value} FROM logged WHERE series = id AND time >= since AND time < CAST(since AS BIGINT) + {DAY_MS})"
+            )
+        };
+        let names = totals.map(|(name, _)| name).join(", ");
+        let sums = totals.map(|(_, outcomes)| {
+            of_day(&format!("SUM(CASE WHEN outcome {outcomes} THEN counted ELSE 0 END)"))
+        });
+        let updates = totals.map(|(name, _)| format!("{name} = excluded.{name}")).join(", ");
         let sql = format!(
-            "INSERT INTO logged_days (series, day, run_id, cell, time, trials, parsed, conformant, passed, unmeasured)
-             SELECT $1, $2, $3, $4, MAX(time), {} FROM logged WHERE series = $1 AND time >= $5 AND time < $6",
-            totals.map(total).join(", ")
+            "WITH days (id, number, since, run, place) AS (VALUES {{rows}})
+             INSERT INTO logged_days (series, day, run_id, cell, time, {names})
+             SELECT id, number, run, place, {}, {} FROM days WHERE TRUE
+             ON CONFLICT (series, day) DO UPDATE SET run_id = excluded.run_id, cell = excluded.cell, time = excluded.time, {updates}",
+            of_day("MAX(time)"),
+            sums.join(", ")
         );
-        self.execute("DELETE FROM logged_days WHERE series = $1 AND day = $2", args![series, day]).await?;
-        self.execute(AssertSqlSafe(sql), args![series, day, run, cell, day * DAY_MS, (day + 1) * DAY_MS])
-            .await
-            .map(drop)
+        self.execute_for_rows(
+            &sql,
+            days.iter().map(|day| args![day.series, day.day, day.day * DAY_MS, run, day.cell]),
+        );
     }
 
     /// By the filter's campaign and times, oldest first. Where audits under different revisions read the
     /// same day, only the latest audit's count is given.
-    pub async fn logged_days(&mut self, filter: &RunFilter) -> Result<Vec<LoggedDay>> {
+    pub async fn logged_days(&self, filter: &RunFilter) -> Result<Vec<LoggedDay>> {
         let conditions = Conditions::default()
             .with("campaign = ?", filter.campaign.as_ref())
             .with("days.time >= ?", filter.since)
@@ -87,8 +106,12 @@ impl Transaction {
              WHERE place = 1 ORDER BY time",
             conditions.sql()
         );
-        self.all(AssertSqlSafe(sql), conditions.args, |row| {
-            Ok(LoggedDay { campaign: row.take()?, time: row.take()?, result: read_result(row)? })
+        self.all(sql, conditions.args, |row| {
+            Ok(LoggedDay {
+                campaign: row.get("campaign")?,
+                time: row.get("time")?,
+                result: read_result(row)?,
+            })
         })
         .await
     }

@@ -1,5 +1,6 @@
 //! Deletes old runs' trials and calls. Reports and charts read counts, which stay.
 
+use futures_util::future::try_join_all;
 use probity_domain::{Millis, RunId, ShapeExample, Status};
 
 use crate::{
@@ -9,60 +10,89 @@ use crate::{
 };
 
 /// So many go in one transaction, so that running campaigns never wait long for the write lock.
-const TRIALS_AT_ONCE: u64 = 5_000;
+const TRIALS_AT_ONCE: u64 = 2_000;
+const SHAPES_AT_ONCE: usize = 1_000;
+/// Of each cell. With many optional fields every answer has a shape of its own, as large as the answer.
+const SHAPES_KEPT: u64 = 500;
 
 impl Store {
     /// Runs that ended before `time` and still have trials, with how many.
     pub async fn prunable(&self, time: Millis) -> Result<Vec<(RunId, u64)>> {
-        let sql = "SELECT run_id, COUNT(*) FROM runs JOIN trials ON run_id = id WHERE finished_at < $1 GROUP BY run_id";
-        self.read().await?.all(sql, args![time], |row| Ok((row.take()?, row.take()?))).await
+        let sql = "SELECT run_id, COUNT(*) AS trials FROM runs JOIN trials ON run_id = id WHERE finished_at < $1 GROUP BY run_id";
+        self.read().await?.all(sql, args![time], |row| Ok((row.get("run_id")?, row.get("trials")?))).await
     }
 
     /// Leaves alone a run that has been resumed since. One that is cut short is prunable again.
     pub async fn prune(&self, id: RunId) -> Result<()> {
+        let transaction = self.write().await?;
+        let Some(mut run) = transaction.run(id).await?.filter(|run| run.status != Status::Running) else {
+            return Ok(());
+        };
+        // From here on it cannot be resumed, so its rows stay as they are read.
+        run.progress.pruned = true;
+        transaction.update_run(&run);
+        transaction.commit().await?;
+        self.prune_shapes(id).await?;
         loop {
-            let mut transaction = self.write().await?;
-            let Some(mut run) = transaction.run(id).await?.filter(|run| run.status != Status::Running) else {
-                return Ok(());
-            };
-            run.progress.pruned = true;
-            transaction.update_run(&run).await?;
+            let transaction = self.write().await?;
             let sql = "SELECT trial FROM trials WHERE run_id = $1 ORDER BY trial LIMIT 1 OFFSET $2";
-            let rest: Option<u64> = transaction.all(sql, args![id, TRIALS_AT_ONCE], Row::take).await?.pop();
-            for sql in [
-                "DELETE FROM calls WHERE run_id = $1 AND trial < $2",
-                "DELETE FROM trials WHERE run_id = $1 AND trial < $2",
-            ] {
-                transaction.execute(sql, args![id, rest.unwrap_or(i64::MAX as u64)]).await?;
+            let rest: Option<u64> =
+                transaction.all(sql, args![id, TRIALS_AT_ONCE], |row| row.get("trial")).await?.pop();
+            for table in ["calls", "trials"] {
+                let sql = format!("DELETE FROM {table} WHERE run_id = $1 AND trial < $2");
+                transaction.execute(sql, args![id, rest.unwrap_or(u64::MAX)]);
             }
             if rest.is_none() {
-                for sql in [
-                    "DELETE FROM trial_reasons WHERE run_id = $1",
-                    "DELETE FROM replies WHERE run_id = $1",
-                    "DELETE FROM queue WHERE run_id = $1",
-                ] {
-                    transaction.execute(sql, args![id]).await?;
+                for table in ["trial_reasons", "replies", "queue"] {
+                    transaction.execute(format!("DELETE FROM {table} WHERE run_id = $1"), args![id]);
                 }
-                transaction.blank_examples(id).await?;
+                transaction.execute(
+                    "UPDATE tallies SET example = '' WHERE run_id = $1 AND kind <> 'shape'",
+                    args![id],
+                );
                 return transaction.commit().await;
             }
             transaction.commit().await?;
         }
     }
+
+    /// Deletes the rare shapes. The example of each other one keeps its shape, and loses the answer that it quotes.
+    async fn prune_shapes(&self, id: RunId) -> Result<()> {
+        let sql =
+            "SELECT cell, number, ROW_NUMBER() OVER (PARTITION BY cell ORDER BY total DESC, number) AS place
+                   FROM tallies WHERE run_id = $1 AND kind = 'shape'";
+        let read =
+            |row: &Row| Ok((row.get::<u32>("cell")?, row.get::<i64>("number")?, row.get::<u64>("place")?));
+        let shapes = self.read().await?.all(sql, args![id], read).await?;
+        for shapes in shapes.chunks(SHAPES_AT_ONCE) {
+            let transaction = self.write().await?;
+            let pruning = shapes
+                .iter()
+                .map(|&(cell, hash, place)| transaction.prune_shape(id, cell, hash, place <= SHAPES_KEPT));
+            try_join_all(pruning).await?;
+            transaction.commit().await?;
+        }
+        Ok(())
+    }
 }
 
 impl Transaction {
-    /// An example quotes an answer. That of a shape also holds the shape, which stays.
-    async fn blank_examples(&mut self, id: RunId) -> Result<()> {
-        let sql = r#"SELECT cell, tally, example FROM tallies WHERE run_id = $1 AND tally LIKE '{"shape"%'"#;
-        let blanked = |row: &mut Row| {
-            let (cell, tally): (u32, String) = (row.take()?, row.take()?);
-            Ok(args![id, cell, tally, json(&ShapeExample { text: String::new(), ..row.json()? })])
-        };
-        let shapes = self.all(sql, args![id], blanked).await?;
-        self.execute("UPDATE tallies SET example = '' WHERE run_id = $1", args![id]).await?;
-        let sql = "WITH shapes (id, number, name, blanked) AS (VALUES {rows})
-                   UPDATE tallies SET example = blanked FROM shapes WHERE run_id = id AND cell = number AND tally = name";
-        self.execute_for_rows(sql, shapes).await
+    async fn prune_shape(&self, run: RunId, cell: u32, hash: i64, is_kept: bool) -> Result<()> {
+        const SHAPE: &str =
+            "run_id = $1 AND cell = $2 AND kind = 'shape' AND gate = '' AND name = '' AND path = ''
+                             AND fingerprint = '' AND number = $3";
+        if is_kept {
+            let row = self
+                .one(format!("SELECT example FROM tallies WHERE {SHAPE}"), args![run, cell, hash])
+                .await?;
+            let blanked = json(&ShapeExample { text: String::new(), ..row.json("example")? });
+            self.execute(
+                format!("UPDATE tallies SET example = $4 WHERE {SHAPE}"),
+                args![run, cell, hash, blanked],
+            );
+        } else {
+            self.execute(format!("DELETE FROM tallies WHERE {SHAPE}"), args![run, cell, hash]);
+        }
+        Ok(())
     }
 }

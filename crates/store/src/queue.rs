@@ -2,15 +2,13 @@
 
 use probity_domain::{Fault, FaultKind, Lease, Millis, RepairTurn, RunId, Ticket};
 use serde::{Deserialize, Serialize};
-use sqlx::AssertSqlSafe;
 
 use crate::{
     Result, Transaction,
     row::Row,
-    sql::{Arg, args, json},
+    sql::{Arg, args, columns, json},
+    trials::read_lease,
 };
-
-const OPEN: &str = "run_id, trial, cell, lease, worker, account, due_at, attempts, repair";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct OpenTrial {
@@ -76,117 +74,105 @@ impl Attempts {
 
 impl Transaction {
     /// Those of the leases' trials that are still open, under whatever lease they have now.
-    pub async fn open_trials(&mut self, leases: &[Lease]) -> Result<Vec<OpenTrial>> {
-        let sql = format!(
-            "WITH wanted (id, number) AS (VALUES {{rows}})
-             SELECT {OPEN} FROM wanted CROSS JOIN queue WHERE run_id = id AND trial = number"
-        );
-        self.all_for_rows(&sql, keys(leases), read_open).await
+    pub async fn open_trials(&self, leases: &[Lease]) -> Result<Vec<OpenTrial>> {
+        let sql = "WITH wanted (id, number) AS (VALUES {rows})
+                   SELECT queue.* FROM wanted CROSS JOIN queue WHERE run_id = id AND trial = number";
+        self.all_for_rows(sql, keys(leases), read_open).await
     }
 
     /// A cell's trials whose next call may be made by `due`, longest waiting first.
     pub async fn waiting_trials(
-        &mut self,
+        &self,
         run: RunId,
         cell: u32,
         due: Millis,
         limit: u64,
     ) -> Result<Vec<OpenTrial>> {
-        let sql = format!(
-            "SELECT {OPEN} FROM queue WHERE run_id = $1 AND cell = $2 AND worker IS NULL AND due_at <= $3
-             ORDER BY due_at, trial LIMIT $4"
-        );
-        self.all(AssertSqlSafe(sql), args![run, cell, due, limit], read_open).await
+        let sql = "SELECT * FROM queue WHERE run_id = $1 AND cell = $2 AND worker IS NULL AND due_at <= $3
+                   ORDER BY due_at, trial LIMIT $4";
+        self.all(sql, args![run, cell, due, limit], read_open).await
     }
 
-    /// A run's trials whose lease expires by `due`.
-    pub async fn leased_trials(&mut self, run: RunId, due: Millis) -> Result<Vec<OpenTrial>> {
+    /// The trials whose lease has run out, in the running runs of one local process or of the fleet.
+    pub async fn expired_trials(&self, driver: Option<&str>) -> Result<Vec<OpenTrial>> {
         let sql =
-            format!("SELECT {OPEN} FROM queue WHERE run_id = $1 AND worker IS NOT NULL AND due_at <= $2");
-        self.all(AssertSqlSafe(sql), args![run, due], read_open).await
+            "SELECT queue.* FROM runs CROSS JOIN queue WHERE status = 'running' AND COALESCE(driver, '') = $1
+                   AND run_id = id AND worker IS NOT NULL AND due_at <= $2";
+        self.all(sql, args![driver.unwrap_or_default(), self.now()], read_open).await
     }
 
-    pub async fn trials_held_by(&mut self, worker: &str) -> Result<Vec<OpenTrial>> {
-        self.all(
-            AssertSqlSafe(format!("SELECT {OPEN} FROM queue WHERE worker = $1")),
-            args![worker],
-            read_open,
-        )
-        .await
+    pub async fn trials_held_by(&self, worker: &str) -> Result<Vec<OpenTrial>> {
+        self.all("SELECT * FROM queue WHERE worker = $1", args![worker], read_open).await
     }
 
     /// Each worker that holds live leases, with their number.
-    pub async fn leases_by_worker(&mut self) -> Result<Vec<(String, u64)>> {
-        let sql =
-            "SELECT worker, COUNT(*) FROM queue WHERE worker IS NOT NULL AND due_at > $1 GROUP BY worker";
-        self.all(sql, args![self.now], |row| Ok((row.take()?, row.take()?))).await
+    pub async fn leases_by_worker(&self) -> Result<Vec<(String, u64)>> {
+        let sql = "SELECT worker, COUNT(*) AS leases FROM queue WHERE worker IS NOT NULL AND due_at > $1 GROUP BY worker";
+        self.all(sql, args![self.now()], |row| Ok((row.get("worker")?, row.get("leases")?))).await
     }
 
     /// Calls under way on an account, from every process.
-    pub async fn calls_in_flight(&mut self, account: &str) -> Result<u64> {
-        let sql = "SELECT COUNT(*) FROM queue WHERE account = $1 AND due_at > $2";
-        self.one(sql, args![account, self.now]).await?.take()
+    pub async fn calls_in_flight(&self, account: &str) -> Result<u64> {
+        let sql = "SELECT COUNT(*) AS calls FROM queue WHERE account = $1 AND due_at > $2";
+        self.one(sql, args![account, self.now()]).await?.get("calls")
     }
 
-    pub async fn save_open_trials(&mut self, trials: &[OpenTrial]) -> Result<()> {
-        let sql = format!(
-            "INSERT INTO queue ({OPEN}) VALUES {{rows}}
-             ON CONFLICT (run_id, trial) DO UPDATE SET lease = excluded.lease, worker = excluded.worker,
-                 account = excluded.account, due_at = excluded.due_at, attempts = excluded.attempts,
-                 repair = excluded.repair"
-        );
-        let rows = trials.iter().map(|OpenTrial { lease, cell, holder, due_at, attempts, repair }| {
-            let (worker, account) = holder.as_ref().map(|holder| (&holder.worker, &holder.account)).unzip();
-            args![
-                lease.run,
-                lease.trial,
-                *cell,
-                lease.number,
-                worker,
-                account,
-                *due_at,
-                json(attempts),
-                repair.as_ref().map(json)
-            ]
+    pub fn save_open_trials(&self, trials: &[OpenTrial]) {
+        let rows = trials.iter().map(|trial| {
+            columns! {
+                run_id: trial.lease.run,
+                trial: trial.lease.trial,
+                cell: trial.cell,
+                lease: trial.lease.number,
+                worker: trial.holder.as_ref().map(|holder| &holder.worker),
+                account: trial.holder.as_ref().map(|holder| &holder.account),
+                due_at: trial.due_at,
+                attempts: json(&trial.attempts),
+                repair: trial.repair.as_ref().map(json),
+            }
         });
-        self.execute_for_rows(&sql, rows.collect()).await
+        self.upsert("queue", &["run_id", "trial"], rows);
     }
 
-    pub async fn remove_open_trials(&mut self, leases: &[Lease]) -> Result<()> {
+    pub fn remove_open_trials(&self, leases: &[Lease]) {
         // The inner SELECT lets SQLite use the primary key; a bare VALUES list makes it scan.
         let sql = "WITH done (id, number) AS (VALUES {rows})
                    DELETE FROM queue WHERE (run_id, trial) IN (SELECT id, number FROM done)";
-        self.execute_for_rows(sql, keys(leases)).await
+        self.execute_for_rows(sql, keys(leases));
     }
 
     /// Extends those of the leases that are current and still held.
-    pub async fn extend_leases(&mut self, leases: &[Lease], until: Millis) -> Result<()> {
+    pub fn extend_leases(&self, leases: &[Lease], until: Millis) {
         let sql = "WITH held (id, number, generation, expiry) AS (VALUES {rows})
                    UPDATE queue SET due_at = expiry FROM held
                    WHERE run_id = id AND trial = number AND lease = generation AND worker IS NOT NULL";
-        let rows = leases.iter().map(|lease| args![lease.run, lease.trial, lease.number, until]);
-        self.execute_for_rows(sql, rows.collect()).await
+        self.execute_for_rows(
+            sql,
+            leases.iter().map(|lease| args![lease.run, lease.trial, lease.number, until]),
+        );
+    }
+
+    /// Brings in the times of a run's open trials that lie beyond `latest`, as after the clock was set back.
+    pub fn limit_due_times(&self, run: RunId, latest: Millis) {
+        self.execute("UPDATE queue SET due_at = $2 WHERE run_id = $1 AND due_at > $2", args![run, latest]);
     }
 
     /// Frees every lease of a run, makes its unmeasured trials wait for a call again, and gives all of
     /// its open trials a fresh allowance of retries, though a missed deadline is remembered.
     /// The caller puts the cells' counts right.
-    pub async fn reopen_trials(&mut self, run: RunId) -> Result<()> {
-        let statements = [
-            "UPDATE queue SET worker = NULL, account = NULL, due_at = 0, attempts = '{}' WHERE run_id = $1",
-            "INSERT INTO queue (run_id, trial, cell, lease, due_at, attempts)
-             SELECT run_id, trial, cell, lease, 0, '{}' FROM trials WHERE run_id = $1 AND outcome = 'unmeasured'",
-            r#"UPDATE queue SET attempts = '{"deadlines":1}' WHERE run_id = $1 AND EXISTS (
-                   SELECT 1 FROM calls WHERE calls.run_id = queue.run_id AND calls.trial = queue.trial
-                   AND fault LIKE '{"kind":"deadline"%')"#,
-            "DELETE FROM trials WHERE run_id = $1 AND outcome = 'unmeasured'",
-            r#"DELETE FROM trial_reasons WHERE run_id = $1 AND reason LIKE '{"unmeasured"%'"#,
-            r#"DELETE FROM tallies WHERE run_id = $1 AND tally LIKE '{"unmeasured"%'"#,
-        ];
-        for sql in statements {
-            self.execute(sql, args![run]).await?;
-        }
-        Ok(())
+    pub fn reopen_trials(&self, run: RunId) {
+        let [fresh, late] = [0, 1].map(|deadlines| json(&Attempts { deadlines, ..Attempts::default() }));
+        let sql = "INSERT INTO queue (run_id, trial, cell, lease, due_at, attempts)
+                   SELECT run_id, trial, cell, lease, 0, '' FROM trials WHERE run_id = $1 AND outcome = 'unmeasured'";
+        self.execute(sql, args![run]);
+        let sql = "UPDATE queue SET worker = NULL, account = NULL, due_at = 0, attempts = CASE WHEN EXISTS (
+                       SELECT 1 FROM calls WHERE calls.run_id = queue.run_id AND calls.trial = queue.trial
+                       AND fault_kind = 'deadline') THEN $3 ELSE $2 END
+                   WHERE run_id = $1";
+        self.execute(sql, args![run, fresh, late]);
+        self.execute("DELETE FROM trials WHERE run_id = $1 AND outcome = 'unmeasured'", args![run]);
+        self.execute("DELETE FROM trial_reasons WHERE run_id = $1 AND gate = ''", args![run]);
+        self.execute("DELETE FROM tallies WHERE run_id = $1 AND kind = 'unmeasured'", args![run]);
     }
 }
 
@@ -194,15 +180,14 @@ pub(crate) fn keys(leases: &[Lease]) -> Vec<Vec<Arg>> {
     leases.iter().map(|lease| args![lease.run, lease.trial]).collect()
 }
 
-fn read_open(row: &mut Row) -> Result<OpenTrial> {
-    let (run, trial, cell, number) = (row.take()?, row.take()?, row.take()?, row.take()?);
-    let (worker, account) = (row.optional()?, row.optional()?);
+fn read_open(row: &Row) -> Result<OpenTrial> {
+    let holder = row.optional("worker")?.zip(row.optional("account")?);
     Ok(OpenTrial {
-        lease: Lease { run, trial, number },
-        cell,
-        holder: worker.zip(account).map(|(worker, account)| Holder { worker, account }),
-        due_at: row.take()?,
-        attempts: row.json()?,
-        repair: row.optional_json()?,
+        lease: read_lease(row)?,
+        cell: row.get("cell")?,
+        holder: holder.map(|(worker, account)| Holder { worker, account }),
+        due_at: row.get("due_at")?,
+        attempts: row.json("attempts")?,
+        repair: row.optional_json("repair")?,
     })
 }

@@ -1,67 +1,62 @@
-//! Reads the domain's types from a query's rows.
+//! Reads the domain's types from a query's rows, by the names of their columns.
 
-use probity_domain::{Finish, Method, Mode, RunId, RunKind, Status};
-use serde::de::DeserializeOwned;
+use probity_domain::{
+    EventKind, FaultKind, Finding, Finish, Gate, Method, Mode, RunId, RunKind, Status, Wrapping,
+};
+use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
-use sqlx::{Row as _, any::AnyRow};
+use sqlx::{Row as _, postgres::PgRow, sqlite::SqliteRow};
 
 use crate::{Result, StoreError};
 
-/// A row whose columns are taken in order.
-pub(crate) struct Row {
-    columns: Columns,
-    next: usize,
-}
-
-pub(crate) enum Columns {
-    Sent(AnyRow),
-    Packed(Vec<Value>),
-}
-
-impl From<AnyRow> for Row {
-    fn from(row: AnyRow) -> Self {
-        Self { columns: Columns::Sent(row), next: 0 }
-    }
+pub(crate) enum Row {
+    Sqlite(SqliteRow),
+    Postgres(PgRow),
+    Packed(&'static [&'static str], Vec<Value>),
 }
 
 impl Row {
-    pub fn take<T: Column>(&mut self) -> Result<T> {
-        self.optional()?.ok_or_else(|| StoreError::Unreadable("an unexpected null".to_owned()))
+    pub fn get<T: Column>(&self, name: &str) -> Result<T> {
+        self.optional(name)?.ok_or_else(|| StoreError::Unreadable(format!("a null in `{name}`")))
     }
 
-    pub fn optional<T: Column>(&mut self) -> Result<Option<T>> {
-        self.next += 1;
-        T::read(&mut self.columns, self.next - 1)
+    pub fn optional<T: Column>(&self, name: &str) -> Result<Option<T>> {
+        T::read(self, name)
     }
 
-    pub fn json<T: DeserializeOwned>(&mut self) -> Result<T> {
-        Ok(serde_json::from_str(&self.take::<String>()?)?)
+    pub fn json<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
+        Ok(serde_json::from_str(&self.get::<String>(name)?)?)
     }
 
-    /// The rows in a column that [`Dialect::packed`](crate::dialect::Dialect::packed) made.
-    pub fn unpack<T>(&mut self, read: impl Fn(&mut Self) -> Result<T>) -> Result<Vec<T>> {
-        let rows: Vec<Vec<Value>> = self.optional_json()?.unwrap_or_default();
-        rows.into_iter().map(|values| read(&mut Self { columns: Columns::Packed(values), next: 0 })).collect()
+    pub fn optional_json<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
+        Ok(self.optional::<String>(name)?.map(|text| serde_json::from_str(&text)).transpose()?)
     }
 
-    pub fn optional_json<T: DeserializeOwned>(&mut self) -> Result<Option<T>> {
-        Ok(self.optional::<String>()?.map(|text| serde_json::from_str(&text)).transpose()?)
+    /// The rows in the column that [`Dialect::packed`](crate::dialect::Dialect::packed) made of `columns`.
+    pub fn unpack<T>(&self, columns: &'static [&str], read: impl Fn(&Self) -> Result<T>) -> Result<Vec<T>> {
+        let rows: Vec<Vec<Value>> = self.optional_json("packed")?.unwrap_or_default();
+        rows.into_iter().map(|values| read(&Self::Packed(columns, values))).collect()
     }
 }
 
 pub(crate) trait Column: Sized {
-    fn read(columns: &mut Columns, index: usize) -> Result<Option<Self>>;
+    fn read(row: &Row, name: &str) -> Result<Option<Self>>;
 }
 
 macro_rules! column {
     ($stored:ty as $($type:ty),+ => $convert:expr) => {$(
         impl Column for $type {
-            fn read(columns: &mut Columns, index: usize) -> Result<Option<Self>> {
-                let stored: Option<$stored> = match columns {
-                    Columns::Sent(row) => row.try_get(index)?,
-                    Columns::Packed(values) => serde_json::from_value(values.get_mut(index).map(Value::take).into())?,
+            fn read(row: &Row, name: &str) -> Result<Option<Self>> {
+                let unreadable = || StoreError::Unreadable(format!("`{name}` is no {}", stringify!($type)));
+                // Unchecked, as Postgres gives a sum or a literal another type of number than a column.
+                let stored: Option<$stored> = match row {
+                    Row::Sqlite(row) => row.try_get_unchecked(name)?,
+                    Row::Postgres(row) => row.try_get_unchecked(name)?,
+                    Row::Packed(names, values) => {
+                        let value = names.iter().zip(values).find(|(known, _)| **known == name);
+                        Option::deserialize(value.ok_or_else(unreadable)?.1)?
+                    }
                 };
-                let unreadable = || StoreError::Unreadable(format!("not a {}", stringify!($type)));
                 stored.map(|value| $convert(value).ok_or_else(unreadable)).transpose()
             }
         }
@@ -73,5 +68,5 @@ column!(i64 as bool => |value| Some(value != 0));
 column!(i64 as RunId => |value| Some(RunId(value)));
 column!(f64 as f64 => Some);
 column!(String as String => Some);
-column!(String as Status, RunKind, Method, Mode, Finish => |name: String| name.parse().ok());
+column!(String as EventKind, FaultKind, Finding, Finish, Gate, Method, Mode, RunKind, Status, Wrapping => |name: String| name.parse().ok());
 column!(Vec<u8> as Vec<u8> => Some);

@@ -1,17 +1,12 @@
-//! Plans, runs and their cells.
+//! Plans and runs.
 
-use probity_domain::{CellLabel, Counts, Millis, Plan, Run, RunCell, RunId, RunKind};
-use sqlx::AssertSqlSafe;
+use probity_domain::{Millis, Outline, Plan, Run, RunCell, RunId, RunKind};
 
 use crate::{
     Result, StoreError, Transaction,
     row::Row,
-    sql::{Conditions, args, json},
+    sql::{Conditions, args, columns, json},
 };
-
-const RUN: &str = "id, kind, campaign, plan_id, status, driver, started_at, finished_at, outline, progress";
-pub(crate) const CELL: &str = "cell, model, schema_version, prompt_version, mode, revision,
-    trials, parsed, conformant, passed, unmeasured, redrawn, replayed, method, stopped_early";
 
 /// Which runs to list, newest first.
 #[derive(Clone, Debug, Default)]
@@ -28,29 +23,35 @@ pub struct RunFilter {
 }
 
 impl Transaction {
-    /// Returns the plan's id.
-    pub async fn save_plan(&mut self, plan: &Plan) -> Result<String> {
+    /// Returns the plan's id. Its cases are saved apart.
+    pub fn save_plan(&self, plan: &Plan) -> String {
         let id = plan.id();
-        let sql = "INSERT INTO plans (id, document) VALUES ($1, $2) ON CONFLICT DO NOTHING";
-        self.execute(sql, args![&id, json(plan).into_bytes()]).await?;
-        Ok(id)
+        self.insert(
+            "plans",
+            [columns! { id: &id, document: json(plan).into_bytes() }],
+            "ON CONFLICT DO NOTHING",
+        );
+        id
     }
 
-    pub async fn plan_document(&mut self, id: &str) -> Result<Option<Vec<u8>>> {
-        Ok(self.all("SELECT document FROM plans WHERE id = $1", args![id], Row::take).await?.pop())
+    pub async fn plan_document(&self, id: &str) -> Result<Option<Vec<u8>>> {
+        Ok(self
+            .all("SELECT document FROM plans WHERE id = $1", args![id], |row| row.get("document"))
+            .await?
+            .pop())
     }
 
-    pub async fn plan_of(&mut self, run: &Run) -> Result<Plan> {
+    pub async fn plan_of(&self, run: &Run) -> Result<Plan> {
         self.plan(&run.plan).await
     }
 
-    pub async fn plan(&mut self, id: &str) -> Result<Plan> {
+    pub async fn plan(&self, id: &str) -> Result<Plan> {
         let missing = || StoreError::Unreadable(format!("plan {id} is missing"));
         Ok(serde_json::from_slice(&self.plan_document(id).await?.ok_or_else(missing)?)?)
     }
 
     /// An id that no run has.
-    pub async fn new_run_id(&mut self) -> Result<RunId> {
+    pub async fn new_run_id(&self) -> Result<RunId> {
         loop {
             let id = RunId::from_random(rand::random());
             if self.run(id).await?.is_none() {
@@ -59,45 +60,52 @@ impl Transaction {
         }
     }
 
-    pub async fn insert_run(&mut self, run: &Run, cells: &[RunCell]) -> Result<()> {
-        let values = args![
-            run.id,
-            run.kind.name(),
-            &run.campaign,
-            &run.plan,
-            run.status.name(),
-            run.driver.as_ref(),
-            run.started_at,
-            run.finished_at,
-            json(&run.outline),
-            json(&run.progress),
-        ];
-        self.execute_for_rows(&format!("INSERT INTO runs ({RUN}) VALUES {{rows}}"), vec![values]).await?;
-        self.save_cells(cells.iter().map(|cell| (run.id, cell))).await
+    pub fn insert_run(&self, run: &Run, cells: &[RunCell]) {
+        let row = columns! {
+            id: run.id,
+            name: run.id.to_string(),
+            kind: run.kind.name(),
+            campaign: &run.campaign,
+            plan_id: &run.plan,
+            status: run.status.name(),
+            driver: run.driver.as_ref(),
+            started_at: run.started_at,
+            finished_at: run.finished_at,
+            planned_trials: run.outline.trials,
+            repair: run.outline.repair,
+            scheduled: run.outline.scheduled,
+            source_id: run.outline.source,
+            cases: run.outline.cases,
+            require: run.outline.require,
+            simulated: run.outline.simulated,
+            seed: run.outline.seed,
+            currency: &run.outline.currency,
+            progress: json(&run.progress),
+        };
+        self.insert("runs", [row], "");
+        self.save_cells(cells.iter().map(|cell| (run.id, cell)));
     }
 
-    pub async fn update_run(&mut self, run: &Run) -> Result<()> {
-        let sql = "UPDATE runs SET status = $2, driver = $3, finished_at = $4, progress = $5, plan_id = $6 WHERE id = $1";
-        let values = args![
-            run.id,
-            run.status.name(),
-            run.driver.as_ref(),
-            run.finished_at,
-            json(&run.progress),
-            &run.plan
-        ];
-        self.execute(sql, values).await.map(drop)
+    /// Raises the run's version by one. Whoever saves a run's cells calls this too.
+    pub fn update_run(&self, run: &Run) {
+        let sql = "UPDATE runs SET status = $2, driver = $3, finished_at = $4, progress = $5, plan_id = $6,
+                       version = version + 1 WHERE id = $1";
+        let progress = json(&run.progress);
+        self.execute(
+            sql,
+            args![run.id, run.status.name(), run.driver.as_ref(), run.finished_at, progress, &run.plan],
+        );
     }
 
-    pub async fn run(&mut self, id: RunId) -> Result<Option<Run>> {
+    pub async fn run(&self, id: RunId) -> Result<Option<Run>> {
         self.run_or_latest(Some(id)).await
     }
 
-    pub async fn run_or_latest(&mut self, id: Option<RunId>) -> Result<Option<Run>> {
+    pub async fn run_or_latest(&self, id: Option<RunId>) -> Result<Option<Run>> {
         Ok(self.runs(&RunFilter { id, limit: 1, ..RunFilter::default() }).await?.pop())
     }
 
-    pub async fn runs(&mut self, filter: &RunFilter) -> Result<Vec<Run>> {
+    pub async fn runs(&self, filter: &RunFilter) -> Result<Vec<Run>> {
         let conditions = Conditions::default()
             .with("id = ?", filter.id)
             .with("kind = ?", filter.kind.map(RunKind::name))
@@ -109,101 +117,45 @@ impl Transaction {
             .with("started_at < ?", filter.until);
         let (wanted, limit) = (conditions.sql(), filter.limit);
         let sql =
-            format!("SELECT {RUN} FROM runs WHERE {wanted} ORDER BY started_at DESC, id DESC LIMIT {limit}");
-        self.all(AssertSqlSafe(sql), conditions.args, read_run).await
+            format!("SELECT * FROM runs WHERE {wanted} ORDER BY started_at DESC, id DESC LIMIT {limit}");
+        self.all(sql, conditions.args, read_run).await
     }
 
     /// The running runs of one local process or, with no driver, of the fleet. Oldest first.
-    pub async fn running(&mut self, driver: Option<&str>) -> Result<Vec<Run>> {
-        let sql = format!(
-            "SELECT {RUN} FROM runs WHERE status = 'running' AND COALESCE(driver, '') = $1 ORDER BY started_at"
-        );
-        self.all(AssertSqlSafe(sql), args![driver.unwrap_or_default()], read_run).await
+    pub async fn running(&self, driver: Option<&str>) -> Result<Vec<Run>> {
+        self.all(format!("SELECT * {RUNNING}"), args![driver.unwrap_or_default()], read_run).await
     }
 
-    pub async fn cells(&mut self, run: RunId) -> Result<Vec<RunCell>> {
-        let sql = format!("SELECT {CELL}, progress FROM cells WHERE run_id = $1 ORDER BY cell");
-        self.all(AssertSqlSafe(sql), args![run], |row| {
-            Ok(RunCell {
-                index: row.take()?,
-                label: read_label(row)?,
-                counts: read_counts(row)?,
-                progress: row.json()?,
-            })
-        })
-        .await
-    }
-
-    pub async fn save_cells<'a>(&mut self, cells: impl Iterator<Item = (RunId, &'a RunCell)>) -> Result<()> {
-        let sql = format!(
-            "INSERT INTO cells (run_id, {CELL}, progress) VALUES {{rows}}
-                   ON CONFLICT (run_id, cell) DO UPDATE SET
-                       revision = excluded.revision,
-                       trials = excluded.trials, parsed = excluded.parsed, conformant = excluded.conformant,
-                       passed = excluded.passed, unmeasured = excluded.unmeasured, redrawn = excluded.redrawn,
-                       replayed = excluded.replayed, stopped_early = excluded.stopped_early,
-                       progress = excluded.progress"
-        );
-        let rows = cells.map(|(run, RunCell { index, label, counts, progress })| {
-            args![
-                run,
-                *index,
-                &label.model,
-                &label.schema,
-                &label.prompt,
-                label.mode.name(),
-                &label.revision,
-                counts.trials,
-                counts.parsed,
-                counts.conformant,
-                counts.passed,
-                counts.unmeasured,
-                counts.redrawn,
-                counts.replayed,
-                counts.method.name(),
-                counts.stopped_early,
-                json(progress),
-            ]
-        });
-        self.execute_for_rows(&sql, rows.collect()).await
+    /// The same runs, each as its id and its version.
+    pub async fn running_versions(&self, driver: Option<&str>) -> Result<Vec<(RunId, u64)>> {
+        let read = |row: &Row| Ok((row.get("id")?, row.get("version")?));
+        self.all(format!("SELECT id, version {RUNNING}"), args![driver.unwrap_or_default()], read).await
     }
 }
 
-fn read_run(row: &mut Row) -> Result<Run> {
+const RUNNING: &str = "FROM runs WHERE status = 'running' AND COALESCE(driver, '') = $1 ORDER BY started_at";
+
+fn read_run(row: &Row) -> Result<Run> {
     Ok(Run {
-        id: row.take()?,
-        kind: row.take()?,
-        campaign: row.take()?,
-        plan: row.take()?,
-        status: row.take()?,
-        driver: row.optional()?,
-        started_at: row.take()?,
-        finished_at: row.optional()?,
-        outline: row.json()?,
-        progress: row.json()?,
-    })
-}
-
-pub(crate) fn read_label(row: &mut Row) -> Result<CellLabel> {
-    Ok(CellLabel {
-        model: row.take()?,
-        schema: row.take()?,
-        prompt: row.take()?,
-        mode: row.take()?,
-        revision: row.take()?,
-    })
-}
-
-pub(crate) fn read_counts(row: &mut Row) -> Result<Counts> {
-    Ok(Counts {
-        trials: row.take()?,
-        parsed: row.take()?,
-        conformant: row.take()?,
-        passed: row.take()?,
-        unmeasured: row.take()?,
-        redrawn: row.take()?,
-        replayed: row.take()?,
-        method: row.take()?,
-        stopped_early: row.take()?,
+        id: row.get("id")?,
+        kind: row.get("kind")?,
+        campaign: row.get("campaign")?,
+        plan: row.get("plan_id")?,
+        status: row.get("status")?,
+        driver: row.optional("driver")?,
+        started_at: row.get("started_at")?,
+        finished_at: row.optional("finished_at")?,
+        outline: Outline {
+            trials: row.get("planned_trials")?,
+            repair: row.get("repair")?,
+            scheduled: row.get("scheduled")?,
+            source: row.optional("source_id")?,
+            cases: row.get("cases")?,
+            require: row.optional("require")?,
+            simulated: row.get("simulated")?,
+            seed: row.get("seed")?,
+            currency: row.get("currency")?,
+        },
+        progress: row.json("progress")?,
     })
 }

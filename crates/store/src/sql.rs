@@ -1,97 +1,163 @@
-//! Runs statements. Their parameters go through sqlx's `Any`, which knows only integers, doubles, text and bytes.
+//! Builds statements. Their SQL is always the program's own; values go beside it, as `$1` or as `?` in turn.
+
+use std::{borrow::Cow, fmt::Write};
 
 use probity_domain::RunId;
 use serde::Serialize;
-use sqlx::{AssertSqlSafe, SqlSafeStr, any::AnyArguments, query::Query};
 
-use crate::{Result, Transaction, row::Row};
-
-/// Keeps a statement far below either database's limit on parameters.
-const ROWS_PER_STATEMENT: usize = 64;
+use crate::{Result, StoreError, Transaction, row::Row};
 
 macro_rules! args {
     ($($value:expr),* $(,)?) => { vec![$($crate::sql::Arg::from($value)),*] };
 }
 pub(crate) use args;
 
+/// A row to write, by the names of its columns.
+macro_rules! columns {
+    ($($name:ident: $value:expr),* $(,)?) => { vec![$((stringify!($name), $crate::sql::Arg::from($value))),*] };
+}
+pub(crate) use columns;
+
+pub(crate) type Columns = Vec<(&'static str, Arg)>;
+type Sql = Cow<'static, str>;
+
 impl Transaction {
-    pub(crate) async fn execute(&mut self, sql: impl SqlSafeStr, args: Vec<Arg>) -> Result<u64> {
-        Ok(query(sql, args).execute(&mut *self.inner).await?.rows_affected())
+    pub(crate) fn execute(&self, sql: impl Into<Sql>, args: Vec<Arg>) {
+        self.note(Statement { sql: sql.into(), args });
     }
 
-    pub(crate) async fn one(&mut self, sql: impl SqlSafeStr, args: Vec<Arg>) -> Result<Row> {
-        Ok(query(sql, args).fetch_one(&mut *self.inner).await?.into())
+    pub(crate) async fn one(&self, sql: impl Into<Sql>, args: Vec<Arg>) -> Result<Row> {
+        let row = self.rows(vec![Statement { sql: sql.into(), args }]).await?.pop();
+        row.ok_or_else(|| StoreError::Unreadable("a missing row".to_owned()))
     }
 
     pub(crate) async fn all<T>(
-        &mut self,
-        sql: impl SqlSafeStr,
+        &self,
+        sql: impl Into<Sql>,
         args: Vec<Arg>,
-        read: impl Fn(&mut Row) -> Result<T>,
+        read: impl Fn(&Row) -> Result<T>,
     ) -> Result<Vec<T>> {
-        let rows = query(sql, args).fetch_all(&mut *self.inner).await?;
-        rows.into_iter().map(|row| read(&mut row.into())).collect()
+        self.rows(vec![Statement { sql: sql.into(), args }]).await?.iter().map(read).collect()
     }
 
-    /// Runs `sql` with its `{rows}` standing for the given tuples, in as few statements as it can.
+    /// Runs `sql` with its `{rows}` standing for the given tuples.
     pub(crate) async fn all_for_rows<T>(
-        &mut self,
+        &self,
         sql: &str,
-        rows: impl IntoIterator<Item = Vec<Arg>, IntoIter: Send>,
-        read: impl Fn(&mut Row) -> Result<T>,
+        rows: Vec<Vec<Arg>>,
+        read: impl Fn(&Row) -> Result<T>,
     ) -> Result<Vec<T>> {
-        let (mut rows, mut found) = (rows.into_iter(), Vec::new());
+        self.rows(self.for_rows(sql, rows)).await?.iter().map(read).collect()
+    }
+
+    pub(crate) fn execute_for_rows(&self, sql: &str, rows: impl IntoIterator<Item = Vec<Arg>>) {
+        self.for_rows(sql, rows).into_iter().for_each(|statement| self.note(statement));
+    }
+
+    /// Every row has the same columns. `on_conflict` is a whole clause, or empty.
+    pub(crate) fn insert(&self, table: &str, rows: impl IntoIterator<Item = Columns>, on_conflict: &str) {
+        let mut rows = rows.into_iter().peekable();
+        let Some(first) = rows.peek() else { return };
+        let names = Vec::from_iter(first.iter().map(|(name, _)| *name)).join(", ");
+        let values = rows.map(|row| row.into_iter().map(|(_, value)| value).collect());
+        self.execute_for_rows(
+            &format!("INSERT INTO {table} ({names}) VALUES {{rows}} {on_conflict}"),
+            values,
+        );
+    }
+
+    /// Inserts the rows, or overwrites those that have their `key`.
+    pub(crate) fn upsert(&self, table: &str, key: &[&str], rows: impl IntoIterator<Item = Columns>) {
+        let mut rows = rows.into_iter().peekable();
+        let Some(first) = rows.peek() else { return };
+        let others = first.iter().filter(|(name, _)| !key.contains(name));
+        let updates = Vec::from_iter(others.map(|(name, _)| format!("{name} = excluded.{name}"))).join(", ");
+        self.insert(table, rows, &format!("ON CONFLICT ({}) DO UPDATE SET {updates}", key.join(", ")));
+    }
+
+    fn for_rows(&self, sql: &str, rows: impl IntoIterator<Item = Vec<Arg>>) -> Vec<Statement> {
+        let (mut rows, mut statements) = (rows.into_iter(), Vec::new());
         loop {
-            let chunk: Vec<_> = rows.by_ref().take(ROWS_PER_STATEMENT).collect();
-            let Some(first) = chunk.first() else { return Ok(found) };
-            let statement = sql.replace("{rows}", &self.dialect.tuples(chunk.len(), first.len()));
-            found.extend(
-                self.all(AssertSqlSafe(statement), chunk.into_iter().flatten().collect(), &read).await?,
-            );
+            let chunk: Vec<_> = rows.by_ref().take(self.dialect.rows_per_statement()).collect();
+            let Some(first) = chunk.first() else { return statements };
+            // SQLite looks each `$N` up by name, which takes quadratic time in a long statement.
+            let tuple = format!("({})", vec!["?"; first.len()].join(","));
+            let sql = sql.replace("{rows}", &vec![tuple.as_str(); chunk.len()].join(","));
+            statements.push(Statement { sql: sql.into(), args: chunk.into_iter().flatten().collect() });
         }
     }
+}
 
-    pub(crate) async fn execute_for_rows(&mut self, sql: &str, rows: Vec<Vec<Arg>>) -> Result<()> {
-        self.all_for_rows(sql, rows, |_| Ok(())).await.map(drop)
+pub(crate) struct Statement {
+    pub sql: Sql,
+    pub args: Vec<Arg>,
+}
+
+impl Statement {
+    /// With a literal in place of each parameter.
+    pub fn write_for_postgres(&self, script: &mut String) {
+        let (mut rest, mut next) = (&*self.sql, 0);
+        while let Some(at) = rest.find(['$', '?']) {
+            script.push_str(&rest[..at]);
+            let digits = rest[at + 1..].bytes().take_while(u8::is_ascii_digit).count();
+            next = rest[at + 1..at + 1 + digits].parse().unwrap_or(next + 1);
+            self.args[next - 1].write_literal(script);
+            rest = &rest[at + 1 + digits..];
+        }
+        script.extend([rest, ";"]);
     }
 }
 
-fn query(sql: impl SqlSafeStr, args: Vec<Arg>) -> Query<'static, sqlx::Any, AnyArguments> {
-    args.into_iter().fold(sqlx::query(sql), |query, arg| match arg {
-        Arg::Integer(value) => query.bind(value),
-        Arg::Real(value) => query.bind(value),
-        Arg::Text(value) => query.bind(value),
-        Arg::Bytes(value) => query.bind(value),
-    })
+pub(crate) enum Arg {
+    Null,
+    Integer(i64),
+    Real(f64),
+    Text(String),
+    Bytes(Vec<u8>),
 }
 
-/// A parameter. A null keeps its type, which Postgres needs.
-pub(crate) enum Arg {
-    Integer(Option<i64>),
-    Real(Option<f64>),
-    Text(Option<String>),
-    Bytes(Option<Vec<u8>>),
+impl Arg {
+    /// An `E'…'` string reads the same under any setting of the server, and only `'` and `\` are special in it.
+    fn write_literal(&self, script: &mut String) {
+        // Writing to a string cannot fail.
+        let _ = match self {
+            Self::Null => write!(script, "NULL"),
+            Self::Integer(value) if *value < 0 => write!(script, "({value})"),
+            Self::Integer(value) => write!(script, "{value}"),
+            Self::Real(value) => write!(script, "'{value:e}'::float8"),
+            Self::Text(value) => write!(script, "E'{}'", value.replace('\\', r"\\").replace('\'', "''")),
+            Self::Bytes(value) => write!(script, r"E'\\x{}'::bytea", hex::encode(value)),
+        };
+    }
+
+    /// Postgres's text cannot hold NUL. What must be kept exactly is stored as bytes or as JSON.
+    fn text(text: impl Into<String>) -> Self {
+        let text = text.into();
+        Self::Text(if text.contains('\0') { text.replace('\0', "\u{fffd}") } else { text })
+    }
+}
+
+impl<T: Into<Self>> From<Option<T>> for Arg {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Null, T::into)
+    }
 }
 
 macro_rules! into_arg {
-    ($variant:ident: $($type:ty => $convert:expr),+ $(,)?) => {$(
-        impl From<Option<$type>> for Arg {
-            fn from(value: Option<$type>) -> Self {
-                Self::$variant(value.map($convert))
-            }
-        }
-
+    ($($type:ty),+ => $convert:expr) => {$(
         impl From<$type> for Arg {
             fn from(value: $type) -> Self {
-                Some(value).into()
+                $convert(value)
             }
         }
     )+};
 }
-into_arg!(Integer: i64 => i64::from, bool => i64::from, u16 => i64::from, u32 => i64::from, u64 => u64::cast_signed, RunId => |id| id.0);
-into_arg!(Text: String => String::from, &String => String::from, &str => String::from);
-into_arg!(Real: f64 => |value| value);
-into_arg!(Bytes: Vec<u8> => Vec::from);
+into_arg!(i64, bool, u16, u32 => |value| Self::Integer(i64::from(value)));
+into_arg!(u64 => |value: u64| Self::Integer(value.min(i64::MAX as u64) as i64));
+into_arg!(RunId => |id: RunId| Self::Integer(id.0));
+into_arg!(f64 => Self::Real);
+into_arg!(String, &String, &str => Self::text);
+into_arg!(Vec<u8> => Self::Bytes);
 
 /// The domain's types have string keys only, so they always serialise.
 pub(crate) fn json(value: &impl Serialize) -> String {

@@ -1,10 +1,11 @@
-//! Reads the counts that [`Findings`](crate::Findings) keeps up.
+//! Reads the counts that the recorder keeps up.
 
 use std::collections::BTreeMap;
 
-use probity_domain::{CaseCount, RunId, TallyCount};
+use futures_util::try_join;
+use probity_domain::{CaseCount, RunId, Tally, TallyCount};
 
-use crate::{Result, Transaction, row::Row, sql::args};
+use crate::{Result, StoreError, Transaction, row::Row, sql::args};
 
 /// How a cell's measured trials fall over its cases.
 #[derive(Clone, Debug, PartialEq)]
@@ -31,86 +32,136 @@ pub struct AnswerCount {
 
 impl Transaction {
     /// The commonest 5,000 of each kind in each cell: a model that invents keys has no end of failures.
-    pub async fn tallies(&mut self, run: RunId) -> Result<Vec<TallyCount>> {
-        let sql = "SELECT run_id, cell, tally, total, example_trial, example FROM (
+    pub async fn tallies(&self, run: RunId) -> Result<Vec<TallyCount>> {
+        let sql = "SELECT * FROM (
                        SELECT tallies.*, ROW_NUMBER() OVER (
-                           PARTITION BY cell, SUBSTR(tally, 1, 6) ORDER BY total DESC, tally) AS place
+                           PARTITION BY cell, kind ORDER BY total DESC, gate, name, path, number) AS place
                        FROM tallies WHERE run_id = $1) AS ranked
                    WHERE place <= 5000";
         self.all(sql, args![run], read_tally).await
     }
 
-    /// The [`Tally::Shape`](probity_domain::Tally::Shape) or else the `Null` counts of these cells.
-    pub async fn shape_tallies(&mut self, cells: &[(RunId, u32)], shapes: bool) -> Result<Vec<TallyCount>> {
-        let kind = if shapes { "shape" } else { "null" };
-        let sql = format!(
-            r#"WITH wanted (id, number) AS (VALUES {{rows}})
-               SELECT run_id, cell, tally, total, example_trial, example FROM wanted CROSS JOIN tallies
-               WHERE run_id = id AND cell = number AND tally LIKE '{{"{kind}"%'"#
-        );
-        let keys: Vec<_> = cells.iter().map(|(run, cell)| args![*run, *cell]).collect();
-        self.all_for_rows(&sql, keys, read_tally).await
+    /// The [`Tally::Shape`] or else the [`Tally::Null`] counts of these cells.
+    pub async fn shape_tallies(&self, cells: &[(RunId, u32)], shapes: bool) -> Result<Vec<TallyCount>> {
+        let sql = "WITH wanted (id, place, sort) AS (VALUES {rows})
+                   SELECT tallies.* FROM wanted CROSS JOIN tallies WHERE run_id = id AND cell = place AND kind = sort";
+        let keys = cells.iter().map(|(run, cell)| args![*run, *cell, if shapes { "shape" } else { "null" }]);
+        self.all_for_rows(sql, keys.collect(), read_tally).await
     }
 
     /// By cell and case, commonest first.
-    pub async fn answer_counts(&mut self, run: RunId) -> Result<Vec<AnswerCount>> {
+    pub async fn answer_counts(&self, run: RunId) -> Result<Vec<AnswerCount>> {
         let sql =
-            "SELECT cell, case_id, value_hash, total, example_trial FROM answer_counts WHERE run_id = $1
-                   ORDER BY cell, case_id, total DESC, example_trial";
+            "SELECT * FROM answer_counts WHERE run_id = $1 ORDER BY cell, case_id, total DESC, example_trial";
         self.all(sql, args![run], |row| {
             Ok(AnswerCount {
-                cell: row.take()?,
-                case: row.take()?,
-                value_hash: row.optional()?,
-                count: row.take()?,
-                example_trial: row.take()?,
+                cell: row.get("cell")?,
+                case: row.get("case_id")?,
+                value_hash: row.optional("value_hash")?,
+                count: row.get("total")?,
+                example_trial: row.get("example_trial")?,
             })
         })
         .await
     }
 
     /// By cell.
-    pub async fn case_spreads(&mut self, run: RunId) -> Result<BTreeMap<u32, CaseSpread>> {
-        let sql =
-            "SELECT cell, COUNT(*), COUNT(NULLIF(trials, 1)), AVG(CAST(passed AS DOUBLE PRECISION) / trials)
+    pub async fn case_spreads(&self, run: RunId) -> Result<BTreeMap<u32, CaseSpread>> {
+        let sql = "SELECT cell, COUNT(*) AS cases, COUNT(NULLIF(trials, 1)) AS repeated,
+                       AVG(CAST(passed AS DOUBLE PRECISION) / trials) AS mean_rate
                    FROM case_counts WHERE run_id = $1 GROUP BY cell";
         let spreads = self.all(sql, args![run], |row| {
-            Ok((
-                row.take()?,
-                CaseSpread {
-                    cases: row.take()?,
-                    repeated: row.take()?,
-                    mean_rate: row.take()?,
-                    worst: Vec::new(),
-                },
-            ))
+            let spread = CaseSpread {
+                cases: row.get("cases")?,
+                repeated: row.get("repeated")?,
+                mean_rate: row.get("mean_rate")?,
+                worst: Vec::new(),
+            };
+            Ok((row.get("cell")?, spread))
         });
-        let mut spreads: BTreeMap<u32, _> = spreads.await?.into_iter().collect();
-        let sql = "SELECT cell, case_id, trials, passed FROM (
+        let sql = "SELECT * FROM (
                        SELECT cell, case_id, trials, passed, ROW_NUMBER() OVER (
                            PARTITION BY cell ORDER BY CAST(passed AS DOUBLE PRECISION) / trials, case_index) AS place
                        FROM case_counts WHERE run_id = $1 AND passed < trials) AS ranked
                    WHERE place <= 5 ORDER BY cell, place";
         let worst = self.all(sql, args![run], |row| {
-            Ok((
-                row.take::<u32>()?,
-                CaseCount { case: row.take()?, trials: row.take()?, passed: row.take()? },
-            ))
+            let case = CaseCount {
+                case: row.get("case_id")?,
+                trials: row.get("trials")?,
+                passed: row.get("passed")?,
+            };
+            Ok((row.get::<u32>("cell")?, case))
         });
-        for (cell, case) in worst.await? {
+        let (spreads, worst) = try_join!(spreads, worst)?;
+        let mut spreads = BTreeMap::<u32, _>::from_iter(spreads);
+        for (cell, case) in worst {
             spreads.entry(cell).and_modify(|spread| spread.worst.push(case));
         }
         Ok(spreads)
     }
 }
 
-fn read_tally(row: &mut Row) -> Result<TallyCount> {
+/// A tally in the columns of its table. Those that its kind does not use are empty.
+#[derive(Default)]
+pub(crate) struct TallyKey<'a> {
+    pub kind: &'static str,
+    pub gate: &'static str,
+    pub name: &'a str,
+    pub path: &'a str,
+    pub fingerprint: &'a str,
+    pub number: i64,
+}
+
+impl<'a> TallyKey<'a> {
+    pub fn of(tally: &'a Tally) -> Self {
+        let named = |kind, name| Self { kind, name, ..Self::default() };
+        let or_empty = |text: &'a Option<String>| text.as_deref().unwrap_or_default();
+        match tally {
+            Tally::Failure { gate, reason, path } => {
+                Self { gate: gate.name(), path, ..named("failure", reason) }
+            }
+            Tally::Unmeasured(kind) => named("unmeasured", kind.name()),
+            Tally::Fault(kind) => named("fault", kind.name()),
+            Tally::Wrapping(wrapping) => named("wrapping", wrapping.name()),
+            Tally::Latency(millis) => Self { number: (*millis).into(), ..named("latency", "") },
+            Tally::Served { model, fingerprint } => {
+                Self { fingerprint: or_empty(fingerprint), ..named("served", or_empty(model)) }
+            }
+            Tally::Shape(hash) => Self { number: *hash, ..named("shape", "") },
+            Tally::Null(path) => Self { path, ..named("null", "") },
+            Tally::Field { path, finding } => Self { path, ..named("field", finding.name()) },
+            Tally::Expecting { null, fields } => {
+                Self { number: (*fields).into(), ..named("expecting", if *null { "null" } else { "value" }) }
+            }
+        }
+    }
+}
+
+fn read_tally(row: &Row) -> Result<TallyCount> {
+    let unless_empty = |name| row.get(name).map(|text: String| Some(text).filter(|text| !text.is_empty()));
+    let tally = match row.get::<String>("kind")?.as_str() {
+        "failure" => {
+            Tally::Failure { gate: row.get("gate")?, reason: row.get("name")?, path: row.get("path")? }
+        }
+        "unmeasured" => Tally::Unmeasured(row.get("name")?),
+        "fault" => Tally::Fault(row.get("name")?),
+        "wrapping" => Tally::Wrapping(row.get("name")?),
+        "latency" => Tally::Latency(row.get("number")?),
+        "served" => Tally::Served { model: unless_empty("name")?, fingerprint: unless_empty("fingerprint")? },
+        "shape" => Tally::Shape(row.get("number")?),
+        "null" => Tally::Null(row.get("path")?),
+        "field" => Tally::Field { path: row.get("path")?, finding: row.get("name")? },
+        "expecting" => {
+            Tally::Expecting { null: row.get::<String>("name")? == "null", fields: row.get("number")? }
+        }
+        other => return Err(StoreError::Unreadable(format!("a tally of the kind `{other}`"))),
+    };
     Ok(TallyCount {
-        run: row.take()?,
-        cell: row.take()?,
-        tally: row.json()?,
-        count: row.take()?,
-        example_trial: row.take()?,
-        example: row.take()?,
+        run: row.get("run_id")?,
+        cell: row.get("cell")?,
+        tally,
+        count: row.get("total")?,
+        example_trial: row.get("example_trial")?,
+        example: row.get("example")?,
     })
 }

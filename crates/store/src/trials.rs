@@ -2,20 +2,16 @@
 
 use std::collections::HashSet;
 
-use probity_domain::{Answer, Call, CallFacts, FaultKind, Lease, Outcome, RunId, Tally, Trial};
-use sqlx::AssertSqlSafe;
+use probity_domain::{Answer, Call, CallFacts, Fault, FaultKind, Lease, Outcome, RunId, Tally, Trial};
 
 use crate::{
     Result, Transaction,
+    cells::read_usage,
     queue::keys,
     row::Row,
-    sql::{Conditions, args, json},
+    sql::{Conditions, args},
+    tallies::TallyKey,
 };
-
-const TRIAL: &str = "run_id, trial, lease, cell, case_index, case_id, time, result, rescued, logged_case";
-const CALL: &str =
-    "run_id, trial, lease, finished_at, latency_ms, http_status, request_id, attempt, grade, fault,
-                    finish, finish_reason, usage, served_model, fingerprint, reply_id, output, tool_calls, cost";
 
 /// Which of a run's trials to list, in the order that they were dealt.
 #[derive(Clone, Debug, Default)]
@@ -72,109 +68,43 @@ impl TrialRecord {
 }
 
 impl Transaction {
-    /// Returns the leases of the calls that were new: a worker sends a result again if it saw no reply.
-    pub async fn insert_calls(&mut self, calls: &[Call]) -> Result<HashSet<Lease>> {
-        let sql = format!(
-            "INSERT INTO calls ({CALL}) VALUES {{rows}} ON CONFLICT DO NOTHING RETURNING run_id, trial, lease"
-        );
-        let rows: Vec<_> = calls
-            .iter()
-            .map(|Call { lease, finished_at, facts, reply, attempt, grade }| {
-                let answer = reply.as_ref().ok();
-                args![
-                    lease.run,
-                    lease.trial,
-                    lease.number,
-                    *finished_at,
-                    facts.latency_ms,
-                    facts.http_status,
-                    facts.request_id.as_ref(),
-                    *attempt,
-                    grade.as_ref().map(json),
-                    reply.as_ref().err().map(json),
-                    answer.map(|answer| answer.finish.name()),
-                    answer.and_then(|answer| answer.finish_reason.as_ref()),
-                    answer.and_then(|answer| answer.usage.as_ref()).map(json),
-                    answer.and_then(|answer| answer.served_model.as_ref()),
-                    answer.and_then(|answer| answer.fingerprint.as_ref()),
-                    answer.and_then(|answer| answer.reply_id.as_ref()),
-                    answer.map(|answer| answer.text.clone()),
-                    answer.map(|answer| &answer.tool_calls).filter(|calls| !calls.is_empty()).map(json),
-                    answer.and_then(|answer| answer.cost),
-                ]
-            })
-            .collect();
-        Ok(self.all_for_rows(&sql, rows, read_lease).await?.into_iter().collect())
+    /// Those of the leases whose calls are stored: a worker sends a result again if it saw no reply.
+    pub async fn stored_calls(&self, leases: &[Lease]) -> Result<HashSet<Lease>> {
+        let sql = "WITH wanted (id, number) AS (VALUES {rows})
+                   SELECT run_id, trial, lease FROM wanted CROSS JOIN calls WHERE run_id = id AND trial = number";
+        Ok(self.all_for_rows(sql, keys(leases), read_lease).await?.into_iter().collect())
     }
 
-    pub async fn mark_rescued(&mut self, leases: &[Lease]) -> Result<()> {
+    pub fn mark_rescued(&self, leases: &[Lease]) {
         let sql = "WITH done (id, number) AS (VALUES {rows})
                    UPDATE trials SET rescued = 1 FROM done WHERE run_id = id AND trial = number";
-        self.execute_for_rows(sql, keys(leases)).await
-    }
-
-    /// Fails if one is there already.
-    pub(crate) async fn insert_trials(&mut self, trials: &[Trial]) -> Result<()> {
-        let rows = trials.iter().map(
-            |Trial { lease, cell, case_index, case_id, time, result, rescued, logged_case }| {
-                let (rescued, case, outcome) =
-                    (*rescued, logged_case.as_ref().map(json), result.outcome().name());
-                args![
-                    lease.run,
-                    lease.trial,
-                    lease.number,
-                    *cell,
-                    *case_index,
-                    case_id,
-                    *time,
-                    json(result),
-                    rescued,
-                    case,
-                    outcome
-                ]
-            },
-        );
-        self.execute_for_rows(
-            &format!("INSERT INTO trials ({TRIAL}, outcome) VALUES {{rows}}"),
-            rows.collect(),
-        )
-        .await?;
-        let reasons = trials.iter().flat_map(|Trial { lease, result, .. }| {
-            result.reasons().into_iter().map(|(reason, _)| args![lease.run, json(&reason), lease.trial])
-        });
-        self.execute_for_rows(
-            "INSERT INTO trial_reasons (run_id, reason, trial) VALUES {rows}",
-            reasons.collect(),
-        )
-        .await
+        self.execute_for_rows(sql, keys(leases));
     }
 
     /// Removes and returns a cell's trials that ended unmeasured for this cause, to be counted anew. The caller
     /// puts the cell's counts right.
-    pub async fn take_unmeasured(&mut self, run: RunId, cell: u32, kind: FaultKind) -> Result<Vec<Trial>> {
-        let reason = json(&Tally::Unmeasured(kind));
-        let sql = format!(
-            "DELETE FROM trials WHERE run_id = $1 AND cell = $2
-             AND trial IN (SELECT trial FROM trial_reasons WHERE run_id = $1 AND reason = $3) RETURNING {TRIAL}"
-        );
-        let trials = self.all(AssertSqlSafe(sql), args![run, cell, &reason], read_trial).await?;
-        let sql = "WITH taken (id, cause, number) AS (VALUES {rows})
-                   DELETE FROM trial_reasons WHERE (run_id, reason, trial) IN (SELECT id, cause, number FROM taken)";
-        let keys = trials.iter().map(|trial| args![run, &reason, trial.lease.trial]);
-        self.execute_for_rows(sql, keys.collect()).await?;
-        let sql = "DELETE FROM tallies WHERE run_id = $1 AND cell = $2 AND tally = $3";
-        self.execute(sql, args![run, cell, &reason]).await?;
+    pub async fn take_unmeasured(&self, run: RunId, cell: u32, kind: FaultKind) -> Result<Vec<Trial>> {
+        let sql = "DELETE FROM tallies WHERE run_id = $1 AND cell = $2 AND kind = 'unmeasured' AND name = $3";
+        self.execute(sql, args![run, cell, kind.name()]);
+        let sql = "DELETE FROM trials WHERE run_id = $1 AND cell = $2 AND trial IN (
+                       SELECT trial FROM trial_reasons WHERE run_id = $1 AND gate = '' AND reason = $3) RETURNING *";
+        let trials = self.all(sql, args![run, cell, kind.name()], read_trial).await?;
+        let sql = "DELETE FROM trial_reasons WHERE run_id = $1 AND gate = '' AND reason = $2 AND path = '' AND trial = $3";
+        trials.iter().for_each(|trial| self.execute(sql, args![run, kind.name(), trial.lease.trial]));
         Ok(trials)
     }
 
-    pub async fn trials(&mut self, run: RunId, filter: &TrialFilter) -> Result<Vec<TrialRecord>> {
+    pub async fn trials(&self, run: RunId, filter: &TrialFilter) -> Result<Vec<TrialRecord>> {
+        let reason = filter.reason.as_ref().map(TallyKey::of);
         let conditions = Conditions::default()
             .with("run_id = ?", Some(run))
-            .with("trial >= ?", Some(filter.from.min(i64::MAX as u64)))
-            .with("trial < ?", filter.before.map(|trial| trial.min(i64::MAX as u64)))
+            .with("trial >= ?", Some(filter.from))
+            .with("trial < ?", filter.before)
             .with("cell = ?", filter.cell)
             .with("outcome = ?", filter.outcome.map(Outcome::name))
-            .with("reason = ?", filter.reason.as_ref().map(json))
+            .with("gate = ?", reason.as_ref().map(|reason| reason.gate))
+            .with("reason = ?", reason.as_ref().map(|reason| reason.name))
+            .with("path = ?", reason.as_ref().map(|reason| reason.path))
             .when(filter.failed, "outcome <> 'unmeasured'")
             .when(filter.unrescued, "rescued = 0")
             // Spelt as in the partial index, so that both planners use it.
@@ -182,69 +112,73 @@ impl Transaction {
                 filter.failed || filter.outcome.is_some_and(|outcome| outcome != Outcome::Passed),
                 "outcome <> 'passed'",
             );
-        let source = if filter.reason.is_some() {
-            "trial_reasons JOIN trials USING (run_id, trial)"
-        } else {
-            "trials"
-        };
-        let (wanted, order) = (conditions.sql(), if filter.before.is_some() { "DESC" } else { "ASC" });
+        let source =
+            if reason.is_some() { "trial_reasons JOIN trials USING (run_id, trial)" } else { "trials" };
+        let order = if filter.before.is_some() { "DESC" } else { "ASC" };
         let sql = format!(
-            "SELECT {TRIAL} FROM {source} WHERE {wanted} ORDER BY trial {order} LIMIT {}",
+            "SELECT * FROM {source} WHERE {} ORDER BY trial {order} LIMIT {}",
+            conditions.sql(),
             filter.limit
         );
-        let mut trials = self.all(AssertSqlSafe(sql), conditions.args, read_trial).await?;
+        let mut trials = self.all(sql, conditions.args, read_trial).await?;
         trials.sort_by_key(|trial| trial.lease.trial);
 
-        let sql = format!(
-            "WITH wanted (id, number) AS (VALUES {{rows}})
-             SELECT {CALL} FROM wanted CROSS JOIN calls WHERE run_id = id AND trial = number ORDER BY trial, lease"
-        );
-        let keys: Vec<_> = trials.iter().map(|trial| args![run, trial.lease.trial]).collect();
-        let mut calls = self.all_for_rows(&sql, keys, read_call).await?.into_iter().peekable();
+        let sql = "WITH wanted (id, number) AS (VALUES {rows})
+                   SELECT calls.* FROM wanted CROSS JOIN calls WHERE run_id = id AND trial = number ORDER BY trial, lease";
+        let keys = trials.iter().map(|trial| args![run, trial.lease.trial]).collect();
+        let mut calls = self.all_for_rows(sql, keys, read_call).await?.into_iter().peekable();
         let records = trials.into_iter().map(|trial| {
-            let own = std::iter::from_fn(|| calls.next_if(|call| call.lease.trial == trial.lease.trial));
-            let own = own.collect();
+            let own =
+                std::iter::from_fn(|| calls.next_if(|call| call.lease.trial == trial.lease.trial)).collect();
             TrialRecord::new(trial, own)
         });
         Ok(records.collect())
     }
 }
 
-fn read_lease(row: &mut Row) -> Result<Lease> {
-    Ok(Lease { run: row.take()?, trial: row.take()?, number: row.take()? })
+pub(crate) fn read_lease(row: &Row) -> Result<Lease> {
+    Ok(Lease { run: row.get("run_id")?, trial: row.get("trial")?, number: row.get("lease")? })
 }
 
-fn read_trial(row: &mut Row) -> Result<Trial> {
+fn read_trial(row: &Row) -> Result<Trial> {
     Ok(Trial {
         lease: read_lease(row)?,
-        cell: row.take()?,
-        case_index: row.take()?,
-        case_id: row.take()?,
-        time: row.take()?,
-        result: row.json()?,
-        rescued: row.take()?,
-        logged_case: row.optional_json()?,
+        cell: row.get("cell")?,
+        case_index: row.get("case_index")?,
+        case_id: row.get("case_id")?,
+        time: row.get("time")?,
+        result: row.json("result")?,
+        rescued: row.get("rescued")?,
+        logged_case: row.optional_json("logged_case")?,
     })
 }
 
-fn read_call(row: &mut Row) -> Result<Call> {
-    let (lease, finished_at) = (read_lease(row)?, row.take()?);
-    let facts =
-        CallFacts { latency_ms: row.take()?, http_status: row.optional()?, request_id: row.optional()? };
-    let (attempt, grade) = (row.take()?, row.optional_json()?);
-    let reply = match row.optional_json()? {
-        Some(fault) => Err(fault),
+fn read_call(row: &Row) -> Result<Call> {
+    let reply = match row.optional("fault_kind")? {
+        Some(kind) => Err(Fault { kind, message: row.get("fault")? }),
         None => Ok(Answer {
-            finish: row.take()?,
-            finish_reason: row.optional()?,
-            usage: row.optional_json()?,
-            served_model: row.optional()?,
-            fingerprint: row.optional()?,
-            reply_id: row.optional()?,
-            text: row.take()?,
-            tool_calls: row.optional_json()?.unwrap_or_default(),
-            cost: row.optional()?,
+            text: row.get("output")?,
+            tool_calls: row.optional_json("tool_calls")?.unwrap_or_default(),
+            finish: row.get("finish")?,
+            finish_reason: row.optional("finish_reason")?,
+            usage: read_usage(row)?,
+            cost: row.optional("cost")?,
+            served_model: row.optional("served_model")?,
+            fingerprint: row.optional("fingerprint")?,
+            reply_id: row.optional("reply_id")?,
         }),
     };
-    Ok(Call { lease, finished_at, facts, reply, attempt, grade })
+    let facts = CallFacts {
+        latency_ms: row.get("latency_ms")?,
+        http_status: row.optional("http_status")?,
+        request_id: row.optional("request_id")?,
+    };
+    Ok(Call {
+        lease: read_lease(row)?,
+        finished_at: row.get("finished_at")?,
+        facts,
+        reply,
+        attempt: row.get("attempt")?,
+        grade: row.optional_json("grade")?,
+    })
 }

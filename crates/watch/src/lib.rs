@@ -1,4 +1,7 @@
 //! Turns Probity's finished runs into events, one for each change, and events into webhooks.
+//!
+//! [`review`] builds a closed run's report, and shows it to two detectors: one for each model's versions and
+//! outages, and one for each cell's series. What they find is stored as events, which [`Webhook`] then delivers.
 
 mod series;
 mod versions;
@@ -6,6 +9,7 @@ mod webhook;
 
 use std::collections::BTreeMap;
 
+use futures_util::future::try_join_all;
 use probity_domain::{
     CellEvent, CellReport, Event, EventKind, Millis, Report, Run, RunKind, has_current_grading, short_hash,
     text, timestamp,
@@ -18,67 +22,73 @@ pub use crate::webhook::Webhook;
 const COOL_DOWN_PERIODS: Millis = 4;
 
 /// Call it in the transaction that closes a run, so that its events are raised exactly once.
-pub async fn review(transaction: &mut Transaction, run: &Run) -> Result<()> {
+pub async fn review(transaction: &Transaction, run: &Run) -> Result<()> {
     let report = probity_report::report(transaction, run).await?;
+    let mut reviews = Vec::new();
     for model in probity_report::distinct(report.cells.iter().map(|cell| cell.model.as_str())) {
-        let cells: Vec<_> = report.cells.iter().filter(|cell| cell.model == model).collect();
-        // The first part of a revision is the endpoint, model and parameters: with new ones, all starts afresh.
-        let subject = short_hash(
-            &[run.campaign.as_str(), model, cells[0].revision.split('-').next().unwrap_or_default()]
-                .map(str::as_bytes),
-        );
-        let mut memory: versions::Memory = transaction.memory(subject).await?.unwrap_or_default();
-        let sighting = memory.sight(&cells, run.kind == RunKind::Canary);
-        let mut findings =
-            Vec::from_iter(sighting.news.map(|news| (EventKind::ProviderChanged, news, Vec::new())));
-        if run.kind == RunKind::Probe {
-            findings.extend(
-                memory.outage(&report, &cells).map(|cause| (EventKind::ProbeFailing, cause, Vec::new())),
-            );
-            findings.extend(of_cells(transaction, run, &report, &cells).await?);
-        } else if sighting.wants_run {
-            ask_for_run(transaction, &run.campaign).await?;
-        }
-        transaction.remember(subject, &memory).await?;
-        for (kind, text, cells) in findings {
-            let text = format!(
-                "{}{}: {model} {text}",
-                if report.simulated { "(Simulated) " } else { "" },
-                run.campaign
-            );
-            let (time, campaign, model) =
-                (timestamp(transaction.now()), run.campaign.clone(), model.to_owned());
-            tracing::info!(%kind, text, "an event");
-            transaction
-                .insert_event(&mut Event {
-                    id: 0,
-                    kind,
-                    time,
-                    campaign,
-                    model,
-                    text,
-                    run: run.id,
-                    simulated: report.simulated,
-                    cells,
-                })
-                .await?;
-        }
+        reviews.push(review_model(transaction, run, &report, model));
+    }
+    for event in try_join_all(reviews).await?.concat() {
+        tracing::info!(kind = %event.kind, text = event.text, "an event");
+        transaction.insert_event(&event);
     }
     Ok(())
 }
 
+async fn review_model(
+    transaction: &Transaction,
+    run: &Run,
+    report: &Report,
+    model: &str,
+) -> Result<Vec<Event>> {
+    let cells: Vec<_> = report.cells.iter().filter(|cell| cell.model == model).collect();
+    // The first part of a revision is the endpoint, model and parameters: with new ones, all starts afresh.
+    let request = cells[0].revision.split('-').next().unwrap_or_default();
+    let subject = short_hash(&[run.campaign.as_str(), model, request].map(str::as_bytes));
+    let mut state: versions::ModelState = transaction.detector_state(subject).await?.unwrap_or_default();
+    let sighting = state.sight(&cells, run.kind == RunKind::Canary);
+    let mut findings =
+        Vec::from_iter(sighting.news.map(|news| (EventKind::ProviderChanged, news, Vec::new())));
+    if run.kind == RunKind::Probe {
+        findings
+            .extend(state.outage(report, &cells).map(|cause| (EventKind::ProbeFailing, cause, Vec::new())));
+        findings.extend(of_cells(transaction, run, report, &cells).await?);
+    } else if sighting.wants_run {
+        ask_for_run(transaction, &run.campaign).await?;
+    }
+    transaction.save_detector_state(subject, &state);
+    let label = if report.simulated { "(Simulated) " } else { "" };
+    let events = findings.into_iter().map(|(kind, text, cells)| Event {
+        id: 0,
+        kind,
+        time: timestamp(transaction.now()),
+        campaign: run.campaign.clone(),
+        model: model.to_owned(),
+        text: format!("{label}{}: {model} {text}", run.campaign),
+        run: run.id,
+        simulated: report.simulated,
+        cells,
+    });
+    Ok(events.collect())
+}
+
 /// One finding of each kind for a model, however many of its cells it shows in.
 async fn of_cells(
-    transaction: &mut Transaction,
+    transaction: &Transaction,
     run: &Run,
     report: &Report,
     cells: &[&CellReport],
 ) -> Result<Vec<(EventKind, String, Vec<CellEvent>)>> {
     let mut by_kind: BTreeMap<_, (String, Vec<_>)> = BTreeMap::new();
-    for cell in
-        cells.iter().rev().filter(|cell| cell.standing().is_some() && has_current_grading(&cell.revision))
-    {
-        for (kind, words, detail) in series::review(transaction, run, cell).await? {
+    let mut judged = cells.to_vec();
+    judged.retain(|cell| cell.standing().is_some() && has_current_grading(&cell.revision));
+    judged.reverse();
+    let mut reviews = Vec::new();
+    for cell in &judged {
+        reviews.push(series::review(transaction, run, cell));
+    }
+    for (cell, findings) in judged.iter().zip(try_join_all(reviews).await?) {
+        for (kind, words, detail) in findings {
             let place =
                 report.title_of(cell).strip_prefix(&cell.model).unwrap_or_default().trim_start().to_owned();
             by_kind
@@ -99,10 +109,11 @@ async fn of_cells(
     Ok(findings.collect())
 }
 
-async fn ask_for_run(transaction: &mut Transaction, campaign: &str) -> Result<()> {
+async fn ask_for_run(transaction: &Transaction, campaign: &str) -> Result<()> {
     let Some(mut applied) = transaction.applied(campaign).await? else { return Ok(()) };
     let (timing, now) = (&mut applied.timing, transaction.now());
     let cool_down = timing.watch.map_or(0, |watch| watch.as_millis() as Millis * COOL_DOWN_PERIODS);
     timing.reprobe_at.get_or_insert(timing.reprobed_at.map_or(now, |last| now.max(last + cool_down)));
-    transaction.save_applied(&applied).await
+    transaction.save_applied(&applied);
+    Ok(())
 }

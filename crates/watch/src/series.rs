@@ -1,4 +1,4 @@
-//! What is known of one revision of one cell. An edit starts a new memory, so it is never a provider's fault.
+//! What is known of one revision of one cell. An edit starts a new series, so it is never a provider's fault.
 
 use std::collections::BTreeMap;
 
@@ -15,7 +15,7 @@ const REMEMBERED_SHAPES: usize = 200;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-struct Memory {
+struct SeriesState {
     /// Runs, with their cell's number and their start.
     history: History<(RunId, u32, Millis)>,
     below: bool,
@@ -26,17 +26,13 @@ struct Memory {
 
 type Finding = (EventKind, String, CellEvent);
 
-pub(crate) async fn review(
-    transaction: &mut Transaction,
-    run: &Run,
-    cell: &CellReport,
-) -> Result<Vec<Finding>> {
+pub(crate) async fn review(transaction: &Transaction, run: &Run, cell: &CellReport) -> Result<Vec<Finding>> {
     let subject = short_hash(
         &[&run.campaign, &cell.model, &cell.schema, &cell.prompt, &cell.revision].map(String::as_bytes),
     );
-    let mut memory: Memory = transaction.memory(subject).await?.unwrap_or_default();
+    let mut state: SeriesState = transaction.detector_state(subject).await?.unwrap_or_default();
     // A resumed run closes again.
-    if memory.history.runs().any(|(seen, ..)| *seen == run.id) {
+    if state.history.runs().any(|(seen, ..)| *seen == run.id) {
         return Ok(Vec::new());
     }
     let detail = |began, before, after, cause| CellEvent {
@@ -50,7 +46,7 @@ pub(crate) async fn review(
     };
     let mut findings = Vec::new();
 
-    if let Some(change) = memory.history.add((run.id, cell.cell, run.started_at), cell.counts.sample()) {
+    if let Some(change) = state.history.add((run.id, cell.cell, run.started_at), cell.counts.sample()) {
         let (began, before, after) =
             (change.first_after.2, Level::from(change.before), Level::from(change.after));
         let cause = grown_failure(transaction, &change, cell).await?;
@@ -70,15 +66,15 @@ pub(crate) async fn review(
     }
 
     for shape in &cell.shapes {
-        let (seen, reported) = memory
+        let (seen, reported) = state
             .shapes
             .entry(short_hash(&shape.paths.iter().map(String::as_bytes).collect::<Vec<_>>()))
             .or_default();
-        let is_new = (*seen as f64) < COMMON_SHARE * memory.parsed as f64
-            && wilson(*seen, memory.parsed).upper < shape.lower;
+        let is_new = (*seen as f64) < COMMON_SHARE * state.parsed as f64
+            && wilson(*seen, state.parsed).upper < shape.lower;
         if is_new && shape.lower >= COMMON_SHARE && !std::mem::replace(reported, true) {
             let (before, after) = (
-                Level::from(Sample { passed: *seen, trials: memory.parsed }),
+                Level::from(Sample { passed: *seen, trials: state.parsed }),
                 Level::from(Sample { passed: shape.count, trials: cell.counts.parsed }),
             );
             let words = format!(
@@ -95,14 +91,14 @@ pub(crate) async fn review(
         }
         *seen += shape.count;
     }
-    memory.parsed += cell.counts.parsed;
-    if memory.shapes.len() > REMEMBERED_SHAPES {
-        memory.shapes.retain(|_, (seen, reported)| *reported || *seen * 100 >= memory.parsed);
+    state.parsed += cell.counts.parsed;
+    if state.shapes.len() > REMEMBERED_SHAPES {
+        state.shapes.retain(|_, (seen, reported)| *reported || *seen * 100 >= state.parsed);
     }
 
     if let Some(require) = run.outline.require.filter(|_| run.outline.scheduled) {
-        let was_below = std::mem::replace(&mut memory.below, cell.meets_require == Some(false));
-        if memory.below && !was_below {
+        let was_below = std::mem::replace(&mut state.below, cell.meets_require == Some(false));
+        if state.below && !was_below {
             let after = Level { lower: cell.lower, upper: cell.upper, ..cell.counts.sample().into() };
             let words = format!(
                 "misses the required {require}: its lower bound is {}.",
@@ -111,7 +107,7 @@ pub(crate) async fn review(
             findings.push((EventKind::BelowRequired, words, detail(run.started_at, None, after, None)));
         }
     }
-    transaction.remember(subject, &memory).await?;
+    transaction.save_detector_state(subject, &state);
     Ok(findings)
 }
 
@@ -121,7 +117,7 @@ fn shown(level: Level) -> String {
 
 /// Between the last run before a fall and this one.
 async fn grown_failure(
-    transaction: &mut Transaction,
+    transaction: &Transaction,
     change: &Change<(RunId, u32, Millis)>,
     cell: &CellReport,
 ) -> Result<Option<String>> {

@@ -9,7 +9,7 @@ const REMEMBERED: usize = 500;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(crate) struct Memory {
+pub(crate) struct ModelState {
     served: Vec<String>,
     fingerprints: Vec<String>,
     /// Fingerprints that a canary has asked a run to judge.
@@ -25,7 +25,7 @@ pub(crate) struct Sighting {
     pub wants_run: bool,
 }
 
-impl Memory {
+impl ModelState {
     /// The first sighting is the baseline. Where a provider rotates among fingerprints, new ones are news
     /// only once they give most of a full run's answers, and not if each answer has its own.
     pub fn sight(&mut self, cells: &[&CellReport], is_canary: bool) -> Sighting {

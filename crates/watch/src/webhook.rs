@@ -56,12 +56,12 @@ impl Webhook {
         if store.read().await?.undelivered_event().await?.is_none() {
             return Ok(false);
         }
-        let mut claim = store.write().await?;
+        let claim = store.write().await?;
         let (Some((event, tries)), now) = (claim.undelivered_event().await?, claim.now()) else {
             return Ok(false);
         };
         let is_stale = now - event.time.as_millisecond() > GIVE_UP_AFTER_MS;
-        claim.schedule_delivery(event.id, tries + 1, (!is_stale).then_some(now + CLAIM_MS)).await?;
+        claim.schedule_delivery(event.id, tries + 1, (!is_stale).then_some(now + CLAIM_MS));
         claim.commit().await?;
         if is_stale {
             return Ok(true);
@@ -70,9 +70,9 @@ impl Webhook {
         failure.iter().for_each(|cause| {
             tracing::warn!(event = event.id, cause, "a webhook failed, and will be tried again")
         });
-        let mut transaction = store.write().await?;
+        let transaction = store.write().await?;
         let next = failure.map(|_| transaction.now() + (1_000 << tries.min(20)).min(LONGEST_WAIT_MS));
-        transaction.schedule_delivery(event.id, tries + 1, next).await?;
+        transaction.schedule_delivery(event.id, tries + 1, next);
         transaction.commit().await.map(|()| true)
     }
 

@@ -1,62 +1,86 @@
-//! The way of one grant: wait for its turn, call, grade.
+//! The way of one grant: fetch its plan and case, wait for its turn, call, grade.
 
-use std::sync::Arc;
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex, PoisonError},
+    time::Duration,
+};
 
-use probity_domain::{CallFacts, CallResult, Completion, Fault, FaultKind, Grant, Lease, RateSignals};
+use probity_domain::{CallFacts, CallResult, Case, Completion, Fault, FaultKind, Grant, RateSignals};
 use probity_provider::{Client, Reply, Request};
-use tokio::time::Instant;
+use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
-use crate::{grading::graded, pacer::Pacer, plans::ReadyPlan};
+use crate::{
+    documents::{Documents, FetchError, ReadyPlan},
+    grading::graded,
+    pacer::Pacer,
+};
 
-pub(crate) struct Call {
-    pub grant: Grant,
-    pub start: Instant,
-    pub ready: Arc<ReadyPlan>,
-    pub client: Client,
-    pub pacer: Arc<Pacer>,
+/// Before a lease is given back because the coordinator sent no plan or case.
+const FETCH_PAUSE: Duration = Duration::from_secs(1);
+
+/// What a worker's calls share.
+pub(crate) struct Caller {
+    /// By endpoint name.
+    pub clients: HashMap<String, Client>,
+    pub documents: Documents,
+    /// By endpoint name and model.
+    pub pacers: Mutex<HashMap<(String, String), Arc<Pacer>>>,
     pub drain: CancellationToken,
 }
 
-impl Call {
-    /// `None` if no call was made, because the worker is draining or the provider has asked for a pause.
-    pub async fn make(self) -> Option<Completion> {
-        let admitted = self.drain.run_until_cancelled(self.pacer.admit(self.start)).await?;
-        if !admitted {
-            return None;
-        }
-        let ReadyPlan { plan, templates, .. } = &*self.ready;
-        let cell = plan.cell(self.grant.cell as usize);
-        let schema = &plan.schemas[cell.schema].document;
-        let prompt = match templates[cell.prompt].render(schema, &plan.cases[self.grant.case as usize]) {
-            Ok(prompt) => prompt,
-            Err(error) => {
-                let fault =
-                    Fault::new(FaultKind::Rejected, format!("the prompt cannot be rendered: {error}"));
-                return Some(without_a_call(self.grant.lease, fault));
+impl Caller {
+    /// `None` if no call was made, and the lease is to be given back.
+    pub async fn call(self: Arc<Self>, grant: Grant, start: Instant) -> Option<Completion> {
+        let rejected = |message: String| Completion {
+            lease: grant.lease,
+            result: CallResult::Unmeasured(Fault::new(FaultKind::Rejected, message)),
+            facts: CallFacts::default(),
+            signals: RateSignals::default(),
+        };
+        let (ready, case) = match self.drain.run_until_cancelled(self.fetch(&grant)).await? {
+            Ok(fetched) => fetched,
+            Err(FetchError::Unusable(cause)) => {
+                return Some(rejected(format!("a worker cannot use this plan: {cause}")));
+            }
+            Err(FetchError::Unavailable) => {
+                sleep(FETCH_PAUSE).await;
+                return None;
             }
         };
-        let request = Request {
-            model: &plan.models[cell.model],
-            schema,
-            prompt: &prompt,
-            repairs: &self.grant.repairs,
+        let ReadyPlan { plan, templates, .. } = &*ready;
+        let cell = plan.cell(grant.cell as usize);
+        let (model, schema) = (&plan.models[cell.model], &plan.schemas[cell.schema].document);
+        // Only the name is taken from the plan: the address and the key are always this worker's own.
+        let endpoint = &plan.endpoint_of(cell.model).name;
+        let client = self.clients.get(endpoint)?;
+        let pacer = self.pacer(endpoint, &model.id);
+        if !self.drain.run_until_cancelled(pacer.admit(start)).await? {
+            return None;
+        }
+        let prompt = match templates[cell.prompt].render(schema, &case) {
+            Ok(prompt) => prompt,
+            Err(error) => return Some(rejected(format!("the prompt cannot be rendered: {error}"))),
         };
-        let Reply { result, facts, signals } = self.client.call(&request).await;
-        self.pacer.tune(&signals);
+        let request = Request { model, schema, prompt: &prompt, repairs: &grant.repairs };
+        let Reply { result, facts, signals } = client.call(&request).await;
+        pacer.tune(&signals);
         let result = match result {
-            Ok(answer) => graded(self.ready.clone(), &self.grant, answer).await,
+            Ok(answer) => graded(ready.clone(), case, &grant, answer).await,
             Err(fault) => CallResult::Unmeasured(fault),
         };
-        Some(Completion { lease: self.grant.lease, result, facts, signals })
+        Some(Completion { lease: grant.lease, result, facts, signals })
     }
-}
 
-pub(crate) fn without_a_call(lease: Lease, fault: Fault) -> Completion {
-    Completion {
-        lease,
-        result: CallResult::Unmeasured(fault),
-        facts: CallFacts::default(),
-        signals: RateSignals::default(),
+    async fn fetch(&self, grant: &Grant) -> Result<(Arc<ReadyPlan>, Arc<Case>), FetchError> {
+        let ready = self.documents.plan(&grant.plan).await?;
+        let case = self.documents.case(&ready.plan.cases, grant.case).await?;
+        Ok((ready, case))
+    }
+
+    fn pacer(&self, endpoint: &str, model: &str) -> Arc<Pacer> {
+        let mut pacers = self.pacers.lock().unwrap_or_else(PoisonError::into_inner);
+        pacers.entry((endpoint.to_owned(), model.to_owned())).or_default().clone()
     }
 }

@@ -9,22 +9,27 @@ use std::{
     time::{Duration, Instant},
 };
 
-use probity_domain::{Answer, CallResult, Fault, FaultKind, Grant, timestamp};
+use probity_domain::{Answer, CallResult, Case, Fault, FaultKind, Grant, timestamp};
 use probity_grade::Standard;
 
-use crate::plans::ReadyPlan;
+use crate::documents::ReadyPlan;
 
 const SHORT_BYTES: usize = 8 << 10;
 const QUICK_MICROS: u64 = 1_000;
 const ANSWERS_AVERAGED: u64 = 64;
 
-pub(crate) async fn graded(ready: Arc<ReadyPlan>, grant: &Grant, answer: Answer) -> CallResult {
-    let (cell, case, now) = (grant.cell as usize, grant.case as usize, timestamp(grant.time));
+pub(crate) async fn graded(
+    ready: Arc<ReadyPlan>,
+    case: Arc<Case>,
+    grant: &Grant,
+    answer: Answer,
+) -> CallResult {
+    let (cell, now) = (grant.cell as usize, timestamp(grant.time));
     let is_quick = ready.grading_time.promises_quick(answer.text.len());
     let grade = move || {
         let (ReadyPlan { plan, contracts, truth, grading_time, .. }, started) = (&*ready, Instant::now());
         let contract = &contracts[plan.cell(cell).schema];
-        let standard = Standard { contract, truth, accept: &plan.accept, case: &plan.cases[case], now };
+        let standard = Standard { contract, truth, accept: &plan.accept, case: &case, now };
         let grade = probity_grade::grade(&answer, &standard);
         grading_time.note(started.elapsed());
         CallResult::Measured(answer, grade)

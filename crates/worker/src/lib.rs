@@ -1,15 +1,20 @@
-//! Probity's worker: it leases trials over gRPC, paces, calls, grades and reports. It never sees the
-//! database, and never retries a call: the coordinator grants each one.
+//! Probity's worker. It never sees the database, and never retries a call: the coordinator grants each one.
+//!
+//! A session checks in over gRPC and gets grants. Each grant becomes a task, which fetches its plan and case,
+//! waits for the pacer, calls the provider and grades the answer. The session reports the result with its next
+//! check-in, and a heartbeat keeps the lease until then.
 
 mod call;
+mod coordinator;
+mod documents;
 mod grading;
+mod heartbeat;
 mod pacer;
-mod plans;
 mod session;
 
 use std::{collections::HashMap, error::Error, time::Duration};
 
-use probity_domain::{Endpoint, WorkerProfile, text::one_line};
+use probity_domain::{Endpoint, Plan, WorkerProfile, text::one_line};
 use probity_provider::Client;
 pub use probity_provider::SetupError;
 use tokio_util::sync::CancellationToken;
@@ -47,7 +52,13 @@ impl Worker {
         let clients = endpoints.iter().map(client).collect::<Result<_, SetupError>>()?;
         let id = format!("{:032x}", rand::random::<u128>());
         Ok(Self {
-            profile: WorkerProfile { id, name: name.to_owned(), concurrency, endpoints },
+            profile: WorkerProfile {
+                id,
+                name: name.to_owned(),
+                concurrency,
+                endpoints,
+                plan_version: Plan::VERSION,
+            },
             clients,
             patience: None,
             authorization: None,

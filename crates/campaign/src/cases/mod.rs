@@ -13,6 +13,7 @@ use probity_prompt::SCHEMA_VARIABLE;
 use serde_json::{Map, Value};
 
 use crate::{
+    CaseFile,
     document::{Cursor, Document},
     error::{Result, quoted},
     expect::{self, EXPECT, Notation, Role, Roles, foreign},
@@ -61,6 +62,13 @@ impl Cases {
         }
         unused::check(&cases, wanted, fields, warnings)?;
         Ok(cases)
+    }
+
+    pub(crate) fn into_file(self, root: Cursor) -> Result<CaseFile> {
+        CaseFile::of(self.cases).map_err(|error| {
+            let help = "make room in the folder for temporary files, or name another with TMPDIR";
+            root.near("cases").error(format!("cannot keep the cases in a temporary file: {error}"), help)
+        })
     }
 
     fn add_file(

@@ -37,14 +37,14 @@ fn cases_read_the_same_however_they_were_saved() {
         texts.map(|(name, text)| (name, text.into_bytes())).into_iter().chain([("c.txt", utf16)])
     {
         let campaign = project(name, &bytes).load();
-        assert_eq!(json!(campaign.plan.cases), expected, "{}", String::from_utf8_lossy(&bytes));
+        assert_eq!(json!(super::all_cases(&campaign)), expected, "{}", String::from_utf8_lossy(&bytes));
         assert_eq!(campaign.warnings, [""; 0]);
     }
 }
 
 #[test]
 fn a_single_column_keeps_its_commas_and_is_numbered_by_position() {
-    let cases = project("c.csv", "customer_note\nHello, you; there\n\"a, b\"\n").load().plan.cases;
+    let cases = project("c.csv", "customer_note\nHello, you; there\n\"a, b\"\n").cases();
     let expected = json!([
         {"id": "1", "variables": {"customer_note": "Hello, you; there"}},
         {"id": "2", "variables": {"customer_note": "a, b"}},
@@ -54,7 +54,7 @@ fn a_single_column_keeps_its_commas_and_is_numbered_by_position() {
 
 #[test]
 fn a_space_after_each_separator_of_the_header_is_no_part_of_the_values() {
-    let cases = project("c.csv", "id, customer_note\na, Hello\nb,  indented\n").load().plan.cases;
+    let cases = project("c.csv", "id, customer_note\na, Hello\nb,  indented\n").cases();
     assert_eq!([0, 1].map(|case| &cases[case].variables["customer_note"]), ["Hello", " indented"]);
 }
 
@@ -62,7 +62,7 @@ fn a_space_after_each_separator_of_the_header_is_no_part_of_the_values() {
 fn yaml_values_mean_what_was_typed() {
     let yaml = "cases:\n- {id: 1.10, z: no, on: yes, day: 2024-01-02, at: 12:30, zip: 007, tel: +4930, sum: 310.50,\n   \
         big: 123456789012345678901234567890, flag: true, none: null, text: !!str 5, dot: .}";
-    let case = Project::new(yaml).load().plan.cases.remove(0);
+    let case = Project::new(yaml).cases().remove(0);
     let expected =
         r#"{"id":1.10,"z":"no","on":"yes","day":"2024-01-02","at":"12:30","zip":"007","tel":"+4930","#
             .to_owned()

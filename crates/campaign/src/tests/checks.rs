@@ -47,7 +47,7 @@ fn checks_reach_the_plan_with_the_columns_that_they_name() {
     });
     assert_eq!((json!(plan.checks), plan.repair, plan.endpoints[0].reuses_ids), (expected, 2, true));
     assert_eq!(
-        json!(plan.cases[0].variables),
+        json!(full().cases()[0].variables),
         json!({"id": "a", "rawText": "x", "maxTotal": "5", "SCAN": "y"})
     );
     assert_eq!(campaign.warnings, [""; 0]);
@@ -115,12 +115,11 @@ fn a_submitted_plan_is_held_to_the_same_checks() {
     type Edit = fn(&mut Plan);
     let plan = full().load().plan;
     assert_eq!(check_submitted(&plan), Ok(()));
-    let edits: [(Edit, &str); 5] = [
+    let edits: [(Edit, &str); 4] = [
         (|plan| plan.repair = 3, "`repair`"),
         (|plan| plan.checks.rules[0].expression.push('('), "rule `z`"),
         (|plan| plan.checks.grounded[0].field.push('s'), "`dates`"),
         (|plan| plan.checks.evidence[0].quote.push('.'), "no field path"),
-        (|plan| drop(plan.cases[0].expect.insert("day".into(), json!(1))), "`day`"),
     ];
     for (edit, words) in edits {
         let mut plan = plan.clone();

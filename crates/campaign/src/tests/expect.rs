@@ -46,9 +46,10 @@ fn expectations_give_one_revision_in_every_format() {
             r#"{"text": "x", "expect": {"amount": 1200.5, "dueDate": null, "payer.email": "a@b.c"}}"#,
         ),
     ];
-    let plans = files.map(|(name, text)| project(name, text).load().plan);
-    for plan in &plans {
-        assert_eq!((json!(plan.cases), plan.revisions()), (expected.clone(), plans[0].revisions()));
+    let campaigns = files.map(|(name, text)| project(name, text).load());
+    for campaign in &campaigns {
+        assert_eq!(json!(super::all_cases(campaign)), expected);
+        assert_eq!(campaign.plan.revisions(), campaigns[0].plan.revisions());
     }
 }
 
@@ -105,7 +106,7 @@ fn a_spelling_with_one_meaning_is_converted() {
         ("code", "null", "null"),
     ] {
         let meant: Value = serde_json::from_str(meant).unwrap();
-        assert_eq!(cell(field, written).load().plan.cases[0].expect[field], meant, "{written}");
+        assert_eq!(cell(field, written).cases()[0].expect[field], meant, "{written}");
     }
 }
 
@@ -151,7 +152,7 @@ fn a_cell_that_is_ambiguous_or_could_never_match_is_refused() {
 
 #[test]
 fn the_rest_of_a_column_tells_what_a_point_is() {
-    let cases = project("c.csv", "text;expect.amount\nx;1.125\ny;2.5").load().plan.cases;
+    let cases = project("c.csv", "text;expect.amount\nx;1.125\ny;2.5").cases();
     assert_eq!(cases[0].expect["amount"], json!(1.125));
     project("c.tsv", "text\texpect.amount\nx\t1.125\ny\t2,5").assert_refused("c.tsv:2", "thousands");
 }
@@ -182,14 +183,14 @@ fn a_value_must_serve_versions_that_differ_in_type() {
         let yaml = "schemas: {a: {properties: {n: {type: number}}}, b: {properties: {n: {type: string}}}}";
         Project::new(&format!("{yaml}\ncases: c.csv")).file("c.csv", format!("id;expect.n\n1;{cell}"))
     };
-    assert_eq!(versions("310.50").load().plan.cases[0].expect["n"], "310.50");
+    assert_eq!(versions("310.50").cases()[0].expect["n"], "310.50");
     versions("310,50").assert_refused("c.csv:2", "write `310.5`");
 }
 
 #[test]
 fn a_field_of_an_object_that_declares_none_may_expect_any_value() {
-    let plan = Project::new("cases: [{expect: {a: 1, b: text}}]").load().plan;
-    assert_eq!(serde_json::to_string(&plan.cases[0].expect).unwrap(), r#"{"a":1,"b":"text"}"#);
+    let cases = Project::new("cases: [{expect: {a: 1, b: text}}]").cases();
+    assert_eq!(serde_json::to_string(&cases[0].expect).unwrap(), r#"{"a":1,"b":"text"}"#);
 }
 
 #[test]
@@ -204,7 +205,7 @@ fn a_word_for_a_missing_value_is_never_taken_for_text_where_null_is_possible() {
         ("c.yaml", "- {text: x, expect: {note: 'None'}}"),
         ("c.json", r#"[{"text": "x", "expect": {"note": "None"}}]"#),
     ] {
-        assert_eq!(project(name, text).load().plan.cases[0].expect["note"], "None");
+        assert_eq!(project(name, text).cases()[0].expect["note"], "None");
     }
 }
 
@@ -229,8 +230,5 @@ fn a_label_in_yaml_is_held_against_the_whole_schema() {
 #[test]
 fn a_label_may_serve_only_the_version_that_has_its_value() {
     let yaml = "schemas: {a: {properties: {n: {enum: [x]}}}, b: {properties: {n: {enum: [x, y]}}}}";
-    assert_eq!(
-        Project::new(&format!("{yaml}\ncases: [{{expect: {{n: y}}}}]")).load().plan.cases[0].expect["n"],
-        "y"
-    );
+    assert_eq!(Project::new(&format!("{yaml}\ncases: [{{expect: {{n: y}}}}]")).cases()[0].expect["n"], "y");
 }

@@ -25,7 +25,7 @@ fn grading_reads_cases_as_a_run_does() {
         Project::new("schema: {properties: {a: {type: number}}}\nprompt: '{{ rawText }}'\ncases: c.csv")
             .file("c.csv", "Raw text;expect.a\nx;1,5");
     let grading = load_grading(&project.folder.path().join("probe.yaml"), &Overrides::default()).unwrap();
-    assert_eq!(grading.cases, project.load().plan.cases);
+    assert_eq!(grading.cases.set, project.load().plan.cases);
 }
 
 #[test]

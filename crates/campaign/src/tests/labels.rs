@@ -39,7 +39,7 @@ fn logged(schema: &Value, name: &str, value: &Value) -> Result<Value, String> {
 fn assert_applied(schema: &Value, name: &str, value: &Value, labels: &Value) {
     let expected = json!([{"text": "x"}, labels]);
     for (file, project) in projects(schema, name, value) {
-        let case = project.load().plan.cases.remove(0);
+        let case = project.cases().remove(0);
         assert_eq!(json!([case.variables, case.expect]), expected, "{name} in {file}");
     }
     assert_eq!(logged(schema, name, value), Ok(expected), "{name}");
@@ -83,7 +83,7 @@ fn the_schema_tells_what_a_bare_value_or_a_list_labels() {
 #[test]
 fn promptfoo_tests_bring_their_labels() {
     for test in ["assert: [{type: equals, value: {total: 12}}]", "vars: {expected: {total: 12}}"] {
-        let cases = project(&invoice(), "c.yaml", &format!("- text: x\n  {test}")).load().plan.cases;
+        let cases = project(&invoice(), "c.yaml", &format!("- text: x\n  {test}")).cases();
         assert_eq!(json!(cases[0].expect), json!({"total": 12}));
     }
 }
@@ -133,7 +133,7 @@ fn other_variables_stay_variables() {
         for (_, project) in projects(&invoice(), name, &json!("a")) {
             let campaign = project.load();
             assert_eq!(
-                (campaign.plan.cases[0].variables[name].as_str(), campaign.warnings),
+                (super::all_cases(&campaign)[0].variables[name].as_str(), campaign.warnings),
                 (Some("a"), vec![])
             );
         }
@@ -141,6 +141,6 @@ fn other_variables_stay_variables() {
     }
     let yaml =
         "prompt: '{{ expected }}'\nrules: {r: case.gold_total == 1}\ncases: [{expected: a, gold_total: 1}]";
-    let case = Project::new(&format!("{yaml}\nschema: {}", invoice())).load().plan.cases.remove(0);
+    let case = Project::new(&format!("{yaml}\nschema: {}", invoice())).cases().remove(0);
     assert_eq!((case.variables.len(), case.expect.len()), (2, 0));
 }

@@ -21,9 +21,15 @@ use std::{
 
 use miette::{GraphicalReportHandler, GraphicalTheme};
 
+use probity_domain::Case;
+
 use crate::{Campaign, CampaignError, Overrides, load};
 
 const SMALLEST: [&str; 3] = ["models: [ollama:m]", "schema: {type: object}", "prompt: Go"];
+
+fn all_cases(campaign: &Campaign) -> Vec<Case> {
+    campaign.cases.iter().map(Result::unwrap).collect()
+}
 
 /// `yaml`, followed by those lines of the smallest campaign that it lacks.
 struct Project {
@@ -55,6 +61,10 @@ impl Project {
 
     fn env(&self, name: &str) -> Option<String> {
         self.variables.iter().find(|(set, _)| *set == name).map(|(_, value)| (*value).to_owned())
+    }
+
+    fn cases(&self) -> Vec<Case> {
+        all_cases(&self.load())
     }
 
     fn try_load(&self) -> Result<Campaign, CampaignError> {

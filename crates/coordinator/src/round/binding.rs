@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use probity_domain::{Endpoint, Plan, WorkerProfile};
-use probity_store::Result;
 
 use super::Round;
 use crate::serving::Offered;
@@ -11,11 +10,11 @@ use crate::serving::Offered;
 impl Round<'_> {
     /// Where a campaign only names an endpoint, the first worker to offer it says what it is. So a run's
     /// revisions tell where its calls went, and no cell mixes two addresses.
-    pub(super) async fn bind_endpoints(&mut self, worker: &WorkerProfile) -> Result<()> {
+    pub(super) fn bind_endpoints(&mut self, worker: &WorkerProfile) {
         let offer = |planned: &Endpoint| {
             worker.endpoints.iter().find(|own| !planned.is_bound() && own.serves(planned))
         };
-        for live in self.runs.iter_mut().filter(|live| live.active) {
+        for live in self.runs.iter_mut().filter(|live| live.is_active()) {
             if live.plan.endpoints.iter().all(|planned| offer(planned).is_none()) {
                 continue;
             }
@@ -25,27 +24,20 @@ impl Round<'_> {
                     *planned = Endpoint { ceilings: planned.ceilings, ..own.clone() };
                 }
             }
-            live.cells
-                .iter_mut()
-                .zip(plan.revisions())
-                .for_each(|(cell, revision)| cell.label.revision = revision);
-            live.run.plan = self.transaction.save_plan(&plan).await?;
+            for (cell, revision) in plan.revisions().into_iter().enumerate() {
+                live.cells[cell].label.revision = revision;
+            }
+            live.run.plan = self.transaction.save_plan(&plan);
             live.plan = Arc::new(plan);
         }
-        Ok(())
     }
 
-    pub async fn note_unserved_models(&mut self) -> Result<()> {
-        if self.driver.is_some() || self.runs.is_empty() {
-            return Ok(());
-        }
-        let offered = Offered::read(self.transaction, None).await?;
-        for live in self.runs.iter_mut().filter(|live| live.active) {
+    pub fn note_unserved_models(&mut self, offered: &Offered) {
+        for live in self.runs.iter_mut().filter(|live| live.is_active()) {
             for (model, health) in live.run.progress.health.iter_mut().enumerate() {
                 health.unserved =
                     offered.obstacle(live.plan.endpoint_of(model)).map(|obstacle| obstacle.to_string());
             }
         }
-        Ok(())
     }
 }

@@ -73,11 +73,9 @@ impl LiveRun {
     }
 
     /// From the sizes of the template, the case and the answer.
-    pub(super) fn guess_usage(&self, cell: &RunCell, case: Option<usize>, answer_bytes: usize) -> Usage {
+    pub(super) fn guess_usage(&self, cell: &RunCell, case: Option<u32>, answer_bytes: usize) -> Usage {
         let prompt = &self.plan.prompts[self.plan.cell(cell.index as usize).prompt];
-        let case = case.map_or(0, |case| {
-            serde_json::to_vec(&self.plan.cases[case].variables).map_or(0, |json| json.len())
-        });
+        let case = case.and_then(|case| self.case_facts(case)).map_or(0, |case| case.bytes as usize);
         Usage::estimate(
             prompt.user.len() + prompt.system.as_ref().map_or(0, String::len) + case,
             answer_bytes,

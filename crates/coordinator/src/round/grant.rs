@@ -1,12 +1,17 @@
 //! Chooses the calls that a worker makes next, and charges them to quota and budget.
 
-use std::collections::{HashMap, VecDeque, hash_map::Entry};
+use std::{
+    cmp::Reverse,
+    collections::{BinaryHeap, HashMap, VecDeque, hash_map::Entry},
+};
 
-use probity_domain::{Assignment, Endpoint, Fault, FaultKind, Grant, Hold, Lease, Millis, WorkerProfile};
+use probity_domain::{
+    Assignment, Endpoint, Fault, FaultKind, Grant, Hold, Lease, Millis, RunCell, WorkerProfile,
+};
 use probity_quota::{LONGEST_WAIT_S, Opening};
 use probity_store::{Attempts, Holder, OpenTrial, Result};
 
-use super::{LiveRun, Round, judge::with_end_time, seconds};
+use super::{Round, judge::with_end_time, seconds};
 use crate::health;
 
 /// Calls are booked this far ahead: enough to hide a round trip, too little to act on stale limits.
@@ -27,36 +32,52 @@ pub(super) struct Granting {
     new_calls: HashMap<String, u64>,
 }
 
-/// A cell that the worker could serve.
+/// A model of a run that the worker could call, with the cells that have work for it.
 struct Candidate<'a> {
     run: usize,
-    cell: usize,
+    model: usize,
+    /// The one that is furthest behind is on top: its trials so far, and its position.
+    cells: BinaryHeap<Reverse<(u64, usize)>>,
     endpoint: &'a Endpoint,
     account: &'a str,
 }
 
 enum Offer {
     Granted(Grant),
-    /// Not before this time, if one is known.
+    /// This cell has no call to make now, though the model's others may.
+    NotThisCell,
+    /// The model has none before this time, if one is known.
     Later(Option<Millis>),
 }
 
 impl Round<'_> {
     pub async fn grant(&mut self, worker: &WorkerProfile, free_slots: u32) -> Result<Assignment> {
-        self.bind_endpoints(worker).await?;
+        if free_slots == 0 || worker.version_mismatch().is_some() {
+            return Ok(Assignment { grants: Vec::new(), ask_again_ms: ASK_AGAIN_IDLE_MS as u32 });
+        }
+        self.bind_endpoints(worker);
         let accounts: Vec<_> = worker.endpoints.iter().map(Endpoint::account).collect();
         let mut candidates = self.candidates(worker, &accounts);
         let mut ask_again = if candidates.is_empty() { ASK_AGAIN_IDLE_MS } else { ASK_AGAIN_MS.1 };
         let mut grants = Vec::new();
         while grants.len() < free_slots.min(MAX_GRANTS) as usize {
             let Some(next) = self.most_deserving(&candidates) else { break };
-            match self.offer(&candidates[next], &worker.id, free_slots).await? {
-                Offer::Granted(grant) => grants.push(grant),
+            let candidate = &mut candidates[next];
+            let Some(Reverse((_, cell))) = candidate.cells.pop() else { break };
+            match self.offer(candidate, cell, &worker.id, free_slots).await? {
+                Offer::Granted(grant) => {
+                    grants.push(grant);
+                    candidate.cells.push(rank(&self.runs[candidate.run].cells[cell]));
+                }
+                Offer::NotThisCell => {}
                 Offer::Later(time) => {
                     ask_again =
                         ask_again.min(time.map_or(ask_again, |time| time - self.now - HORIZON_MS / 2));
-                    candidates.remove(next);
+                    candidate.cells.clear();
                 }
+            }
+            if candidate.cells.is_empty() {
+                candidates.remove(next);
             }
         }
         Ok(Assignment { grants, ask_again_ms: ask_again.max(ASK_AGAIN_MS.0) as u32 })
@@ -64,11 +85,23 @@ impl Round<'_> {
 
     fn candidates<'w>(&self, worker: &'w WorkerProfile, accounts: &'w [String]) -> Vec<Candidate<'w>> {
         let mut candidates = Vec::new();
-        for (run, live) in self.runs.iter().enumerate().filter(|(_, live)| live.active) {
-            for (cell, state) in live.cells.iter().enumerate().filter(|(_, cell)| live.has_work(cell)) {
-                let wanted = live.plan.endpoint_of(state.progress.model);
-                let own = worker.endpoints.iter().zip(accounts).find(|(own, _)| own.serves(wanted));
-                candidates.extend(own.map(|(endpoint, account)| Candidate { run, cell, endpoint, account }));
+        for (run, live) in self.runs.iter().enumerate().filter(|(_, live)| live.is_active()) {
+            for cells in live.cells.chunk_by(|one, next| one.progress.model == next.progress.model) {
+                let model = cells[0].progress.model;
+                let mut own = worker.endpoints.iter().zip(accounts);
+                let Some((endpoint, account)) = own.find(|(own, _)| own.serves(live.plan.endpoint_of(model)))
+                else {
+                    continue;
+                };
+                let cells: BinaryHeap<_> =
+                    cells.iter().filter(|cell| live.has_work(cell)).map(rank).collect();
+                candidates.extend((!cells.is_empty()).then_some(Candidate {
+                    run,
+                    model,
+                    cells,
+                    endpoint,
+                    account,
+                }));
             }
         }
         candidates
@@ -78,27 +111,30 @@ impl Round<'_> {
     /// cell is measured at a different time of day from the others. But a model with under half of an even
     /// share of the calls in flight goes before it, so that one that hangs cannot take every slot.
     fn most_deserving(&self, candidates: &[Candidate<'_>]) -> Option<usize> {
-        let shares: Vec<_> =
-            self.runs.iter().map(|live| (live.in_flight(None), live.run.progress.served_at)).collect();
-        let by_model: Vec<_> = self.runs.iter().map(LiveRun::in_flight_by_model).collect();
+        let totals: Vec<u64> = self.runs.iter().map(|live| live.in_flight().iter().sum()).collect();
         (0..candidates.len()).min_by_key(|position| {
-            let Candidate { run, cell, .. } = candidates[*position];
-            let state = &self.runs[run].cells[cell];
-            let starved =
-                2 * by_model[run][state.progress.model] * (by_model[run].len() as u64) < shares[run].0;
-            (shares[run], run, !starved, state.progress.dealt.saturating_sub(state.waiting()))
+            let Candidate { run, model, ref cells, .. } = candidates[*position];
+            let live = &self.runs[run];
+            let is_starved = 2 * live.in_flight()[model] * (live.in_flight().len() as u64) < totals[run];
+            (totals[run], live.run.progress.served_at, run, !is_starved, cells.peek().map(|cell| cell.0))
         })
     }
 
-    async fn offer(&mut self, candidate: &Candidate<'_>, worker: &str, free_slots: u32) -> Result<Offer> {
-        let Candidate { run, cell, endpoint, account } = *candidate;
-        let (plan, now) = (self.runs[run].plan.clone(), self.now);
-        let model = plan.cell(cell).model;
+    async fn offer(
+        &mut self,
+        candidate: &Candidate<'_>,
+        cell: usize,
+        worker: &str,
+        free_slots: u32,
+    ) -> Result<Offer> {
+        let Candidate { run, model, endpoint, account, .. } = *candidate;
+        let plan = self.runs[run].plan.clone();
+        let now = self.now;
         let model_id = &plan.models[model].id;
         let tokens = self.runs[run].expected_tokens(&self.runs[run].cells[cell]);
         let ceilings = endpoint.ceilings.tightest(plan.endpoint_of(model).ceilings);
-        let untried = self.runs[run].in_flight(Some(model)) == 0
-            && self.runs[run].run.progress.health[model].is_untried();
+        let untried =
+            self.runs[run].in_flight()[model] == 0 && self.runs[run].run.progress.health[model].is_untried();
         let ledger = self.ledger(account).await?;
         // The key or the plan may have changed since another run was told to wait so long.
         if untried
@@ -114,19 +150,20 @@ impl Round<'_> {
         let progress = &live.run.progress;
         let window =
             health::window(&progress.health[model], endpoint, pace_is_known, now - progress.resumed_at, now);
-        let may_call = live.has_work(&live.cells[cell])
-            && live.in_flight(Some(model)) < window
-            && live.spent_budget(now).is_none()
-            && !live.awaits_first_price(&live.cells[cell]);
+        let may_call = live.in_flight()[model] < window && live.spent_budget(now).is_none();
+        let is_ready = live.has_work(&live.cells[cell]) && !live.awaits_first_price(&live.cells[cell]);
         if !may_call || !self.is_below(ceilings.concurrency, account).await? {
             return Ok(Offer::Later(None));
+        }
+        if !is_ready {
+            return Ok(Offer::NotThisCell);
         }
         if start > now + HORIZON_MS {
             self.hold(run, model, opening, start);
             return Ok(Offer::Later(Some(start)));
         }
         let Some(mut trial) = self.next_trial(run, cell, worker, free_slots).await? else {
-            return Ok(Offer::Later(None));
+            return Ok(Offer::NotThisCell);
         };
 
         trial.attempts.ticket = self.ledger(account).await?.charge(model_id, ceilings, tokens, opening.at);
@@ -137,13 +174,13 @@ impl Round<'_> {
         let served_at = self.runs.iter().map(|live| live.run.progress.served_at + 1).fold(now, Millis::max);
         let live = &mut self.runs[run];
         live.run.progress.served_at = served_at;
-        live.cells[cell].progress.leased += 1;
+        live.count_lease(cell, 1);
         live.cells[cell].progress.spend.calls += 1;
         let grant = Grant {
             lease: trial.lease,
             plan: live.run.plan.clone(),
             cell: trial.cell,
-            case: live.case_of(trial.lease.trial) as u32,
+            case: live.case_of(trial.lease.trial),
             time: trial.time(),
             repairs: trial.repair.as_ref().map(|repair| repair.turns.clone()).unwrap_or_default(),
             delay_ms: (start - now).max(0) as u32,
@@ -189,20 +226,22 @@ impl Round<'_> {
         wanted: u32,
     ) -> Result<Option<OpenTrial>> {
         let (live, state) = (&self.runs[run], &self.runs[run].cells[cell]);
-        let can_deal = live.can_deal(state);
+        let can_start = live.can_start(state);
         let health = &live.run.progress.health[state.progress.model];
         let probing = health.in_outage() || health.was_late;
         if state.waiting() > 0
-            && !(probing && can_deal)
+            && !(probing && can_start)
             && let Some(trial) = self.due_trial(run, cell, worker, wanted).await?
         {
             return Ok(Some(trial));
         }
         let live = &mut self.runs[run];
-        let (cells, dealt) = (live.cells.len() as u64, &mut live.cells[cell].progress.dealt);
-        let lease = Lease { run: live.run.id, trial: *dealt * cells + cell as u64, number: 0 };
-        *dealt += u64::from(can_deal);
-        Ok(can_deal.then(|| OpenTrial {
+        let trial = live.cells[cell].progress.started * live.cells.len() as u64 + cell as u64;
+        let lease = Lease { run: live.run.id, trial, number: 0 };
+        if can_start {
+            live.cells[cell].progress.started += 1;
+        }
+        Ok(can_start.then(|| OpenTrial {
             lease,
             cell: cell as u32,
             holder: None,
@@ -244,4 +283,9 @@ impl Round<'_> {
             .position(|trial| !holds_one || !is_suspect(trial))
             .and_then(|position| due.remove(position)))
     }
+}
+
+/// Orders cells by how far they are, in a heap that gives the least first.
+fn rank(cell: &RunCell) -> Reverse<(u64, usize)> {
+    Reverse((cell.progress.started.saturating_sub(cell.waiting()), cell.index as usize))
 }

@@ -32,8 +32,7 @@ impl LiveRun {
         };
         let health = &mut self.run.progress.health[model];
         health::faulted(health, &miss, now);
-        let hopeless =
-            health::reason_to_stop(health, endpoint, now).filter(|_| self.in_flight(Some(model)) == 0);
+        let hopeless = health::reason_to_stop(health, endpoint, now).filter(|_| self.in_flight()[model] == 0);
         let long_wait = signals.retry_after_s.filter(|wait| *wait > LONGEST_WAIT_S);
         let same_model = |other: usize| other == model;
         match fault.kind {

@@ -1,4 +1,7 @@
 //! One transaction of scheduling: record results, expire leases, grant calls, close finished runs.
+//!
+//! What a round will need is read at its start, all together, and its writes go out with the commit. So its round
+//! trips to the database do not grow with the runs, the workers or the results.
 
 mod binding;
 mod blame;
@@ -8,67 +11,95 @@ mod judge;
 mod record;
 mod repair;
 
-use std::{collections::HashMap, sync::Arc};
+use std::collections::{BTreeMap, HashMap, hash_map::Entry};
 
-use probity_domain::{Fault, Millis, Plan, Run, RunCell, RunId, Status};
+use futures_util::future::try_join_all;
+use probity_domain::{Millis, Run, RunId, Status};
 use probity_quota::Ledger;
 use probity_store::{OpenTrial, Result, Transaction};
 
-use crate::plans::Plans;
-
-/// How often a running run's row shows that someone is working on it.
-const SEEN_EVERY_MS: Millis = 2_000;
+use crate::live_run::LiveRun;
 
 pub(crate) struct Round<'a> {
-    transaction: &'a mut Transaction,
+    transaction: &'a Transaction,
     driver: Option<&'a str>,
-    plans: &'a mut Plans,
     now: Millis,
     runs: Vec<LiveRun>,
-    /// By account, each with the state that was read, so that an unchanged one is not written.
-    ledgers: HashMap<String, (Ledger, Ledger)>,
+    /// By account.
+    ledgers: HashMap<String, AccountLedger>,
     granting: grant::Granting,
     leased: Vec<OpenTrial>,
 }
 
-struct LiveRun {
-    run: Run,
-    plan: Arc<Plan>,
-    cells: Vec<RunCell>,
-    /// Whether this coordinator grants calls for it. If not, it is here only for late results.
-    active: bool,
-    stored: (Run, Vec<RunCell>),
+struct AccountLedger {
+    current: Ledger,
+    /// So that an unchanged one is not written.
+    stored: Ledger,
+}
+
+impl AccountLedger {
+    async fn read(transaction: &Transaction, account: &str) -> Result<Self> {
+        let mut stored: Ledger = transaction.ledger(account).await?.unwrap_or_default();
+        stored.forget_what_is_stale(seconds(transaction.now()));
+        Ok(Self { current: stored.clone(), stored })
+    }
 }
 
 impl<'a> Round<'a> {
+    /// `kept` are the runs that the last round left. The ledgers of `accounts` are read ahead.
     pub async fn open(
-        transaction: &'a mut Transaction,
+        transaction: &'a Transaction,
         driver: Option<&'a str>,
-        plans: &'a mut Plans,
+        kept: Vec<LiveRun>,
+        accounts: Vec<String>,
     ) -> Result<Self> {
-        let running = transaction.running(driver).await?;
-        plans.keep_only(&running);
         let mut round = Self {
             now: transaction.now(),
             transaction,
             driver,
-            plans,
-            runs: Vec::new(),
+            runs: kept,
             ledgers: HashMap::new(),
             granting: grant::Granting::default(),
             leased: Vec::new(),
         };
-        for run in running {
-            round.add(run, true).await?;
-        }
+        let ledgers = try_join_all(accounts.iter().map(|account| AccountLedger::read(transaction, account)));
+        let ((), ledgers) = futures_util::try_join!(round.refresh_runs(), ledgers)?;
+        round.ledgers.extend(accounts.into_iter().zip(ledgers));
         Ok(round)
     }
 
-    async fn add(&mut self, run: Run, active: bool) -> Result<usize> {
-        let plan = self.plans.of(&run, self.transaction).await?;
-        let cells = self.transaction.cells(run.id).await?;
-        self.runs.push(LiveRun { stored: (run.clone(), cells.clone()), run, plan, cells, active });
-        Ok(self.runs.len() - 1)
+    /// Reads the running runs that are new, or that someone else has written.
+    pub async fn refresh_runs(&mut self) -> Result<()> {
+        let transaction = self.transaction;
+        let running = transaction.running_versions(self.driver).await?;
+        let is_current = |(id, version): &(RunId, u64), live: &LiveRun| {
+            live.run.id == *id && live.version == Some(*version)
+        };
+        if running.len() != self.runs.len()
+            || !running.iter().zip(&self.runs).all(|(row, live)| is_current(row, live))
+        {
+            let mut kept: HashMap<_, _> = self.runs.drain(..).map(|live| (live.run.id, live)).collect();
+            let runs = running.into_iter().map(|row| {
+                let kept = kept.remove(&row.0);
+                async move {
+                    match kept {
+                        Some(live) if is_current(&row, &live) => Ok(Some(live)),
+                        stale => {
+                            LiveRun::load(
+                                transaction,
+                                row.0,
+                                Some(row.1),
+                                stale.map(|live| (live.run.plan, live.plan)),
+                            )
+                            .await
+                        }
+                    }
+                }
+            });
+            self.runs = try_join_all(runs.collect::<Vec<_>>()).await?.into_iter().flatten().collect();
+        }
+        self.runs.iter_mut().for_each(|live| live.follow_clock(transaction));
+        Ok(())
     }
 
     /// The position of a run in this round. A fleet's worker cannot reach into a local run.
@@ -76,84 +107,69 @@ impl<'a> Round<'a> {
         if let Some(position) = self.runs.iter().position(|live| live.run.id == id) {
             return Ok(Some(position));
         }
-        match self.transaction.run(id).await? {
-            Some(run) if self.driver.is_some() || run.driver.is_none() => {
-                Ok(Some(self.add(run, false).await?))
-            }
-            _ => Ok(None),
-        }
+        let live = LiveRun::load(self.transaction, id, None, None).await?;
+        let Some(live) = live.filter(|live| self.driver.is_some() || live.run.driver.is_none()) else {
+            return Ok(None);
+        };
+        self.runs.push(live);
+        Ok(Some(self.runs.len() - 1))
     }
 
     async fn ledger(&mut self, account: &str) -> Result<&mut Ledger> {
-        if !self.ledgers.contains_key(account) {
-            let mut ledger: Ledger = self.transaction.ledger(account).await?.unwrap_or_default();
-            ledger.forget_idle_models(seconds(self.now));
-            self.ledgers.insert(account.to_owned(), (ledger.clone(), ledger));
-        }
-        Ok(&mut self.ledgers.entry(account.to_owned()).or_default().0)
+        let ledger = match self.ledgers.entry(account.to_owned()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(unknown) => unknown.insert(AccountLedger::read(self.transaction, account).await?),
+        };
+        Ok(&mut ledger.current)
     }
 
-    /// Closes the runs that have nothing left to do, and writes all that changed.
-    pub async fn finish(mut self) -> Result<()> {
-        self.transaction.save_open_trials(&self.leased).await?;
+    /// Closes the runs that have nothing left to do, and writes all that changed. Returns the runs to keep for
+    /// the next round, if this one commits.
+    pub async fn finish(mut self) -> Result<Vec<LiveRun>> {
+        self.transaction.save_open_trials(&self.leased);
         for position in 0..self.runs.len() {
-            if self.runs[position].active && self.runs[position].is_over(self.now) {
+            if self.runs[position].is_active() && self.runs[position].is_over(self.now) {
                 self.give_up_on_waiting_trials(position).await?;
                 let LiveRun { run, cells, .. } = &mut self.runs[position];
                 run.close(cells, self.now);
                 tracing::info!(run = %run.id, campaign = run.campaign, status = %run.status, "a run ended");
             }
+            self.runs[position].save(self.transaction);
         }
-        for LiveRun { run, cells, active, stored, .. } in &mut self.runs {
-            if *active && self.now - run.progress.seen_at >= SEEN_EVERY_MS {
-                run.progress.seen_at = self.now;
-            }
-            if *run != stored.0 {
-                self.transaction.update_run(run).await?;
-            }
-            let changed = cells.iter().zip(&stored.1).filter(|(cell, stored)| cell != stored);
-            self.transaction
-                .save_cells(changed.map(|(cell, _)| (run.id, cell)).collect::<Vec<_>>().into_iter())
-                .await?;
+        for (account, ledger) in self.ledgers.iter().filter(|(_, ledger)| ledger.current != ledger.stored) {
+            self.transaction.save_ledger(account, &ledger.current);
         }
-        for live in self.runs.iter().filter(|live| live.active && live.run.status != Status::Running) {
-            probity_watch::review(self.transaction, &live.run).await?;
-        }
-        for (account, (ledger, stored)) in &self.ledgers {
-            if ledger != stored {
-                self.transaction.save_ledger(account, ledger).await?;
-            }
-        }
-        Ok(())
+        self.runs.retain(LiveRun::is_active);
+        review(
+            self.transaction,
+            self.runs.iter().map(|live| &live.run).filter(|run| run.status != Status::Running).collect(),
+        )
+        .await?;
+        self.runs.retain(|live| live.run.status == Status::Running);
+        Ok(self.runs)
     }
 }
 
+/// Runs of one campaign share the state of their detectors, so those go one after the other.
+async fn review(transaction: &Transaction, closed: Vec<&Run>) -> Result<()> {
+    let mut by_campaign: BTreeMap<&str, Vec<&Run>> = BTreeMap::new();
+    closed.into_iter().for_each(|run| by_campaign.entry(&run.campaign).or_default().push(run));
+    let mut reviews = Vec::new();
+    for runs in by_campaign.into_values() {
+        reviews.push(async move {
+            for run in runs {
+                probity_watch::review(transaction, run).await?;
+            }
+            Result::Ok(())
+        });
+    }
+    try_join_all(reviews).await.map(drop)
+}
+
 impl LiveRun {
-    fn has_work(&self, cell: &RunCell) -> bool {
-        cell.progress.stopped.is_none() && (cell.waiting() > 0 || self.can_deal(cell))
-    }
-
-    fn can_deal(&self, cell: &RunCell) -> bool {
-        let (outline, progress) = (&self.run.outline, &cell.progress);
-        let rule = progress.stop_rule.as_ref().zip(outline.require);
-        progress.dealt < outline.trials
-            && rule.is_none_or(|(rule, require)| rule.wants_more(progress.dealt, require))
-    }
-
-    fn in_flight(&self, model: Option<usize>) -> u64 {
-        let cells = self.cells.iter().filter(|cell| model.is_none_or(|model| cell.progress.model == model));
-        cells.map(|cell| cell.progress.leased).sum()
-    }
-
-    fn in_flight_by_model(&self) -> Vec<u64> {
-        let mut counts = vec![0; self.plan.models.len()];
-        self.cells.iter().for_each(|cell| counts[cell.progress.model] += cell.progress.leased);
-        counts
-    }
-
     /// Calls in flight are always waited for: dropping the slow ones would bias the rate.
     fn is_over(&mut self, now: Millis) -> bool {
-        if self.in_flight(None) > 0 {
+        if self.in_flight().iter().any(|calls| *calls > 0) {
             return false;
         }
         if !self.cells.iter().any(|cell| self.has_work(cell)) {
@@ -161,14 +177,6 @@ impl LiveRun {
         }
         self.run.progress.cut_short = self.spent_budget(now);
         self.run.progress.cut_short.is_some()
-    }
-
-    fn stop_models(&mut self, fault: &Fault, stopped: impl Fn(usize) -> bool) {
-        for cell in self.cells.iter_mut().filter(|cell| stopped(cell.progress.model)) {
-            if cell.counts.trials < cell.planned(&self.run.outline) || cell.progress.repairing > 0 {
-                cell.progress.stopped.get_or_insert_with(|| fault.clone());
-            }
-        }
     }
 }
 

@@ -32,18 +32,18 @@ impl LiveRun {
         });
     }
 
-    /// `heard` is the answer with its grade and latency, unless the repair went unmeasured.
+    /// `answered` is the answer with its grade and latency, unless the repair went unmeasured.
     pub(super) fn count_repair(
         &mut self,
         trial: &OpenTrial,
-        heard: Option<(&Answer, &Grade, u32)>,
+        answered: Option<(&Answer, &Grade, u32)>,
         changes: &mut Changes,
     ) {
         let (progress, attempt) = (&mut self.cells[trial.cell as usize].progress, trial.attempt() as usize);
         progress.repairing = progress.repairing.saturating_sub(1);
         progress.repairs.resize(progress.repairs.len().max(attempt), RepairCount::default());
         let count = &mut progress.repairs[attempt - 1];
-        let Some((answer, grade, latency_ms)) = heard else { return count.unmeasured += 1 };
+        let Some((answer, grade, latency_ms)) = answered else { return count.unmeasured += 1 };
         count.answered += 1;
         count.latency_ms += u64::from(latency_ms);
         count.usage += answer.usage.unwrap_or_default();

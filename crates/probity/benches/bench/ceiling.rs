@@ -39,7 +39,13 @@ async fn stand_in(url: &str, campaign: &Path, number: u32, granted: &Cell<u64>) 
     let (id, endpoints) =
         (format!("stand-in-{number}"), probity_campaign::worker_endpoints(Some(campaign), false, &|_| None)?);
     let mut coordinator = WorkClient::connect(url.to_owned()).await?;
-    let profile = WorkerProfile { id: id.clone(), name: id.clone(), concurrency: SLOTS, endpoints };
+    let profile = WorkerProfile {
+        id: id.clone(),
+        name: id.clone(),
+        concurrency: SLOTS,
+        endpoints,
+        plan_version: probity_domain::Plan::VERSION,
+    };
     coordinator.join(proto::WorkerProfile::from(profile)).await?;
     let mut completions = Vec::new();
     loop {

@@ -111,7 +111,7 @@ async fn latest(target: &Target, query: &BaselineQuery) -> Result<LatestBaseline
         Target::Server(remote) => remote.read(&with_query("/api/v1/baseline", query)).await,
         Target::Database(database) => {
             let store = database.open().await?.ok_or_else(probity_report::no_baseline)?;
-            Ok(probity_report::latest_baseline(&mut store.read().await?, query).await?)
+            Ok(probity_report::latest_baseline(&store.read().await?, query).await?)
         }
     }
 }

@@ -1,5 +1,6 @@
 //! `check`: what a campaign would call, with which keys, and at what cost.
 
+use probity_campaign::CaseFile;
 use probity_domain::{Method, Plan, Usage, text};
 use probity_prompt::Template;
 use probity_report::to_json;
@@ -8,7 +9,7 @@ use serde::Serialize;
 use super::{env, load, on_server};
 use crate::{
     arguments::{CampaignFile, ListFormat},
-    failure::{Exit, Result},
+    failure::{Exit, Failure, Result},
     remote::Remote,
     terminal::{self, style},
 };
@@ -53,7 +54,7 @@ pub async fn check(remote: Option<Remote>, file: &CampaignFile, format: ListForm
     if let Some(remote) = &remote {
         on_server::submit(remote, "/api/v1/check", plan).await?;
     }
-    let usage = estimated_usage(plan);
+    let usage = estimated_usage(plan, &campaign.cases).map_err(Failure::bad_input)?;
     let costs =
         plan.models.iter().zip(&usage).filter_map(|(model, usage)| Some(model.price.as_ref()?.of(*usage)));
     let routes = plan.endpoints.iter().filter(|_| remote.is_none()).map(|endpoint| Route {
@@ -68,7 +69,7 @@ pub async fn check(remote: Option<Remote>, file: &CampaignFile, format: ListForm
     let forecast = Forecast {
         campaign: &plan.name,
         cells: plan.cell_count(),
-        cases: plan.cases.len(),
+        cases: campaign.cases.len(),
         trials: plan.trials,
         calls: plan.planned_trials(),
         require: plan.require,
@@ -94,19 +95,19 @@ pub async fn check(remote: Option<Remote>, file: &CampaignFile, format: ListForm
 }
 
 /// For each model, over the whole run.
-fn estimated_usage(plan: &Plan) -> Vec<Usage> {
-    let cases: Vec<_> = plan.cases.iter().step_by(plan.cases.len().div_ceil(SAMPLE)).collect();
+fn estimated_usage(plan: &Plan, cases: &CaseFile) -> std::io::Result<Vec<Usage>> {
     let templates: Vec<_> = plan.prompts.iter().filter_map(|prompt| Template::compile(prompt).ok()).collect();
-    let prompts = plan.schemas.iter().flat_map(|schema| {
-        let cases = &cases;
-        templates.iter().flat_map(move |template| {
-            cases.iter().filter_map(move |case| template.render(&schema.document, case).ok())
-        })
-    });
-    let prompt_bytes = prompts
-        .map(|prompt| prompt.user.len() + prompt.system.map_or(0, |system| system.len()))
-        .sum::<usize>()
-        / cases.len();
+    let (sample, mut prompt_bytes) = ((0..cases.len()).step_by(cases.len().div_ceil(SAMPLE)), 0);
+    for position in sample.clone() {
+        let case = &cases.get(position)?;
+        let prompts = plan.schemas.iter().flat_map(|schema| {
+            templates.iter().filter_map(|template| template.render(&schema.document, case).ok())
+        });
+        prompt_bytes += prompts
+            .map(|prompt| prompt.user.len() + prompt.system.map_or(0, |system| system.len()))
+            .sum::<usize>();
+    }
+    prompt_bytes /= sample.len();
     let schema_bytes: usize =
         plan.schemas.iter().map(|schema| schema.document.to_string().len() * plan.prompts.len()).sum();
     let (trials, versions) = (u64::from(plan.trials), (plan.schemas.len() * plan.prompts.len()) as u64);
@@ -116,7 +117,7 @@ fn estimated_usage(plan: &Plan) -> Vec<Usage> {
         let output = model.output_cap().unwrap_or(ASSUMED_OUTPUT_TOKENS);
         Usage { input: input * trials, output: output.saturating_mul(versions * trials), ..Usage::default() }
     });
-    usage.collect()
+    Ok(usage.collect())
 }
 
 fn describe(plan: &Plan, forecast: &Forecast<'_>) -> String {

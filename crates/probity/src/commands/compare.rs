@@ -22,10 +22,10 @@ pub async fn comparison(target: &Target, query: CompareQuery) -> Result<Comparis
         Target::Database(database) => database,
     };
     let (store, first) = database.find(query.first).await?;
-    let mut transaction = store.read().await?;
+    let transaction = store.read().await?;
     let second = match query.second {
         None => None,
         Some(id) => Some(transaction.run(id).await?.ok_or(CoordinatorError::UnknownRun(id))?),
     };
-    Ok(probity_report::compare_runs(&mut transaction, &first, second.as_ref()).await?)
+    Ok(probity_report::compare_runs(&transaction, &first, second.as_ref()).await?)
 }

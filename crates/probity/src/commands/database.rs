@@ -46,10 +46,10 @@ impl Database {
     pub async fn list<T>(
         &self,
         campaign: Option<&str>,
-        read: impl AsyncFnOnce(&mut Transaction) -> Result<Vec<T>>,
+        read: impl AsyncFnOnce(&Transaction) -> Result<Vec<T>>,
     ) -> Result<Vec<T>> {
         match (self.open().await?, campaign) {
-            (Some(store), _) => read(&mut store.read().await?).await,
+            (Some(store), _) => read(&store.read().await?).await,
             (None, Some(name)) => Ok(check_name("campaign", name, &[]).map(|()| Vec::new())?),
             (None, None) => Ok(Vec::new()),
         }

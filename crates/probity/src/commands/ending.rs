@@ -55,10 +55,10 @@ pub async fn print_report(
 }
 
 pub async fn report_of(store: &Store, id: RunId) -> Result<(Report, Vec<ExportedTrial>)> {
-    let mut transaction = store.read().await?;
+    let transaction = store.read().await?;
     let run = transaction.run(id).await?.ok_or(CoordinatorError::UnknownRun(id))?;
-    let report = probity_report::report(&mut transaction, &run).await?;
-    let examples = probity_report::examples(&mut transaction, &run, &report).await?;
+    let report = probity_report::report(&transaction, &run).await?;
+    let examples = probity_report::examples(&transaction, &run, &report).await?;
     Ok((report, examples))
 }
 

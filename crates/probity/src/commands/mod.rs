@@ -112,7 +112,7 @@ async fn run_campaign(
     let baseline = Baseline::for_new_run(target, gate, &campaign.plan).await?;
     let id = match target {
         Target::Database(database) => run::run(database, campaign, work).await?,
-        Target::Server(remote) => on_server::run(remote, campaign.plan).await?,
+        Target::Server(remote) => on_server::run(remote, campaign).await?,
     };
     conclude(target, id, baseline.as_ref(), output).await
 }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use probity_campaign::Campaign;
 use probity_domain::{Plan, RunId, RunSummary, Status};
 use probity_report::TrialQuery;
 use tokio::time::{Instant, sleep};
@@ -18,7 +19,9 @@ const REFRESH: Duration = Duration::from_millis(250);
 /// The run goes on without this process, which waits this long for a server that has stopped answering.
 const SERVER_PATIENCE: Duration = Duration::from_secs(300);
 
-pub async fn run(remote: &Remote, plan: Plan) -> Result<RunId> {
+pub async fn run(remote: &Remote, Campaign { plan, cases, .. }: Campaign) -> Result<RunId> {
+    remote.send_cases(&cases).await?;
+    drop(cases);
     let interrupts = Interrupts::listen()?;
     let id = submit(remote, "/api/v1/runs", &plan)
         .await?
@@ -27,7 +30,8 @@ pub async fn run(remote: &Remote, plan: Plan) -> Result<RunId> {
 }
 
 pub async fn apply(remote: &Remote, file: &CampaignFile) -> Result {
-    let plan = load(file, true)?.plan;
+    let Campaign { plan, cases, .. } = load(file, true)?;
+    remote.send_cases(&cases).await?;
     terminal::print(&match submit(remote, "/api/v1/campaigns", &plan).await? {
         Some(id) => {
             format!("Applied {}, and started run {id}: {}/runs/{id}\n", plan.name, remote.address.origin())

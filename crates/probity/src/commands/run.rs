@@ -27,6 +27,7 @@ pub async fn run(database: &Database, campaign: Campaign, work: Work) -> Result<
     campaign.require_keys(&env)?;
     let worker = worker_for(&campaign.plan, work.concurrency())?;
     let coordinator = Coordinator::local(database.open_or_create().await?);
+    coordinator.store().save_cases(&campaign.cases.set, campaign.cases.iter()).await?;
     let interrupts = Interrupts::listen()?;
     let id = coordinator.start(&campaign.plan).await?;
     drop(campaign);
@@ -38,9 +39,9 @@ pub async fn resume(database: &Database, id: Option<RunId>, renew_budget: bool, 
     if run.kind != RunKind::Probe {
         return Err(CoordinatorError::MadeNoCalls(run.id).into());
     }
-    let mut transaction = store.read().await?;
+    let transaction = store.read().await?;
     let (plan, summary) =
-        (transaction.plan_of(&run).await?, probity_report::summary(&mut transaction, &run).await?);
+        (transaction.plan_of(&run).await?, probity_report::summary(&transaction, &run).await?);
     drop(transaction);
     if !summary.can_be_resumed() {
         terminal::note(format!("Run {} is complete: there is nothing to resume.", run.id));
@@ -133,8 +134,8 @@ async fn drive(
 
 /// Returns whether this process still has the run to work on.
 async fn show(coordinator: &Coordinator, id: RunId, progress: &mut Progress) -> probity_store::Result<bool> {
-    let mut transaction = coordinator.store().read().await?;
+    let transaction = coordinator.store().read().await?;
     let Some(run) = transaction.run(id).await? else { return Ok(false) };
-    progress.show(&probity_report::summary(&mut transaction, &run).await?);
+    progress.show(&probity_report::summary(&transaction, &run).await?);
     Ok(run.status == Status::Running && run.driver.as_deref() == coordinator.driver())
 }

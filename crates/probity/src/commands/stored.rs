@@ -16,7 +16,7 @@ pub async fn runs(target: Target, campaign: Option<String>, limit: u32, format: 
     let runs = match target {
         Target::Server(remote) => remote.runs(&query).await?,
         Target::Database(database) => {
-            let read = async |transaction: &mut _| Ok(probity_report::summaries(transaction, &query).await?);
+            let read = async |transaction: &_| Ok(probity_report::summaries(transaction, &query).await?);
             database.list(query.campaign.as_deref(), read).await?
         }
     };

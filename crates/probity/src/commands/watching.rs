@@ -61,7 +61,7 @@ pub async fn events(target: Target, campaign: Option<String>, format: ListFormat
     let events = match target {
         Target::Server(remote) => remote.read(&with_query("/api/v1/events", &query)).await?,
         Target::Database(database) => {
-            let read = async |transaction: &mut _| Ok(probity_report::events(transaction, &query).await?);
+            let read = async |transaction: &_| Ok(probity_report::events(transaction, &query).await?);
             database.list(query.campaign.as_deref(), read).await?
         }
     };

@@ -12,7 +12,7 @@ use crate::{
 };
 
 fn with_cases(count: u32) -> Plan {
-    Plan { cases: cases(count as usize), ..plan(count) }
+    Plan { cases: cases(count.into()), ..plan(count) }
 }
 
 #[tokio::test]

@@ -20,8 +20,13 @@ pub fn plan(trials: u32) -> Plan {
     Plan { trials, ..Plan::single(endpoint, "model", json!({"type": "object"}), "Reply with JSON.") }
 }
 
-pub fn cases(count: usize) -> Vec<Case> {
-    (0..count).map(|number| Case { id: format!("case-{number}"), ..Case::default() }).collect()
+/// A desk stores them when it starts.
+pub fn cases(count: u64) -> CaseSet {
+    CaseSet::of(&numbered_cases(count).collect::<Vec<_>>())
+}
+
+fn numbered_cases(count: u64) -> impl Iterator<Item = Case> {
+    (0..count).map(|number| Case { id: format!("case-{number}"), ..Case::default() })
 }
 
 pub fn completion(grant: &Grant, result: CallResult) -> Completion {
@@ -66,6 +71,7 @@ impl Desk {
         let clock = Clock::stopped_at(1_800_000_000_000);
         let store = database.open().await.with_clock(clock.clone());
         let coordinator = Coordinator::local(store.clone());
+        store.save_cases(&plan.cases, numbered_cases(plan.cases.count).map(Ok)).await.unwrap();
         let run = coordinator.start(plan).await.unwrap();
         let desk = Self { clock, store, coordinator, run, endpoints: plan.endpoints.clone() };
         desk.join().await;
@@ -84,6 +90,7 @@ impl Desk {
             id: self.worker(),
             name: "test".into(),
             concurrency: 8,
+            plan_version: Plan::VERSION,
             endpoints: self.endpoints.clone(),
         };
         self.coordinator.join(&profile).await.unwrap();
@@ -127,9 +134,9 @@ impl Desk {
     }
 
     pub async fn report(&self) -> Report {
-        let mut transaction = self.store.read().await.unwrap();
+        let transaction = self.store.read().await.unwrap();
         let run = transaction.run(self.run).await.unwrap().unwrap();
-        probity_report::report(&mut transaction, &run).await.unwrap()
+        probity_report::report(&transaction, &run).await.unwrap()
     }
 
     /// The status, and the first cell's passed, measured and unmeasured trials.

@@ -28,6 +28,7 @@ impl Fleet {
                 id: worker.to_string(),
                 name: "test".into(),
                 concurrency: 8,
+                plan_version: Plan::VERSION,
                 endpoints: plan(1).endpoints,
             };
             fleet.coordinators[0].join(&profile).await.unwrap();

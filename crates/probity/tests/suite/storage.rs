@@ -15,7 +15,7 @@ on_both_databases! {
         let records = desk.trials(TrialFilter::default()).await;
         assert_eq!(records.iter().map(|record| record.answer().unwrap().text.clone()).collect::<Vec<_>>(), texts);
         assert_eq!(records[0].trial.result, TrialResult::Measured(grade));
-        assert_eq!(desk.report().await.cells[0].failures[0].path, "a\0'%");
+        assert_eq!(desk.report().await.cells[0].failures[0].path, "a\u{fffd}'%");
     }
 
     async fn trials_are_filtered_and_paged(database: Database) {

@@ -54,7 +54,7 @@ on_both_databases! {
     async fn a_change_of_grading_is_no_change_in_the_model(database: Database) {
         let (project, runs) = thawed(&database).await;
         let old = runs[0]["run"].as_str().unwrap();
-        let mut transaction = database.open().await.read().await.unwrap();
+        let transaction = database.open().await.read().await.unwrap();
         let run = transaction.run(old.parse().unwrap()).await.unwrap().unwrap();
         let plan = Plan { trials: 200, ..transaction.plan_of(&run).await.unwrap() };
         drop(transaction);

@@ -25,7 +25,7 @@ fn no_signals_make_the_state_infinite_or_nan() {
             assert!(opening.at.is_finite() && opening.per_minute.is_none_or(f64::is_finite), "seed {seed}");
             match random.random_range(0..40) {
                 0 => ledger.forget(model),
-                1 => ledger.forget_idle_models(now),
+                1 => ledger.forget_what_is_stale(now),
                 2..20 if !flying.is_empty() => {
                     let (model, ticket) = flying.swap_remove(random.random_range(0..flying.len()));
                     let ending =

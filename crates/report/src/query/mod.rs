@@ -93,10 +93,7 @@ pub fn check_name(kind: &str, name: &str, known: &[String]) -> Result<(), QueryE
     Err(QueryError::Unknown(format!("there is no {kind} `{}`. {choices}", text::one_line(name, 80))))
 }
 
-pub(crate) async fn check_campaign(
-    transaction: &mut Transaction,
-    name: Option<&str>,
-) -> Result<(), QueryError> {
+pub(crate) async fn check_campaign(transaction: &Transaction, name: Option<&str>) -> Result<(), QueryError> {
     let Some(name) = name else { return Ok(()) };
     check_name("campaign", name, &transaction.campaigns().await?)
 }

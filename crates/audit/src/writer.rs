@@ -1,25 +1,28 @@
 //! Grades answers and writes them to a new run, a batch at a time.
 
 use std::{
-    collections::{BTreeSet, HashMap},
+    collections::{BTreeMap, HashMap},
     mem,
 };
 
-use probity_campaign::Grading;
+use probity_campaign::{CaseFile, Grading};
 use probity_domain::{
     Answer, Budget, Call, CallFacts, Case, CellLabel, CellProgress, Counts, CutShort, Fault, Lease, Millis,
-    Outcome, Outline, Plan, Run, RunCell, RunId, RunKind, RunProgress, Status, Trial, TrialResult,
+    Outcome, Outline, Plan, Run, RunCell, RunId, RunKind, RunProgress, Status, Tariff, Trial, TrialResult,
     short_hash,
 };
-use probity_store::{DAY_MS, Findings, Heard, LoggedLine, Store};
+use probity_recorder::{Batch, Delivery, Finished};
+use probity_store::{DAY_MS, LoggedLine, SeriesDay, Store};
 
 use crate::{AuditError, Result, grader::Grader};
 
 const MAX_CELLS: usize = 1_000;
 /// A batch is written at this many trials or bytes, which keeps memory flat and the write lock short.
-const BATCH: (usize, usize) = (2_048, 4 << 20);
+const BATCH: (usize, usize) = (1_024, 2 << 20);
+/// The days that are counted afresh in one transaction hold about this many lines of this run.
+const RECOUNT_LINES: u64 = 2_000;
 
-pub(crate) struct Recorder {
+pub(crate) struct RunWriter {
     store: Store,
     pub run: Run,
     /// Only what grades: it has no endpoint, model or prompt.
@@ -29,16 +32,10 @@ pub(crate) struct Recorder {
     positions: HashMap<[String; 3], usize>,
     trials: u64,
     batch: Batch,
-    /// The cells and days that lines with a time have fallen on.
-    days: BTreeSet<(usize, i64)>,
-}
-
-#[derive(Default)]
-struct Batch {
-    findings: Findings,
-    calls: Vec<Call>,
+    batch_bytes: usize,
     logged: Vec<(LoggedLine, Outcome)>,
-    bytes: usize,
+    /// How many lines with a time have fallen on each day.
+    days: BTreeMap<SeriesDay, u64>,
 }
 
 /// One answer, or the lack of one.
@@ -57,19 +54,22 @@ pub(crate) struct Item<'a> {
     /// Its time places it on the trend of logs.
     pub charted: bool,
     pub ids_are_unique: bool,
-    pub sampled: bool,
+    /// Among the trials of its cell in the first run, and how many cells that run had.
+    pub place: (u64, usize),
 }
 
-impl Recorder {
-    /// `outline` may change the outline that the grading alone gives.
+impl RunWriter {
+    /// `cases` are those that the trials refer to. `outline` may change the outline that the grading alone gives.
     pub async fn start(
         store: &Store,
         kind: RunKind,
         grading: Grading,
+        cases: &CaseFile,
         grader: Grader,
         outline: impl FnOnce(Outline) -> Outline,
     ) -> Result<Self> {
-        let Grading { name, schemas, cases, accept, checks, require, .. } = grading;
+        let Grading { name, schemas, accept, checks, require, .. } = grading;
+        store.save_cases(&cases.set, cases.iter()).await?;
         let (endpoints, models, prompts, budget) = (Vec::new(), Vec::new(), Vec::new(), Budget::default());
         let plan = Plan {
             name,
@@ -77,7 +77,7 @@ impl Recorder {
             models,
             schemas,
             prompts,
-            cases,
+            cases: cases.set.clone(),
             accept,
             checks,
             trials: 0,
@@ -90,13 +90,13 @@ impl Recorder {
             simulated: false,
         };
 
-        let mut transaction = store.write().await?;
+        let transaction = store.write().await?;
         let (id, now) = (transaction.new_run_id().await?, transaction.now());
         let run = Run {
             id,
             kind,
             campaign: plan.name.clone(),
-            plan: transaction.save_plan(&plan).await?,
+            plan: transaction.save_plan(&plan),
             status: Status::Running,
             driver: Some(id.to_string()),
             started_at: now,
@@ -104,10 +104,22 @@ impl Recorder {
             outline: outline(Outline::of(&plan, 0)),
             progress: RunProgress { resumed_at: now, seen_at: now, ..RunProgress::default() },
         };
-        transaction.insert_run(&run, &[]).await?;
+        transaction.insert_run(&run, &[]);
         transaction.commit().await?;
-        let (cells, positions, batch, days) = Default::default();
-        Ok(Self { store: store.clone(), run, plan, grader, cells, positions, trials: 0, batch, days })
+        let (cells, positions, trials, batch, batch_bytes, logged, days) = Default::default();
+        Ok(Self {
+            store: store.clone(),
+            run,
+            plan,
+            grader,
+            cells,
+            positions,
+            trials,
+            batch,
+            batch_bytes,
+            logged,
+            days,
+        })
     }
 
     /// The position of the cell with these names, which is made from `new` if there is none.
@@ -150,22 +162,14 @@ impl Recorder {
             serde_json::to_vec(case).unwrap_or_default(),
         );
         if let Some(series) = series {
-            self.batch
-                .logged
+            self.logged
                 .push((LoggedLine { series, time, hash: short_hash(&[text, &inputs]) }, result.outcome()));
-            self.days.insert((position, time.div_euclid(DAY_MS)));
+            *self
+                .days
+                .entry(SeriesDay { series, day: time.div_euclid(DAY_MS), cell: cell.index })
+                .or_default() += 1;
         }
-        self.batch.bytes += text.len() + inputs.len();
-        if let Some(usage) = answer.as_ref().ok().map(|answer| answer.usage) {
-            cell.progress.spend.answers += 1;
-            cell.progress.spend.metered += u64::from(usage.is_some());
-            cell.progress.spend.usage += usage.unwrap_or_default();
-        }
-        if let Some(missed) = item.missed_deadline {
-            cell.counts.redrawn += u64::from(result.outcome() == Outcome::Passed);
-            self.batch.calls.push(Call { lease: Lease { number: 0, ..lease }, ..missed.clone() });
-        }
-        let logged_case = item.keeps_case.then(|| case.clone());
+        self.batch_bytes += text.len() + inputs.len();
         let trial = Trial {
             lease,
             cell: cell.index,
@@ -174,22 +178,26 @@ impl Recorder {
             time,
             result,
             rescued: false,
-            logged_case,
+            logged_case: item.keeps_case.then(|| case.clone()),
         };
-        let (latency_ms, ids_are_unique, sampled) =
-            (facts.as_ref().map(|facts| facts.latency_ms), item.ids_are_unique, item.sampled);
-        let heard = answer.as_ref().ok().map(|answer| Heard { answer, latency_ms, ids_are_unique, sampled });
-        self.batch.findings.add(&self.run.outline, cell, trial, heard);
-        self.batch.calls.push(Call {
-            lease,
-            finished_at: time,
-            facts: facts.unwrap_or_default(),
-            reply: answer,
-            attempt: 0,
-            grade: None,
+        let delivery = answer.as_ref().ok().map(|answer| Delivery {
+            answer,
+            latency_ms: facts.as_ref().map(|facts| facts.latency_ms),
+            ids_are_unique: item.ids_are_unique,
+            after_fault: false,
+            after_deadline: item.missed_deadline.is_some(),
         });
+        let (position, cells) = item.place;
+        self.batch.add_trial(&self.run, cell, Finished { trial, position, cells, delivery });
+
+        let missed =
+            item.missed_deadline.map(|call| Call { lease: Lease { number: 0, ..lease }, ..call.clone() });
+        let facts = facts.unwrap_or_default();
+        let call = Call { lease, finished_at: time, facts, reply: answer, attempt: 0, grade: None };
+        let tariff = Tariff { price: None, currency: &self.run.outline.currency };
+        missed.into_iter().chain([call]).for_each(|call| self.batch.add_call(&self.run, cell, call, tariff));
         self.trials += 1;
-        if self.batch.calls.len() >= BATCH.0 || self.batch.bytes >= BATCH.1 {
+        if self.batch.calls.len() >= BATCH.0 || self.batch_bytes >= BATCH.1 {
             self.write(None).await
         } else {
             Ok(())
@@ -204,29 +212,43 @@ impl Recorder {
     /// Closes the run, also where `reading` failed: what was read is kept, and shown as incomplete.
     pub async fn finish(mut self, reading: Result<()>) -> Result<RunId> {
         if !matches!(reading, Err(AuditError::Store(_))) {
+            if !self.days.is_empty() {
+                self.write(None).await?;
+                self.recount_days().await?;
+            }
             self.write(Some(reading.is_ok())).await?;
         }
         reading.map(|()| self.run.id)
     }
 
+    async fn recount_days(&mut self) -> Result<()> {
+        let mut days = mem::take(&mut self.days).into_iter().peekable();
+        while days.peek().is_some() {
+            let (mut some, mut lines) = (Vec::new(), 0);
+            while let Some((day, count)) = days.next_if(|_| lines < RECOUNT_LINES) {
+                some.push(day);
+                lines += count;
+            }
+            let transaction = self.store.write().await?;
+            transaction.recount_logged_days(self.run.id, &some);
+            transaction.commit().await?;
+        }
+        Ok(())
+    }
+
     /// `end` says, on the last batch, whether everything was read.
     async fn write(&mut self, end: Option<bool>) -> Result<()> {
-        let (batch, id) = (mem::take(&mut self.batch), self.run.id);
-        let mut transaction = self.store.write().await?;
+        let (transaction, id) = (self.store.write().await?, self.run.id);
         if transaction.run(id).await?.is_some_and(|stored| stored.status == Status::Cancelled) {
             return Err(AuditError::Cancelled(id));
         }
-        transaction.insert_calls(&batch.calls).await?;
-        transaction.add_logged(id, &batch.logged).await?;
-        for ((_, cell), repeats) in transaction.save_findings(batch.findings).await? {
-            self.cells[cell as usize].counts.replayed += repeats;
+        transaction.add_logged(id, &mem::take(&mut self.logged));
+        for (of, repeats) in transaction.save_batch(mem::take(&mut self.batch)).await? {
+            self.cells[of.cell as usize].counts.replayed += repeats;
         }
-        transaction.save_cells(self.cells.iter().map(|cell| (id, cell))).await?;
-        self.run.progress.seen_at = transaction.now();
+        transaction.save_cells(self.cells.iter().map(|cell| (id, cell)));
+        (self.batch_bytes, self.run.progress.seen_at) = (0, transaction.now());
         if let Some(whole) = end {
-            for (cell, day) in &self.days {
-                transaction.recount_logged_day(self.series(*cell), *day, id, *cell as u32).await?;
-            }
             self.run.progress.cut_short = (!whole).then_some(CutShort::Interrupted);
             self.run.close(&self.cells, transaction.now());
             // However few they are, the unchecked answers may be the very ones that the labels were for.
@@ -234,7 +256,7 @@ impl Recorder {
                 self.run.status = Status::Incomplete;
             }
         }
-        transaction.update_run(&self.run).await?;
+        transaction.update_run(&self.run);
         Ok(transaction.commit().await?)
     }
 }

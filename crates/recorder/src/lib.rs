@@ -1,0 +1,159 @@
+//! The one way into the results, for probes, audits and regrades alike. No I/O.
+//!
+//! A caller hands each call and each finished trial to a [`Batch`]. That updates the trial's cell, and gathers
+//! the rows and the tallies that follow from it. The store then writes the batch and the cells in one
+//! transaction, so that a report reads counts, and never the trials.
+
+mod tallies;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+
+use probity_domain::{
+    Answer, Call, Outcome, Outline, Run, RunCell, RunId, RunKind, Tally, Tariff, Trial, TrialResult,
+    short_hash,
+};
+
+/// About how many of a run's trials are kept for its repeatability.
+const SAMPLED_TRIALS: u64 = 4_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct CellId {
+    pub run: RunId,
+    pub cell: u32,
+}
+
+#[derive(Debug, Default)]
+pub struct Batch {
+    pub calls: Vec<Call>,
+    pub trials: Vec<Trial>,
+    pub tallies: BTreeMap<(CellId, Tally), TallyTotal>,
+    /// By a case's position. Only where cases repeat.
+    pub cases: BTreeMap<(CellId, u32), CaseTotal>,
+    /// By a case's id and a hash of the text. Only of the trials that are sampled for repeatability.
+    pub answers: BTreeMap<(CellId, String, i64), AnswerTotal>,
+    /// A hash of each reply's id and text, to notice a cache.
+    pub replies: Vec<(CellId, i64)>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct TallyTotal {
+    pub count: u64,
+    pub example_trial: u64,
+    pub example: String,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct CaseTotal {
+    pub id: String,
+    pub trials: u64,
+    pub passed: u64,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct AnswerTotal {
+    /// `None` where it did not parse.
+    pub value_hash: Option<i64>,
+    pub count: u64,
+    pub example_trial: u64,
+}
+
+/// A trial that needs no more first calls.
+pub struct Finished<'a> {
+    pub trial: Trial,
+    /// Among its cell's trials, in the order that they were started.
+    pub position: u64,
+    /// How many cells share the run's sample for repeatability.
+    pub cells: usize,
+    /// `None` where no call got an answer.
+    pub delivery: Option<Delivery<'a>>,
+}
+
+/// An answer, and how it came.
+pub struct Delivery<'a> {
+    pub answer: &'a Answer,
+    pub latency_ms: Option<u32>,
+    /// Whether a repeated id means a repeated reply.
+    pub ids_are_unique: bool,
+    /// An earlier call of the trial got no answer.
+    pub after_fault: bool,
+    /// An earlier call missed its deadline, and may have been a runaway answer.
+    pub after_deadline: bool,
+}
+
+impl Batch {
+    /// A call is kept and paid for, whether or not its result decides a trial.
+    pub fn add_call(&mut self, run: &Run, cell: &mut RunCell, call: Call, tariff: Tariff) {
+        match &call.reply {
+            Ok(answer) => cell.progress.spend.add(answer, tariff),
+            Err(fault) if matches!(run.kind, RunKind::Probe | RunKind::Canary) => {
+                let id = CellId { run: run.id, cell: cell.index };
+                self.tally(id, call.lease.trial, Tally::Fault(fault.kind), || fault.message.clone());
+            }
+            // A line without an answer is no call of this run's.
+            Err(_) => {}
+        }
+        self.calls.push(call);
+    }
+
+    pub fn add_trial(&mut self, run: &Run, cell: &mut RunCell, finished: Finished) {
+        let Finished { trial, position, cells, delivery } = finished;
+        let id = CellId { run: run.id, cell: cell.index };
+        let outcome = trial.result.outcome();
+        cell.counts.add(outcome);
+        apply_stop_rule(&run.outline, cell, position, outcome);
+        for (reason, example) in trial.result.reasons() {
+            self.tally(id, trial.lease.trial, reason, || example.to_owned());
+        }
+        let cases_repeat = run.outline.cases > 1 && run.outline.trials > run.outline.cases;
+        if cases_repeat && outcome != Outcome::Unmeasured {
+            let new = || CaseTotal { id: trial.case_id.clone(), trials: 0, passed: 0 };
+            let total = self.cases.entry((id, trial.case_index)).or_insert_with(new);
+            total.trials += 1;
+            total.passed += u64::from(outcome == Outcome::Passed);
+        }
+        if let (TrialResult::Measured(grade), Some(delivery)) = (&trial.result, delivery) {
+            cell.counts.redrawn += u64::from(outcome == Outcome::Passed && delivery.after_deadline);
+            cell.progress.retried += u64::from(delivery.after_fault);
+            for tally in tallies::of(grade, &delivery) {
+                let example = tallies::example(&tally, grade, delivery.answer);
+                self.tally(id, trial.lease.trial, tally, example);
+            }
+            let Answer { text, reply_id, .. } = delivery.answer;
+            if is_sampled(&run.outline, cells, position, trial.case_index) {
+                let value_hash = grade.reading.as_ref().map(|reading| reading.value_hash.cast_signed());
+                let first = AnswerTotal { value_hash, count: 0, example_trial: trial.lease.trial };
+                self.answers
+                    .entry((id, trial.case_id.clone(), short_hash(&[text])))
+                    .or_insert(first)
+                    .count += 1;
+            }
+            let reply_id =
+                reply_id.as_ref().filter(|reply_id| delivery.ids_are_unique && !reply_id.is_empty());
+            self.replies.extend(reply_id.map(|reply_id| (id, short_hash(&[reply_id.as_bytes(), text]))));
+        }
+        self.trials.push(trial);
+    }
+
+    fn tally(&mut self, cell: CellId, trial: u64, tally: Tally, example: impl FnOnce() -> String) {
+        let first = || TallyTotal { count: 0, example_trial: trial, example: example() };
+        self.tallies.entry((cell, tally)).or_insert_with(first).count += 1;
+    }
+}
+
+fn apply_stop_rule(outline: &Outline, cell: &mut RunCell, position: u64, outcome: Outcome) {
+    let (Some(rule), Some(require)) = (&mut cell.progress.stop_rule, outline.require) else { return };
+    rule.record(position, (outcome != Outcome::Unmeasured).then_some(outcome == Outcome::Passed), require);
+    let finished = cell.counts.finished();
+    cell.counts.stopped_early =
+        rule.is_decided() && finished == cell.progress.started && finished < outline.trials;
+}
+
+/// The sample for repeatability is the early passes over the first cases.
+fn is_sampled(outline: &Outline, cells: usize, position: u64, case_index: u32) -> bool {
+    let allowance = (SAMPLED_TRIALS / cells as u64).max(20);
+    let passes = outline.trials.div_ceil(outline.cases.max(1));
+    let cases = outline.cases.min(allowance / passes.clamp(1, 10)).max(1);
+    passes > 1 && u64::from(case_index) < cases && position / outline.cases.max(1) < allowance / cases
+}

@@ -1,0 +1,41 @@
+//! What one answer adds to its cell's tallies, beside its failures.
+
+use probity_domain::{Answer, Grade, ShapeExample, Tally, short_hash};
+
+use crate::Delivery;
+
+const EXAMPLE_BYTES: usize = 400;
+
+pub fn of(grade: &Grade, delivery: &Delivery) -> Vec<Tally> {
+    let Answer { served_model, fingerprint, .. } = delivery.answer;
+    let mut tallies = Vec::new();
+    if served_model.is_some() || fingerprint.is_some() {
+        tallies.push(Tally::Served { model: served_model.clone(), fingerprint: fingerprint.clone() });
+    }
+    tallies.extend(delivery.latency_ms.map(Tally::latency));
+    tallies.extend(grade.wrapping.map(Tally::Wrapping));
+    let Some(reading) = &grade.reading else { return tallies };
+    tallies.push(Tally::Shape(short_hash(&[&serde_json::to_vec(&reading.shape).unwrap_or_default()])));
+    tallies.extend(reading.nulls.iter().cloned().map(Tally::Null));
+    tallies.extend(
+        reading.fields.iter().map(|field| Tally::Field { path: field.path.clone(), finding: field.finding }),
+    );
+    for null in [true, false] {
+        let fields =
+            reading.fields.iter().filter(|field| field.finding.expects_null() == null).count() as u32;
+        tallies.extend((fields > 0).then_some(Tally::Expecting { null, fields }));
+    }
+    tallies
+}
+
+/// Only a shape has one. It is made only for the first answer of a batch that has that shape.
+pub fn example<'a>(tally: &Tally, grade: &'a Grade, answer: &'a Answer) -> impl FnOnce() -> String + use<'a> {
+    let reading = grade.reading.as_ref().filter(|_| matches!(tally, Tally::Shape(_)));
+    move || {
+        let example = reading.map(|reading| ShapeExample {
+            shape: reading.shape.clone(),
+            text: String::from_utf8_lossy(&answer.text[..answer.text.len().min(EXAMPLE_BYTES)]).into_owned(),
+        });
+        example.and_then(|example| serde_json::to_string(&example).ok()).unwrap_or_default()
+    }
+}

@@ -1,0 +1,179 @@
+//! Sets of cases. A case's content is stored once, however many sets hold it. A set is written a piece at a
+//! time, and can be used once it is sealed.
+
+use std::{collections::HashMap, io};
+
+use probity_domain::{Case, CaseSet, CaseSetHasher};
+
+use crate::{
+    Result, Store, StoreError, Transaction,
+    row::Row,
+    sql::{args, columns, json},
+};
+
+/// A piece ends at either, which keeps memory flat and the write lock short.
+const PIECE_CASES: usize = 2_000;
+const PIECE_BYTES: usize = 1 << 20;
+const PAGE: u64 = 20_000;
+
+/// What a coordinator needs of a case.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CaseFacts {
+    pub id: String,
+    /// Of its variables, as JSON.
+    pub bytes: u64,
+}
+
+impl Store {
+    /// Reads none of `cases` if the set is stored already.
+    pub async fn save_cases(
+        &self,
+        set: &CaseSet,
+        cases: impl Iterator<Item = io::Result<Case>>,
+    ) -> Result<()> {
+        if set.is_implied() || self.read().await?.has_cases(set).await? {
+            return Ok(());
+        }
+        self.add_cases(&set.id, 0, cases).await?;
+        self.seal_cases(set).await
+    }
+
+    /// Puts cases in a set from position `first` on, unless it is sealed.
+    pub async fn add_cases(
+        &self,
+        set: &str,
+        mut first: u64,
+        cases: impl Iterator<Item = io::Result<Case>>,
+    ) -> Result<()> {
+        let mut cases = cases.peekable();
+        while cases.peek().is_some() {
+            let (mut piece, mut bytes) = (Vec::new(), 0);
+            while let Some(case) = cases.next_if(|_| piece.len() < PIECE_CASES && bytes < PIECE_BYTES) {
+                piece.push(StoredCase::of(&case.map_err(StoreError::Cases)?));
+                bytes += piece.last().map_or(0, |case| case.document.len());
+            }
+            let (transaction, count) = (self.write().await?, piece.len() as u64);
+            if transaction.is_sealed(set).await? {
+                break;
+            }
+            transaction.add_stored_cases(set, first, piece);
+            transaction.commit().await?;
+            first += count;
+        }
+        Ok(())
+    }
+
+    async fn seal_cases(&self, set: &CaseSet) -> Result<()> {
+        let transaction = self.write().await?;
+        transaction.seal_cases(set);
+        transaction.commit().await
+    }
+
+    /// Seals a set that came in pieces from someone else, if they add up to it. Returns whether it can be used.
+    pub async fn verify_cases(&self, set: &CaseSet) -> Result<bool> {
+        let transaction = self.read().await?;
+        if transaction.has_cases(set).await? {
+            return Ok(true);
+        }
+        let sql = "SELECT COUNT(DISTINCT case_id) AS ids FROM cases WHERE set_id = $1";
+        let has_unique_ids = transaction.one(sql, args![&set.id]).await?.get::<u64>("ids")? == set.count;
+        let mut hasher = CaseSetHasher::default();
+        for from in (0..set.count).step_by(PAGE as usize).take_while(|_| has_unique_ids) {
+            let sql = "SELECT case_id, content FROM cases WHERE set_id = $1 AND position >= $2 ORDER BY position LIMIT $3";
+            let read = |row: &Row| Ok((row.get::<String>("case_id")?, row.get::<String>("content")?));
+            for (id, content) in transaction.all(sql, args![&set.id, from, PAGE], read).await? {
+                hasher.add(&id, &content);
+            }
+        }
+        drop(transaction);
+        let is_whole = hasher.finish() == *set;
+        if is_whole {
+            self.seal_cases(set).await?;
+        }
+        Ok(is_whole)
+    }
+}
+
+/// A case with its hashes worked out, which is not to be done under the write lock.
+struct StoredCase {
+    id: String,
+    content: String,
+    input: String,
+    size: u64,
+    document: Vec<u8>,
+}
+
+impl StoredCase {
+    fn of(case: &Case) -> Self {
+        let variables = json(&case.variables);
+        Self {
+            id: case.id.clone(),
+            content: case.content(),
+            input: case.input(),
+            size: variables.len() as u64,
+            document: format!(r#"{{"variables":{variables},"expect":{}}}"#, json(&case.expect)).into_bytes(),
+        }
+    }
+}
+
+impl Transaction {
+    pub async fn has_cases(&self, set: &CaseSet) -> Result<bool> {
+        Ok(set.is_implied() || self.is_sealed(&set.id).await?)
+    }
+
+    pub async fn is_sealed(&self, set: &str) -> Result<bool> {
+        Ok(!self.all("SELECT id FROM case_sets WHERE id = $1", args![set], |_| Ok(())).await?.is_empty())
+    }
+
+    /// Puts cases in a set that is not sealed, from position `first` on.
+    pub(crate) fn add_cases(&self, set: &str, first: u64, cases: &[Case]) {
+        self.add_stored_cases(set, first, cases.iter().map(StoredCase::of).collect());
+    }
+
+    fn add_stored_cases(&self, set: &str, first: u64, cases: Vec<StoredCase>) {
+        let members = (first..).zip(&cases).map(|(position, case)| {
+            columns! { set_id: set, position: position, case_id: &case.id, content: &case.content, input: &case.input, size: case.size }
+        });
+        self.upsert("cases", &["set_id", "position"], members);
+        let contents = cases.into_iter().map(|case| columns! { hash: case.content, bytes: case.document });
+        self.insert("contents", contents, "ON CONFLICT DO NOTHING");
+    }
+
+    pub(crate) fn seal_cases(&self, set: &CaseSet) {
+        self.insert("case_sets", [columns! { id: &set.id }], "ON CONFLICT DO NOTHING");
+    }
+
+    /// `None` past the end of the set.
+    pub async fn case(&self, set: &CaseSet, position: u32) -> Result<Option<Case>> {
+        if set.is_implied() {
+            return Ok((u64::from(position) < set.count).then(Case::default));
+        }
+        let document = self.case_document(&set.id, position).await?;
+        Ok(document.map(|document| serde_json::from_slice(&document)).transpose()?)
+    }
+
+    /// The case as JSON.
+    pub async fn case_document(&self, set: &str, position: u32) -> Result<Option<Vec<u8>>> {
+        let sql = "SELECT case_id, bytes FROM cases JOIN contents ON hash = content WHERE set_id = $1 AND position = $2";
+        let read = |row: &Row| {
+            let (id, content) = (json(&row.get::<String>("case_id")?), row.get::<Vec<u8>>("bytes")?);
+            // The content is an object with all other members.
+            Ok([br#"{"id":"#, id.as_bytes(), b",", content.get(1..).unwrap_or_default()].concat())
+        };
+        Ok(self.all(sql, args![set, position], read).await?.pop())
+    }
+
+    /// By position.
+    pub async fn case_facts(&self, set: &CaseSet, positions: &[u32]) -> Result<HashMap<u32, CaseFacts>> {
+        if set.is_implied() {
+            return Ok([(0, CaseFacts { id: Case::default().id, bytes: "{}".len() as u64 })].into());
+        }
+        let sql = "WITH wanted (id, number) AS (VALUES {rows})
+                   SELECT position, case_id, size FROM wanted CROSS JOIN cases WHERE set_id = id AND position = number";
+        let keys = positions.iter().map(|position| args![&set.id, *position]).collect();
+        let read = |row: &Row| {
+            Ok((row.get("position")?, CaseFacts { id: row.get("case_id")?, bytes: row.get("size")? }))
+        };
+        Ok(self.all_for_rows(sql, keys, read).await?.into_iter().collect())
+    }
+}

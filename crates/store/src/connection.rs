@@ -1,0 +1,184 @@
+//! The connections to a database, and how statements reach it.
+
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use futures_util::TryStreamExt;
+use sqlx::{
+    AssertSqlSafe, ConnectOptions, Connection as _, Database, Either, Executor, PgPool, Postgres, Sqlite,
+    SqlitePool,
+    pool::{PoolConnection, PoolOptions},
+    postgres::PgConnectOptions,
+    sqlite::{SqliteConnectOptions, SqliteSynchronous},
+};
+
+use crate::{
+    Location, Result, StoreError,
+    dialect::{Access, Dialect},
+    error::cause_of,
+    row::Row,
+    sql::{Arg, Statement},
+};
+
+pub(crate) const READERS: u32 = 8;
+const POSTGRES_WRITERS: u32 = 4;
+const LOCK_TIMEOUT: Duration = Duration::from_secs(20);
+
+#[derive(Clone)]
+pub(crate) enum Pool {
+    Sqlite(SqlitePool),
+    Postgres(PgPool),
+}
+
+pub(crate) enum Connection {
+    Sqlite(PoolConnection<Sqlite>),
+    Postgres(PoolConnection<Postgres>),
+}
+
+impl Pool {
+    /// The readers and the writers.
+    pub async fn connect(location: &Location) -> Result<[Self; 2]> {
+        let cannot_open = |error| {
+            let cause = cause_of(&error);
+            StoreError::recognised(&error)
+                .unwrap_or(StoreError::Connect { location: location.to_string(), cause })
+        };
+        match location {
+            Location::Sqlite(path) => {
+                let file = create_private(path)
+                    .map_err(|source| StoreError::Create { path: path.clone(), source })?;
+                let options = SqliteConnectOptions::new()
+                    .filename(file)
+                    .busy_timeout(LOCK_TIMEOUT)
+                    .synchronous(SqliteSynchronous::Full);
+                // A connection drops its cached pages whenever another has written, so one does all the writing.
+                Ok(pools(options, Dialect::Sqlite, 1).await.map_err(cannot_open)?.map(Self::Sqlite))
+            }
+            Location::Postgres(url) => {
+                // PgBouncer refuses a connection that sets this.
+                let options = PgConnectOptions::from_url(url).map_err(cannot_open)?.extra_float_digits(None);
+                Ok(pools(options, Dialect::Postgres, POSTGRES_WRITERS)
+                    .await
+                    .map_err(cannot_open)?
+                    .map(Self::Postgres))
+            }
+        }
+    }
+
+    pub fn dialect(&self) -> Dialect {
+        if matches!(self, Self::Sqlite(_)) { Dialect::Sqlite } else { Dialect::Postgres }
+    }
+
+    pub async fn acquire(&self) -> Result<Connection> {
+        Ok(match self {
+            Self::Sqlite(pool) => Connection::Sqlite(pool.acquire().await?),
+            Self::Postgres(pool) => Connection::Postgres(pool.acquire().await?),
+        })
+    }
+
+    pub async fn close(&self) {
+        match self {
+            Self::Sqlite(pool) => pool.close().await,
+            Self::Postgres(pool) => pool.close().await,
+        }
+    }
+}
+
+async fn pools<D: Database>(
+    options: <D::Connection as sqlx::Connection>::Options,
+    dialect: Dialect,
+    writers: u32,
+) -> sqlx::Result<[sqlx::Pool<D>; 2]>
+where
+    for<'c> &'c mut D::Connection: Executor<'c, Database = D>,
+{
+    // Statements hold users' text, which must stay out of logs.
+    let options = options.disable_statement_logging();
+    // A pool retries a refused connection until it times out, and then does not say why.
+    let first = tokio::time::timeout(Access::Read.patience(), async {
+        let mut connection = options.connect().await?;
+        connection.execute(dialect.count_migration_tables()).await?;
+        connection.close().await
+    });
+    first.await.unwrap_or(Err(sqlx::Error::PoolTimedOut))?;
+    Ok([(READERS, Access::Read), (writers, Access::Write)].map(|(size, access)| {
+        let pool = PoolOptions::new().max_connections(size).acquire_timeout(access.patience());
+        pool.test_before_acquire(false).connect_lazy_with(options.clone())
+    }))
+}
+
+impl Connection {
+    /// The rows of each statement. Postgres gets them all as one simple query, with their values written in. That
+    /// takes one round trip, and leaves no prepared statement on a connection that PgBouncer hands to others.
+    pub async fn run(&mut self, statements: Vec<Statement>) -> sqlx::Result<Vec<Vec<Row>>> {
+        let mut results = Vec::new();
+        match self {
+            Self::Sqlite(connection) => {
+                for Statement { sql, args } in statements {
+                    let query =
+                        args.into_iter().fold(sqlx::query(AssertSqlSafe(sql)), |query, arg| match arg {
+                            Arg::Null => query.bind(None::<i64>),
+                            Arg::Integer(value) => query.bind(value),
+                            Arg::Real(value) => query.bind(value),
+                            Arg::Text(value) => query.bind(value),
+                            Arg::Bytes(value) => query.bind(value),
+                        });
+                    results.push(
+                        query.fetch_all(&mut **connection).await?.into_iter().map(Row::Sqlite).collect(),
+                    );
+                }
+            }
+            Self::Postgres(connection) => {
+                let mut script = String::new();
+                statements.into_iter().for_each(|statement| statement.write_for_postgres(&mut script));
+                let (mut replies, mut rows) =
+                    (connection.fetch_many(sqlx::raw_sql(AssertSqlSafe(script))), Vec::new());
+                while let Some(reply) = replies.try_next().await? {
+                    match reply {
+                        Either::Left(_) => results.push(std::mem::take(&mut rows)),
+                        Either::Right(row) => rows.push(Row::Postgres(row)),
+                    }
+                }
+            }
+        }
+        Ok(results)
+    }
+
+    /// Any number of statements that take no values.
+    pub async fn run_script(&mut self, script: &'static str) -> sqlx::Result<()> {
+        match self {
+            Self::Sqlite(connection) => connection.execute(sqlx::raw_sql(script)).await.map(drop),
+            Self::Postgres(connection) => connection.execute(sqlx::raw_sql(script)).await.map(drop),
+        }
+    }
+
+    /// For one whose state is unknown. Closing it rolls back.
+    pub fn discard(self) {
+        match self {
+            Self::Sqlite(mut connection) => connection.close_on_drop(),
+            Self::Postgres(mut connection) => connection.close_on_drop(),
+        }
+    }
+}
+
+/// Makes the file, if it is new, for its owner alone. SQLite gives its side files the same mode.
+fn create_private(path: &Path) -> io::Result<PathBuf> {
+    let path = std::path::absolute(path)?;
+    let (mut folder, mut file) = (fs::DirBuilder::new(), fs::OpenOptions::new());
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+        folder.mode(0o700);
+        file.mode(0o600);
+    }
+    if let Some(parent) = path.parent() {
+        folder.recursive(true).create(parent)?;
+    }
+    match file.write(true).create_new(true).open(&path) {
+        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error),
+        _ => Ok(path),
+    }
+}
