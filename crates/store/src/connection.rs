@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use futures_util::TryStreamExt;
+use futures_util::{TryStreamExt, stream::BoxStream};
 use sqlx::{
     AssertSqlSafe, ConnectOptions, Connection as _, Database, Either, Executor, PgPool, Postgres, Sqlite,
     SqlitePool,
@@ -114,7 +114,7 @@ impl Connection {
     /// The rows of each statement. Postgres gets them all as one simple query, with their values written in. That
     /// takes one round trip, and leaves no prepared statement on a connection that PgBouncer hands to others.
     pub async fn run(&mut self, statements: Vec<Statement>) -> sqlx::Result<Vec<Vec<Row>>> {
-        let mut results = Vec::new();
+        let (count, mut results) = (statements.len(), Vec::new());
         match self {
             Self::Sqlite(connection) => {
                 for Statement { sql, args } in statements {
@@ -126,25 +126,18 @@ impl Connection {
                             Arg::Text(value) => query.bind(value),
                             Arg::Bytes(value) => query.bind(value),
                         });
-                    results.push(
-                        query.fetch_all(&mut **connection).await?.into_iter().map(Row::Sqlite).collect(),
-                    );
+                    gather(connection.fetch_many(query), Row::Sqlite, &mut results).await?;
                 }
             }
             Self::Postgres(connection) => {
                 let mut script = String::new();
                 statements.into_iter().for_each(|statement| statement.write_for_postgres(&mut script));
-                let (mut replies, mut rows) =
-                    (connection.fetch_many(sqlx::raw_sql(AssertSqlSafe(script))), Vec::new());
-                while let Some(reply) = replies.try_next().await? {
-                    match reply {
-                        Either::Left(_) => results.push(std::mem::take(&mut rows)),
-                        Either::Right(row) => rows.push(Row::Postgres(row)),
-                    }
-                }
+                let replies = connection.fetch_many(sqlx::raw_sql(AssertSqlSafe(script)));
+                gather(replies, Row::Postgres, &mut results).await?;
             }
         }
-        Ok(results)
+        // If SQLite's thread dies, as when another process alters a table, its rows end without an error.
+        if results.len() == count { Ok(results) } else { Err(sqlx::Error::WorkerCrashed) }
     }
 
     /// Any number of statements that take no values.
@@ -162,6 +155,22 @@ impl Connection {
             Self::Postgres(mut connection) => connection.close_on_drop(),
         }
     }
+}
+
+/// Adds the rows of each statement that comes to its end.
+async fn gather<End, R>(
+    mut replies: BoxStream<'_, sqlx::Result<Either<End, R>>>,
+    wrap: fn(R) -> Row,
+    results: &mut Vec<Vec<Row>>,
+) -> sqlx::Result<()> {
+    let mut rows = Vec::new();
+    while let Some(reply) = replies.try_next().await? {
+        match reply {
+            Either::Left(_) => results.push(std::mem::take(&mut rows)),
+            Either::Right(row) => rows.push(wrap(row)),
+        }
+    }
+    Ok(())
 }
 
 /// Makes the file, if it is new, for its owner alone. SQLite gives its side files the same mode.

@@ -8,12 +8,20 @@ use sqlx::{
     migrate::{Migration, MigrationType},
 };
 
-use crate::{Result, Store, StoreError, Transaction, dialect::Dialect, sql::args, upgrade};
+use crate::{
+    Result, Store, StoreError, Transaction,
+    dialect::{Access, Dialect},
+    sql::args,
+    upgrade,
+};
 
 impl Store {
     /// Writes nothing unless the database is Probity's and older than this version.
     pub(crate) async fn migrate(&self) -> Result<()> {
-        if self.read().await?.applied_migrations().await? != Some(MIGRATIONS.len()) {
+        // Not through a reader: its connection would go on to prepare statements for the old tables.
+        let applied =
+            Transaction::begin(&self.writers, Access::Read, &self.clock).await?.applied_migrations().await?;
+        if applied != Some(MIGRATIONS.len()) {
             // Under the write lock, processes that start together migrate one after the other.
             let transaction = self.write().await?;
             transaction.apply_migrations().await?;
