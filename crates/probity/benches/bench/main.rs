@@ -5,12 +5,15 @@
 
 mod audit;
 mod ceiling;
+mod distance;
 mod fleet;
 mod overhead;
 mod pace;
 mod pages;
 mod processes;
+mod proxy;
 mod quota;
+mod size;
 
 use futures_util::FutureExt;
 
@@ -29,6 +32,13 @@ async fn main() -> Result {
         ("overhead/memory", overhead::memory().boxed_local()),
         ("coordinator/busy", fleet::busy().boxed_local()),
         ("coordinator/ceiling", ceiling::measure().boxed_local()),
+        ("size/cells", size::cells().boxed_local()),
+        ("size/plans", size::plans().boxed_local()),
+        ("size/readers", size::readers().boxed_local()),
+        ("size/pruned", size::pruned().boxed_local()),
+        ("distance/runs", distance::runs().boxed_local()),
+        ("distance/campaigns", distance::campaigns().boxed_local()),
+        ("distance/log", distance::audit().boxed_local()),
         ("pages/sqlite", pages::measure(false, 1_000_000).boxed_local()),
         ("pages/postgres", pages::measure(true, 1_000_000).boxed_local()),
         ("tenfold/sqlite", pages::measure(false, 10_000_000).boxed_local()),

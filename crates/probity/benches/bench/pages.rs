@@ -23,21 +23,25 @@ fn copies() -> String {
     let tables = [
         (
             "cells",
-            "cell, model, schema_version, prompt_version, mode, revision, trials, parsed, conformant, passed, unmeasured, redrawn, replayed, method, stopped_early, progress",
+            "cell, model, schema_version, prompt_version, mode, revision, trials, parsed, conformant, passed, unmeasured, redrawn, replayed, method, stopped_early, progress, calls, answers, metered, input_tokens, output_tokens",
         ),
-        ("tallies", "cell, tally, total, example_trial, example"),
+        ("tallies", "cell, kind, gate, name, path, fingerprint, number, total, example_trial, example"),
         ("trials", "trial, lease, cell, case_index, case_id, time, outcome, result, rescued"),
-        ("trial_reasons", "reason, trial"),
-        ("calls", "trial, lease, finished_at, latency_ms, attempt, finish, usage, output"),
+        ("trial_reasons", "gate, reason, path, trial"),
+        (
+            "calls",
+            "trial, lease, finished_at, latency_ms, attempt, finish, input_tokens, output_tokens, output",
+        ),
         ("answer_counts", "cell, case_id, text_hash, value_hash, total, example_trial"),
     ];
     let rows = tables.map(|(table, columns)| {
         format!("INSERT INTO {table} (run_id, {columns}) {numbers}, original AS MATERIALIZED (SELECT * FROM {table}) SELECT n, {columns} FROM copy CROSS JOIN original;")
     });
+    let same = "plan_id, status, driver, planned_trials, cases, progress";
     let runs = |numbers: &str, id: &str, kind: &str, apart_ms: u32| {
         format!(
-            "INSERT INTO runs {numbers} SELECT {id}, {kind}, 'campaign-' || (n % 5), plan_id, status, driver,
-                 started_at - n * {apart_ms}, finished_at - n * {apart_ms}, outline, progress
+            "INSERT INTO runs (id, kind, campaign, started_at, finished_at, {same}) {numbers}
+             SELECT {id}, {kind}, 'campaign-' || (n % 5), started_at - n * {apart_ms}, finished_at - n * {apart_ms}, {same}
              FROM copy, (SELECT * FROM runs ORDER BY started_at DESC LIMIT 1) AS original;"
         )
     };

@@ -2,9 +2,10 @@
 
 use std::{path::Path, process::Stdio};
 
-use probity_simulator::{Simulator, ticket_schema};
-use serde_json::json;
+use probity_simulator::{Behaviour, Script, Simulator, ticket_schema};
+use serde_json::{Map, Value, json};
 use sqlx::{AnyConnection, AssertSqlSafe, Connection, Executor};
+use tempfile::TempDir;
 use tokio::{
     io::{AsyncBufReadExt, BufReader},
     process::{Child, Command},
@@ -16,13 +17,63 @@ pub const PROMPT: &str = "Return a support ticket as JSON.";
 
 /// `campaign.json`, with one cell.
 pub fn write_campaign(folder: &Path, simulator: &Simulator) -> Result {
-    let campaign = json!({
+    write_changed_campaign(folder, simulator, json!({}))
+}
+
+/// A null in `changes` removes its key.
+fn write_changed_campaign(folder: &Path, simulator: &Simulator, changes: Value) -> Result {
+    let mut campaign: Map<_, _> = serde_json::from_value(json!({
         "endpoints": {"sim": {"base_url": simulator.base_url()}},
         "models": ["sim:model"],
         "schema": ticket_schema(),
         "prompt": PROMPT,
-    });
-    Ok(std::fs::write(folder.join("campaign.json"), campaign.to_string())?)
+    }))?;
+    campaign.extend(serde_json::from_value::<Map<_, _>>(changes)?);
+    campaign.retain(|_, value| !value.is_null());
+    Ok(std::fs::write(folder.join("campaign.json"), serde_json::to_string(&campaign)?)?)
+}
+
+/// A folder with `campaign.json`, and the simulator that it calls.
+pub struct Project {
+    folder: TempDir,
+    pub simulator: Simulator,
+}
+
+impl Project {
+    pub async fn new(latency_ms: u64) -> Result<Self> {
+        let behaviours = vec![Behaviour { latency_ms, ..Behaviour::default() }];
+        let simulator = Simulator::start(Script { behaviours, ..Script::default() }).await?;
+        let project = Self { folder: tempfile::tempdir()?, simulator };
+        project.write_campaign(json!({})).map(|()| project)
+    }
+
+    pub fn path(&self) -> &Path {
+        self.folder.path()
+    }
+
+    pub fn write_campaign(&self, changes: Value) -> Result {
+        write_changed_campaign(self.path(), &self.simulator, changes)
+    }
+
+    pub fn write_lines(&self, name: &str, lines: impl Iterator<Item = Value>) -> Result {
+        Ok(std::fs::write(
+            self.path().join(name),
+            String::from_iter(lines.map(|line| line.to_string() + "\n")),
+        )?)
+    }
+
+    pub async fn apply(&self, url: &str, changes: Value) -> Result {
+        self.write_campaign(changes)?;
+        Usage::of(self.path(), &format!("apply campaign.json --server {url}")).await.map(drop)
+    }
+
+    pub fn worker(&self, url: &str, concurrency: u32) -> Result<Child> {
+        // A copy, as the campaign may be rewritten while the worker starts.
+        std::fs::copy(self.path().join("campaign.json"), self.path().join("endpoints.json"))?;
+        let arguments =
+            format!("worker --server {url} --endpoints endpoints.json --concurrency {concurrency}");
+        Ok(probity(self.path(), &arguments).spawn()?)
+    }
 }
 
 /// `arguments` are split at spaces. The process ends when it is dropped.
