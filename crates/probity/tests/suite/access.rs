@@ -95,8 +95,12 @@ async fn every_rpc_admits_only_its_roles() {
                 .await
                 .err()
                 .filter(|status| status.code() != Code::NotFound),
+            work.get_case(proto::CaseId::default())
+                .await
+                .err()
+                .filter(|status| status.code() != Code::NotFound),
         ];
-        assert_eq!(results.map(|status| status.map(|status| status.code())), [refusal; 4], "{token:?}");
+        assert_eq!(results.map(|status| status.map(|status| status.code())), [refusal; 5], "{token:?}");
         let mut health = HealthClient::with_interceptor(channel.clone(), authorise);
         assert_eq!(
             health.check(HealthCheckRequest::default()).await.unwrap().get_ref().status(),
@@ -106,7 +110,7 @@ async fn every_rpc_admits_only_its_roles() {
     }
     assert_eq!(
         include_str!("../../../../proto/probity.proto").matches("  rpc ").count(),
-        4,
+        5,
         "a new RPC needs a line above"
     );
 }

@@ -59,6 +59,10 @@ impl Database {
         Self { location: url, folder: None }
     }
 
+    pub fn is_postgres(&self) -> bool {
+        self.folder.is_none()
+    }
+
     pub async fn open(&self) -> Store {
         Store::open(&self.location.parse().unwrap()).await.unwrap()
     }

@@ -41,4 +41,5 @@ mod targets;
 mod terminal;
 mod truth;
 mod upgrades;
+mod views;
 mod watching;

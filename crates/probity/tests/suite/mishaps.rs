@@ -13,7 +13,8 @@ use tokio::{
 
 use crate::{
     database::Database,
-    project::{Ended, PATIENCE, Project, project_on},
+    project::{Ended, PATIENCE, Project, project_on, until},
+    site::Site,
 };
 
 const RUN: &str = "run campaign.yaml --trials 100 --concurrency 4";
@@ -120,4 +121,16 @@ async fn output_to_a_full_disk_is_an_error_and_the_run_is_stored() {
         assert!(told.contains("cannot write the output: No space left on device"), "{told}");
     }
     assert_all_stored(&project).await;
+}
+
+#[tokio::test]
+async fn a_server_is_not_ready_while_its_rounds_fail() {
+    let database = Database::sqlite();
+    let project = project_on(&database, Script::default()).await;
+    let site = Site::start(&project, "serve --workers 0").await;
+    for (from, to, status) in [("campaigns", "away", 503), ("away", "campaigns", 200)] {
+        database.execute(&format!("ALTER TABLE {from} RENAME TO {to}")).await;
+        until(async || site.get("/readyz").await.0 == status).await;
+        assert_eq!(site.get("/healthz").await.0, 200);
+    }
 }

@@ -1,8 +1,11 @@
 //! Several runs, workers and coordinators on one database, under a stopped clock.
 
+use std::time::Duration;
+
 use probity_coordinator::Coordinator;
 use probity_domain::*;
 use probity_store::Clock;
+use sqlx::Executor;
 
 use crate::{
     database::{Database, on_both_databases},
@@ -109,9 +112,82 @@ on_both_databases! {
         assert_eq!(fleet.counts(run).await, Counts { trials: 4, parsed: 4, conformant: 4, passed: 4, unmeasured: 1, ..Counts::default() });
     }
 
+    async fn a_worker_of_another_version_is_passed_over_and_the_fleet_says_why(database: Database) {
+        let fleet = Fleet::start(&database).await;
+        let coordinator = &fleet.coordinators[0];
+        coordinator.start(&plan(1)).await.unwrap();
+        // A worker of 0.1.0 sends no version, which reads as 0.
+        for (worker, plan_version, words) in [(4, 0, "older"), (5, Plan::VERSION + 1, "newer")] {
+            let profile = WorkerProfile { id: worker.to_string(), name: words.into(), concurrency: 8, plan_version, endpoints: plan(1).endpoints };
+            coordinator.join(&profile).await.unwrap();
+            assert_eq!(fleet.exchange(worker, Vec::new(), 8).await, []);
+            let workers = probity_report::fleet(&coordinator.store().read().await.unwrap()).await.unwrap().workers;
+            assert!(workers.iter().any(|listed| listed.name == words && listed.passed_over.as_ref().unwrap().contains(words)));
+        }
+        assert_eq!(fleet.exchange(0, Vec::new(), 8).await.len(), 1);
+    }
+
+    async fn a_plan_that_cannot_be_read_stops_no_other_run(database: Database) {
+        let fleet = Fleet::start(&database).await;
+        let broken = fleet.coordinators[0].start(&plan(2)).await.unwrap();
+        database.execute("UPDATE plans SET document = substr(document, 1, 9)").await;
+        let sound = fleet.coordinators[0].start(&plan(1)).await.unwrap();
+        assert_eq!(fleet.turn(pass).await.len(), 1);
+        assert_eq!([fleet.counts(broken).await.passed, fleet.counts(sound).await.passed], [0, 1]);
+        let run = fleet.coordinators[0].store().read().await.unwrap().run(broken).await.unwrap().unwrap();
+        assert!(run.progress.health[0].unserved.as_ref().unwrap().contains("cannot read this run's plan"));
+    }
+
+    async fn a_clock_that_is_set_back_stalls_no_paced_run(database: Database) {
+        let fleet = Fleet::start(&database).await;
+        let mut plan = plan(500);
+        plan.endpoints[0].ceilings.rpm = Some(120);
+        fleet.coordinators[0].start(&plan).await.unwrap();
+        for step in [0, -600_000] {
+            fleet.clock.advance(step);
+            let mut calls = 0;
+            for _ in 0..20 {
+                calls += fleet.turn(pass).await.len();
+                fleet.clock.advance(250);
+            }
+            assert!((8..=13).contains(&calls), "{calls} calls in 5 s at 2 a second");
+        }
+    }
+
     async fn a_servers_workers_never_take_a_local_run(database: Database) {
         let (fleet, local) = (Fleet::start(&database).await, Desk::start(&database, &plan(5)).await);
         let stolen = local.lease(1).await.iter().map(pass).collect();
         assert_eq!((fleet.exchange(0, stolen, 8).await, fleet.counts(local.run).await.trials), (vec![], 0));
     }
+}
+
+/// SQLite waits for its lock on a thread of its own, which lets the test move time meanwhile.
+#[tokio::test]
+async fn a_database_that_was_locked_for_longer_than_a_lease_costs_no_lease() {
+    let database = Database::sqlite();
+    let fleet = Fleet::start(&database).await;
+    fleet.coordinators[0].start(&plan(1)).await.unwrap();
+    let held = vec![fleet.exchange(0, Vec::new(), 8).await[0].lease];
+    let heartbeat = async || {
+        let checkin = Checkin { worker: "0".into(), held: held.clone(), ..Checkin::default() };
+        fleet.coordinators[0].exchange(checkin).await.unwrap();
+    };
+    for _ in 0..4 {
+        fleet.clock.advance(3_000);
+        heartbeat().await;
+    }
+    let mut holder = database.connect().await;
+    holder.execute("BEGIN IMMEDIATE").await.unwrap();
+    let unlocking = async {
+        holder.execute("SELECT 1").await.unwrap();
+        tokio::time::pause();
+        tokio::time::advance(Duration::from_secs(16)).await;
+        tokio::time::resume();
+        fleet.clock.advance(16_000);
+        holder.execute("ROLLBACK").await.unwrap();
+    };
+    assert_eq!(tokio::join!(fleet.exchange(2, Vec::new(), 8), unlocking).0, []);
+    fleet.clock.advance(1_000);
+    heartbeat().await;
+    assert_eq!(fleet.exchange(2, Vec::new(), 8).await, []);
 }

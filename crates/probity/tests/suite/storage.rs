@@ -3,7 +3,13 @@
 use probity_domain::*;
 use probity_store::{RunFilter, Store, StoreError, TrialFilter};
 
-use crate::{database::on_both_databases, desk::*};
+use crate::{
+    database::{Database, on_both_databases},
+    desk::*,
+    project::project_on,
+    scripts::seventeen_of_twenty,
+    site::Site,
+};
 
 on_both_databases! {
     async fn any_bytes_in_an_answer_are_stored_exactly(database: Database) {
@@ -16,6 +22,30 @@ on_both_databases! {
         assert_eq!(records.iter().map(|record| record.answer().unwrap().text.clone()).collect::<Vec<_>>(), texts);
         assert_eq!(records[0].trial.result, TrialResult::Measured(grade));
         assert_eq!(desk.report().await.cells[0].failures[0].path, "a\u{fffd}'%");
+    }
+
+    async fn a_name_is_never_taken_for_sql(database: Database) {
+        for name in [r"a\'); DROP TABLE runs; --", "$1 ? {rows} %_", r"\\x00 '' é"] {
+            let desk = Desk::start(&database, &Plan { name: name.into(), ..plan(1) }).await;
+            let filter = RunFilter { campaign: Some(name.into()), limit: 9, ..RunFilter::default() };
+            let runs = desk.store.read().await.unwrap().runs(&filter).await.unwrap();
+            assert_eq!(Vec::from_iter(runs.iter().map(|run| run.campaign.as_str())), [name]);
+        }
+    }
+
+    async fn a_case_is_stored_once_however_many_sets_hold_it(database: Database) {
+        let store = database.open().await;
+        let case = |id: &str, text: &str| Case { id: id.into(), variables: [("text".into(), text.into())].into_iter().collect(), ..Case::default() };
+        for cases in [vec![case("1", "a"), case("2", "b")], vec![case("first", "b"), case("second", "c")]] {
+            let set = CaseSet::of(&cases);
+            store.add_cases(&set.id, 0, [Ok(cases[0].clone())].into_iter()).await.unwrap();
+            assert!(!store.verify_cases(&set).await.unwrap());
+            store.add_cases(&set.id, 1, [Ok(cases[1].clone())].into_iter()).await.unwrap();
+            assert!(store.verify_cases(&set).await.unwrap());
+            store.add_cases(&set.id, 1, [Ok(case("too", "late"))].into_iter()).await.unwrap();
+            assert_eq!(store.read().await.unwrap().case(&set, 1).await.unwrap().as_ref(), cases.last());
+        }
+        assert_eq!(database.number("SELECT COUNT(*) FROM contents").await, 3);
     }
 
     async fn trials_are_filtered_and_paged(database: Database) {
@@ -87,4 +117,19 @@ on_both_databases! {
         assert!(matches!(refused, StoreError::Foreign(_)), "{refused}");
         assert_eq!(database.number("SELECT SUM(laps) FROM runs").await, 3);
     }
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL and PgBouncer: run scripts/test"]
+async fn a_server_and_a_local_run_share_pgbouncer_in_transaction_mode() {
+    let pooled = Database::at(Database::postgres().await.location + "&port=6432");
+    let project = project_on(&pooled, seventeen_of_twenty()).await;
+    let site = Site::start(&project, "serve --endpoints campaign.yaml").await;
+    let on_server = format!("run campaign.yaml --format json --server {}", site.url);
+    let reports =
+        tokio::join!(project.probity(&on_server), project.probity("run campaign.yaml --format json"));
+    let passed =
+        <[_; 2]>::from(reports).map(|ended| ended.exiting(0).json()["cells"][0]["passed"].as_u64().unwrap());
+    assert_eq!((passed[0] + passed[1], project.simulator.stats().requests), (34, 40));
+    assert_eq!(site.get("/").await.0, 200);
 }

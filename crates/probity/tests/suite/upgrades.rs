@@ -1,17 +1,21 @@
 //! A database of 0.1.0 stays readable. The files in `tests/frozen` are never made again: when this fails,
 //! the fix is a migration or a default.
 //!
-//! Both hold simulated answers: `orders`, a probe with repairs; `logged`, an audit with a bad line; and two
-//! runs of the applied campaign `nightly`, of which the second fell.
+//! All hold simulated answers. `0.1.0` has `orders`, a probe with repairs; `logged`, an audit with a bad line; and two
+//! runs of the applied campaign `nightly`, of which the second fell. `0.1.0-labelled` has a probe with labels, repairs,
+//! prices and faults, its regrade, an audit, and a run that was killed with a call in flight. Its `.jsonl` files are
+//! what 0.1.0 printed of each run.
 
 use probity_domain::Plan;
 use probity_simulator::Script;
+use probity_store::TrialFilter;
 use serde_json::{Value, json};
+use sqlx::Executor;
 
 use crate::{
     database::{Database, on_both_databases},
-    desk::{Desk, fail},
-    project::{Ended, Project, column, project_on},
+    desk::{Desk, fail, pass},
+    project::{Ended, Project, column, project_on, until},
 };
 
 on_both_databases! {
@@ -49,6 +53,8 @@ on_both_databases! {
         assert_eq!(column(&events, "type"), json!(["shape_drift", "regression"]));
         let fall = &events[1]["cells"][0];
         assert_eq!(json!([events[1]["run"], fall["before"]["count"], fall["after"]["count"]]), json!([runs[0]["run"], 20, 5]));
+        let in_view = format!("SELECT COUNT(*) FROM probity_events WHERE type = 'regression' AND run = '{}'", runs[0]["run"].as_str().unwrap());
+        assert_eq!(database.number(&in_view).await, 1);
     }
 
     async fn a_change_of_grading_is_no_change_in_the_model(database: Database) {
@@ -67,6 +73,50 @@ on_both_databases! {
         assert_eq!(json!([found["verdict"], found["changes"][0]]), json!(["worse", "Differs in: grading"]));
     }
 
+    async fn labelled_runs_give_all_that_they_gave_and_a_killed_one_goes_on(database: Database) {
+        let printed = restore_labelled(&database).await;
+        let project = project_on(&database, Script::default()).await;
+        for old in &printed {
+            let cells = on(&project, "report --format json", old).await.json()["cells"].take();
+            let trials = on(&project, "export", old).await.exiting(0).lines();
+            assert_kept(old, &json!({"run": old["run"], "cells": cells, "trials": trials}), "");
+        }
+
+        let (id, transaction) = (printed[0]["run"].as_str().unwrap().parse().unwrap(), database.open().await.read().await.unwrap());
+        let plan = transaction.plan_of(&transaction.run(id).await.unwrap().unwrap()).await.unwrap();
+        let case = transaction.case(&plan.cases, 1).await.unwrap().unwrap();
+        assert_eq!(json!([case.id, case.expect]), json!(["pay-2", {"amount": 2.5, "date": "2026-03-02"}]));
+        drop(transaction);
+        let mut desk = Desk::start(&database, &plan).await;
+        desk.run = id;
+        desk.resume(false).await;
+        desk.work(|grant, _| pass(grant)).await;
+        let mut cases = Vec::from_iter(desk.trials(TrialFilter::default()).await.into_iter().map(|record| record.trial.case_id));
+        cases.sort();
+        assert_eq!(cases, ["pay-1", "pay-2", "pay-3", "pay-4"].map(|id| [id; 3]).concat());
+    }
+
+    async fn a_migration_that_is_killed_halfway_loses_nothing(database: Database) {
+        let printed = restore_labelled(&database).await;
+        let project = project_on(&database, Script::default()).await;
+        if database.is_postgres() {
+            // The migration comes to this table late, and waits there.
+            let mut holder = database.connect().await;
+            holder.execute("BEGIN; LOCK TABLE campaigns").await.unwrap();
+            let mut child = project.spawn("runs");
+            let waiting = "SELECT COUNT(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
+            until(async || database.number(waiting).await == 1).await;
+            child.kill().await.unwrap();
+        } else {
+            // A signal kills it when the log of its writes passes this size.
+            let mut shell = project.command("/bin/sh");
+            shell.args(["-c", "ulimit -c 0; ulimit -f 100; exec \"$0\" runs", env!("CARGO_BIN_EXE_probity")]);
+            assert_eq!(Ended::of(shell.spawn().unwrap()).await.code, None);
+        }
+        assert_eq!(database.number("SELECT MAX(version) FROM _sqlx_migrations").await, 2);
+        assert_kept(&printed[3]["trials"], &on(&project, "export", &printed[3]).await.exiting(0).lines().into(), "");
+    }
+
     async fn a_frozen_database_takes_new_runs(database: Database) {
         let (project, runs) = thawed(&database).await;
         project.write("any.schema.json", r#"{"type": "object"}"#);
@@ -79,11 +129,8 @@ on_both_databases! {
 
 /// A project on a copy of the frozen database, and its runs, newest first.
 async fn thawed(database: &Database) -> (Project, Value) {
-    if database.location.starts_with("postgres") {
-        database.execute(include_str!("../frozen/0.1.0.postgres.sql")).await;
-    } else {
-        std::fs::write(&database.location, include_bytes!("../frozen/0.1.0.sqlite")).unwrap();
-    }
+    restore(database, include_str!("../frozen/0.1.0.postgres.sql"), include_bytes!("../frozen/0.1.0.sqlite"))
+        .await;
     let project = project_on(database, Script::default()).await;
     let runs = project.probity("runs --format json").await.exiting(0).json();
     (project, runs)
@@ -91,4 +138,37 @@ async fn thawed(database: &Database) -> (Project, Value) {
 
 async fn on(project: &Project, command: &str, run: &Value) -> Ended {
     project.probity(&format!("{command} {}", run["run"].as_str().unwrap())).await
+}
+
+async fn restore(database: &Database, postgres: &str, sqlite: &[u8]) {
+    if database.is_postgres() {
+        database.execute(postgres).await
+    } else {
+        std::fs::write(&database.location, sqlite).unwrap()
+    }
+}
+
+/// Returns what 0.1.0 printed of each run, newest first.
+async fn restore_labelled(database: &Database) -> Vec<Value> {
+    let sqlite = include_bytes!("../frozen/0.1.0-labelled.sqlite");
+    restore(database, include_str!("../frozen/0.1.0-labelled.postgres.sql"), sqlite).await;
+    let printed = match database.is_postgres() {
+        true => include_str!("../frozen/0.1.0-labelled.postgres.jsonl"),
+        false => include_str!("../frozen/0.1.0-labelled.sqlite.jsonl"),
+    };
+    printed.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+/// An object may have gained keys.
+fn assert_kept(old: &Value, new: &Value, path: &str) {
+    match (old, new) {
+        (Value::Object(old), _) => {
+            old.iter().for_each(|(key, old)| assert_kept(old, &new[key], &format!("{path}.{key}")))
+        }
+        (Value::Array(old), Value::Array(new)) if old.len() == new.len() => {
+            old.iter().zip(new).for_each(|(old, new)| assert_kept(old, new, path));
+        }
+        (Value::Number(old), Value::Number(new)) => assert_eq!(old.as_f64(), new.as_f64(), "{path}"),
+        _ => assert_eq!(old, new, "{path}"),
+    }
 }
