@@ -1,10 +1,10 @@
 //! A base address, written as the provider's own SDK takes it.
 
-use probity_domain::{Api, Provider};
+use probity_domain::Api;
+use probity_provider::protocol;
 use url::Url;
 
 use crate::{
-    built_in::BuiltIn,
     conceal::names_a_secret,
     error::{CampaignError, Result, quoted},
 };
@@ -12,7 +12,7 @@ use crate::{
 pub(crate) const EXAMPLE_URL: &str = "http://127.0.0.1:8080/v1";
 
 /// The messages leave the address out, as it may hold a password.
-pub(crate) fn base_url(text: &str, subject: &str, api: Api, provider: Option<Provider>) -> Result<String> {
+pub(crate) fn base_url(text: &str, subject: &str, api: Api, sdk_path: &str) -> Result<String> {
     let refuse = |fault: &str, help: &str| Err(CampaignError::new(format!("{subject} {fault}"), help));
     let parsed = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     let Some(mut url) = parsed.filter(|_| !text.contains(['{', '}'])) else {
@@ -34,28 +34,12 @@ pub(crate) fn base_url(text: &str, subject: &str, api: Api, provider: Option<Pro
         return refuse("has a `#` fragment", "remove the `#` and what follows it");
     }
     let path = url.path().trim_end_matches('/');
-    if let Some(surplus) = surplus(path, api) {
+    if let Some(start) = protocol(api).surplus_start(path) {
         let help = "remove that part: Probity adds it to the base address, as the provider's SDK does";
-        return refuse(&format!("ends in {}", quoted(surplus)), help);
+        return refuse(&format!("ends in {}", quoted(&path[start..])), help);
     }
-    let sdk_path = provider.filter(|_| matches!(api, Api::Openai | Api::Responses));
-    url.set_path(&completed(path, sdk_path.map_or("", |provider| BuiltIn::of(provider).sdk_path)));
+    url.set_path(&completed(path, sdk_path));
     Ok(url.as_str().trim_end_matches('/').to_owned())
-}
-
-/// The end of `path` that belongs to a request, and not to the base address.
-fn surplus(path: &str, api: Api) -> Option<&str> {
-    let before = |ends: &[&str], path: &str| ends.iter().find_map(|end| path.strip_suffix(end)).map(str::len);
-    // A version at the end of Gemini's address is how a user chooses one.
-    let versions: &[&str] = if api == Api::Anthropic { &["/v1"] } else { &[] };
-    let operation = match api {
-        Api::Gemini if path.ends_with("/models") || path.ends_with("enerateContent") => path.rfind("/models"),
-        Api::Bedrock if path.ends_with("/model") => path.rfind("/model"),
-        Api::Bedrock => path.rfind("/model/"),
-        _ => before(&["/chat/completions", "/responses", "/messages", "/api/chat"], path),
-    };
-    let start = before(versions, &path[..operation.unwrap_or(path.len())]).or(operation)?;
-    Some(&path[start..])
 }
 
 /// Some SDKs take the bare host. An address that is already complete, as OpenAI's SDK takes it, stays so.

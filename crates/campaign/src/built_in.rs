@@ -3,6 +3,7 @@
 use std::net::IpAddr;
 
 use probity_domain::{Api, Endpoint, Provider};
+use probity_provider::protocol;
 
 use crate::{
     Env,
@@ -69,9 +70,9 @@ impl BuiltIn {
         matches!(self.home, Home::Local(_))
     }
 
-    /// Whether `api` can be reached from its address. OpenAI's two APIs share theirs.
+    /// Whether `api` can be reached from its address.
     pub(crate) fn speaks(self, api: Api) -> bool {
-        api == self.api || (self.api, api) == (Api::Openai, Api::Responses)
+        api == self.api || protocol(api).shares_address_with() == Some(self.api)
     }
 
     /// The variable whose key it is sent.
@@ -81,7 +82,7 @@ impl BuiltIn {
     }
 
     pub(crate) fn address(self, env: Env) -> Result<String> {
-        let read = |text: &str, subject: &str| base_url(text, subject, self.api, Some(self.provider));
+        let read = |text: &str, subject: &str| base_url(text, subject, self.api, self.sdk_path);
         if let Some(variable) = self.address_env
             && let Some(address) = values::variable(variable, env)
         {

@@ -114,7 +114,9 @@ impl Listing {
                 let provider = provider.or(namesake.map(|built_in| built_in.provider));
                 let api = api.or(provider.map(|provider| BuiltIn::of(provider).api)).unwrap_or(Api::Openai);
                 let blame = |error| at.near("base_url").place().blame(error);
-                let address = base_url(address, "`base_url`", api, provider).map_err(blame)?;
+                let built_in = provider.map(BuiltIn::of).filter(|built_in| built_in.speaks(api));
+                let sdk_path = built_in.map_or("", |built_in| built_in.sdk_path);
+                let address = base_url(address, "`base_url`", api, sdk_path).map_err(blame)?;
                 Ok(Self {
                     endpoint: Endpoint { provider, ..Endpoint::new(name, api, &address) },
                     built_in: None,

@@ -1,6 +1,7 @@
 //! The `models:` list, and the endpoints that it uses.
 
-use probity_domain::{Api, DOLLARS, Endpoint, Mode, Model, Price};
+use probity_domain::{DOLLARS, Endpoint, Mode, Model, Price};
+use probity_provider::protocol;
 
 use crate::{
     Env,
@@ -111,8 +112,8 @@ fn split_id(written: &str, place: &Place) -> Result<(String, String)> {
 fn mode(text: &str, endpoint: &Endpoint, at: Cursor) -> Result<Mode> {
     let mode = values::choice(text, "mode", Mode::ALL, Mode::name, at)?;
     match dialect(endpoint) {
-        (Some(api @ (Api::Anthropic | Api::Bedrock)), _) if mode == Mode::Json => Err(at.error(
-            format!("the `{api}` API has no `json` mode"),
+        (Some(api), _) if !protocol(api).has_mode(mode) => Err(at.error(
+            format!("the `{api}` API has no `{mode}` mode"),
             "use `mode: schema` or `mode: tool`, or ask for JSON in the prompt with `mode: prompt`",
         )),
         _ => Ok(mode),

@@ -1,6 +1,7 @@
 //! A model's `params`, which are merged into the request and so must leave the rest of it alone.
 
 use probity_domain::{Api, Mode};
+use probity_provider::{Owner, protocol};
 use serde_json::{Map, Value};
 
 use crate::{
@@ -11,20 +12,6 @@ use crate::{
     values::fold,
 };
 
-/// Why a field of the request is not the user's to set.
-#[derive(Clone, Copy)]
-enum Owner {
-    Id,
-    Prompt,
-    WholeAnswers,
-    /// Only a value other than 1 is refused.
-    OneAnswer,
-    Modes(&'static [Mode]),
-}
-
-const FORMAT: Owner = Owner::Modes(&[Mode::Json, Mode::Schema]);
-const TOOL: Owner = Owner::Modes(&[Mode::Tool]);
-
 const IN_EVERY_API: &[(&str, Owner)] = &[
     ("model", Owner::Id),
     ("messages", Owner::Prompt),
@@ -32,43 +19,6 @@ const IN_EVERY_API: &[(&str, Owner)] = &[
     ("stream_options", Owner::WholeAnswers),
     ("n", Owner::OneAnswer),
 ];
-
-fn reserved(api: Api) -> &'static [(&'static str, Owner)] {
-    match api {
-        Api::Openai => &[("response_format", FORMAT), ("tools", TOOL), ("tool_choice", TOOL)],
-        Api::Responses => &[
-            ("input", Owner::Prompt),
-            ("instructions", Owner::Prompt),
-            ("background", Owner::WholeAnswers),
-            ("text.format", FORMAT),
-            ("tools", TOOL),
-            ("tool_choice", TOOL),
-        ],
-        Api::Anthropic => &[
-            ("system", Owner::Prompt),
-            ("output_config.format", FORMAT),
-            ("output_format", FORMAT),
-            ("tools", TOOL),
-            ("tool_choice", TOOL),
-        ],
-        Api::Gemini => &[
-            ("contents", Owner::Prompt),
-            ("systemInstruction", Owner::Prompt),
-            ("generationConfig.candidateCount", Owner::OneAnswer),
-            ("generationConfig.responseMimeType", FORMAT),
-            ("generationConfig.responseSchema", FORMAT),
-            ("generationConfig.responseJsonSchema", FORMAT),
-            ("tools", TOOL),
-            ("toolConfig", TOOL),
-        ],
-        Api::Bedrock => &[
-            ("modelId", Owner::Id),
-            ("system", Owner::Prompt),
-            ("outputConfig.textFormat", FORMAT),
-            ("toolConfig", TOOL),
-        ],
-    }
-}
 
 /// Where the API is not known, `params` must suit all of them.
 pub(crate) fn read(at: Cursor, api: Option<Api>, mode: Mode) -> Result<Map<String, Value>> {
@@ -81,15 +31,16 @@ pub(crate) fn read(at: Cursor, api: Option<Api>, mode: Mode) -> Result<Map<Strin
         {
             return Err(value.key_place().blame(pasted_key()));
         }
-        // Gemini reads both spellings, so the request would hold the group twice.
-        if api == Some(Api::Gemini) && key == "generation_config" {
+        if let Some((other, usual)) = api.and_then(|api| protocol(api).duplicate_spelling())
+            && key == other
+        {
             return Err(value
                 .key_place()
-                .error("`params` may not set `generation_config`", "write `generationConfig`"));
+                .error(format!("`params` may not set `{other}`"), format!("write `{usual}`")));
         }
     }
     let apis = Api::ALL.iter().filter(|candidate| api.is_none_or(|api| api == **candidate));
-    for (path, owner) in IN_EVERY_API.iter().chain(apis.flat_map(|api| reserved(*api))) {
+    for (path, owner) in IN_EVERY_API.iter().chain(apis.flat_map(|api| protocol(*api).reserved_params())) {
         let Some(value) = overwriting(at, path) else { continue };
         let reason = match owner {
             Owner::Id => "the model comes from `id`",

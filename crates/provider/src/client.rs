@@ -9,16 +9,14 @@ use tokio::time::{Instant, timeout};
 use url::Url;
 
 use crate::{
-    Reply, body, headers,
+    api, body, headers,
     key::Keys,
     offer::Offer,
-    reply::{self, Received},
-    request::{self, Request},
+    reply::{self, Received, Reply},
+    request::Request,
+    setup::{Env, SetupError},
     transport,
 };
-
-/// Looks up an environment variable.
-pub type Env<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 /// Calls one endpoint. Clones share their connections.
 #[derive(Clone, Debug)]
@@ -33,26 +31,6 @@ struct Target {
     base_url: Url,
     headers: HeaderMap,
     keys: Keys,
-}
-
-/// Never holds a key.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum SetupError {
-    #[error("{variable} is not set; set it to the key of endpoint `{endpoint}`")]
-    KeyUnset { endpoint: String, variable: String },
-    #[error("{variable} is blank; set it to the key of endpoint `{endpoint}`")]
-    KeyBlank { endpoint: String, variable: String },
-    #[error(
-        "{variable} holds a line break or another character that a header cannot carry; \
-         set it to the key of endpoint `{endpoint}` alone"
-    )]
-    KeyUnusable { endpoint: String, variable: String },
-    #[error("header `{header}` of endpoint `{endpoint}` has a character that HTTP does not allow there")]
-    Header { endpoint: String, header: String },
-    #[error("the base_url of endpoint `{endpoint}` is not an http:// or https:// address")]
-    BaseUrl { endpoint: String },
-    #[error("cannot set up connections to endpoint `{endpoint}`: {cause}")]
-    Transport { endpoint: String, cause: String },
 }
 
 impl Client {
@@ -82,8 +60,8 @@ impl Client {
         let unanswered =
             |fault| Reply { result: Err(fault), facts: facts(), signals: RateSignals::default() };
 
-        let url = request::url(endpoint.api, base_url, &request.model.id);
-        let post = match request::body(endpoint, request) {
+        let url = api::url(endpoint.api, base_url, &request.model.id);
+        let post = match api::body(endpoint, request) {
             Ok(body) => self.http.post(url).headers(headers.clone()).json(&body),
             Err(fault) => return unanswered(fault),
         };

@@ -1,12 +1,12 @@
 //! The headers of every request to an endpoint: its API's own, then the user's.
 
-use probity_domain::{Api, Endpoint, Header, Provider, text};
+use probity_domain::{Endpoint, Header, text};
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 
 use crate::{
-    SetupError, anthropic,
-    client::Env,
+    api::protocol,
     key::{Key, Keys},
+    setup::{Env, SetupError},
 };
 
 /// With the secrets that went into them. Of two headers with one name, the user's is sent.
@@ -32,19 +32,16 @@ pub fn read(endpoint: &Endpoint, env: Env) -> Result<(HeaderMap, Keys), SetupErr
 
 fn of_api(endpoint: &Endpoint) -> impl Iterator<Item = Header> {
     let header = |name: &str, text: &str, env| Header { name: name.to_owned(), text: text.to_owned(), env };
-    let (name, prefix) = match (endpoint.api, endpoint.provider) {
-        (Api::Gemini, _) => ("x-goog-api-key", ""),
-        (Api::Openai | Api::Responses, Some(Provider::Azure)) => ("api-key", ""),
-        _ => ("authorization", "Bearer "),
-    };
+    let (name, prefix) = protocol(endpoint.api).key_header(endpoint.provider);
     let key = endpoint.key_env.clone().map(|variable| header(name, prefix, Some(variable)));
-    let version =
-        (endpoint.api == Api::Anthropic).then(|| header("anthropic-version", anthropic::VERSION, None));
+    let version = protocol(endpoint.api).version_header().map(|(name, version)| header(name, version, None));
     key.into_iter().chain(version)
 }
 
 #[cfg(test)]
 mod tests {
+    use probity_domain::{Api, Provider};
+
     use super::*;
 
     fn endpoint(api: Api, headers: &[(&str, &str, Option<&str>)]) -> Endpoint {

@@ -4,7 +4,7 @@ use probity_domain::{Endpoint, text};
 use reqwest::header::HeaderValue;
 use secrecy::{ExposeSecret, SecretString};
 
-use crate::{SetupError, client::Env};
+use crate::setup::{Env, SetupError};
 
 const REDACTED: &str = "[redacted]";
 /// The most that a masked echo is taken to show of either end of a key.

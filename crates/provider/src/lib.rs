@@ -1,31 +1,36 @@
 //! One HTTP call to an LLM provider, and what its reply means. It never retries.
+//!
+//! A [`Client`] turns a [`Request`] into a body through the [`Protocol`] of its endpoint's API, which has a file in
+//! `api`, and sends it. `reply` reads what comes back: the same protocol finds the model's [`Completion`], or
+//! `errors` names the fault, and `signals` reads the rate limits. Keys are scrubbed from the [`Reply`].
 
-mod anthropic;
-mod bedrock;
+mod api;
 mod body;
-mod chat;
 mod client;
+mod completion;
 mod errors;
 mod finish;
-mod gemini;
 mod headers;
 mod json;
 mod key;
 mod model_failure;
 mod offer;
+mod protocol;
 mod reply;
 mod request;
-mod responses;
-mod said;
+mod setup;
 mod signals;
 mod transport;
 mod usage;
 
-pub use client::{Client, SetupError};
+pub use api::protocol;
+pub use client::Client;
+pub use completion::{Completion, ToolCall};
 pub use json::Json;
 pub use model_failure::failed_generation_in;
+pub use protocol::{Owner, Protocol};
 pub use reply::{Reply, read_stored};
 pub use request::Request;
-pub use said::{Said, ToolCall};
+pub use setup::SetupError;
 pub use signals::read as read_signals;
 pub use transport::install_tls;

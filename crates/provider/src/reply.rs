@@ -1,21 +1,20 @@
 //! Turns what was received into an answer or a fault. All of a provider's text leaves through here, scrubbed.
 
 use jiff::Timestamp;
-use probity_domain::{Answer, Api, CallFacts, Endpoint, Fault, FaultKind, Finish, RateSignals, text};
+use probity_domain::{Answer, CallFacts, Endpoint, Fault, FaultKind, Finish, RateSignals, text};
 use reqwest::{StatusCode, header::HeaderMap};
 
 use crate::{
-    anthropic, bedrock,
+    api,
     body::{self, Body},
-    chat,
+    completion,
     errors::{self, ProviderError},
-    finish::Abandoned,
-    gemini,
     json::Json,
     key::Keys,
     model_failure,
     offer::Offer,
-    responses, said, signals, usage,
+    protocol::{NoAnswer, Protocol},
+    signals, usage,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -31,20 +30,6 @@ pub struct Received<'a> {
     pub body: Result<Body, Fault>,
     pub latency_ms: u32,
     pub now: Timestamp,
-}
-
-/// Why a body holds no answer.
-pub enum NoAnswer<'a> {
-    /// This value reports an error.
-    Error(Json<'a>),
-    Abandoned(Abandoned),
-    NoCompletion,
-}
-
-impl From<Abandoned> for NoAnswer<'_> {
-    fn from(abandoned: Abandoned) -> Self {
-        Self::Abandoned(abandoned)
-    }
 }
 
 const MAX_ID_CHARS: usize = 120;
@@ -68,13 +53,15 @@ pub fn read(endpoint: &Endpoint, offer: &Offer, received: &Received, keys: &Keys
         Err(_) => Json::default(),
     };
     let mut signals = signals::read(endpoint.provider, headers, json, received.now);
-    let reading = Reading { status, headers, json, keys, retry_after_s: signals.retry_after_s };
+    let reader = ReplyReader { status, headers, json, keys, retry_after_s: signals.retry_after_s };
     let result = match &received.body {
-        Ok(body) if (200..300).contains(&status) => reading.success(endpoint.api, offer, body),
-        Ok(body) => reading.error(json, &body.bytes),
+        Ok(body) if (200..300).contains(&status) => {
+            reader.success(api::protocol(endpoint.api), Some(offer), &body.bytes, body.cut)
+        }
+        Ok(body) => reader.error(json, &body.bytes),
         // Without its body, a 200 or a 400 may have been an answer. Any other status speaks for itself.
         Err(fault) if matches!(status, 200..300 | 400) => Err(fault.clone()),
-        Err(_) => reading.error(json, b""),
+        Err(_) => reader.error(json, b""),
     };
     if result.is_ok() {
         signals.retry_after_s = None;
@@ -82,10 +69,10 @@ pub fn read(endpoint: &Endpoint, offer: &Offer, received: &Received, keys: &Keys
     let in_body = || {
         json.get("x_groq").get("id").text().or_else(|| json.first_of(&["responseId", "request_id"]).text())
     };
-    let request_id = REQUEST_ID_HEADERS.into_iter().find_map(|name| reading.header(name));
-    let request_id = reading.id(request_id.or_else(in_body));
+    let request_id = REQUEST_ID_HEADERS.into_iter().find_map(|name| reader.header(name));
+    let request_id = reader.id(request_id.or_else(in_body));
     Reply {
-        result: result.map(|answer| reading.fit_to_keep(answer)),
+        result: result.map(|answer| reader.scrubbed(answer)),
         facts: CallFacts { latency_ms: received.latency_ms, http_status: Some(status), request_id },
         signals,
     }
@@ -94,37 +81,18 @@ pub fn read(endpoint: &Endpoint, offer: &Offer, received: &Received, keys: &Keys
 /// Reads a body that was kept from any of the APIs, told apart by its content. The request is unknown, so
 /// tool calls are the answer if there are any, and the text otherwise.
 pub fn read_stored(status: u16, json: Json) -> Result<Answer, Fault> {
-    let reading =
-        Reading { status, headers: &HeaderMap::new(), json, keys: &Keys::default(), retry_after_s: None };
+    let reader =
+        ReplyReader { status, headers: &HeaderMap::new(), json, keys: &Keys::default(), retry_after_s: None };
     let result = if (200..300).contains(&status) {
-        let holds = |name| json.get(name).is_array();
-        let api = match () {
-            () if holds("choices") => Api::Openai,
-            () if holds("content") => Api::Anthropic,
-            () if holds("candidates") || json.get("promptFeedback").is_object() => Api::Gemini,
-            () if json.get("output").is_object() => Api::Bedrock,
-            () => Api::Responses,
-        };
-        reading.explain(answer(api, json, None), json.raw(), false)
+        reader.success(api::of_stored(json), None, json.raw(), false)
     } else {
-        reading.error(json, json.raw())
+        reader.error(json, json.raw())
     };
     let result = result.or_else(|fault| model_failure::of_input(&fault).ok_or(fault));
-    result.map(|answer| reading.fit_to_keep(answer))
+    result.map(|answer| reader.scrubbed(answer))
 }
 
-fn answer<'a>(api: Api, json: Json<'a>, offer: Option<&Offer>) -> Result<Answer, NoAnswer<'a>> {
-    match api {
-        _ if errors::is_reported_in(json) => Err(NoAnswer::Error(json)),
-        Api::Openai => chat::answer(json, offer),
-        Api::Responses => responses::answer(json, offer),
-        Api::Anthropic => anthropic::answer(json, offer),
-        Api::Gemini => gemini::answer(json, offer),
-        Api::Bedrock => bedrock::answer(json, offer),
-    }
-}
-
-struct Reading<'a> {
+struct ReplyReader<'a> {
     status: u16,
     headers: &'a HeaderMap,
     json: Json<'a>,
@@ -132,15 +100,20 @@ struct Reading<'a> {
     retry_after_s: Option<f64>,
 }
 
-impl Reading<'_> {
-    fn success(&self, api: Api, offer: &Offer, body: &Body) -> Result<Answer, Fault> {
-        self.explain(answer(api, self.json, Some(offer)), &body.bytes, body.cut)
-    }
-
-    fn explain(&self, answer: Result<Answer, NoAnswer>, body: &[u8], cut: bool) -> Result<Answer, Fault> {
+impl ReplyReader<'_> {
+    fn success(
+        &self,
+        api: &dyn Protocol,
+        offer: Option<&Offer>,
+        body: &[u8],
+        cut: bool,
+    ) -> Result<Answer, Fault> {
+        if errors::is_reported_in(self.json) {
+            return self.error(self.json, body);
+        }
         // White space after a complete reply is the provider's padding, not the model's output.
         let oversized = cut && self.json.is_object() && Json::whole(self.json.raw()).is_null();
-        match answer {
+        match api.answer(self.json, offer) {
             Ok(answer) if oversized => Ok(Answer { finish: Finish::Oversized, ..answer }),
             Ok(answer) => Ok(answer),
             Err(NoAnswer::Error(holder)) => self.error(holder, body),
@@ -178,7 +151,7 @@ impl Reading<'_> {
         Fault::new(kind, format!("HTTP {}: {line}", self.status))
     }
 
-    fn fit_to_keep(&self, answer: Answer) -> Answer {
+    fn scrubbed(&self, answer: Answer) -> Answer {
         let mut scrubbed = Answer::default();
         for call in &answer.tool_calls {
             let arguments = self.keys.scrub_answer(answer.arguments_of(call).to_vec());
@@ -190,7 +163,7 @@ impl Reading<'_> {
         // LiteLLM's gateway says 0 for a model whose price it does not know.
         let gateway_cost =
             || usage::amount(&self.header("x-litellm-response-cost")?).filter(|cost| *cost > 0.0);
-        said::within_limits(Answer {
+        completion::within_limits(Answer {
             finish: answer.finish,
             finish_reason: self.id(answer.finish_reason),
             usage: answer.usage,

@@ -1,11 +1,8 @@
 //! What is sent: an API's own fields, with the user's `params` on top.
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use probity_domain::{Api, Endpoint, Fault, FaultKind, Model, Prompt, RepairTurn};
+use probity_domain::{Fault, FaultKind, Model, Prompt, RepairTurn};
 use serde_json::{Map, Value, json};
-use url::Url;
-
-use crate::{anthropic, bedrock, chat, gemini, responses};
 
 /// The APIs demand a name for a schema and for a tool.
 pub const NAME: &str = "answer";
@@ -61,53 +58,28 @@ impl Draft {
         }
         Self { schema_at: Some(pointer), ..self }
     }
+
+    pub fn with_params(self, model: &Model, moves: &[Move]) -> Result<Value, Fault> {
+        let Self { mut body, schema_at } = self;
+        let schema_in = |body: &Value| body.pointer(schema_at?).map(Value::to_string);
+        let schema = schema_in(&body);
+        apply(&mut body, &model.params, moves);
+        if schema_in(&body) != schema {
+            let mode = model.mode;
+            let words =
+                format!("`params` would change the schema that `{mode}` mode sends; take it out of them");
+            return Err(Fault::new(FaultKind::Rejected, words));
+        }
+        Ok(body)
+    }
 }
 
 /// A setting's common name, and the group and name under which an API wants it.
 pub type Move = (&'static str, &'static str, &'static str);
 
-pub fn url(api: Api, base_url: &Url, model: &str) -> Url {
-    let base = base_url.path().trim_end_matches('/');
-    let path = match api {
-        Api::Openai => "chat/completions".to_owned(),
-        Api::Responses => "responses".to_owned(),
-        Api::Anthropic => "v1/messages".to_owned(),
-        Api::Gemini => gemini::path(base, model),
-        Api::Bedrock => format!("model/{}/converse", segment(model)),
-    };
-    let mut url = base_url.clone();
-    url.set_path(&format!("{base}/{path}"));
-    url
-}
-
 pub fn segment(text: &str) -> String {
     const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
     utf8_percent_encode(text, RESERVED).to_string()
-}
-
-pub fn body(endpoint: &Endpoint, request: &Request) -> Result<Value, Fault> {
-    let (draft, moves): (_, &[Move]) = match endpoint.api {
-        Api::Openai => (Some(chat::draft(request, endpoint.provider)), &[]),
-        Api::Responses => (Some(responses::draft(request, endpoint.provider)), &[]),
-        Api::Anthropic => (anthropic::draft(request), &[]),
-        Api::Gemini => (Some(gemini::draft(request)), gemini::MOVES),
-        Api::Bedrock => (bedrock::draft(request), bedrock::MOVES),
-    };
-    let (api, mode) = (endpoint.api.name(), request.model.mode.name());
-    let Draft { mut body, schema_at } = draft.ok_or_else(|| {
-        Fault::new(
-            FaultKind::Rejected,
-            format!("the {api} API has no `{mode}` mode; use `schema` or `prompt`"),
-        )
-    })?;
-    let schema_in = |body: &Value| body.pointer(schema_at?).map(Value::to_string);
-    let schema = schema_in(&body);
-    apply(&mut body, &request.model.params, moves);
-    if schema_in(&body) != schema {
-        let words = format!("`params` would change the schema that `{mode}` mode sends; take it out of them");
-        return Err(Fault::new(FaultKind::Rejected, words));
-    }
-    Ok(body)
 }
 
 /// A setting under the API's own name comes last, so it wins over the common name.
@@ -135,6 +107,3 @@ fn merge(target: &mut Value, addition: Value) {
         (target, addition) => *target = addition,
     }
 }
-
-#[cfg(test)]
-mod tests;

@@ -8,7 +8,7 @@ use rustls::RootCertStore;
 use rustls_native_certs::load_certs_from_paths;
 use url::{Host, Position, Url};
 
-use crate::{client::Env, key::Keys};
+use crate::{key::Keys, setup::Env};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(4);
 

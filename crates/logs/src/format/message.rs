@@ -1,7 +1,7 @@
 //! A model's message, or its parts, in the spelling of any API or client library.
 
 use probity_domain::Answer;
-use probity_provider::{Json, Said, ToolCall};
+use probity_provider::{Completion, Json, ToolCall};
 
 use crate::Unusable;
 
@@ -84,7 +84,7 @@ fn is_part(value: Json) -> bool {
 
 #[derive(Default)]
 pub struct Gathered {
-    pub said: Said,
+    pub completion: Completion,
     lacks_content: bool,
 }
 
@@ -102,26 +102,26 @@ impl Gathered {
         if content.is_array() {
             content.items().for_each(|part| self.add_part(part));
         } else {
-            self.said.text.extend(content.content());
+            self.completion.text.extend(content.content());
         }
-        self.said.refusal.extend(message.get("refusal").content());
+        self.completion.refusal.extend(message.get("refusal").content());
         let extras = message.get("additional_kwargs");
-        self.said.refusal.extend(extras.get("refusal").content());
+        self.completion.refusal.extend(extras.get("refusal").content());
         for holder in [message, extras] {
             self.add_reasoning(holder.first_of(&["reasoning_content", "reasoning", "thinking"]));
         }
         // LangChain gives each call several times. Parsing mends arguments that were cut, so their text comes first.
         let mut as_text = [extras.get("tool_calls"), message.get("tool_call_chunks")].into_iter();
         if let Some(calls) = as_text.find(|calls| calls.first().is_object()) {
-            (self.said.calls, self.said.reparsed) = (Vec::new(), false);
+            (self.completion.calls, self.completion.reparsed) = (Vec::new(), false);
             calls.items().for_each(|call| self.add_call(call));
         }
-        if self.said.calls.is_empty() {
+        if self.completion.calls.is_empty() {
             let lists = [message.get("tool_calls"), message.get("invalid_tool_calls")];
             lists.into_iter().flat_map(Json::items).for_each(|call| self.add_call(call));
         }
         for call in [message.get("function_call"), extras.get("function_call")] {
-            if self.said.calls.is_empty() && call.is_object() {
+            if self.completion.calls.is_empty() && call.is_object() {
                 self.add_call(call);
             }
         }
@@ -133,7 +133,7 @@ impl Gathered {
             Some(
                 "tool_call" | "tool-call" | "tool_use" | "function_call" | "function" | "invalid_tool_call",
             ) => self.add_call(part),
-            Some("refusal") => self.said.refusal.extend(text.content()),
+            Some("refusal") => self.completion.refusal.extend(text.content()),
             None if !part.get("toolCallId").is_null() => self.add_call(part),
             Some("reasoning" | "thinking") => {
                 self.add_reasoning(part.first_of(&["content", "text", "thinking", "reasoning"]))
@@ -155,11 +155,11 @@ impl Gathered {
                 cited
                     .get("content")
                     .items()
-                    .for_each(|part| self.said.text.extend(part.get("text").content()));
+                    .for_each(|part| self.completion.text.extend(part.get("text").content()));
             }
             None | Some("text" | "output_text") => {
                 self.lacks_content |= text.is_null();
-                self.said.text.extend(text.content());
+                self.completion.text.extend(text.content());
             }
             // Media, and the work of the server's own tools.
             Some(_) => {}
@@ -177,25 +177,25 @@ impl Gathered {
         {
             return;
         }
-        self.said.reparsed |= arguments.is_object();
+        self.completion.reparsed |= arguments.is_object();
         self.push_call(name, (!arguments.is_null()).then(|| arguments.content()));
     }
 
     /// `arguments` are `None` if they were not logged.
     pub fn push_call(&mut self, name: Option<String>, arguments: Option<Vec<u8>>) {
         self.lacks_content |= arguments.is_none();
-        self.said.calls.push(ToolCall { name, arguments: arguments.unwrap_or_default() });
+        self.completion.calls.push(ToolCall { name, arguments: arguments.unwrap_or_default() });
     }
 
     fn add_reasoning(&mut self, reasoning: Json) {
-        self.said.reasoning.extend(reasoning.bytes().unwrap_or_default());
+        self.completion.reasoning.extend(reasoning.bytes().unwrap_or_default());
     }
 
     pub fn answer(self, finish_reason: Option<String>) -> Result<Answer, Unusable> {
         let made_a_call = matches!(finish_reason.as_deref(), Some("tool_call" | "tool_calls" | "tool_use"));
-        if self.lacks_content || made_a_call && self.said.calls.is_empty() {
+        if self.lacks_content || made_a_call && self.completion.calls.is_empty() {
             return Err(Unusable::unreadable(NO_CONTENT));
         }
-        self.said.logged(finish_reason).map_err(Unusable::unanswered)
+        self.completion.logged(finish_reason).map_err(Unusable::unanswered)
     }
 }

@@ -1,7 +1,7 @@
 //! The `output` of a plain record: the model's own text, or whatever a program logged in its place.
 
 use probity_domain::{Answer, text};
-use probity_provider::{Json, Said};
+use probity_provider::{Completion, Json};
 use serde_json::{Map, Value, json};
 
 use super::{captured, envelope, failure::Failure, message, plain, request};
@@ -87,8 +87,10 @@ impl Output {
         }
         let reasoning =
             ["reasoning_content", "reasoning"].iter().find_map(|key| variables.get(*key)?.as_str())?;
-        let said = Said { reasoning: reasoning.into(), ..Said::default() };
-        self.bytes.is_some().then(|| said.logged(self.finish_reason.clone()).map_err(Unusable::unanswered))
+        let completion = Completion { reasoning: reasoning.into(), ..Completion::default() };
+        self.bytes
+            .is_some()
+            .then(|| completion.logged(self.finish_reason.clone()).map_err(Unusable::unanswered))
     }
 }
 

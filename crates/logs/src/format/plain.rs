@@ -1,7 +1,7 @@
 //! The plain record: `output` and what describes it, from a JSON object or a row of a table.
 
 use probity_domain::{Answer, text};
-use probity_provider::{Json, Said};
+use probity_provider::{Completion, Json};
 use serde_json::{Map, Value};
 
 use super::{
@@ -221,5 +221,5 @@ fn expectation(field: Field, path: &str, key: &Key) -> Result<Option<Value>, Str
 }
 
 pub fn answer(text: Vec<u8>, finish_reason: Option<String>) -> Result<Answer, Unusable> {
-    Said { text, ..Said::default() }.logged(finish_reason).map_err(Unusable::unanswered)
+    Completion { text, ..Completion::default() }.logged(finish_reason).map_err(Unusable::unanswered)
 }

@@ -1,6 +1,6 @@
 use std::collections::HashMap;
 
-use probity_domain::{Mode, Provider, Resource, Usage};
+use probity_domain::{Api, Mode, Provider, Resource, Usage};
 use serde::Deserialize;
 use serde_json::{Value, json};
 

@@ -7,7 +7,8 @@ mod rules;
 
 use std::collections::{BTreeMap, HashMap};
 
-use probity_domain::{Api, Mode, Plan, Provider, text::count};
+use probity_domain::{Mode, Plan, Provider, text::count};
+use probity_provider::protocol;
 
 use self::{
     features::Finding,
@@ -33,7 +34,8 @@ impl StrictMode {
         let mut review = Self::default();
         let mut rejections = HashMap::new();
         for (model, place) in plan.models.iter().zip(places) {
-            let Some(provider) = whose_rules(dialect(&plan.endpoints[model.endpoint])) else { continue };
+            let (Some(api), provider) = dialect(&plan.endpoints[model.endpoint]) else { continue };
+            let Some(provider) = provider.or(protocol(api).usual_provider()) else { continue };
             let mut causes = Vec::new();
             for gap in modes::gaps(provider, model) {
                 let (name, mode) = (quoted(&model.name), model.mode);
@@ -41,10 +43,7 @@ impl StrictMode {
                 causes.extend(gap.is_rejected.then(|| "its mode".to_owned()));
             }
             if model.mode.sends_schema() && causes.is_empty() {
-                // Such a tool is sent without `strict`, so Bedrock takes any schema.
-                let is_loose = provider == Provider::Bedrock
-                    && model.mode == Mode::Tool
-                    && !model.has_strict_tools_on_bedrock();
+                let is_loose = !protocol(api).is_strict(model);
                 let rules: Vec<_> = rules::of(provider).iter().filter(|_| !is_loose).collect();
                 if !is_loose {
                     let rejected = rejections.entry((provider, None));
@@ -112,15 +111,4 @@ impl StrictMode {
             )));
         }
     }
-}
-
-/// Any server may speak Chat Completions, so that API alone says nothing.
-fn whose_rules((api, provider): (Option<Api>, Option<Provider>)) -> Option<Provider> {
-    provider.or(match api? {
-        Api::Openai => None,
-        Api::Responses => Some(Provider::Openai),
-        Api::Anthropic => Some(Provider::Anthropic),
-        Api::Gemini => Some(Provider::Gemini),
-        Api::Bedrock => Some(Provider::Bedrock),
-    })
 }

@@ -69,8 +69,8 @@ fn openinference(span: &Span) -> Found {
     let mut gathered = Gathered::default();
     // The Responses API has a message for each item, and Chat Completions one for each choice.
     for item in attributes.items_under("llm.output_messages") {
-        if gathered.said.text.is_empty() {
-            gathered.said.text = text_of_message(attributes, &item);
+        if gathered.completion.text.is_empty() {
+            gathered.completion.text = text_of_message(attributes, &item);
         }
         let calls = attributes.items_under(&format!("{item}message.tool_calls"));
         calls
@@ -78,7 +78,7 @@ fn openinference(span: &Span) -> Found {
             .for_each(|call| add_call(&mut gathered, attributes, &format!("{call}tool_call.function.")));
         add_call(&mut gathered, attributes, &format!("{item}message.function_call_"));
     }
-    if gathered.said.text.is_empty() && gathered.said.calls.is_empty() {
+    if gathered.completion.text.is_empty() && gathered.completion.calls.is_empty() {
         let text = attributes.first_of(&["llm.choices.0.completion.text"]);
         let is_cut = is_cut_json(&value, attributes);
         return match text.or((!value.is_empty()).then_some(value))? {
@@ -134,15 +134,15 @@ fn early_gen_ai(span: &Span) -> Found {
         .find(|item| role(item).is_none_or(|role| role != "thinking"))?;
     let content = |key: &str| attributes.first_of(&[&format!("{item}{key}")]);
     let mut gathered = Gathered::default();
-    gathered.said.text = content("content").unwrap_or_default();
-    gathered.said.refusal = content("refusal").unwrap_or_default();
+    gathered.completion.text = content("content").unwrap_or_default();
+    gathered.completion.refusal = content("refusal").unwrap_or_default();
     for call in attributes.items_under(&format!("{item}tool_calls")) {
         add_call(&mut gathered, attributes, &call);
         add_call(&mut gathered, attributes, &format!("{call}function."));
     }
     add_call(&mut gathered, attributes, &format!("{item}function_call."));
     // Without content capture, it still writes the finish reason.
-    if role(&item).is_none() && gathered.said.text.is_empty() && gathered.said.calls.is_empty() {
+    if role(&item).is_none() && gathered.completion.text.is_empty() && gathered.completion.calls.is_empty() {
         return None;
     }
     let ending = attributes.name(&format!("{item}finish_reason")).or_else(|| span.finish_reason());

@@ -1,4 +1,5 @@
-use probity_domain::{Mode, Provider};
+use probity_domain::{Mode, Model, Prompt, Provider, RepairTurn};
+use serde_json::json;
 
 use super::*;
 

@@ -12,8 +12,9 @@ const MAX_NAME_CHARS: usize = 120;
 /// How many places in the reasoning are tried as the start of JSON.
 const JSON_TRIES: usize = 32;
 
+/// All that the model wrote in one reply.
 #[derive(Default)]
-pub struct Said {
+pub struct Completion {
     pub text: Vec<u8>,
     pub refusal: Vec<u8>,
     /// What came in a field, block or part of its own. It is never the answer.
@@ -44,7 +45,7 @@ impl ToolCall {
     }
 }
 
-impl Said {
+impl Completion {
     /// The answer of a call that a log holds without its reply.
     pub fn logged(self, finish_reason: Option<String>) -> Result<Answer, Fault> {
         let finish = finish::read(finish_reason.as_deref())

@@ -1,0 +1,184 @@
+//! OpenAI's Chat Completions, and the servers that copy it.
+
+use probity_domain::{Answer, Finish, Header, Mode, Model, Provider};
+use serde_json::{Value, json};
+
+use crate::{
+    completion::{Completion, ToolCall},
+    errors, finish,
+    json::Json,
+    offer::Offer,
+    protocol::{BEARER, FORMAT, NoAnswer, Owner, Protocol, TOOL, wrong_output_cap},
+    request::{Draft, NAME, Request},
+    usage,
+};
+
+pub struct Chat;
+
+impl Protocol for Chat {
+    fn path(&self, _: &str, _: &str) -> String {
+        "chat/completions".to_owned()
+    }
+
+    fn key_header(&self, provider: Option<Provider>) -> (&'static str, &'static str) {
+        if provider == Some(Provider::Azure) { ("api-key", "") } else { BEARER }
+    }
+
+    fn draft(&self, request: &Request, provider: Option<Provider>) -> Draft {
+        let draft = Draft::new(json!({"model": request.model.id, "messages": messages(request)}));
+        let draft = match request.model.mode {
+            Mode::Prompt => draft,
+            Mode::Json => draft.with(json!({"response_format": {"type": "json_object"}})),
+            Mode::Schema => {
+                let named = json!({"name": NAME, "strict": true, "schema": null});
+                (draft.with(json!({"response_format": {"type": "json_schema", "json_schema": named}})))
+                    .with_schema("/response_format/json_schema/schema", request.schema.clone())
+            }
+            Mode::Tool => {
+                let function = json!({"name": NAME, "strict": true, "parameters": null});
+                let choice = match provider {
+                    // It reads only a string, and takes anything else for `auto`.
+                    Some(Provider::Llamacpp) => json!("required"),
+                    _ => json!({"type": "function", "function": {"name": NAME}}),
+                };
+                (draft.with(
+                    json!({"tools": [{"type": "function", "function": function}], "tool_choice": choice}),
+                ))
+                .with_schema("/tools/0/function/parameters", request.schema.clone())
+            }
+        };
+        routed(draft, request.model.mode, provider)
+    }
+
+    fn reserved_params(&self) -> &'static [(&'static str, Owner)] {
+        &[("response_format", FORMAT), ("tools", TOOL), ("tool_choice", TOOL)]
+    }
+
+    fn likely_refusals(&self, model: &Model, provider: Option<Provider>, _: &[Header]) -> Vec<String> {
+        let cap = match provider {
+            _ if is_reasoning_model(&model.id, provider) => {
+                wrong_output_cap(model, &["max_completion_tokens"], "OpenAI's reasoning models take")
+            }
+            Some(Provider::Mistral) => wrong_output_cap(model, &["max_tokens"], "Mistral has"),
+            Some(Provider::Openai | Provider::Azure) => {
+                wrong_output_cap(model, &["max_completion_tokens", "max_tokens"], "Chat Completions has")
+            }
+            _ => None,
+        };
+        cap.into_iter().chain(sampling_while_reasoning(model, provider)).collect()
+    }
+
+    /// Any server may speak this API.
+    fn usual_provider(&self) -> Option<Provider> {
+        None
+    }
+
+    fn recognises(&self, reply: Json) -> bool {
+        reply.get("choices").is_array()
+    }
+
+    fn answer<'a>(&self, reply: Json<'a>, offer: Option<&Offer>) -> Result<Answer, NoAnswer<'a>> {
+        let choice = reply.get("choices").first();
+        if errors::is_reported_in(choice) {
+            return Err(NoAnswer::Error(choice));
+        }
+        let finish_reason = choice.get("finish_reason").text();
+        let finish = finish::read(finish_reason.as_deref())?;
+        let message = choice.get("message");
+        // A filter, or reasoning that spends the whole cap, can leave a choice with no message.
+        let withheld = message.is_null() && finish != Finish::Stop;
+        if !message.is_object() && !withheld {
+            return Err(NoAnswer::NoCompletion);
+        }
+        let completion = completion(message).ok_or(NoAnswer::NoCompletion)?;
+        let usage = reply.get("usage");
+        Ok(Answer {
+            finish_reason,
+            usage: usage::read(usage, "prompt_tokens", "completion_tokens"),
+            cost: usage::cost(usage),
+            served_model: reply.get("model").text(),
+            fingerprint: reply.get("system_fingerprint").text(),
+            reply_id: reply.get("id").text(),
+            ..completion.answer(offer, finish)
+        })
+    }
+}
+
+pub fn messages(request: &Request) -> Value {
+    let system = request.prompt.system.as_deref().map(|system| ("system", system));
+    let turns = system.into_iter().chain(request.turns("assistant"));
+    turns.map(|(role, text)| json!({"role": role, "content": text})).collect()
+}
+
+/// Unless told otherwise, OpenRouter drops the fields of a mode that its upstream lacks.
+pub fn routed(draft: Draft, mode: Mode, provider: Option<Provider>) -> Draft {
+    if provider == Some(Provider::Openrouter) && mode != Mode::Prompt {
+        return draft.with(json!({"provider": {"require_parameters": true}}));
+    }
+    draft
+}
+
+/// `None` for a form that no server is known to send, which must not count against the model.
+fn completion(message: Json) -> Option<Completion> {
+    let mut completion = Completion {
+        reasoning: message.first_of(&["reasoning_content", "reasoning"]).content(),
+        ..Completion::default()
+    };
+    let mut calls: Vec<_> =
+        message.get("tool_calls").items().map(|call| call.first_of(&["function", "custom"])).collect();
+    // Some servers repeat the first call in the older field.
+    if calls.is_empty() {
+        calls.push(message.get("function_call"));
+    }
+    for call in calls {
+        let arguments = call.first_of(&["arguments", "input"]);
+        completion.reparsed |= arguments.is_object();
+        completion.calls.push(ToolCall::new(call.get("name"), arguments));
+    }
+    let content = message.get("content");
+    match content.bytes() {
+        Some(text) => completion.text = text,
+        // An object is an answer that the server has parsed already.
+        None if content.is_null() || content.is_object() => completion.text = content.content(),
+        None if content.is_array() => {}
+        None => return None,
+    }
+    for chunk in content.items() {
+        match chunk.get("type").text().as_deref() {
+            Some("text") => completion.text.extend(chunk.get("text").content()),
+            Some("refusal") => completion.refusal.extend(chunk.get("refusal").content()),
+            Some("thinking") => completion
+                .reasoning
+                .extend(chunk.get("thinking").items().flat_map(|part| part.get("text").content())),
+            // References and media.
+            Some(_) => {}
+            None => completion.text.extend(chunk.get("text").bytes()?),
+        }
+    }
+    completion.refusal.extend(message.get("refusal").bytes().unwrap_or_default());
+    Some(completion)
+}
+
+/// One of OpenAI's, by ids such as `o3-mini`, `gpt-5.2` and `ft:o4-mini:team`.
+fn is_reasoning_model(id: &str, provider: Option<Provider>) -> bool {
+    let id = id.strip_prefix("ft:").unwrap_or(id);
+    let generation =
+        |prefix: &str| id.strip_prefix(prefix)?.split(['-', '.', ':']).next()?.parse::<u8>().ok();
+    // Azure writes GPT-3.5 as `gpt-35`.
+    let reasons = generation("o").is_some() || generation("gpt-").is_some_and(|gpt| (5..35).contains(&gpt));
+    reasons && matches!(provider, None | Some(Provider::Openai | Provider::Azure))
+}
+
+/// From GPT-5.1 on, a model may have its reasoning off by default, so only a stated effort tells.
+pub fn sampling_while_reasoning(model: &Model, provider: Option<Provider>) -> Option<String> {
+    let effort =
+        model.params.get("reasoning_effort").or_else(|| model.params.get("reasoning")?.get("effort"));
+    let always_reasons = model.id.starts_with('o') || model.id == "gpt-5" || model.id.starts_with("gpt-5-");
+    let reasons = effort.map_or(always_reasons && !model.id.contains("chat"), |effort| effort != "none");
+    let is_set = |key: &&str| model.setting(key).and_then(Value::as_f64).is_some_and(|value| value != 1.0);
+    let key = ["temperature", "top_p"]
+        .into_iter()
+        .find(is_set)
+        .filter(|_| reasons && is_reasoning_model(&model.id, provider))?;
+    Some(format!("OpenAI takes no `{key}` while a model reasons; remove it"))
+}

@@ -1,0 +1,153 @@
+//! Gemini's `generateContent`.
+
+use probity_domain::{Answer, Finish, Header, Mode, Model, Provider, Usage};
+use serde_json::{Value, json};
+
+use crate::{
+    completion::{Completion, ToolCall},
+    finish,
+    json::Json,
+    offer::Offer,
+    protocol::{FORMAT, NoAnswer, Owner, Protocol, TOOL, operation_start, wrong_output_cap},
+    request::{Draft, Move, NAME, Request, segment},
+    usage,
+};
+
+pub struct Gemini;
+
+impl Protocol for Gemini {
+    /// The version is the SDK's default, unless the base address ends in one.
+    fn path(&self, base: &str, model: &str) -> String {
+        let versioned = matches!(base.rsplit('/').next(), Some("v1" | "v1beta" | "v1alpha"));
+        let version = if versioned { "" } else { "v1/" };
+        let (collection, name) = match model.split_once('/') {
+            Some(named @ ("models" | "tunedModels", _)) => named,
+            _ => ("models", model),
+        };
+        format!("{version}{collection}/{}:generateContent", segment(name))
+    }
+
+    /// A version at the end is no surplus: it is how a user chooses one.
+    fn surplus_start(&self, base: &str) -> Option<usize> {
+        let names_models = base.ends_with("/models") || base.ends_with("enerateContent");
+        if names_models { base.rfind("/models") } else { operation_start(base) }
+    }
+
+    fn key_header(&self, _: Option<Provider>) -> (&'static str, &'static str) {
+        ("x-goog-api-key", "")
+    }
+
+    fn draft(&self, request: &Request, _: Option<Provider>) -> Draft {
+        let content = |(role, text): (&str, &str)| json!({"role": role, "parts": [{"text": text}]});
+        let mut body = json!({"contents": Value::from_iter(request.turns("model").map(content))});
+        if let Some(system) = request.system() {
+            body["systemInstruction"] = content(("user", system));
+        }
+        let draft = Draft::new(body);
+        match request.model.mode {
+            Mode::Prompt => draft,
+            Mode::Json => draft.with(json!({"generationConfig": {"responseMimeType": "application/json"}})),
+            Mode::Schema => {
+                let config = json!({"responseMimeType": "application/json", "responseJsonSchema": null});
+                (draft.with(json!({"generationConfig": config})))
+                    .with_schema("/generationConfig/responseJsonSchema", request.schema.clone())
+            }
+            Mode::Tool => draft
+                .with(json!({
+                    "tools": [{"functionDeclarations": [{"name": NAME, "parametersJsonSchema": null}]}],
+                    "toolConfig": {"functionCallingConfig": {"mode": "ANY", "allowedFunctionNames": [NAME]}},
+                }))
+                .with_schema("/tools/0/functionDeclarations/0/parametersJsonSchema", request.schema.clone()),
+        }
+    }
+
+    fn moves(&self) -> &'static [Move] {
+        &[
+            ("temperature", "generationConfig", "temperature"),
+            ("top_p", "generationConfig", "topP"),
+            ("max_tokens", "generationConfig", "maxOutputTokens"),
+            ("seed", "generationConfig", "seed"),
+            ("stop", "generationConfig", "stopSequences"),
+        ]
+    }
+
+    fn reserved_params(&self) -> &'static [(&'static str, Owner)] {
+        &[
+            ("contents", Owner::Prompt),
+            ("systemInstruction", Owner::Prompt),
+            ("generationConfig.candidateCount", Owner::OneAnswer),
+            ("generationConfig.responseMimeType", FORMAT),
+            ("generationConfig.responseSchema", FORMAT),
+            ("generationConfig.responseJsonSchema", FORMAT),
+            ("tools", TOOL),
+            ("toolConfig", TOOL),
+        ]
+    }
+
+    fn duplicate_spelling(&self) -> Option<(&'static str, &'static str)> {
+        Some(("generation_config", "generationConfig"))
+    }
+
+    fn likely_refusals(&self, model: &Model, _: Option<Provider>, _: &[Header]) -> Vec<String> {
+        Vec::from_iter(wrong_output_cap(model, &["max_tokens"], "the `gemini` API has"))
+    }
+
+    fn usual_provider(&self) -> Option<Provider> {
+        Some(Provider::Gemini)
+    }
+
+    fn recognises(&self, reply: Json) -> bool {
+        reply.get("candidates").is_array() || reply.get("promptFeedback").is_object()
+    }
+
+    fn answer<'a>(&self, reply: Json<'a>, offer: Option<&Offer>) -> Result<Answer, NoAnswer<'a>> {
+        let candidate = reply.get("candidates").first();
+        let blocked = reply.get("promptFeedback").get("blockReason").text().filter(|_| candidate.is_null());
+        // A reply that the Python SDK has written to a log is in snake case.
+        let finish_reason = candidate.first_of(&["finishReason", "finish_reason"]).text();
+        let finish = match finish_reason.as_deref() {
+            _ if blocked.is_some() => Finish::Refusal,
+            None if !candidate.get("content").is_object() => return Err(NoAnswer::NoCompletion),
+            reason => finish::read(reason)?,
+        };
+        let mut completion = completion(candidate.get("content").get("parts"));
+        if finish == Finish::GenerationFailed && completion.text.is_empty() {
+            // What the model wrote survives only as a quotation here.
+            completion.text = candidate.get("finishMessage").content();
+        }
+        Ok(Answer {
+            finish_reason: finish_reason.or(blocked),
+            usage: usage(reply.get("usageMetadata")),
+            served_model: reply.get("modelVersion").text(),
+            reply_id: reply.get("responseId").text(),
+            ..completion.answer(offer, finish)
+        })
+    }
+}
+
+fn completion(parts: Json) -> Completion {
+    let mut completion = Completion { reparsed: true, ..Completion::default() };
+    for part in parts.items() {
+        if part.get("thought").raw() == b"true" {
+            completion.reasoning.extend(part.get("text").content());
+            continue;
+        }
+        completion.text.extend(part.get("text").content());
+        let call = part.first_of(&["functionCall", "function_call"]);
+        if call.is_object() {
+            // The API leaves out what is empty.
+            let arguments = Some(call.get("args")).filter(|arguments| !arguments.is_null());
+            completion.calls.push(ToolCall::new(call.get("name"), arguments.unwrap_or(Json::whole(b"{}"))));
+        }
+    }
+    completion
+}
+
+fn usage(usage: Json) -> Option<Usage> {
+    let count = |name| usage.get(name).count().unwrap_or(0);
+    let input = usage.get("promptTokenCount").count()? + count("toolUsePromptTokenCount");
+    let (cached, reasoning) = (count("cachedContentTokenCount"), count("thoughtsTokenCount"));
+    let parts =
+        Usage { input, output: count("candidatesTokenCount") + reasoning, cached, reasoning, cache_write: 0 };
+    Some(usage::with_total(parts, usage.get("totalTokenCount")))
+}

@@ -1,0 +1,138 @@
+//! OpenAI's Responses.
+
+use probity_domain::{Answer, Api, Finish, Header, Mode, Model, Provider};
+use serde_json::json;
+
+use super::chat::{self, Chat};
+use crate::{
+    completion::{Completion, ToolCall},
+    finish::Abandoned,
+    json::Json,
+    offer::Offer,
+    protocol::{FORMAT, NoAnswer, Owner, Protocol, TOOL, wrong_output_cap},
+    request::{Draft, NAME, Request},
+    usage,
+};
+
+pub struct Responses;
+
+impl Protocol for Responses {
+    fn path(&self, _: &str, _: &str) -> String {
+        "responses".to_owned()
+    }
+
+    fn shares_address_with(&self) -> Option<Api> {
+        Some(Api::Openai)
+    }
+
+    fn key_header(&self, provider: Option<Provider>) -> (&'static str, &'static str) {
+        Chat.key_header(provider)
+    }
+
+    fn draft(&self, request: &Request, provider: Option<Provider>) -> Draft {
+        let input = chat::messages(request);
+        let draft = Draft::new(json!({"model": request.model.id, "input": input, "store": false}));
+        let draft = match request.model.mode {
+            Mode::Prompt => draft,
+            Mode::Json => draft.with(json!({"text": {"format": {"type": "json_object"}}})),
+            Mode::Schema => {
+                let format = json!({"type": "json_schema", "name": NAME, "strict": true, "schema": null});
+                (draft.with(json!({"text": {"format": format}})))
+                    .with_schema("/text/format/schema", request.schema.clone())
+            }
+            Mode::Tool => {
+                let tool = json!({"type": "function", "name": NAME, "strict": true, "parameters": null});
+                (draft.with(json!({"tools": [tool], "tool_choice": {"type": "function", "name": NAME}})))
+                    .with_schema("/tools/0/parameters", request.schema.clone())
+            }
+        };
+        chat::routed(draft, request.model.mode, provider)
+    }
+
+    fn reserved_params(&self) -> &'static [(&'static str, Owner)] {
+        &[
+            ("input", Owner::Prompt),
+            ("instructions", Owner::Prompt),
+            ("background", Owner::WholeAnswers),
+            ("text.format", FORMAT),
+            ("tools", TOOL),
+            ("tool_choice", TOOL),
+        ]
+    }
+
+    fn likely_refusals(&self, model: &Model, provider: Option<Provider>, _: &[Header]) -> Vec<String> {
+        let cap = wrong_output_cap(model, &["max_output_tokens"], "the Responses API has");
+        [cap, field_of_chat(model), chat::sampling_while_reasoning(model, provider)]
+            .into_iter()
+            .flatten()
+            .collect()
+    }
+
+    fn usual_provider(&self) -> Option<Provider> {
+        Some(Provider::Openai)
+    }
+
+    fn recognises(&self, reply: Json) -> bool {
+        reply.get("output").is_array()
+    }
+
+    fn answer<'a>(&self, reply: Json<'a>, offer: Option<&Offer>) -> Result<Answer, NoAnswer<'a>> {
+        let status = reply.get("status").text();
+        let finish_reason = reply.get("incomplete_details").get("reason").text().or(status.clone());
+        let finish = match (status.as_deref(), finish_reason.as_deref()) {
+            (Some(reason @ ("failed" | "cancelled" | "queued" | "in_progress")), _)
+            | (_, Some(reason @ "steered")) => {
+                return Err(Abandoned(reason.to_owned()).into());
+            }
+            (_, Some("content_filter")) => Finish::Refusal,
+            (Some("incomplete"), _) => Finish::Length,
+            _ => Finish::Stop,
+        };
+        let output = reply.get("output");
+        if !output.is_array() {
+            return Err(NoAnswer::NoCompletion);
+        }
+        let usage = reply.get("usage");
+        Ok(Answer {
+            finish_reason,
+            usage: usage::read(usage, "input_tokens", "output_tokens"),
+            cost: usage::cost(usage),
+            served_model: reply.get("model").text(),
+            reply_id: reply.get("id").text(),
+            ..completion(output).answer(offer, finish)
+        })
+    }
+}
+
+fn completion(output: Json) -> Completion {
+    let mut completion = Completion::default();
+    for item in output.items() {
+        let kind = item.get("type");
+        if kind.is("function_call") || kind.is("custom_tool_call") {
+            completion.calls.push(ToolCall::new(item.get("name"), item.first_of(&["arguments", "input"])));
+        } else if kind.is("reasoning") {
+            let parts = item.get("content").items().chain(item.get("summary").items());
+            completion.reasoning.extend(parts.flat_map(|part| part.get("text").content()));
+        } else if kind.is("message") && !item.get("phase").is("commentary") {
+            for part in item.get("content").items() {
+                match part.get("type").text().as_deref() {
+                    Some("output_text") => completion.text.extend(part.get("text").content()),
+                    Some("refusal") => completion.refusal.extend(part.get("refusal").content()),
+                    _ => {}
+                }
+            }
+        }
+    }
+    completion
+}
+
+fn field_of_chat(model: &Model) -> Option<String> {
+    let fields = [
+        ("response_format", "use a `mode`"),
+        ("reasoning_effort", "write `reasoning: {effort: …}`"),
+        ("seed", "remove it"),
+        ("stop", "remove it"),
+    ];
+    let (key, fix) = fields.into_iter().find(|(key, _)| model.params.contains_key(*key))?;
+    Some(format!("the Responses API has no `{key}`; {fix}"))
+}
