@@ -84,7 +84,8 @@ fn is_word(character: char) -> bool {
 fn runs(text: &str, belongs: fn(char) -> bool) -> impl Iterator<Item = Range<usize>> {
     text.split(move |character| !belongs(character))
         .filter(|run| !run.is_empty())
-        .map(|run| crate::source::span_within(text, run))
+        .map(|run| (run.as_ptr().addr() - text.as_ptr().addr(), run.len()))
+        .map(|(start, length)| start..start + length)
 }
 
 fn blank(text: &str, hidden: impl Iterator<Item = Range<usize>>) -> String {

@@ -154,7 +154,7 @@ impl<'a> Fields<'a> {
         Fault { message: format!("no schema has the field {}", quoted(path)), help }
     }
 
-    /// The field that a path may be a slip for: `total` for `totl`, `invoice.total` or `total_amount`.
+    /// The field that a path may be a misspelling of: `total` for `totl`, `invoice.total` or `total_amount`.
     pub(crate) fn resembling(&self, path: &str) -> Option<&str> {
         let declared: Vec<_> = self.declared.paths.iter().map(String::as_str).collect();
         let last_key = |path: &str| fold(path.rsplit('.').next().unwrap_or_default());

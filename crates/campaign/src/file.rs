@@ -2,19 +2,21 @@
 //!
 //! Editors show the fields' comments to users, through [`crate::editor_schema`].
 
-use std::{collections::BTreeMap, fmt, marker::PhantomData};
+pub(crate) mod hints;
+
+use std::{borrow::Cow, collections::BTreeMap, fmt, marker::PhantomData};
 
 use probity_domain::{Api, Draft, Mode, Plan, Provider, Wrapping};
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{
     Deserialize, Deserializer,
     de::{IgnoredAny, MapAccess, Visitor, value::MapAccessDeserializer},
 };
 use serde_json::{Map, Value};
 
+use self::hints::{CaseSource, Choice, Scalar, SchemaSource};
 use crate::{
     conceal::names_a_secret,
-    editor::{CaseSource, Choice, Scalar, SchemaSource},
     error::{CampaignError, quoted},
     expect::EXPECT,
 };
@@ -258,5 +260,15 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for TextOrVisitor<T> {
 
     fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Self::Value, A::Error> {
         T::deserialize(MapAccessDeserializer::new(map)).map(TextOr::Map)
+    }
+}
+
+impl<T: JsonSchema> JsonSchema for TextOr<T> {
+    fn schema_name() -> Cow<'static, str> {
+        format!("TextOr{}", T::schema_name()).into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        json_schema!({"anyOf": [generator.subschema_for::<Scalar>(), generator.subschema_for::<T>()]})
     }
 }

@@ -15,9 +15,9 @@ use crate::{
 
 /// Those in the `endpoints:` block of `file`, which may be a campaign, and each built-in whose key is set.
 ///
-/// A local server needs no key. Unless one of its variables is set, it is taken for granted only
-/// `on_a_desk`: in a fleet, a worker that lacks it would draw its trials away from those that have it.
-pub fn worker_endpoints(file: Option<&Path>, on_a_desk: bool, env: Env) -> Result<Vec<Endpoint>> {
+/// A local server needs no key. Unless one of its variables is set, it is offered only with
+/// `assume_local`. In a fleet, a worker without that server would take trials from the workers that have it.
+pub fn worker_endpoints(file: Option<&Path>, assume_local: bool, env: Env) -> Result<Vec<Endpoint>> {
     let is_set = |variable: &str| values::variable(variable, env).is_some();
     let (mut catalogue, mut endpoints) = (Catalogue::built_in(), Vec::new());
     if let Some(path) = file {
@@ -38,8 +38,8 @@ pub fn worker_endpoints(file: Option<&Path>, on_a_desk: bool, env: Env) -> Resul
     }
     for built_in in BuiltIn::all() {
         let name = built_in.provider.name();
-        let is_at_hand = built_in.is_local() && (on_a_desk || built_in.address_env.is_some_and(is_set));
-        if (is_at_hand || built_in.key_env.is_some_and(is_set))
+        let is_assumed = built_in.is_local() && (assume_local || built_in.address_env.is_some_and(is_set));
+        if (is_assumed || built_in.key_env.is_some_and(is_set))
             && endpoints.iter().all(|endpoint| endpoint.name != name)
         {
             endpoints.push(catalogue.resolve(name, env)?);

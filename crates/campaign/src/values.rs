@@ -1,6 +1,9 @@
 //! The kinds of value that several keys share.
 
-use std::time::Duration;
+use std::{
+    collections::{BTreeMap, HashSet},
+    time::Duration,
+};
 
 use jiff::{Span, SpanRelativeTo};
 use probity_domain::text::is_active;
@@ -100,7 +103,7 @@ pub(crate) struct Version<'a, T> {
 pub(crate) fn versions<'a, T>(
     key: &str,
     single: Option<&'a T>,
-    several: Option<&'a crate::file::Named<T>>,
+    several: Option<&'a BTreeMap<String, T>>,
     root: Cursor<'a>,
 ) -> Result<Vec<Version<'a, T>>> {
     let plural = root.near(&format!("{key}s"));
@@ -115,7 +118,7 @@ pub(crate) fn versions<'a, T>(
         (None, Some(entries)) if !entries.is_empty() => entries,
         (None, _) => return Err(plural.error(format!("the campaign has no {key}"), either)),
     };
-    let mut names = std::collections::HashSet::new();
+    let mut names = HashSet::new();
     let listed = plural.entries().filter_map(|(written, at)| Some((written, entries.get(written)?, at)));
     listed
         .map(|(written, entry, at)| {

@@ -1,8 +1,9 @@
 //! Gate B: holds a document against the user's schema.
 
-mod backtracking;
+mod diagnosis;
 mod dialect;
 mod effort;
+mod error;
 mod fault;
 mod format;
 mod graph;
@@ -10,26 +11,30 @@ mod limits;
 mod outline;
 mod pattern;
 mod root;
+mod subschema;
 mod union;
 mod unique;
+mod validator;
 mod wording;
 
 use std::collections::HashSet;
 
-use jsonschema::{PatternOptions, ValidationError, Validator};
-use probity_domain::{Draft, Gate, SchemaVersion, Violation, text::one_line};
-use serde_json::{Map, Value, json};
+use jsonschema::ValidationError;
+use probity_domain::{Gate, SchemaVersion, Violation};
+use serde_json::{Map, Value};
 
-use crate::{document::Document, path, rejection::MAX_MESSAGE_CHARS};
-use backtracking::Validators;
+use crate::{document::Document, path};
 pub use dialect::spell_out_nullable;
+pub use error::SchemaError;
 use fault::Fault;
 pub use format::{Format, decimal};
+pub use graph::Edge;
 use graph::Graph;
 use limits::Limits;
 pub use outline::{FieldFacts, Outline, Place, Types};
 pub use root::Root;
-use unique::UniqueItems;
+pub use subschema::{Subschema, declarations, subschemas};
+use validator::Validators;
 pub use wording::shown;
 
 pub const MAX_VIOLATIONS: usize = 100;
@@ -45,28 +50,20 @@ pub struct Contract {
     tags: HashSet<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{message}")]
-pub struct SchemaError {
-    /// A JSON pointer into the schema. Empty if the place is unknown.
-    pub pointer: String,
-    pub message: String,
-}
-
 impl Contract {
     /// Checks the schema against its meta-schema and resolves every reference. Fetches and reads nothing.
     pub fn compile(schema: &SchemaVersion) -> Result<Self, SchemaError> {
-        let draft = draft_of(schema)?;
+        let draft = dialect::draft_of(schema)?;
         let mut document = schema.document.clone();
         spell_out_nullable(&mut document);
         dialect::respell_patterns(&mut document);
         let built = Validators::build(&document, draft);
         let graph = match &built {
-            Err(error) if error.kind().keyword() != "$ref" => return Err(SchemaError::invalid(error)),
+            Err(error) if error.kind().keyword() != "$ref" => return Err(invalid(error)),
             // The validator does not say where a bad reference stands, and the graph does.
             _ => Graph::of(&document, draft)?,
         };
-        let validators = built.map_err(|error| SchemaError::invalid(&error))?;
+        let validators = built.map_err(|error| invalid(&error))?;
         Ok(Self {
             validators,
             limits: Limits::new(&graph, draft),
@@ -131,7 +128,7 @@ impl Contract {
             Vec::new()
         };
         let mut violations = Vec::new();
-        for fault in most_telling(fault::faults(&errors, &self.tags), document) {
+        for fault in most_useful(diagnosis::faults(&errors, &self.tags), document) {
             let violation = wording::violation(&fault, document);
             if !violations.contains(&violation) {
                 violations.push(violation);
@@ -150,51 +147,8 @@ impl Contract {
     }
 }
 
-fn draft_of(schema: &SchemaVersion) -> Result<jsonschema::Draft, SchemaError> {
-    let default = match schema.draft {
-        Draft::Draft4 => jsonschema::Draft::Draft4,
-        Draft::Draft6 => jsonschema::Draft::Draft6,
-        Draft::Draft7 => jsonschema::Draft::Draft7,
-        Draft::Draft2019 => jsonschema::Draft::Draft201909,
-        Draft::Draft2020 => jsonschema::Draft::Draft202012,
-    };
-    match default.detect(&schema.document) {
-        jsonschema::Draft::Unknown => Err(SchemaError::new(
-            "/$schema",
-            &format!(
-                "{} is no known draft; name one from 4 to 2020-12, such as \
-                 \"https://json-schema.org/draft/2020-12/schema\", or leave `$schema` out",
-                schema.document["$schema"]
-            ),
-        )),
-        draft => Ok(draft),
-    }
-}
-
-fn build(
-    schema: &Value,
-    draft: jsonschema::Draft,
-    backtracks: usize,
-) -> Result<Validator, ValidationError<'static>> {
-    let latest = jsonschema::options().offline().should_validate_formats(true);
-    let mut options = latest
-        .clone()
-        .with_draft(draft)
-        .with_keyword("uniqueItems", |_, value, _| Ok(Box::new(UniqueItems { demanded: *value == true })))
-        .with_pattern_options(PatternOptions::fancy_regex().backtrack_limit(backtracks));
-    // Generators write `uuid` and the like into schemas of older drafts, which would let any text pass.
-    let standard = latest.known_formats(jsonschema::Draft::Draft202012).into_iter().map(|name| (name, name));
-    for (name, meant) in standard.chain(format::ALIASES) {
-        if !latest.is_known_format(draft, name) {
-            let format = latest.build(&json!({"format": meant}))?;
-            options = options.with_format(name, move |text: &str| format.is_valid(&text.into()));
-        }
-    }
-    options.build(schema)
-}
-
 /// At most [`MAX_VIOLATIONS`]: the first of each reason and path, then repeats.
-fn most_telling<'e>(faults: Vec<Fault<'e>>, document: &Document) -> Vec<Fault<'e>> {
+fn most_useful<'e>(faults: Vec<Fault<'e>>, document: &Document) -> Vec<Fault<'e>> {
     let mut seen = HashSet::new();
     let (mut firsts, mut repeats) = (Vec::new(), Vec::new());
     for fault in faults {
@@ -209,17 +163,11 @@ fn most_telling<'e>(faults: Vec<Fault<'e>>, document: &Document) -> Vec<Fault<'e
     firsts.into_iter().chain(repeats).take(MAX_VIOLATIONS).collect()
 }
 
-impl SchemaError {
-    fn new(pointer: &str, message: &str) -> Self {
-        Self { pointer: pointer.to_owned(), message: one_line(message, MAX_MESSAGE_CHARS) }
-    }
-
-    /// To its meta-schema the schema is an answer like any other, so the same words serve.
-    fn invalid(error: &ValidationError<'_>) -> Self {
-        let faults = fault::faults(std::slice::from_ref(error), &HashSet::new());
-        match faults.first().and_then(|fault| Some((fault.pointer, wording::schema_fault(fault)?))) {
-            Some((pointer, message)) => Self::new(pointer, &message),
-            None => Self::new(error.instance_path().as_str(), &error.to_string()),
-        }
+/// To its meta-schema the schema is an answer like any other, so the same words serve.
+fn invalid(error: &ValidationError<'_>) -> SchemaError {
+    let faults = diagnosis::faults(std::slice::from_ref(error), &HashSet::new());
+    match faults.first().and_then(|fault| Some((fault.pointer, wording::schema_fault(fault)?))) {
+        Some((pointer, message)) => SchemaError::new(pointer, &message),
+        None => SchemaError::new(error.instance_path().as_str(), &error.to_string()),
     }
 }

@@ -5,8 +5,6 @@ use std::{ops::Range, rc::Rc};
 use probity_domain::{Span, text::one_line};
 use serde_json::Value;
 
-use crate::path::push_key;
-
 pub const MAX_PATH_CHARS: usize = 200;
 const MAX_LOCATION_CHARS: usize = 100;
 
@@ -100,6 +98,18 @@ impl Field {
         }
         text
     }
+}
+
+/// Adds a key to a path, in quotes where it would read as something else.
+pub fn push_key(path: &mut String, key: &str) {
+    let misleads =
+        matches!(key, "" | "*") || key.trim() != key || key.starts_with('"') || key.contains(['.', '[', ']']);
+    let quote = if misleads { "\"" } else { "" };
+    path.extend([if path.is_empty() { "" } else { "." }, quote, key, quote]);
+}
+
+pub fn push_every_member(path: &mut String) {
+    path.push_str(if path.is_empty() { "*" } else { ".*" });
 }
 
 /// A path as it may be stored and shown.

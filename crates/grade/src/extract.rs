@@ -1,6 +1,7 @@
 //! Gate A: finds the one JSON value in an answer, and never repairs it.
 
 mod arguments;
+mod blank;
 mod bracket;
 mod fence;
 mod markup;
@@ -11,11 +12,12 @@ use probity_domain::{Answer, Finish, Wrapping};
 
 use crate::{
     contract::Root,
-    document::{Document, character_at, span},
+    document::{Document, span},
     equality::Canonical,
     parser::{Parsed, parse},
     rejection::Rejection,
 };
+use blank::skip_blank;
 use reasoning::Reasoning;
 use scan::{Findings, scan};
 
@@ -47,7 +49,7 @@ fn find_value(text: &[u8], was_cut: bool, root: Root) -> Extracted {
         if let Ok(parsed) = parse(text, start)
             && skip(text, parsed.end) == text.len()
         {
-            return Ok((sound(parsed)?, Wrapping::Bare));
+            return Ok((flawless(parsed)?, Wrapping::Bare));
         }
         let leads = |mark: usize| scan(&text[..mark], start, root).candidates.is_empty();
         let end = match reasoning::next_block(text, start) {
@@ -75,8 +77,10 @@ fn choose(text: &[u8], findings: Findings) -> Extracted {
     if let Some(error) = findings.too_deep {
         return Err(Rejection::Syntax(error));
     }
-    let documents =
-        findings.candidates.iter().map(|found| sound(parse(text, found.start).map_err(Rejection::Syntax)?));
+    let documents = findings
+        .candidates
+        .iter()
+        .map(|found| flawless(parse(text, found.start).map_err(Rejection::Syntax)?));
     let Some(document) = only_value(documents)? else {
         return Err(findings.longest_broken.map_or(Rejection::NoJson, |(_, error)| Rejection::Syntax(error)));
     };
@@ -99,26 +103,6 @@ fn only_value(
     Ok(Some(first))
 }
 
-fn sound(parsed: Parsed) -> Result<Document, Rejection<'static>> {
+fn flawless(parsed: Parsed) -> Result<Document, Rejection<'static>> {
     parsed.flaw.map_or(Ok(parsed.document), |flaw| Err(Rejection::Flawed(flaw)))
-}
-
-/// The next position that holds neither white space nor a byte order mark.
-fn skip_blank(text: &[u8], mut at: usize) -> usize {
-    while let Some(blank) =
-        character_at(text, at).filter(|found| found.is_whitespace() || *found == '\u{feff}')
-    {
-        at += blank.len_utf8();
-    }
-    at
-}
-
-/// The last byte before this position that is not a space or a tab. The text's start counts as a line feed.
-fn previous_on_line(text: &[u8], at: usize) -> u8 {
-    text[..at].iter().copied().rfind(|byte| !matches!(byte, b' ' | b'\t')).unwrap_or(b'\n')
-}
-
-/// The first byte from this position that is not a space or a tab. Any end of a line counts as a line feed.
-fn next_on_line(text: &[u8], at: usize) -> u8 {
-    text[at..].iter().copied().find(|byte| !matches!(byte, b' ' | b'\t' | b'\r')).unwrap_or(b'\n')
 }

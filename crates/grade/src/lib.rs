@@ -1,4 +1,9 @@
 //! Probity's gates: text in, outcome out. No I/O.
+//!
+//! A schema is compiled once into a [`Contract`], and a campaign's checks into a [`Truth`]. [`grade`] then takes each
+//! answer through three gates. `extract` finds its one JSON value, `contract` holds that against the schema, and
+//! `truth` against the case's labels, sources and rules. `shape` notes which fields it has, and [`repair_feedback`]
+//! words a failed grade for the model.
 
 mod contract;
 mod document;
@@ -15,11 +20,14 @@ mod truth;
 
 use probity_domain::{Answer, Case, Grade, Wrapping};
 
-pub use contract::{Contract, FieldFacts, Format, SchemaError, spell_out_nullable};
-pub use path::{check_path, push_key};
+pub use contract::{
+    Contract, Edge, FieldFacts, Format, SchemaError, Subschema, declarations, spell_out_nullable, subschemas,
+};
+pub use document::push_key;
+pub use path::check_path;
 use rejection::Rejection;
 pub use repair::repair_feedback;
-pub use truth::{FieldUse, Rehearsal, RuleError, Truth};
+pub use truth::{FieldUse, Rehearsal, RuleError, Truth, are_thousands};
 
 /// All that an answer is held against.
 #[derive(Clone, Copy)]

@@ -75,18 +75,6 @@ fn key(text: &str) -> Result<(Segment, &str), &'static str> {
     }
 }
 
-/// Adds a key to a path, in quotes where it would read as something else.
-pub fn push_key(path: &mut String, key: &str) {
-    let misleads =
-        matches!(key, "" | "*") || key.trim() != key || key.starts_with('"') || key.contains(['.', '[', ']']);
-    let quote = if misleads { "\"" } else { "" };
-    path.extend([if path.is_empty() { "" } else { "." }, quote, key, quote]);
-}
-
-pub fn push_every_member(path: &mut String) {
-    path.push_str(if path.is_empty() { "*" } else { ".*" });
-}
-
 /// One part of an answer. Null where the answer lacks it.
 #[derive(Clone)]
 pub struct Part<'a> {

@@ -7,9 +7,8 @@ use serde_json::Value;
 
 use crate::{
     contract::{Outline, Place, Types},
-    document::shown_path,
+    document::{push_every_member, push_key, shown_path},
     equality::Canonical,
-    path::{push_every_member, push_key},
 };
 
 const MAX_PATHS: usize = 300;

@@ -5,9 +5,9 @@ mod extraction;
 mod grounding;
 mod labelled;
 mod properties;
-mod readings;
 mod rules;
 mod schemas;
+mod shapes;
 mod truth;
 mod values;
 

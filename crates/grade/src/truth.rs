@@ -1,6 +1,8 @@
 //! Gate C: holds a conformant document against its case and the campaign's checks.
 
+mod characters;
 mod expect;
+mod failure;
 mod grounding;
 mod numerals;
 mod placeholder;
@@ -11,10 +13,12 @@ mod words;
 mod wraps;
 
 use jiff::Timestamp;
-use probity_domain::{Case, Checks, FieldResult, Gate, Violation, text::one_line};
+use probity_domain::{Case, Checks, FieldResult, Violation};
 
-use crate::{contract::Outline, document::Document, path::Part, rejection::MAX_MESSAGE_CHARS};
+use crate::{contract::Outline, document::Document};
+pub use failure::RuleError;
 use grounding::Grounding;
+pub use numerals::are_thousands;
 use rule::Rules;
 pub use rule::{FieldUse, Rehearsal};
 
@@ -34,14 +38,6 @@ pub struct Truth {
     rules: Option<Rules>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{message}")]
-pub struct RuleError {
-    /// The rule's name, or the path that is at fault in `grounded` or `evidence`.
-    pub rule: String,
-    pub message: String,
-}
-
 impl Truth {
     pub fn compile(checks: &Checks) -> Result<Self, RuleError> {
         let rules = (!checks.rules.is_empty()).then(|| Rules::compile(&checks.rules)).transpose()?;
@@ -59,16 +55,5 @@ impl Truth {
         violations.extend(self.grounding.violations(document, outline, case));
         violations.extend(self.rules.iter().flat_map(|rules| rules.violations(document, outline, case, now)));
         (fields, violations)
-    }
-}
-
-/// `statement` completes a sentence that starts with where the part stands.
-fn violation(reason: &str, path: String, part: &Part, statement: &str, document: &Document) -> Violation {
-    Violation {
-        gate: Gate::Truth,
-        reason: reason.to_owned(),
-        path,
-        message: one_line(&format!("{} {statement}", part.field.location()), MAX_MESSAGE_CHARS),
-        span: Some(document.nearest(&part.field).1.value),
     }
 }

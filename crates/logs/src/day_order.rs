@@ -46,9 +46,9 @@ impl DayOrder {
         entry.time = match (self.has_day_first, self.has_month_first) {
             (true, false) => day_first,
             (false, true) => month_first,
-            _ => time.only_reading(),
+            _ => time.only_moment(),
         };
-        let doubt = entry.time.is_none().then(|| time.doubt());
-        Some(entry.spoiled_by(doubt))
+        let cause = entry.time.is_none().then(|| time.refusal());
+        Some(entry.spoiled_by(cause))
     }
 }

@@ -4,10 +4,10 @@ use jiff::Timestamp;
 use probity_domain::{Answer, Fault, FaultKind};
 use serde_json::{Map, Value};
 
-use crate::{
-    MAX_RECORD_BYTES,
-    time::{self, EitherOrder},
-};
+use crate::time::{self, EitherOrder};
+
+/// A longer record is a bad line.
+pub(crate) const MAX_RECORD_BYTES: usize = 16 << 20;
 
 /// One call in a log.
 #[derive(Clone, Debug, PartialEq)]

@@ -10,6 +10,8 @@ pub mod key;
 mod langchain;
 mod langfuse;
 mod litellm;
+mod logged;
+mod members;
 mod message;
 mod openai_batch;
 mod otel;
@@ -22,12 +24,7 @@ mod usage;
 use probity_provider::Json;
 
 use crate::{Entry, item::Item};
-
-/// A record's top level, split once.
-pub struct Members<'a> {
-    whole: Json<'a>,
-    each: Vec<(Vec<u8>, Json<'a>)>,
-}
+use members::{LineCounter, Members};
 
 /// `None` if the record is not in this format. Plain records are what no other format claims.
 type Format<T> = fn(u64, &Members) -> Option<T>;
@@ -85,52 +82,4 @@ fn page(line: u64, page: &Members) -> Option<Vec<Item>> {
     let unknown = |line| vec![Entry::bad(line, "an item of the page is no observation or spend log").into()];
     let rows = rows.items().map(|row| (lines.line_of(row), row));
     Some(rows.flat_map(|(line, row)| read(line, row).unwrap_or_else(|| unknown(line))).collect())
-}
-
-impl<'a> Members<'a> {
-    fn of(whole: Json<'a>) -> Self {
-        Self { whole, each: whole.members().map(|(name, value)| (name.content(), value)).collect() }
-    }
-
-    fn find(&self, name: &str) -> Option<Json<'a>> {
-        self.each.iter().find(|(key, _)| key == name.as_bytes()).map(|(_, value)| *value)
-    }
-
-    fn get(&self, name: &str) -> Json<'a> {
-        self.find(name).unwrap_or_default()
-    }
-
-    /// The first of these that is not null.
-    fn first_of(&self, names: &[&str]) -> Json<'a> {
-        names.iter().map(|name| self.get(name)).find(|value| !value.is_null()).unwrap_or_default()
-    }
-
-    fn has_output(&self) -> bool {
-        self.each.iter().any(|(name, _)| name.eq_ignore_ascii_case(b"output"))
-    }
-
-    /// The id of a batch's request, unless the record is a plain one that kept it.
-    fn custom_id(&self) -> Option<Json<'a>> {
-        self.find("custom_id").filter(|_| !self.has_output())
-    }
-}
-
-/// Finds the lines of a record's parts, taken in their order.
-struct LineCounter<'a> {
-    line: u64,
-    rest: &'a [u8],
-}
-
-impl<'a> LineCounter<'a> {
-    fn new(line: u64, record: Json<'a>) -> Self {
-        Self { line, rest: record.raw() }
-    }
-
-    fn line_of(&mut self, part: Json) -> u64 {
-        let offset = part.raw().as_ptr().addr().saturating_sub(self.rest.as_ptr().addr());
-        let (passed, rest) = self.rest.split_at(offset.min(self.rest.len()));
-        self.line += memchr::memchr_iter(b'\n', passed).count() as u64;
-        self.rest = rest;
-        self.line
-    }
 }

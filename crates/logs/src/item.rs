@@ -8,7 +8,7 @@ use probity_domain::Usage;
 use crate::Entry;
 
 pub enum Item {
-    /// It counts as it stands.
+    /// An entry that is never merged with another.
     Entry(Entry),
     /// A traced call, which the log may hold again.
     Call(Entry, Identity),
@@ -55,7 +55,7 @@ pub struct Place {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct ReplyId {
     hash: u64,
-    /// Short ids meet by chance: Ollama draws its own from `chatcmpl-0` to `chatcmpl-998`.
+    /// Two calls may share a short id by chance: Ollama draws its own from `chatcmpl-0` to `chatcmpl-998`.
     pub is_long: bool,
 }
 

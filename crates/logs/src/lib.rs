@@ -4,6 +4,7 @@
 //! of `format` read one record each. `deduplicator` merges the records of a call that was logged twice, and
 //! `day_order` settles dates such as `03/04/2026`.
 
+pub mod date;
 mod day_order;
 mod deduplicator;
 mod entry;
@@ -22,13 +23,11 @@ use std::io::Read;
 use day_order::DayOrder;
 use deduplicator::Deduplicator;
 pub use deduplicator::LeftOut;
+use entry::MAX_RECORD_BYTES;
 pub use entry::{Entry, Unusable};
 pub use error::LogError;
 use layout::Layout;
 use window::Window;
-
-/// A longer record is a bad line.
-const MAX_RECORD_BYTES: usize = 16 << 20;
 
 /// The entries of a log, in its order. It ends after an error.
 pub struct Log {

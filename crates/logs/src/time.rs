@@ -5,34 +5,22 @@ use std::ops::Range;
 use jiff::{
     Timestamp,
     civil::{Date, DateTime, Time},
-    fmt::{rfc2822, strtime},
+    fmt::rfc2822,
     tz::Offset,
 };
 use probity_domain::text::one_line;
 
+use crate::date;
+
 /// From 2001 to 2100. Within these years, the number of digits tells the unit.
 const EPOCH_SECONDS: Range<i64> = 1_000_000_000..4_102_444_800;
-const DATES: [&str; 10] = [
-    "%Y-%m-%d",
-    "%Y/%m/%d",
-    "%Y.%m.%d",
-    "%d %b %Y",
-    "%d %B %Y",
-    "%d-%b-%Y",
-    "%b %d, %Y",
-    "%B %d, %Y",
-    "%b %d %Y",
-    "%B %d %Y",
-];
 const CLOCKS: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"];
 
 pub fn parse(text: &str) -> Result<Timestamp, String> {
     if let Some(either) = EitherOrder::of(text) {
-        return either.only_reading().ok_or_else(|| either.doubt());
+        return either.only_moment().ok_or_else(|| either.refusal());
     }
-    // With points, the day comes first wherever they are written.
-    let pointed = || year_last(text, &['.']).and_then(|[day_first, _]| day_first);
-    let time = epoch(text).or_else(pointed).or_else(|| written(text));
+    let time = epoch(text).or_else(|| written(text)).or_else(|| moment(date::certain(text)?));
     time.filter(is_plausible).ok_or_else(|| refusal(text, "cannot be read"))
 }
 
@@ -46,15 +34,15 @@ pub struct EitherOrder {
 
 impl EitherOrder {
     pub fn of(text: &str) -> Option<Self> {
-        let [day_first, month_first] = year_last(text, &['/', '-'])?;
+        let [day_first, month_first] = date::either_order(text).map(|date| moment(date?));
         day_first.or(month_first).map(|_| Self { text: text.to_owned(), day_first, month_first })
     }
 
-    pub fn only_reading(&self) -> Option<Timestamp> {
+    pub fn only_moment(&self) -> Option<Timestamp> {
         self.day_first.xor(self.month_first).or(self.day_first.filter(|_| self.day_first == self.month_first))
     }
 
-    pub fn doubt(&self) -> String {
+    pub fn refusal(&self) -> String {
         refusal(&self.text, "does not say whether the day or the month comes first")
     }
 }
@@ -68,20 +56,9 @@ fn is_plausible(time: &Timestamp) -> bool {
     (1..EPOCH_SECONDS.end).contains(&time.as_second())
 }
 
-/// The moment with the day first, and with the month first.
-fn year_last(text: &str, separators: &[char]) -> Option<[Option<Timestamp>; 2]> {
-    let (first, rest) = text.split_once(separators)?;
-    let (second, rest) = rest.split_once(separators)?;
-    let (first, second): (u8, u8) = (first.parse().ok()?, second.trim_start().parse().ok()?);
-    let (year, clock) = rest.trim_start().split_at_checked(4)?;
-    if !year.bytes().all(|byte| byte.is_ascii_digit())
-        || !clock.is_empty() && !clock.starts_with([' ', ',', 'T'])
-    {
-        return None;
-    }
-    let clock = clock.trim_start_matches([' ', ',', 'T']);
-    let read = |month: u8, day: u8| written(format!("{year}-{month:02}-{day:02} {clock}").trim_end());
-    Some([read(second, first), read(first, second)].map(|time| time.filter(is_plausible)))
+/// A date, and the clock and offset that follow it.
+fn moment((date, rest): (Date, &str)) -> Option<Timestamp> {
+    written(format!("{date} {}", rest.trim_start_matches([' ', ',', 'T'])).trim_end()).filter(is_plausible)
 }
 
 fn epoch(text: &str) -> Option<Timestamp> {
@@ -114,16 +91,8 @@ fn civil(text: &str) -> Option<DateTime> {
     // jiff would drop a zone in brackets.
     let iso = text.parse().ok().filter(|_| !text.contains('['));
     iso.or_else(|| {
-        DATES.iter().find_map(|format| {
-            let (date, length) = strtime::BrokenDownTime::parse_prefix(format, text).ok()?;
-            let date: Date = date.to_date().ok()?;
-            match text.get(length..)?.trim_start_matches([' ', ',', 'T']) {
-                "" => Some(date.into()),
-                clock => CLOCKS
-                    .iter()
-                    .find_map(|format| Time::strptime(format, clock).ok())
-                    .map(|time| date.to_datetime(time)),
-            }
-        })
+        let (date, clock) = text.split_once(' ')?;
+        let time = CLOCKS.iter().find_map(|format| Time::strptime(format, clock).ok())?;
+        Some(Date::strptime("%Y-%m-%d", date).ok()?.to_datetime(time))
     })
 }

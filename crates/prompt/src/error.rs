@@ -3,7 +3,7 @@ use std::fmt;
 use minijinja::ErrorKind;
 use probity_domain::text::one_line;
 
-use crate::MAX_BYTES;
+use crate::print::MAX_BYTES;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{part} prompt{}: {message}", line.map(|line| format!(", line {line}")).unwrap_or_default())]

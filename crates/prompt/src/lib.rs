@@ -1,8 +1,12 @@
 //! Prompt templates: a prompt version, a schema and a case in, the text that the model receives out.
+//!
+//! A [`Template`] is compiled once for each prompt version. To render it, `variables` hands the case's JSON to
+//! minijinja, and `print` writes values back as JSON, with numbers spelt as the user wrote them.
 
 mod error;
 mod placeholders;
 mod print;
+mod spellings;
 mod variables;
 
 use std::{collections::BTreeSet, io};
@@ -14,8 +18,6 @@ use probity_domain::{Case, Prompt, PromptVersion};
 
 /// The variable that holds the cell's schema.
 pub const SCHEMA_VARIABLE: &str = "schema";
-/// The most that one part of a prompt may render to.
-const MAX_BYTES: usize = 8 << 20;
 /// One unit pays for one instruction, or for building 64 bytes of text.
 const FUEL: u64 = 2_000_000;
 
@@ -84,7 +86,7 @@ struct Capped(Vec<u8>);
 
 impl io::Write for Capped {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if self.0.len() + bytes.len() > MAX_BYTES {
+        if self.0.len() + bytes.len() > print::MAX_BYTES {
             return Err(io::ErrorKind::FileTooLarge.into());
         }
         self.0.write(bytes)

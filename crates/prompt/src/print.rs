@@ -5,8 +5,10 @@ use minijinja::{
     value::{Kwargs, ValueKind},
 };
 
-use crate::{MAX_BYTES, variables::Spellings};
+use crate::spellings::Spellings;
 
+/// The most that one part of a prompt may render to.
+pub(crate) const MAX_BYTES: usize = 8 << 20;
 const MAX_DEPTH: usize = 128;
 const MAX_INDENT: usize = 16;
 

@@ -1,60 +1,23 @@
 //! JSON values as a template sees them.
 
-use std::{
-    collections::HashMap,
-    fmt,
-    sync::{Arc, Mutex},
-};
+use std::{collections::HashMap, fmt, sync::Arc};
 
 use minijinja::{
-    State, Value,
+    Value,
     value::{Enumerator, Object, ObjectRepr},
 };
 use serde_json::Value as Json;
 
-use crate::print;
-
-/// No template can spell this name.
-const SPELLINGS: &str = "<spellings>";
+use crate::{
+    print,
+    spellings::{SPELLINGS, Spellings},
+};
 
 pub(crate) fn context<'a>(variables: impl Iterator<Item = (&'a str, &'a Json)>) -> Value {
     let spellings = Arc::<Spellings>::default();
     let mut context = Fields::new(variables, &spellings);
     context.slots.insert(SPELLINGS.to_owned(), Slot::Plain(Value::from_dyn_object(spellings)));
     Value::from_object(context)
-}
-
-/// How the user wrote the decimals that one rendering has read.
-///
-/// Comparisons and arithmetic need a native float, which has no room for the text `310.50`. So reading
-/// a decimal notes its spelling here, and printing a float looks it up. Of two spellings of one
-/// number, the one read last applies.
-#[derive(Debug, Default)]
-pub(crate) struct Spellings(Mutex<HashMap<u64, Arc<str>>>);
-
-impl Object for Spellings {}
-
-impl Spellings {
-    pub(crate) fn of(state: &State) -> Arc<Self> {
-        state.lookup(SPELLINGS).and_then(|value| value.downcast_object()).unwrap_or_default()
-    }
-
-    pub(crate) fn find(&self, number: &Value) -> Option<Arc<str>> {
-        let float = f64::try_from(number.clone()).ok().filter(|_| !number.is_integer())?;
-        self.0.lock().ok()?.get(&float.to_bits()).cloned()
-    }
-
-    fn read(&self, slot: &Slot) -> Value {
-        match slot {
-            Slot::Plain(value) => value.clone(),
-            Slot::Decimal(float, written) => {
-                if let Ok(mut spellings) = self.0.lock() {
-                    spellings.insert(float.to_bits(), written.clone());
-                }
-                Value::from(*float)
-            }
-        }
-    }
 }
 
 #[derive(Debug)]
@@ -64,6 +27,16 @@ enum Slot {
 }
 
 impl Slot {
+    fn read(&self, spellings: &Spellings) -> Value {
+        match self {
+            Self::Plain(value) => value.clone(),
+            Self::Decimal(float, written) => {
+                spellings.note(*float, written);
+                Value::from(*float)
+            }
+        }
+    }
+
     fn new(json: &Json, spellings: &Arc<Spellings>) -> Self {
         Self::Plain(match json {
             Json::Null => Value::from(()),
@@ -109,7 +82,7 @@ impl Fields {
 
 impl Object for Fields {
     fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
-        Some(self.spellings.read(self.slots.get(key.as_str()?)?))
+        Some(self.slots.get(key.as_str()?)?.read(&self.spellings))
     }
 
     fn enumerate(self: &Arc<Self>) -> Enumerator {
@@ -134,7 +107,7 @@ impl Object for Items {
     }
 
     fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
-        Some(self.spellings.read(self.slots.get(key.as_usize()?)?))
+        Some(self.slots.get(key.as_usize()?)?.read(&self.spellings))
     }
 
     fn enumerate(self: &Arc<Self>) -> Enumerator {

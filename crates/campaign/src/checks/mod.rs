@@ -1,13 +1,10 @@
 //! `rules`, `grounded` and `evidence`: the parts of gate C that hold for every case.
 
-mod mentions;
-
 use jiff::Timestamp;
 use probity_domain::{Case, Checks, Evidence, Grounded, Rule};
 use probity_grade::{FieldUse, Rehearsal, Truth};
 use serde_json::Value;
 
-use self::mentions::members;
 use crate::{
     cases::{Cases, ID},
     document::Cursor,
@@ -137,7 +134,7 @@ impl LoadedChecks {
             if path.is_empty() || fields.is_declared(path) || fields.check(path).is_ok() {
                 continue;
             }
-            // Asking for a key that the schema only allows is sound, unless it looks like a slip for another.
+            // Asking for a key that the schema only allows is sound, unless it looks like a misspelling of another.
             let is_tested =
                 rehearsal.fields.iter().any(|used| used.is_tested && path.starts_with(&used.path));
             if !(is_tested && fields.is_possible(path)) || fields.misspelt(path).is_some() {
@@ -150,11 +147,10 @@ impl LoadedChecks {
                 .run(&Case::default(), Timestamp::now())
                 .map_err(|cause| blame(&cause, CORRECT_THE_RULE))?;
         }
-        let is_guarded = ["has(case", "in case", ".?", "[?"].iter().any(|guard| expression.contains(guard));
-        self.uses.extend(members(expression, "case").into_iter().map(|variable| Use {
-            variable: variable.to_owned(),
+        self.uses.extend(rehearsal.variables.iter().map(|variable| Use {
+            variable: variable.clone(),
             place: at.place(),
-            need: if is_guarded || variable == ID { Need::Optional } else { Need::SomeCase },
+            need: if rehearsal.tests_case || variable == ID { Need::Optional } else { Need::SomeCase },
         }));
         self.checks.rules.push(rule);
         self.rules.push(LoadedRule { name, rehearsal, place: at.place() });

@@ -1,32 +1,15 @@
 //! Dates as spreadsheets write them.
 
-use jiff::{Timestamp, civil::Date};
+use jiff::Timestamp;
+use probity_logs::date;
 
-use super::value::{Misfit, Reading};
-
-/// Points are read day first only, as is the custom wherever they are written.
-const LAYOUTS: &[&str] = &[
-    "%Y-%m-%d",
-    "%Y/%m/%d",
-    "%Y.%m.%d",
-    "%d.%m.%Y",
-    "%d/%m/%Y",
-    "%m/%d/%Y",
-    "%d-%m-%Y",
-    "%m-%d-%Y",
-    "%d-%b-%Y",
-    "%d %b %Y",
-    "%d %B %Y",
-    "%b %d, %Y",
-    "%B %d, %Y",
-];
+use super::misfit::{Fitted, Misfit};
 
 /// As `format: date` has it.
-pub(super) fn day(text: &str) -> Reading<String> {
+pub(super) fn day(text: &str) -> Fitted<String> {
     let text = without_midnight(text);
-    let days = LAYOUTS.iter().filter_map(|layout| Date::strptime(layout, text).ok());
-    // A year of two digits could be of any century, or be the day.
-    let mut days: Vec<_> = days.filter(|day| text.contains(&format!("{:04}", day.year()))).collect();
+    let days = date::either_order(text).into_iter().chain([date::certain(text)]).flatten();
+    let mut days: Vec<_> = days.filter(|(_, rest)| rest.is_empty()).map(|(day, _)| day).collect();
     days.dedup();
     match days[..] {
         [day] => Ok(day.to_string()),
@@ -41,7 +24,7 @@ pub(super) fn day(text: &str) -> Reading<String> {
 }
 
 /// As `format: date-time` has it.
-pub(super) fn moment(text: &str) -> Reading<String> {
+pub(super) fn moment(text: &str) -> Fitted<String> {
     let text = with_full_offset(text.replace(" UTC", "Z").replacen(' ', "T", 1).replace(' ', ""));
     let has_seconds = text.as_bytes().get(16) == Some(&b':');
     if has_seconds && text.parse::<Timestamp>().is_ok() {

@@ -5,6 +5,7 @@ mod date;
 pub(crate) mod foreign;
 mod literal;
 mod logged;
+mod misfit;
 mod names;
 mod number;
 mod text;

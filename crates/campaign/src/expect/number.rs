@@ -1,8 +1,9 @@
 //! Numbers as spreadsheets write them.
 
+use probity_grade::are_thousands;
 use serde_json::Number;
 
-use super::value::{Misfit, Reading};
+use super::misfit::{Fitted, Misfit};
 
 const GROUP_MARKS: [char; 8] = [',', '.', ' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'];
 
@@ -17,7 +18,7 @@ pub(crate) enum Point {
 }
 
 impl Point {
-    /// What one cell tells of its column: a decimal comma or `1.200.000` casts doubt, and a decimal point removes it.
+    /// What one cell tells of its column. After `1.5` a point is decimal; after `1,5` or `1.200.000` it may not be.
     pub(crate) fn shown_by(cell: &str) -> Option<Self> {
         let cell = cell.trim();
         read(cell, Self::Unknown).ok()?;
@@ -36,7 +37,7 @@ pub(super) fn is_shortened(text: &str) -> bool {
 }
 
 /// Drops the zeros that say nothing, so that every spelling of a number gives the same revision.
-pub(super) fn read(text: &str, point: Point) -> Reading<Number> {
+pub(super) fn read(text: &str, point: Point) -> Fitted<Number> {
     let sign = if text.starts_with(['-', '−']) { "-" } else { "" };
     let unsigned = text.strip_prefix(['-', '−', '+']).unwrap_or(text);
     let (digits, exponent) = unsigned.split_at(unsigned.find(['e', 'E']).unwrap_or(unsigned.len()));
@@ -45,7 +46,7 @@ pub(super) fn read(text: &str, point: Point) -> Reading<Number> {
     if !is_digits(fraction) || !(is_whole_part(whole) || whole.is_empty() && mark.is_some()) {
         return Err(Misfit::Type);
     }
-    let may_be_thousands = fraction.len() == 3 && is_first_group(whole) && exponent.is_empty();
+    let may_be_thousands = is_digits(whole) && are_thousands(&[whole, fraction]) && exponent.is_empty();
     if may_be_thousands && (mark == Some(',') || point == Point::Unknown) {
         let help = format!("write {sign}{whole}{fraction} or {sign}{whole}.{fraction}0");
         return Err(Misfit::Spelling("may have a thousands separator or a decimal mark", help));
@@ -56,7 +57,7 @@ pub(super) fn read(text: &str, point: Point) -> Reading<Number> {
 }
 
 /// For a field of integers, where `1.200` can only be a thousand and more, but `63.000` may be 63.
-pub(super) fn read_whole(text: &str, point: Point) -> Reading<Number> {
+pub(super) fn read_whole(text: &str, point: Point) -> Fitted<Number> {
     let is_decimal = point == Point::Decimal && text.contains('.');
     match read(text, if is_decimal { point } else { Point::Unknown }) {
         Err(Misfit::Spelling(fault, _)) if text.ends_with("000") => {
@@ -64,7 +65,7 @@ pub(super) fn read_whole(text: &str, point: Point) -> Reading<Number> {
             Err(Misfit::Spelling(fault, format!("write {whole}000 or {whole}")))
         }
         Err(Misfit::Spelling(..)) => read(&text.replace(['.', ','], ""), point),
-        reading => reading,
+        other => other,
     }
 }
 
@@ -92,14 +93,9 @@ fn decimal_mark(text: &str) -> Option<char> {
 fn is_whole_part(text: &str) -> bool {
     let Some(mark) = text.chars().find(|mark| GROUP_MARKS.contains(mark)) else { return is_digits(text) };
     let groups: Vec<_> = text.split(mark).collect();
-    let [first, middle @ .., last] = &groups[..] else { return false };
-    // India groups by two above the thousands.
-    let is_middle = |group: &&str| is_digits(group) && (group.len() == 3 || group.len() == 2 && mark == ',');
-    is_first_group(first) && middle.iter().all(is_middle) && is_digits(last) && last.len() == 3
-}
-
-fn is_first_group(text: &str) -> bool {
-    is_digits(text) && text.len() <= 3 && !text.starts_with('0')
+    // Only India groups by two, and it does so with commas: `12.03.200` is no number.
+    let is_usual = mark == ',' || groups[1..].iter().all(|group| group.len() == 3);
+    is_usual && groups.iter().copied().all(is_digits) && are_thousands(&groups)
 }
 
 fn is_digits(text: &str) -> bool {

@@ -4,8 +4,9 @@ use probity_grade::Format;
 use serde_json::Value;
 
 use super::{
-    Notation, date, literal, number,
-    value::{Misfit, Reading, admit},
+    Notation, date, literal,
+    misfit::{Fitted, Misfit, admit},
+    number,
 };
 use crate::{error::quoted, fields::FieldType};
 
@@ -34,7 +35,7 @@ const MISSING_WORDS: &[&str] = &[
     "—",
 ];
 
-pub(super) fn read(text: &str, field: &FieldType, notation: Notation) -> Reading<Value> {
+pub(super) fn read(text: &str, field: &FieldType, notation: Notation) -> Fitted<Value> {
     let choices = field.choices();
     if choices.iter().any(|choice| *choice == text) {
         return admit(text.into(), field);
@@ -72,7 +73,7 @@ pub(super) fn read(text: &str, field: &FieldType, notation: Notation) -> Reading
                 None => as_other_type(text.trim(), field, notation).map_err(|_| limit),
             }
         }
-        reading => reading,
+        other => other,
     }
 }
 
@@ -91,13 +92,13 @@ fn may_mean_missing(text: &str, field: &FieldType, notation: Notation) -> bool {
     let is_word = MISSING_WORDS.iter().any(|word| word.eq_ignore_ascii_case(text));
     match notation {
         _ if field.is_decimal() && notation != Notation::Json => is_mark || is_word,
-        // Whoever writes JSON has a null to hand.
+        // JSON has `null`, so a word such as `none` in it is meant as text.
         Notation::Json => is_mark && field.may_be_lacking(),
         _ => is_mark || is_word && field.may_be_lacking(),
     }
 }
 
-fn as_string(text: &str, field: &FieldType, notation: Notation) -> Reading<Value> {
+fn as_string(text: &str, field: &FieldType, notation: Notation) -> Fitted<Value> {
     let (trimmed, has) = (text.trim(), |format| field.facts.formats.contains(&format));
     // The grader reads JSON that is written as text, but not Python.
     if notation != Notation::Json
@@ -135,7 +136,7 @@ fn as_string(text: &str, field: &FieldType, notation: Notation) -> Reading<Value
     }
 }
 
-fn as_other_type(text: &str, field: &FieldType, notation: Notation) -> Reading<Value> {
+fn as_other_type(text: &str, field: &FieldType, notation: Notation) -> Fitted<Value> {
     let value = match (boolean(text), literal::read(text)) {
         (Some(flag), _) if field.allows("boolean") => flag.into(),
         (_, Some(value)) => value,

@@ -3,26 +3,15 @@
 use probity_grade::push_key;
 use serde_json::{Map, Value};
 
-use super::{Notation, literal, text};
+use super::{
+    Notation, literal,
+    misfit::{Fitted, Misfit, admit},
+    text,
+};
 use crate::{
     error::{CampaignError, Result, quoted},
     fields::{FieldType, Fields},
 };
-
-/// Gate A's limit.
-const MAX_EXPONENT: u64 = 1000;
-
-/// Why a value cannot be used.
-pub(super) enum Misfit {
-    /// Another schema version may still allow it.
-    Type,
-    /// The same, and completes "must …".
-    Limit(String),
-    /// The fault, as it reads after the value, and the fix.
-    Spelling(&'static str, String),
-}
-
-pub(super) type Reading<T> = std::result::Result<T, Misfit>;
 
 pub(super) fn fit(path: &str, value: Value, notation: Notation, fields: &Fields) -> Result<Value> {
     let Some(text) = value.as_str() else { return fit_elements(path, 0, value, notation, fields) };
@@ -129,21 +118,21 @@ fn fit_members(
     ))
 }
 
-fn fit_versions(value: &Value, versions: &[FieldType], notation: Notation) -> Reading<Value> {
-    let (mut readings, mut misfit) = (Vec::new(), Misfit::Type);
+fn fit_versions(value: &Value, versions: &[FieldType], notation: Notation) -> Fitted<Value> {
+    let (mut values, mut misfit) = (Vec::new(), Misfit::Type);
     for field in versions {
         match fit_version(value, field, notation) {
-            Ok(reading) if !readings.contains(&reading) => readings.push(reading),
+            Ok(fitted) if !values.contains(&fitted) => values.push(fitted),
             Ok(_) | Err(Misfit::Type) => {}
             Err(limit @ Misfit::Limit(_)) => misfit = limit,
             Err(spelling) => return Err(spelling),
         }
     }
-    if readings.len() < 2 {
-        return readings.pop().ok_or(misfit);
+    if values.len() < 2 {
+        return values.pop().ok_or(misfit);
     }
     // The grader matches text to the number or boolean that it spells, so such text serves every version.
-    match (value.as_str().map(serde_json::from_str), readings.iter().find(|reading| *reading != value)) {
+    match (value.as_str().map(serde_json::from_str), values.iter().find(|fitted| *fitted != value)) {
         (Some(Ok(Value::Number(_) | Value::Bool(_))), _) | (_, None) => Ok(value.clone()),
         _ if value.is_number() => Ok(value.clone()),
         (_, Some(respelt)) => Err(Misfit::Spelling(
@@ -153,7 +142,7 @@ fn fit_versions(value: &Value, versions: &[FieldType], notation: Notation) -> Re
     }
 }
 
-fn fit_version(value: &Value, field: &FieldType, notation: Notation) -> Reading<Value> {
+fn fit_version(value: &Value, field: &FieldType, notation: Notation) -> Fitted<Value> {
     match value {
         Value::String(text) => text::read(text, field, notation),
         // YAML takes the `63.000` of a German table for a decimal.
@@ -165,28 +154,6 @@ fn fit_version(value: &Value, field: &FieldType, notation: Notation) -> Reading<
         }
         _ => admit(value.clone(), field),
     }
-}
-
-/// The value as it is, if the field can hold it.
-pub(super) fn admit(value: Value, field: &FieldType) -> Reading<Value> {
-    let has_type = match &value {
-        // It says that the input lacks the field, whatever the schema demands.
-        Value::Null => return Ok(value),
-        Value::String(_) => field.allows("string"),
-        Value::Bool(_) => field.allows("boolean"),
-        Value::Number(number) => {
-            let exponent = number.as_str().split_once(['e', 'E']).map_or("0", |(_, exponent)| exponent);
-            let is_whole = number.as_f64().is_none_or(|number| number.fract() == 0.0);
-            exponent.parse::<i64>().is_ok_and(|exponent| exponent.unsigned_abs() <= MAX_EXPONENT)
-                && (field.allows("number") || field.allows("integer") && is_whole)
-        }
-        Value::Array(_) => field.allows("array"),
-        Value::Object(_) => field.allows("object"),
-    };
-    if !has_type {
-        return Err(Misfit::Type);
-    }
-    field.objection(&value).map_or(Ok(value), |demand| Err(Misfit::Limit(demand)))
 }
 
 fn refusal(misfit: Misfit, path: &str, value: &Value, versions: &[FieldType]) -> CampaignError {

@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 
 use probity_domain::{Case, Evidence};
+use probity_grade::{Subschema, declarations, subschemas};
 
-use super::{LoadedSchema, declarations::declarations};
+use super::LoadedSchema;
 use crate::error::quoted;
 
 /// Of each kind, for each schema version.
@@ -12,21 +13,29 @@ const MAX_LINTS: usize = 20;
 
 impl LoadedSchema {
     pub(crate) fn lints(&self, cases: &[Case], evidence: &[Evidence]) -> Vec<String> {
+        let linter = Linter { schema: self, subschemas: subschemas(&self.version) };
         let open = self.contract.open_objects();
-        let forced = self.forced_values(cases).take(MAX_LINTS);
-        let late = evidence.iter().filter_map(|evidence| self.late_quote(evidence)).take(MAX_LINTS);
-        forced.chain(late).chain(open.iter().take(MAX_LINTS).map(|path| self.open_object(path))).collect()
+        let forced = linter.forced_values(cases).take(MAX_LINTS);
+        let late = evidence.iter().filter_map(|evidence| linter.late_quote(evidence)).take(MAX_LINTS);
+        forced.chain(late).chain(open.iter().take(MAX_LINTS).map(|path| linter.open_object(path))).collect()
     }
+}
 
+struct Linter<'a> {
+    schema: &'a LoadedSchema,
+    subschemas: Vec<Subschema<'a>>,
+}
+
+impl Linter<'_> {
     fn forced_values(&self, cases: &[Case]) -> impl Iterator<Item = String> {
         let mut seen = HashSet::new();
         let lacking = cases.iter().flat_map(|case| {
             case.expect.iter().filter(|(_, value)| value.is_null()).map(move |(path, _)| (path, case))
         });
         lacking.filter(move |(path, _)| seen.insert(*path)).filter_map(|(path, case)| {
-            let facts = self.contract.field(path).filter(|facts| facts.required && !facts.nullable)?;
-            let declarations = declarations(&self.version.document, path);
-            let has = |keyword| declarations.iter().any(|(_, keywords)| keywords.contains_key(keyword));
+            let facts = self.schema.contract.field(path).filter(|facts| facts.required && !facts.nullable)?;
+            let declarations = declarations(&self.subschemas, path);
+            let has = |keyword| declarations.iter().any(|schema| schema.keywords.contains_key(keyword));
             let change = match facts.types[..] {
                 _ if has("$ref") || has("const") => r#"wrap it in "anyOf": [..., {"type": "null"}]"#.to_owned(),
                 _ if has("enum") => r#"add null to its "enum", and "null" to its "type""#.to_owned(),
@@ -41,7 +50,7 @@ impl LoadedSchema {
     }
 
     fn late_quote(&self, evidence: &Evidence) -> Option<String> {
-        let leaves = self.contract.leaf_paths();
+        let leaves = self.schema.contract.leaf_paths();
         let position = |path: &str| {
             let is_within = |rest: &str| rest.is_empty() || rest.starts_with(['.', '[']);
             leaves.iter().position(|leaf| leaf.strip_prefix(path).is_some_and(is_within))
@@ -63,12 +72,13 @@ impl LoadedSchema {
     }
 
     fn lint(&self, path: &str, advice: &str) -> String {
-        let declarations = declarations(&self.version.document, path);
-        let typed = declarations.iter().find(|(_, keywords)| keywords.contains_key("properties"));
-        let pointer = typed.or(declarations.first()).map_or("", |(pointer, _)| pointer);
-        self.bundle
+        let declarations = declarations(&self.subschemas, path);
+        let typed = declarations.iter().find(|schema| schema.keywords.contains_key("properties"));
+        let pointer = typed.or(declarations.first()).map_or("", |schema| &schema.pointer);
+        self.schema
+            .bundle
             .locate(pointer)
             .key_place()
-            .warning(format!("schema {}: {advice}", quoted(&self.version.name)))
+            .warning(format!("schema {}: {advice}", quoted(&self.schema.version.name)))
     }
 }

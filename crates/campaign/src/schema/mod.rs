@@ -1,11 +1,10 @@
 //! A schema version: read, made self-contained, and checked.
 
 mod bundle;
-mod declarations;
 mod keywords;
 mod lints;
+mod mistakes;
 mod schema_file;
-mod slips;
 mod strict;
 
 use std::path::Path;
@@ -38,7 +37,7 @@ pub(crate) fn read_alone(path: &Path, draft: Draft, warnings: &mut Vec<String>) 
 }
 
 fn compile(name: &str, mut bundle: Bundle, draft: Draft, warnings: &mut Vec<String>) -> Result<LoadedSchema> {
-    slips::check(&bundle, warnings)?;
+    mistakes::check(&bundle, warnings)?;
     // A provider that does not know `nullable` would keep the model from answering null.
     spell_out_nullable(&mut bundle.document);
     let version = SchemaVersion { name: name.to_owned(), document: bundle.document.clone(), draft };

@@ -81,6 +81,14 @@ fn references_are_followed_and_only_a_cycle_is_recursion() {
 }
 
 #[test]
+fn a_definition_that_nothing_uses_is_linted_as_it_is_sent() {
+    let mut schema = closed(json!({}));
+    schema["$defs"] = json!({"a": {"items": {"$ref": "#/$defs/a"}, "minimum": 1}});
+    let found = findings("anthropic", &schema);
+    assert!(found[0].contains("`$ref` at `#/$defs/a/items`") && found[1].contains("`minimum`"), "{found:#?}");
+}
+
+#[test]
 fn a_rejection_is_one_lint_and_one_warning_for_each_model() {
     let schema = json!({"type": "array", "minItems": 2});
     let Campaign { lints, warnings, .. } = load("api: anthropic", "tool", &schema);

@@ -1,8 +1,9 @@
-//! Rewrites what OpenAPI and Python write in a schema into the JSON Schema that means the same.
+//! Tells a schema's draft, and rewrites what OpenAPI and Python write into the JSON Schema that means the same.
 
+use probity_domain::{Draft, SchemaVersion};
 use serde_json::{Map, Value, json};
 
-use super::pattern;
+use super::{error::SchemaError, pattern};
 
 /// Keywords that hold data, where a key named like a keyword is none.
 const HOLD_DATA: [&str; 5] = ["const", "default", "enum", "example", "examples"];
@@ -89,5 +90,26 @@ fn each_subschema(schema: &mut Value, change: &mut impl FnMut(&mut Map<String, V
             change(keywords);
         }
         _ => {}
+    }
+}
+
+pub(super) fn draft_of(schema: &SchemaVersion) -> Result<jsonschema::Draft, SchemaError> {
+    let default = match schema.draft {
+        Draft::Draft4 => jsonschema::Draft::Draft4,
+        Draft::Draft6 => jsonschema::Draft::Draft6,
+        Draft::Draft7 => jsonschema::Draft::Draft7,
+        Draft::Draft2019 => jsonschema::Draft::Draft201909,
+        Draft::Draft2020 => jsonschema::Draft::Draft202012,
+    };
+    match default.detect(&schema.document) {
+        jsonschema::Draft::Unknown => Err(SchemaError::new(
+            "/$schema",
+            &format!(
+                "{} is no known draft; name one from 4 to 2020-12, such as \
+                 \"https://json-schema.org/draft/2020-12/schema\", or leave `$schema` out",
+                schema.document["$schema"]
+            ),
+        )),
+        draft => Ok(draft),
     }
 }

@@ -1,11 +1,11 @@
 //! The subschemas that the root can reach, with every reference resolved.
 
-use std::{collections::HashMap, ptr};
+use std::{collections::HashMap, iter, ptr};
 
 use jsonschema::{Draft, ReferencingError, Registry, Retrieve, Uri, uri};
 use serde_json::Value;
 
-use super::SchemaError;
+use super::error::SchemaError;
 
 /// How many subschemas may apply to one value through each other. Bounds the validator's recursion.
 const MAX_CHAIN: usize = 64;
@@ -23,6 +23,8 @@ pub struct Node {
     pub keywords: Value,
     pub is_false: bool,
     pub edges: Vec<(Edge, usize)>,
+    /// Where its reference leads. That is its first edge too.
+    pub target: Option<usize>,
 }
 
 /// Those that need no other subschema.
@@ -54,8 +56,31 @@ impl Edge {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scope {
+    Used,
+    /// Also the definitions that nothing refers to. A reference to nothing is passed over.
+    Written,
+}
+
 impl Graph {
     pub fn of(document: &Value, draft: Draft) -> Result<Self, SchemaError> {
+        let (graph, schemas) = Self::build(document, draft, Scope::Used)?;
+        let mut chains = vec![Chain::Unknown; schemas.len()];
+        for node in 0..schemas.len() {
+            graph.chain(node, 0, &mut chains).map_err(|(node, message)| {
+                SchemaError::new(&pointer_to(schemas[node], document), &message)
+            })?;
+        }
+        Ok(graph)
+    }
+
+    /// With the part of the document that each node stands for.
+    pub fn build(
+        document: &Value,
+        draft: Draft,
+        scope: Scope,
+    ) -> Result<(Self, Vec<*const Value>), SchemaError> {
         let unplaced = |error: ReferencingError| SchemaError::new("", &error.to_string());
         let resource = draft.create_resource_ref(document);
         let registry = Registry::new().retriever(Absent).draft(draft).add(BASE_URI, resource);
@@ -68,44 +93,44 @@ impl Graph {
         while let Some((schema, resolver, draft)) = found.get(nodes.len()).cloned() {
             let mut targets = Vec::new();
             for (keyword, reference) in references(schema, draft) {
-                let target =
-                    resolver.lookup(reference).ok().filter(|target| !Absent::gave(target.contents()));
-                let target =
-                    target.ok_or_else(|| unresolved(&pointer_to(schema, document), keyword, reference))?;
-                targets.push((Edge::Always, target.into_inner()));
+                match resolver.lookup(reference).ok().filter(|target| !Absent::gave(target.contents())) {
+                    Some(target) => targets.push((Some(Edge::Always), target.into_inner())),
+                    None if scope == Scope::Written => {}
+                    None => return Err(unresolved(&pointer_to(schema, document), keyword, reference)),
+                }
             }
+            let (refers, mut children) = (!targets.is_empty(), Vec::new());
             let mut node = Node { is_false: *schema == false, ..Node::default() };
             // Up to draft 7, a reference stands for the whole schema that holds it.
-            if targets.is_empty() || draft >= Draft::Draft201909 {
+            if !refers || draft >= Draft::Draft201909 {
                 node.keywords = KEPT
                     .split_whitespace()
                     .filter_map(|name| Some((name, schema.get(name)?.clone())))
                     .collect();
-                for (edge, child) in subschemas(schema, draft) {
-                    let draft = draft.detect(child);
-                    let resolver =
-                        resolver.in_subresource(draft.create_resource_ref(child)).map_err(unplaced)?;
-                    targets.push((edge, (child, resolver, draft)));
-                }
+                children
+                    .extend(subschemas(schema, draft).into_iter().map(|(edge, child)| (Some(edge), child)));
+            }
+            if scope == Scope::Written {
+                let sections =
+                    ["$defs", "definitions"].into_iter().filter_map(|name| schema[name].as_object());
+                children.extend(sections.flatten().map(|(_, child)| (None, child)));
+            }
+            for (edge, child) in children {
+                let draft = draft.detect(child);
+                let resolver = resolver.in_subresource(draft.create_resource_ref(child)).map_err(unplaced)?;
+                targets.push((edge, (child, resolver, draft)));
             }
             for (edge, target) in targets {
                 let position = *positions.entry(ptr::from_ref(target.0)).or_insert(found.len());
                 if position == found.len() {
                     found.push(target);
                 }
-                node.edges.push((edge, position));
+                node.edges.extend(edge.map(|edge| (edge, position)));
             }
+            node.target = node.edges.first().filter(|_| refers).map(|(_, position)| *position);
             nodes.push(node);
         }
-
-        let graph = Self { nodes };
-        let mut chains = vec![Chain::Unknown; found.len()];
-        for node in 0..found.len() {
-            graph.chain(node, 0, &mut chains).map_err(|(node, message)| {
-                SchemaError::new(&pointer_to(found[node].0, document), &message)
-            })?;
-        }
-        Ok(graph)
+        Ok((Self { nodes }, found.iter().map(|(schema, ..)| ptr::from_ref(*schema)).collect()))
     }
 
     /// The most subschemas that apply through this one without a step into the value.
@@ -204,17 +229,20 @@ fn subschemas(schema: &Value, draft: Draft) -> Vec<(Edge, &Value)> {
     children
 }
 
-fn pointer_to(part: &Value, document: &Value) -> String {
+fn pointer_to(part: *const Value, document: &Value) -> String {
+    parts(document).find(|(_, value)| ptr::eq(*value, part)).map(|(pointer, _)| pointer).unwrap_or_default()
+}
+
+/// Every value with its JSON pointer, in the order in which they are written.
+pub fn parts(document: &Value) -> impl Iterator<Item = (String, &Value)> {
     let mut pending = vec![(String::new(), document)];
-    while let Some((pointer, value)) = pending.pop() {
-        if ptr::eq(value, part) {
-            return pointer;
-        }
-        let items = value.as_array().into_iter().flatten().enumerate();
+    iter::from_fn(move || {
+        let (pointer, value) = pending.pop()?;
+        let items = value.as_array().into_iter().flat_map(|items| items.iter().enumerate().rev());
         pending.extend(items.map(|(index, item)| (format!("{pointer}/{index}"), item)));
-        for (key, member) in value.as_object().into_iter().flatten() {
+        for (key, member) in value.as_object().into_iter().flatten().rev() {
             pending.push((format!("{pointer}/{}", key.replace('~', "~0").replace('/', "~1")), member));
         }
-    }
-    String::new()
+        Some((pointer, value))
+    })
 }

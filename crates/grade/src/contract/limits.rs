@@ -5,7 +5,12 @@ use std::sync::OnceLock;
 use jsonschema::{Draft, Validator};
 use serde_json::Value;
 
-use super::{Place, Types, backtracking::STEPS_PER_MATCH, graph::Graph, wording};
+use super::{
+    Place, Types,
+    graph::Graph,
+    validator::{STEPS_PER_MATCH, build},
+    wording,
+};
 
 /// For each subschema, a validator of the keywords that need no other subschema. Built on first use.
 #[derive(Debug)]
@@ -30,13 +35,13 @@ impl Limits {
     }
 
     fn validator(&self, graph: &Graph, node: usize) -> Option<&Validator> {
-        let build = || {
+        let compile = || {
             let mut keywords = graph.nodes[node].keywords.as_object()?.clone();
             // A label need not be spelt as an answer is: it may have `1.0` for 1, and no key for a null.
             keywords.retain(|keyword, _| keyword != "type" && keyword != "required");
-            super::build(&keywords.into(), self.draft, STEPS_PER_MATCH[0]).ok()
+            build(&keywords.into(), self.draft, STEPS_PER_MATCH[0]).ok()
         };
-        self.validators[node].get_or_init(build).as_ref()
+        self.validators[node].get_or_init(compile).as_ref()
     }
 }
 

@@ -13,9 +13,9 @@ use serde_json::{Map, Value};
 
 use super::{Format, graph::Graph};
 use crate::{
-    document::{Field, Step, shown_path},
+    document::{Field, Step, push_every_member, push_key, shown_path},
     parser::MAX_DEPTH,
-    path::{Segment, push_every_member, push_key},
+    path::Segment,
 };
 pub use types::Types;
 

@@ -1,4 +1,4 @@
-//! What kind of value a schema asks for, which tells gate A a citation from an answer.
+//! What kind of value a schema asks for, so that gate A can tell a citation such as `[1]` from an answer.
 
 use super::{
     Types,
@@ -27,7 +27,7 @@ fn admitted(graph: &Graph, position: usize, known: &mut [Option<Types>]) -> Type
     let node = &graph.nodes[position];
     let has_properties = node.edges.iter().any(|(edge, _)| matches!(edge, Edge::Property(_)));
     let mut types = match Types::admitted_by(node) {
-        // Whoever lists properties means an object, with or without saying so.
+        // A schema with `properties` and no `type` is meant for an object.
         Types::ANY if has_properties || node.keywords.get("required").is_some() => Types::OBJECT,
         types => types,
     };

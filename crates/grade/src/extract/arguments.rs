@@ -2,7 +2,7 @@
 
 use probity_domain::{Answer, CalledTool};
 
-use super::{only_value, sound};
+use super::{flawless, only_value};
 use crate::{
     document::Document,
     parser::{SyntaxError, parse},
@@ -28,6 +28,6 @@ fn value_of(answer: &Answer, call: &CalledTool) -> Result<Document, Rejection<'s
     let parsed = parse(text, start).map_err(Rejection::Syntax)?;
     match (parsed.end..text.len()).find(|at| !matches!(text[*at], b' ' | b'\t' | b'\r' | b'\n')) {
         Some(at) => Err(Rejection::Syntax(SyntaxError::Expected { wanted: "the end of the arguments", at })),
-        None => sound(parsed),
+        None => flawless(parsed),
     }
 }

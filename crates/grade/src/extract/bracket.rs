@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::{
+    blank::{previous_on_line, skip_blank},
     fence::{Fence, Run},
-    previous_on_line, skip_blank,
 };
 use crate::{
     contract::Root,

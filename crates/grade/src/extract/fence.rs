@@ -1,6 +1,6 @@
 //! Markdown code fences, as models write them: also in mid-line, and also without a line break.
 
-use super::{next_on_line, previous_on_line};
+use super::blank::{next_on_line, previous_on_line};
 
 /// A run of backticks or tildes.
 #[derive(Clone, Copy)]

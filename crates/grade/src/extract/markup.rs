@@ -1,6 +1,6 @@
 //! The marks that models put around their reasoning. The list follows the reasoning parsers of vLLM and SGLang.
 
-use super::skip_blank;
+use super::blank::skip_blank;
 
 /// An opener or a closer of reasoning.
 #[derive(Clone, Copy)]

@@ -5,8 +5,8 @@ use std::{borrow::Cow, ops::Range, sync::LazyLock};
 use regex::bytes::Regex;
 
 use super::{
+    blank::{next_on_line, previous_on_line},
     markup::{Mark, Role, mark_at},
-    next_on_line, previous_on_line,
 };
 
 pub enum Reasoning {

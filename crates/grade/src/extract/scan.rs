@@ -1,9 +1,9 @@
 //! One pass over mixed text that finds the outermost spans that parse.
 
 use super::{
+    blank::skip_blank,
     bracket,
     fence::{Fence, Run},
-    skip_blank,
 };
 use crate::{
     contract::Root,
@@ -96,7 +96,7 @@ impl Scanner<'_> {
         self.squares.in_prose.clear();
     }
 
-    /// A value that fills its fence is no citation, and needs no brackets where the schema allows a scalar.
+    /// A value that fills its fence is not taken for a citation such as `[1]`, and needs no brackets where the schema allows a scalar.
     fn whole_fence(&mut self, content: usize, fence: Fence) -> Option<usize> {
         let start = skip_blank(self.text, content);
         if !self.root.scalars && self.text.get(start) != Some(&b'[') {

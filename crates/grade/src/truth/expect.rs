@@ -4,10 +4,10 @@ use probity_domain::{FieldResult, Finding, Violation, text::one_line};
 use serde_json::{Map, Value};
 use unicode_normalization::UnicodeNormalization;
 
-use super::{placeholder::is_placeholder, violation};
+use super::{failure::violation, placeholder::is_placeholder};
 use crate::{
     contract::{Format, Outline, Place, decimal, shown},
-    document::{Document, shown_path},
+    document::{Document, push_key, shown_path},
     equality::Canonical,
     parser,
     path::{self, Part, Segment},
@@ -55,8 +55,8 @@ fn flatten<'a>(
             path.extend([if parent.is_empty() || key.starts_with('[') { "" } else { "." }, key]);
             segments.extend(parsed);
         } else {
-            // Nobody has checked a log's keys, and one that is no path can only mean itself.
-            path::push_key(&mut path, key);
+            // A log's keys are not checked beforehand, so one that is no valid path is taken as a single key.
+            push_key(&mut path, key);
             segments.push(Segment::Key(key.clone()));
         }
         match expected {

@@ -5,7 +5,12 @@ use std::collections::HashMap;
 use probity_domain::{Case, Checks, Gate, Violation, text::one_line};
 use serde_json::Value;
 
-use super::{RuleError, placeholder::is_placeholder, quote, source::Source, violation};
+use super::{
+    failure::{RuleError, violation},
+    placeholder::is_placeholder,
+    quote,
+    source::Source,
+};
 use crate::{
     contract::{Format, MAX_VIOLATIONS, Outline, shown},
     document::{Document, Step, shown_path},

@@ -10,25 +10,17 @@ use bigdecimal::BigDecimal;
 use icu_properties::{CodePointMapData, props::GeneralCategory};
 use unicode_normalization::UnicodeNormalization;
 
+use self::{
+    convention::Convention,
+    scale::Scale,
+    token::{Numeral, exponent, spaced},
+};
 pub use self::{
     convention::is_currency,
-    token::{separator, token_at, value},
+    token::{are_thousands, separator, token_at, value},
 };
-use self::{
-    convention::{Convention, is_money},
-    scale::Scale,
-    token::{exponent, spaced},
-};
-use super::{source::plain, words::is_unspaced};
+use super::characters::{is_unspaced, plain};
 use crate::equality::Canonical;
-
-/// Digits in a text, with what stands around them.
-#[derive(Clone, Copy)]
-struct Numeral<'a> {
-    before: &'a str,
-    token: &'a str,
-    after: &'a str,
-}
 
 pub fn found_in(text: &str) -> HashSet<Canonical<'static>> {
     let text: String = text.chars().map(as_ascii).nfkc().filter_map(plain).collect();

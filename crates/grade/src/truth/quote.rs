@@ -1,10 +1,10 @@
-//! Tells a quote from a scrap that any text would hold.
+//! Tells a real quote from a few characters that any text would hold.
 
 use serde_json::Value;
 
 use super::{
+    characters::{is_spaced_letter, is_unspaced},
     source::{Source, text_of},
-    words::{is_spaced_letter, is_unspaced},
 };
 
 /// The commonest words of English, German, French and Spanish that say nothing alone.

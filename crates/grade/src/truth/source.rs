@@ -2,11 +2,10 @@
 
 use std::{cell::OnceCell, collections::HashSet};
 
-use icu_properties::{CodePointSetData, props::DefaultIgnorableCodePoint};
 use serde_json::Value;
-use unicode_normalization::UnicodeNormalization;
 
 use super::{
+    characters::normalised,
     numerals,
     placeholder::is_placeholder,
     words,
@@ -79,23 +78,4 @@ fn in_words(text: &str) -> String {
 
 pub fn text_of(scalar: &Value) -> String {
     scalar.as_str().map_or_else(|| scalar.to_string(), str::to_owned)
-}
-
-pub fn normalised(text: &str) -> String {
-    // NFKC would split a double prime or an acute accent before it could be read as a quotation mark.
-    let plain: String = text.chars().filter_map(plain).nfkc().filter_map(plain).collect();
-    plain.split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
-/// The typewriter's form of a character. `None` for one that cannot be seen.
-pub fn plain(character: char) -> Option<char> {
-    match character {
-        '‘' | '’' | '‚' | '‛' | '′' | '‹' | '›' | 'ʼ' | '´' => Some('\''),
-        '“' | '”' | '„' | '‟' | '″' | '«' | '»' => Some('"'),
-        '\u{2010}'..='\u{2015}' | '\u{2212}' => Some('-'),
-        // The non-joiner sets the parts of a Persian word apart.
-        '\0'..='\u{7f}' | '\u{200c}' => Some(character),
-        _ if CodePointSetData::new::<DefaultIgnorableCodePoint>().contains(character) => None,
-        other => Some(other),
-    }
 }

@@ -1,9 +1,11 @@
 //! Marks where words and numbers begin and end, so that one plain search finds only whole ones.
 
-use icu_properties::{CodePointMapData, props::LineBreak};
 use unicode_normalization::char::is_combining_mark;
 
-use super::numerals;
+use super::{
+    characters::{is_digit, is_spaced_letter},
+    numerals,
+};
 
 const BORDER: &str = "\u{1f}";
 
@@ -55,27 +57,4 @@ fn push_numbers(token: &str, marked: &mut String) {
         }
         push_numbers(part, marked);
     }
-}
-
-/// Of a script that sets its words apart. Unicode lets a line break between the letters of the others,
-/// such as Chinese, Japanese, Korean and Thai.
-pub fn is_spaced_letter(character: char) -> bool {
-    character.is_alphabetic() && matches!(class(character), LineBreak::Alphabetic | LineBreak::HebrewLetter)
-}
-
-/// A letter or a stop of a script whose lines break where no space is.
-pub fn is_unspaced(character: char) -> bool {
-    let is_wide_stop = matches!(character, '\u{3001}'..='\u{303f}' | '・' | '！'..='／' | '：'..='？');
-    is_wide_stop
-        || class(character) == LineBreak::ComplexContext
-        || character.is_alphabetic() && !is_spaced_letter(character) && !is_combining_mark(character)
-}
-
-/// Of any script, but not raised, circled or a fraction.
-fn is_digit(character: char) -> bool {
-    class(character) == LineBreak::Numeric || matches!(character, '０'..='９')
-}
-
-fn class(character: char) -> LineBreak {
-    CodePointMapData::<LineBreak>::new().get(character)
 }

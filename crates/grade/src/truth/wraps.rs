@@ -3,10 +3,7 @@
 //! A break leaves open what was there: `well-⏎known` has a hyphen, and `evalu-⏎ation` has none. So the search
 //! leaves out all hyphens and spaces, and then checks each place that it finds.
 
-use super::{
-    source::normalised,
-    words::{is_spaced_letter, is_unspaced},
-};
+use super::characters::{is_spaced_letter, is_unspaced, normalised};
 
 /// Stands where a quote may have a hyphen, a space, both or neither.
 const BROKEN_WORD: char = '\u{1}';

@@ -89,7 +89,7 @@ impl Call {
         names.is_none_or(|(mine, theirs)| mine.contains(theirs.as_str()) || theirs.contains(mine.as_str()))
     }
 
-    /// Takes from another record of the same call whatever that says better.
+    /// Fills in what another record of the same call has logged more fully.
     pub fn absorb(&mut self, other: &mut Self) {
         if other.content > self.content && self.content.text().is_none() {
             mem::swap(&mut self.entry.answer, &mut other.entry.answer);

@@ -114,7 +114,7 @@ impl Merger<'_> {
             for position in &group {
                 let call = &mut self.calls[*position];
                 call.has_common_reply_id |= is_common;
-                // Otherwise the audit would take its equal answers for a cache's.
+                // Otherwise the audit would think that its equal answers came from a cache.
                 if has_several_texts && let Ok(answer) = &mut call.entry.answer {
                     answer.reply_id = None;
                 }

@@ -1,4 +1,4 @@
-//! Weighs a failed call against the answers of its own model.
+//! Files a failed call under the same model name as the answers of its model.
 //!
 //! A call that fails is logged under the name that was asked for, such as `gpt-4o`, and an answer under the version
 //! that gave it, `gpt-4o-2024-08-06`. In cells of their own, the answers would all pass.

@@ -3,11 +3,11 @@
 use probity_domain::{Fault, FaultKind};
 use probity_provider::Json;
 
-use super::{Members, failure, plain, reply};
+use super::{Members, failure, logged, reply};
 use crate::{Entry, Unusable};
 
 pub fn read(line: u64, record: &Members) -> Option<Entry> {
-    let id = plain::name(record.custom_id()?);
+    let id = logged::name(record.custom_id()?);
     let result = record.get("result");
     let unanswered = |fault| Entry::of(line, Err(Unusable::unanswered(fault)));
     let entry = match result.get("type").text()?.as_str() {

@@ -3,7 +3,7 @@
 use probity_domain::Answer;
 use probity_provider::Json;
 
-use super::{Members, captured, failure::Failure, message, plain, request};
+use super::{Members, captured, failure::Failure, logged, message, request};
 use crate::{
     Entry, Unusable,
     item::{Identity, Item, Place},
@@ -14,7 +14,7 @@ const NO_BODY: &str = "the record has no `outputBodyJson`; switch on the deliver
 const STREAMED: &str = "the reply is logged as the events of a stream, which are not read";
 
 pub fn read(line: u64, record: &Members) -> Option<Vec<Item>> {
-    let (output, model) = (record.get("output"), plain::name(record.get("modelId")));
+    let (output, model) = (record.get("output"), logged::name(record.get("modelId")));
     let body = output.get("outputBodyJson");
     if !record.get("schemaType").is("ModelInvocationLog") && (body.is_null() || model.is_none()) {
         return None;
@@ -38,7 +38,7 @@ pub fn read(line: u64, record: &Members) -> Option<Vec<Item>> {
     };
     let offered = request::offered(record.get("input").get("inputBodyJson"));
     let answer = answer.map(|answer| request::with_offered(answer, offered));
-    let entry = Entry { id: plain::name(record.get("requestId")), model, ..Entry::of(line, answer) };
+    let entry = Entry { id: logged::name(record.get("requestId")), model, ..Entry::of(line, answer) };
     let identity =
         Identity { place: Place::of(None, entry.id.as_deref(), None), failed, ..Identity::default() };
     Some(vec![Item::Call(entry.at(record.get("timestamp").text()), identity)])
@@ -51,5 +51,5 @@ fn own_form(body: Json) -> Result<Answer, Unusable> {
         .unwrap_or(body);
     let text = result.first_of(&["generation", "text", "outputText", "completion"]).bytes();
     let text = text.ok_or_else(|| captured::unknown_envelope("it is the body of `InvokeModel`"))?;
-    plain::answer(text, message::ending(result).or_else(|| result.get("completionReason").text()))
+    logged::answer(text, message::ending(result).or_else(|| result.get("completionReason").text()))
 }

@@ -3,7 +3,7 @@
 use probity_domain::Answer;
 use probity_provider::Json;
 
-use super::{envelope, langchain, message, plain, reply};
+use super::{envelope, langchain, logged, message, reply};
 use crate::Unusable;
 
 const REDACTED: &str = "the output was redacted before it was logged";
@@ -28,7 +28,7 @@ const CUT_MARKS: [&str; 6] =
 pub fn answer(output: Vec<u8>, ending: Option<String>) -> Result<Answer, Unusable> {
     wrapped(Json::whole(&output), ending.clone()).unwrap_or_else(|| match envelope::sign_in(&output) {
         Some(sign) => Err(unknown_envelope(&sign)),
-        None => intact(plain::answer(output, ending)?),
+        None => intact(logged::answer(output, ending)?),
     })
 }
 
@@ -37,7 +37,7 @@ pub fn answer(output: Vec<u8>, ending: Option<String>) -> Result<Answer, Unusabl
 pub fn wrapped(output: Json, ending: Option<String>) -> Option<Result<Answer, Unusable>> {
     let choice = output.get("choices").first();
     let answer = if output.get("object").is("text_completion") {
-        plain::answer(choice.get("text").content(), choice.get("finish_reason").text())
+        logged::answer(choice.get("text").content(), choice.get("finish_reason").text())
     } else if reply::is_one(|name| output.get(name)) {
         reply::answer(output)
     } else if let Some(event) = output.get("gen_ai.event.content").bytes() {

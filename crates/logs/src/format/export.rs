@@ -6,7 +6,8 @@ use probity_provider::Json;
 use super::{
     Members,
     key::Key,
-    plain::{self, Field, Record},
+    logged,
+    plain::{Field, Record},
 };
 use crate::{Entry, Unusable};
 
@@ -73,7 +74,7 @@ fn tool_calls(exported: Json, text: &[u8]) -> Vec<CalledTool> {
         let length = if calls.peek().is_some() { line_feeds + 1 } else { usize::MAX };
         let arguments = lines.by_ref().take(length).collect::<Vec<_>>().join(&b'\n');
         rebuilt.add_tool_call(
-            plain::name(call.get("name")),
+            logged::name(call.get("name")),
             call.get("offered").raw() != b"false",
             &arguments,
         );

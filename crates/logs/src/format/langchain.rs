@@ -3,7 +3,7 @@
 use probity_domain::Answer;
 use probity_provider::Json;
 
-use super::{message, plain, reply, usage};
+use super::{logged, message, reply, usage};
 use crate::Unusable;
 
 const MESSAGE_TYPES: [&str; 3] = ["ai", "AIMessage", "AIMessageChunk"];
@@ -49,7 +49,7 @@ fn is_generation(object: Json) -> bool {
 fn read_generation(generation: Json) -> Option<Result<Answer, Unusable>> {
     let ending = message::ending(generation.first_of(&["generation_info", "generationInfo"]));
     read_message(generation.get("message"), ending.clone())
-        .or_else(|| Some(plain::answer(generation.get("text").bytes()?, ending)))
+        .or_else(|| Some(logged::answer(generation.get("text").bytes()?, ending)))
 }
 
 fn read_message(object: Json, ending: Option<String>) -> Option<Result<Answer, Unusable>> {
@@ -73,8 +73,8 @@ fn read_message(object: Json, ending: Option<String>) -> Option<Result<Answer, U
     }
     Some(message::answer_of(message, ending).map(|answer| Answer {
         usage: usage::read(message.get("usage_metadata")),
-        served_model: plain::name(metadata.first_of(&["model_name", "model"])),
-        reply_id: plain::name(metadata.get("id")),
+        served_model: logged::name(metadata.first_of(&["model_name", "model"])),
+        reply_id: logged::name(metadata.get("id")),
         ..answer
     }))
 }

@@ -8,7 +8,7 @@ use super::{
     captured::{self, CACHED, SHORTENED},
     envelope,
     failure::Failure,
-    plain, request, usage,
+    logged, request, usage,
 };
 use crate::{
     Entry, Unusable,
@@ -57,7 +57,7 @@ fn generation(line: u64, record: &Members) -> Item {
     };
     let failed = record.get("level").is("ERROR");
     let unopened = (logged.is_err() && !failed && envelope::sign_in(&output).is_some())
-        .then(|| plain::answer(output, None).ok().map(Box::new))
+        .then(|| logged::answer(output, None).ok().map(Box::new))
         .flatten();
     let answer = if failed {
         let error = record.first_of(&["statusMessage", "status_message"]).text();
@@ -76,11 +76,11 @@ fn generation(line: u64, record: &Members) -> Item {
         )
     });
     let entry = Entry {
-        id: plain::name(record.get("id")),
-        model: plain::name(record.first_of(&["provided_model_name", "providedModelName", "model"])),
+        id: logged::name(record.get("id")),
+        model: logged::name(record.first_of(&["provided_model_name", "providedModelName", "model"])),
         prompt: prompt_version(
-            plain::name(record.first_of(&["promptName", "prompt_name"])),
-            plain::name(record.first_of(&["promptVersion", "prompt_version"])),
+            logged::name(record.first_of(&["promptName", "prompt_name"])),
+            logged::name(record.first_of(&["promptVersion", "prompt_version"])),
         ),
         unopened,
         ..Entry::of(line, answer)

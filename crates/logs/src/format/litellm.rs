@@ -7,7 +7,7 @@ use super::{
     Members,
     captured::{self, CACHED},
     failure::Failure,
-    plain, request,
+    logged, request,
 };
 use crate::{
     Entry, Unusable,
@@ -50,8 +50,8 @@ pub fn read(line: u64, row: &Members) -> Option<Vec<Item>> {
     let request = row.first_of(&["model_parameters", "proxy_server_request"]).content();
     let answer = answer.map(|answer| request::with_offered(answer, request::offered(Json::whole(&request))));
     let entry = Entry {
-        id: plain::name(row.first_of(&["id", "request_id"])),
-        model: plain::name(row.get("model")).or_else(|| plain::name(row.get("model_group"))),
+        id: logged::name(row.first_of(&["id", "request_id"])),
+        model: logged::name(row.get("model")).or_else(|| logged::name(row.get("model_group"))),
         ..Entry::of(line, answer)
     };
     // A row's id is that of its reply, or one of its own where there was none.
@@ -59,7 +59,7 @@ pub fn read(line: u64, row: &Members) -> Option<Vec<Item>> {
     let identity = Identity {
         reply: ReplyId::in_answer(&entry).or(own_id),
         end: row.get("endTime").text().and_then(|end| time::parse(&end).ok()),
-        requested_model: plain::name(row.get("model_group")).map(hash),
+        requested_model: logged::name(row.get("model_group")).map(hash),
         failed: failure.is_some(),
         ..Identity::default()
     };

@@ -3,11 +3,11 @@
 use probity_domain::{Fault, FaultKind};
 use probity_provider::Json;
 
-use super::{Members, failure, plain, reply};
+use super::{Members, failure, logged, reply};
 use crate::Entry;
 
 pub fn read(line: u64, record: &Members) -> Option<Entry> {
-    let id = plain::name(record.custom_id()?);
+    let id = logged::name(record.custom_id()?);
     let (response, error) = (record.get("response"), record.get("error"));
     let entry =
         if response.get("body").is_object() || !response.get("status_code").is_null() && error.is_null() {

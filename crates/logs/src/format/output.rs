@@ -4,7 +4,7 @@ use probity_domain::{Answer, text};
 use probity_provider::{Completion, Json};
 use serde_json::{Map, Value, json};
 
-use super::{captured, envelope, failure::Failure, message, plain, request};
+use super::{captured, envelope, failure::Failure, logged, message, request};
 use crate::{Entry, Unusable};
 
 const ERROR_KEYS: [&str; 6] =
@@ -31,7 +31,7 @@ impl Output {
             .iter()
             .any(|(name, value)| captured::marks_a_cut(name.as_bytes(), || json_in(value)));
         let written =
-            self.bytes.map(|bytes| plain::answer(bytes, self.finish_reason).and_then(captured::intact));
+            self.bytes.map(|bytes| logged::answer(bytes, self.finish_reason).and_then(captured::intact));
         let answer = match (instead, opened, written) {
             _ if is_marked => Err(Unusable::unreadable(captured::SHORTENED)),
             (Some(answer), ..) | (None, None, Some(answer)) => answer,

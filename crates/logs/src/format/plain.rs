@@ -1,25 +1,28 @@
 //! The plain record: `output` and what describes it, from a JSON object or a row of a table.
 
 use probity_domain::{Answer, text};
-use probity_provider::{Completion, Json};
+use probity_provider::Json;
 use serde_json::{Map, Value};
 
 use super::{
     Members,
     key::{self, Key},
+    logged,
     output::Output,
 };
 use crate::{
-    Entry, Unusable,
+    Entry,
     time::{self, EitherOrder},
 };
 
 pub fn read(line: u64, members: &Members) -> Entry {
     let mut record = Record::new(line);
-    let shouts = members.find("output").is_none();
+    let may_be_upper_case = members.find("output").is_none();
     for (name, value) in &members.each {
         match str::from_utf8(name).map(Key::of) {
-            Ok(key) => record.set(if shouts { key.in_lower_case() } else { key }, Field::Json(*value)),
+            Ok(key) => {
+                record.set(if may_be_upper_case { key.in_lower_case() } else { key }, Field::Json(*value))
+            }
             Err(_) => record.spoil("a key is not valid UTF-8; save the log as UTF-8".to_owned()),
         }
     }
@@ -35,11 +38,6 @@ pub fn add_labels(entry: &mut Entry, members: &Members) {
         labels.for_each(|(name, value)| record.set(Key::of(name), Field::Json(value)));
         *entry = record.entry.spoiled_by(record.first_fault);
     }
-}
-
-/// A name from another format, safe to store and show.
-pub fn name(json: Json) -> Option<String> {
-    json.text().map(|name| text::harmless(&name))
 }
 
 #[derive(Clone, Copy)]
@@ -127,7 +125,7 @@ impl Record {
     /// For an output that is known to be the model's own text, whatever it looks like.
     pub fn finish_as_written(self) -> Entry {
         match self.output {
-            Some(output) => Entry { answer: answer(output, self.finish_reason), ..self.entry }
+            Some(output) => Entry { answer: logged::answer(output, self.finish_reason), ..self.entry }
                 .spoiled_by(self.first_fault),
             None => self.finish(),
         }
@@ -218,8 +216,4 @@ fn expectation(field: Field, path: &str, key: &Key) -> Result<Option<Value>, Str
         },
         Field::Json(_) => field.value(key).map(Some),
     }
-}
-
-pub fn answer(text: Vec<u8>, finish_reason: Option<String>) -> Result<Answer, Unusable> {
-    Completion { text, ..Completion::default() }.logged(finish_reason).map_err(Unusable::unanswered)
 }

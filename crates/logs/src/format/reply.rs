@@ -38,7 +38,7 @@ pub fn read(line: u64, status: u16, body: Json) -> Entry {
         read_stored(status, body).map(|answer| with_its_tools(answer, body)).map_err(Unusable::unanswered);
     let (id, model) = match &answer {
         Ok(answer) => (answer.reply_id.clone(), answer.served_model.clone()),
-        Err(_) => (None, super::plain::name(body.get("model"))),
+        Err(_) => (None, super::logged::name(body.get("model"))),
     };
     // Some servers write 0 for a time that they do not keep.
     let created = body.first_of(&["created", "created_at"]).text().filter(|time| time != "0");

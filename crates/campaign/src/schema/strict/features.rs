@@ -1,10 +1,9 @@
 //! The features of a schema that strict modes differ on, and how to find them.
 
-use std::collections::HashSet;
-
+use probity_grade::Subschema;
 use serde_json::Value;
 
-use super::graph::{Graph, Node};
+use super::nesting::Nesting;
 use crate::{
     error::{listed, quoted},
     schema::keywords::{among, constrains_from},
@@ -47,18 +46,19 @@ pub(super) struct Finding<'a> {
 }
 
 impl Feature {
-    pub(super) fn find<'a>(self, graph: &'a Graph) -> Vec<Finding<'a>> {
+    pub(super) fn find<'a>(self, nodes: &'a [Subschema]) -> Vec<Finding<'a>> {
         let at_root = |holds: bool, keyword, what: &str| {
             Vec::from_iter(holds.then(|| Finding { pointer: "", keyword, what: what.to_owned() }))
         };
         let over = |total: usize, cap: usize, keyword, things: &str| {
             at_root(total > cap, keyword, &format!("over {cap} {things}, and there are {total}"))
         };
-        let total = |count: fn(&Node) -> usize| graph.nodes.iter().map(count).sum();
-        let root_has = |test: fn(&Node) -> bool| graph.root().is_some_and(test);
+        let total = |count: fn(&Subschema) -> usize| nodes.iter().map(count).sum();
+        let root_has = |test: fn(&Subschema) -> bool| root(nodes).is_some_and(test);
         match self {
             Self::RootNotObject => {
-                let is_object = root_has(|root| root.text("type") == Some("object"));
+                let is_object =
+                    root_has(|root| root.keywords.get("type").is_some_and(|name| name == "object"));
                 at_root(!is_object, "type", "a root whose `type` is not `object`")
             }
             Self::UnionAtRoot => {
@@ -67,7 +67,9 @@ impl Feature {
             Self::PropertiesOver(cap) => {
                 over(total(|node| node.properties().count()), cap, "properties", "properties")
             }
-            Self::DepthOver(cap) => over(graph.survey(true).depth, cap, "properties", "levels of objects"),
+            Self::DepthOver(cap) => {
+                over(Nesting::of(nodes, true).depth, cap, "properties", "levels of objects")
+            }
             Self::EnumValuesOver(cap) => {
                 let values =
                     total(|node| node.keywords.get("enum").and_then(Value::as_array).map_or(0, Vec::len));
@@ -76,17 +78,17 @@ impl Feature {
             Self::Recursion | Self::RequiredRecursion => {
                 let through = if self == Self::Recursion { "" } else { " with no optional property" };
                 let finding = |position: usize| Finding {
-                    pointer: &graph.nodes[position].pointer,
+                    pointer: &nodes[position].pointer,
                     keyword: "$ref",
                     what: format!("recursion by `$ref`{through}"),
                 };
-                graph.survey(self == Self::Recursion).recursive.into_iter().map(finding).collect()
+                Nesting::of(nodes, self == Self::Recursion).recursive.into_iter().map(finding).collect()
             }
-            _ => graph.nodes.iter().flat_map(|node| self.in_node(node)).collect(),
+            _ => nodes.iter().flat_map(|node| self.in_node(node)).collect(),
         }
     }
 
-    fn in_node<'a>(self, node: &'a Node) -> Vec<Finding<'a>> {
+    fn in_node<'a>(self, node: &'a Subschema) -> Vec<Finding<'a>> {
         let finding = |keyword, what| Finding { pointer: &node.pointer, keyword, what };
         let extras = node.keywords.get("additionalProperties");
         let whole = match self {
@@ -100,7 +102,7 @@ impl Feature {
                 Some(finding("additionalProperties", "an object without `additionalProperties`".to_owned()))
             }
             Self::OptionalProperty if node.is_object() => {
-                let required: HashSet<_> = node.required().collect();
+                let required = node.required();
                 let optional: Vec<_> = node.properties().filter(|name| !required.contains(name)).collect();
                 (!optional.is_empty()).then(|| {
                     finding("required", format!("a `required` that leaves out {}", listed(&optional)))
@@ -115,7 +117,7 @@ impl Feature {
     }
 
     /// If the keyword shows this feature, what to say after its name.
-    fn in_keyword(self, keyword: &str, value: &Value, node: &Node) -> Option<String> {
+    fn in_keyword(self, keyword: &str, value: &Value, node: &Subschema) -> Option<String> {
         let text = value.as_str().unwrap_or_default();
         let has_letter =
             |value: &Value| value.as_str().is_some_and(|text| text.to_lowercase() != text.to_uppercase());
@@ -152,6 +154,12 @@ impl Feature {
         };
         holds.then(|| detail.to_owned())
     }
+}
+
+/// The first subschema, or what its `$ref` leads to.
+fn root<'a>(nodes: &'a [Subschema]) -> Option<&'a Subschema<'a>> {
+    let target = |node: &&Subschema| nodes.get(node.target.filter(|_| !node.is_object())?);
+    std::iter::successors(nodes.first(), target).take(nodes.len()).last()
 }
 
 fn has_lookaround(pattern: &str) -> bool {

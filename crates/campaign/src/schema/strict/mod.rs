@@ -1,18 +1,18 @@
 //! What a provider would reject or ignore of the schemas and modes that it is sent. Nothing is changed.
 
 mod features;
-mod graph;
 mod modes;
+mod nesting;
 mod rules;
 
 use std::collections::{BTreeMap, HashMap};
 
 use probity_domain::{Mode, Plan, Provider, text::count};
+use probity_grade::subschemas;
 use probity_provider::protocol;
 
 use self::{
     features::Finding,
-    graph::Graph,
     rules::{Effect, Rule},
 };
 use super::LoadedSchema;
@@ -74,10 +74,10 @@ impl StrictMode {
     fn schemas(&mut self, provider: Provider, rules: &[&Rule], schemas: &[LoadedSchema]) -> Vec<String> {
         let mut causes = Vec::new();
         for schema in schemas {
-            let (graph, mut rejected) = (Graph::of(&schema.version.document), Vec::new());
+            let (nodes, mut rejected) = (subschemas(&schema.version), Vec::new());
             for rule in rules {
                 let mut by_keyword = BTreeMap::<_, Vec<_>>::new();
-                for finding in rule.feature.find(&graph) {
+                for finding in rule.feature.find(&nodes) {
                     by_keyword.entry(finding.keyword).or_default().push(finding);
                 }
                 for (keyword, findings) in by_keyword {

@@ -17,11 +17,11 @@ const MAX_ALTERNATIVES: usize = 512;
 const MAX_TERMS: usize = 2_000_000;
 const ANYTHING: usize = 0;
 
-/// A subschema that applies to a value. One that is not `firm`, such as a `then`, only declares keys.
+/// A subschema that applies to a value. One that is not `binding`, such as a `then`, only declares keys.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Term {
     node: usize,
-    firm: bool,
+    binding: bool,
 }
 
 /// Terms that all apply, in the schema's order.
@@ -37,7 +37,7 @@ pub fn outline(graph: &Graph) -> Outline {
         terms: 0,
     };
     builder.position(vec![Vec::new()]);
-    let root = builder.position(vec![vec![Term { node: 0, firm: true }]]);
+    let root = builder.position(vec![vec![Term { node: 0, binding: true }]]);
     let mut places = Vec::new();
     while let Some(alternatives) = builder.found.get(places.len()).cloned() {
         places.push(builder.place(&alternatives));
@@ -59,10 +59,10 @@ impl<'g> Builder<'g> {
         let mut place = Place::default();
         let (mut objects, mut items) = (Vec::new(), Vec::new());
         for alternative in alternatives {
-            let firm = alternative.iter().filter(|term| term.firm);
-            let firm: Vec<_> = firm.map(|term| term.node).collect();
-            let types = firm.iter().map(|node| self.types[*node]).fold(Types::ANY, Types::and);
-            place.alternatives.push(firm);
+            let binding = alternative.iter().filter(|term| term.binding);
+            let binding: Vec<_> = binding.map(|term| term.node).collect();
+            let types = binding.iter().map(|node| self.types[*node]).fold(Types::ANY, Types::and);
+            place.alternatives.push(binding);
             place.formats.extend(
                 alternative.iter().filter_map(|term| Format::of(&self.graph.nodes[term.node].keywords)),
             );
@@ -82,7 +82,7 @@ impl<'g> Builder<'g> {
         place
     }
 
-    /// Whoever lists properties or items means an object or an array, with or without saying so.
+    /// A schema with `properties` or `items` and no `type` is meant for an object or an array.
     fn meant(&self, alternative: &Alternative, types: Types) -> Types {
         let implied = self.edges(alternative).map(|(edge, _)| match edge {
             Edge::Property(_) => Types::OBJECT,
@@ -122,8 +122,8 @@ impl<'g> Builder<'g> {
                     terms.entry(index).or_default().push(term);
                 }
             }
-            let firm = alternative.iter().filter(|term| term.firm);
-            place.demands.push(firm.flat_map(|term| self.required(*term)).map(str::to_owned).collect());
+            let binding = alternative.iter().filter(|term| term.binding);
+            place.demands.push(binding.flat_map(|term| self.required(*term)).map(str::to_owned).collect());
         }
         place.demands.sort_unstable();
         place.demands.dedup();
@@ -144,7 +144,7 @@ impl<'g> Builder<'g> {
                 let node = &self.graph.nodes[term.node];
                 let says_something = self.types[term.node] != Types::ANY || !node.edges.is_empty();
                 match edge {
-                    Edge::OtherProperties if node.is_false => is_closed |= term.firm,
+                    Edge::OtherProperties if node.is_false => is_closed |= term.binding,
                     Edge::OtherProperties if says_something || !has_properties => {
                         members.push(vec![term]);
                         takes_any_key = true;
@@ -170,7 +170,10 @@ impl<'g> Builder<'g> {
     fn edges<'a>(&'a self, terms: &'a [Term]) -> impl Iterator<Item = (&'g Edge, Term)> + 'a {
         let nodes = &self.graph.nodes;
         terms.iter().flat_map(move |term| {
-            nodes[term.node].edges.iter().map(|(edge, node)| (edge, Term { node: *node, firm: term.firm }))
+            nodes[term.node]
+                .edges
+                .iter()
+                .map(|(edge, node)| (edge, Term { node: *node, binding: term.binding }))
         })
     }
 
@@ -216,10 +219,10 @@ impl<'g> Builder<'g> {
         let (mut any_of, mut one_of) = (Vec::new(), Vec::new());
         for (edge, next) in edges {
             match edge {
-                Edge::AnyOf if term.firm => any_of.extend(self.expand(next)),
-                Edge::OneOf if term.firm => one_of.extend(self.expand(next)),
+                Edge::AnyOf if term.binding => any_of.extend(self.expand(next)),
+                Edge::OneOf if term.binding => one_of.extend(self.expand(next)),
                 Edge::Always | Edge::AnyOf | Edge::OneOf => all = both(&all, &self.expand(next)),
-                Edge::Conditional => all = both(&all, &self.expand(Term { firm: false, ..next })),
+                Edge::Conditional => all = both(&all, &self.expand(Term { binding: false, ..next })),
                 _ => {}
             }
         }
@@ -233,7 +236,7 @@ impl<'g> Builder<'g> {
 
 fn both(left: &[Alternative], right: &[Alternative]) -> Vec<Alternative> {
     if left.len() * right.len() > MAX_ALTERNATIVES && right.len() > 1 {
-        return both(left, &[softened(right)]);
+        return both(left, &[unbound(right)]);
     }
     let pairs = left.iter().flat_map(|left| right.iter().map(|right| distinct([&left[..], right].concat())));
     distinct(pairs.collect())
@@ -241,11 +244,11 @@ fn both(left: &[Alternative], right: &[Alternative]) -> Vec<Alternative> {
 
 fn bounded(alternatives: Vec<Alternative>) -> Vec<Alternative> {
     let alternatives = distinct(alternatives);
-    if alternatives.len() > MAX_ALTERNATIVES { vec![softened(&alternatives)] } else { alternatives }
+    if alternatives.len() > MAX_ALTERNATIVES { vec![unbound(&alternatives)] } else { alternatives }
 }
 
-fn softened(alternatives: &[Alternative]) -> Alternative {
-    distinct(alternatives.iter().flatten().map(|term| Term { firm: false, ..*term }).collect())
+fn unbound(alternatives: &[Alternative]) -> Alternative {
+    distinct(alternatives.iter().flatten().map(|term| Term { binding: false, ..*term }).collect())
 }
 
 fn distinct<T: Clone + Eq + std::hash::Hash>(mut list: Vec<T>) -> Vec<T> {

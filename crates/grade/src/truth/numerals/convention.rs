@@ -2,10 +2,7 @@
 
 use icu_properties::{CodePointMapData, props::GeneralCategory};
 
-use super::{
-    Numeral,
-    token::{read, values},
-};
+use super::token::{Numeral, read, values};
 
 /// In lower case. Dinars are left out, as they have three decimal places.
 const CURRENCY_WORDS: &str = "eur euro euros usd dollar dollars gbp chf jpy cny rmb inr rs brl reais ars clp cop \
@@ -47,7 +44,7 @@ impl Convention {
         convention
     }
 
-    /// Both readings of `1.200`, where nothing tells them apart.
+    /// Both values of `1.200`, where nothing tells them apart.
     pub(super) fn values(&self, numeral: Numeral) -> Vec<String> {
         let (with_point, with_comma) = match (read(numeral.token, '.'), read(numeral.token, ',')) {
             (Some(with_point), Some(with_comma)) if with_point != with_comma => (with_point, with_comma),

@@ -2,7 +2,10 @@
 
 use bigdecimal::{BigDecimal, Zero};
 
-use super::{Numeral, is_money, token};
+use super::{
+    convention::is_money,
+    token::{self, Numeral},
+};
 
 /// By power of ten, in lower case.
 const WORDS: [(i64, &str); 7] = [
@@ -50,7 +53,7 @@ pub struct Scale<'a> {
 }
 
 impl<'a> Scale<'a> {
-    /// `value` is one reading of the numeral's digits.
+    /// `value` is one of the numbers that the numeral's digits may mean.
     pub(super) fn after(value: &str, numeral: Numeral<'a>) -> Option<Self> {
         if numeral.after.trim_start().starts_with(|next| unit(next).is_some()) {
             return Self::of_units(number(value)?, numeral.after);
@@ -104,7 +107,7 @@ impl<'a> Scale<'a> {
             && !after
                 .strip_prefix(' ')
                 .is_some_and(|word| word.starts_with(|next| ('가'..='힣').contains(&next)));
-        Some(Self { numbers: sum.readings(), is_sure, rest })
+        Some(Self { numbers: sum.values(), is_sure, rest })
     }
 }
 
@@ -128,7 +131,7 @@ pub(super) fn in_ideographs(text: &str) -> impl Iterator<Item = BigDecimal> {
                 None => sum.multiply(unit(character).filter(|power| sum.takes(*power))?),
             }
         }
-        Some(sum.readings())
+        Some(sum.values())
     })
     .flatten()
 }
@@ -169,7 +172,7 @@ impl Sum {
     }
 
     /// `3万5` is 30,005 in Japanese and 35,000 in Chinese.
-    fn readings(self) -> Vec<BigDecimal> {
+    fn values(self) -> Vec<BigDecimal> {
         let (whole, digits) = (self.closed + self.group, self.digits.unwrap_or_default());
         let clipped = self.last.filter(|_| !digits.is_zero() && digits < 10);
         let clipped = clipped.map(|last| &whole + shifted(&digits, last - 1));

@@ -3,6 +3,14 @@
 /// Twenty-one digits, which keeps a long row of spaced numbers linear.
 const MAX_SPACED_GROUPS: usize = 6;
 
+/// Digits in a text, with what stands around them.
+#[derive(Clone, Copy)]
+pub struct Numeral<'a> {
+    pub before: &'a str,
+    pub token: &'a str,
+    pub after: &'a str,
+}
+
 /// The end of a date or a time is no start of a number: `2025-03-14,310.50` has no 14,310.50.
 pub fn token_at(text: &str, start: usize) -> &str {
     let (token, before) = (token(&text[start..]), &text.as_bytes()[..start]);
@@ -52,16 +60,16 @@ pub fn separator(token: &str) -> &'static str {
 pub fn read(token: &str, point: char) -> Option<String> {
     let (whole, fraction) = token.split_once(point).unwrap_or((token, ""));
     let groups: Vec<_> = whole.split(['.', ',', '\'']).collect();
-    let is_grouped = match groups.as_slice() {
-        // India groups by two, but for the last three digits.
-        [first, middle @ .., last] => {
-            let all_have = |digits| middle.iter().all(|group| group.len() == digits);
-            first.len() <= 3 && !first.starts_with('0') && last.len() == 3 && (all_have(3) || all_have(2))
-        }
-        _ => true,
-    };
-    (is_grouped && fraction.bytes().all(|byte| byte.is_ascii_digit()))
-        .then(|| format!("{}.{fraction}", groups.concat()))
+    let is_number =
+        (groups.len() == 1 || are_thousands(&groups)) && fraction.bytes().all(|byte| byte.is_ascii_digit());
+    is_number.then(|| format!("{}.{fraction}", groups.concat()))
+}
+
+/// Whether these are the groups of one number, as in `1,200,000` or India's `12,00,000`.
+pub fn are_thousands(groups: &[&str]) -> bool {
+    let [first, middle @ .., last] = groups else { return false };
+    let all_have = |digits| middle.iter().all(|group| group.len() == digits);
+    first.len() <= 3 && !first.starts_with('0') && last.len() == 3 && (all_have(3) || all_have(2))
 }
 
 /// `1 200,50` as one number. It may as well be two, so its parts count too. Each comes with the text after it.

@@ -23,7 +23,7 @@ const BYTES_PER_STEP: usize = 32;
 /// Pays for all of a value, and hands it on.
 pub const SPEND: &str = "@spend";
 /// The same, but not for what a list or a map holds.
-pub const GLANCE: &str = "@glance";
+pub const SPEND_SHALLOW: &str = "@spend_shallow";
 /// Pays in advance for a loop over a value, given the size of the loop's body.
 pub const RANGE: &str = "@range";
 pub const MATCHES: &str = "@matches";
@@ -46,7 +46,7 @@ impl Fuel {
     }
 
     pub fn install(&self, context: &mut Context, patterns: &Arc<Patterns>) -> Result<(), DeclarationError> {
-        for name in [SPEND, GLANCE, RANGE, MATCHES] {
+        for name in [SPEND, SPEND_SHALLOW, RANGE, MATCHES] {
             let (fuel, patterns) = (self.clone(), Arc::clone(patterns));
             let function: Function =
                 Box::new(move |call| fuel.call(name, std::mem::take(&mut call.args), &patterns));
@@ -66,18 +66,18 @@ impl Fuel {
         match (name, operands.next()) {
             (MATCHES, Some(pattern)) => {
                 match (first.downcast_ref::<CelString>(), pattern.downcast_ref::<CelString>()) {
-                    (Some(text), Some(pattern)) => Ok(CowVal::owned(CelBool::from(patterns.matches(
-                        text.inner(),
-                        pattern.inner(),
-                        self,
-                    )?))),
+                    (Some(text), Some(pattern)) => {
+                        let matches =
+                            patterns.matches(text.inner(), pattern.inner(), &|steps| self.spend(steps))?;
+                        Ok(CowVal::owned(CelBool::from(matches)))
+                    }
                     _ => Err(super::functions::inapplicable(name, &[first, pattern])),
                 }
             }
             (RANGE, Some(body)) => {
                 self.range(first, body.downcast_ref::<CelInt>().map_or(1, |nodes| *nodes.inner()))
             }
-            (GLANCE, _) => self.spend(own_weight(first.as_ref())).map(|()| first),
+            (SPEND_SHALLOW, _) => self.spend(own_weight(first.as_ref())).map(|()| first),
             _ => self.weigh(first.as_ref()).map(|()| first),
         }
     }

@@ -6,7 +6,8 @@ use cel::ExecutionError;
 use regex::Regex;
 use regex_syntax::hir::{Hir, HirKind};
 
-use super::fuel::Fuel;
+/// Pays for so many steps, or stops the rule.
+type Spend<'a> = &'a dyn Fn(usize) -> Result<(), ExecutionError>;
 
 const MAX_BYTES: usize = 4000;
 /// For a pattern that comes from the answer or the case, and so is compiled at each call.
@@ -29,14 +30,14 @@ impl Patterns {
         Ok(())
     }
 
-    pub fn matches(&self, text: &str, pattern: &str, fuel: &Fuel) -> Result<bool, ExecutionError> {
+    pub fn matches(&self, text: &str, pattern: &str, spend: Spend) -> Result<bool, ExecutionError> {
         if let Some(known) = self.0.get(pattern) {
-            return known.search(text, fuel);
+            return known.search(text, spend);
         }
-        fuel.spend(COMPILE_STEPS)?;
+        spend(COMPILE_STEPS)?;
         Pattern::compile(pattern)
             .map_err(|cause| ExecutionError::function_error("matches", cause))?
-            .search(text, fuel)
+            .search(text, spend)
     }
 }
 
@@ -57,8 +58,8 @@ impl Pattern {
         })
     }
 
-    fn search(&self, text: &str, fuel: &Fuel) -> Result<bool, ExecutionError> {
-        fuel.spend(text.len().saturating_mul(self.positions) / MOVES_PER_STEP)?;
+    fn search(&self, text: &str, spend: Spend) -> Result<bool, ExecutionError> {
+        spend(text.len().saturating_mul(self.positions) / MOVES_PER_STEP)?;
         Ok(self.regex.is_match(text))
     }
 }

@@ -13,10 +13,17 @@ use jiff::Timestamp;
 use probity_domain::Case;
 use serde_json::Value;
 
-use super::{Fuel, Patterns, Program, STACK_BYTES_PER_LEVEL, cause, context, functions, guarded, parse};
+use super::{
+    engine::{context, evaluate, parse},
+    fuel::Fuel,
+    functions,
+    pattern::Patterns,
+    rewrite::Program,
+};
 use crate::Contract;
-use operand::{Kind, Operand};
-use tree::{Node, Tree};
+use operand::{Fault, Kind, Operand};
+pub use tree::FieldUse;
+use tree::Node;
 
 /// A rule, made ready to be tried on cases.
 pub struct Rehearsal {
@@ -26,26 +33,21 @@ pub struct Rehearsal {
     /// The fields of the answer that the rule reads.
     pub fields: Vec<FieldUse>,
     pub reads_case: bool,
-}
-
-pub struct FieldUse {
-    pub path: String,
-    /// The rule asks whether it is there, with `has()`.
-    pub is_tested: bool,
-}
-
-struct Fault {
-    message: String,
-    /// The case lacks a value, which is no fault where a right answer can steer the rule around it.
-    is_lack: bool,
+    /// The variables of the case that it names.
+    pub variables: Vec<String>,
+    /// It asks what the case has, with `has()` or `in`.
+    pub tests_case: bool,
 }
 
 impl Rehearsal {
     /// `expression` is one that [`crate::Truth::compile`] accepts.
     pub fn of(expression: &str, contracts: &[&Contract]) -> Result<Self, String> {
         let env = functions::env().map_err(|error| error.to_string())?;
-        let Tree { root, patterns, fields, reads_case } = Tree::of(&parse(expression)?, &env, contracts)?;
-        Ok(Self { env: Arc::new(env), patterns: Arc::new(patterns), root, fields, reads_case })
+        let rule = parse(expression)?;
+        let (root, patterns, fields) = tree::of(&rule, &env, contracts)?;
+        let (reads_case, tests_case) = (tree::reads_case(&rule), tree::tests_case(&rule));
+        let (env, patterns) = (Arc::new(env), Arc::new(patterns));
+        Ok(Self { env, patterns, root, fields, reads_case, variables: tree::variables(&rule), tests_case })
     }
 
     /// Says why no answer to this case could be judged by the rule.
@@ -95,12 +97,7 @@ impl Run<'_> {
             Some(value) => value.is_null(),
             None => name != "id",
         });
-        let evaluate = || {
-            let value =
-                cel::Value::resolve_val(&program.tree, self.context).map_err(|error| cause(&error))?;
-            Ok(Operand { is_lacking, ..Operand::from_value(&*value) })
-        };
-        guarded(program.depth * STACK_BYTES_PER_LEVEL, evaluate)
+        evaluate(program, self.context, |value| Ok(Operand { is_lacking, ..Operand::from_value(value) }))
             .map_err(|message| Fault { message, is_lack: is_lacking })
     }
 

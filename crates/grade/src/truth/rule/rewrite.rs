@@ -115,7 +115,7 @@ impl Rewriter<'_> {
         if let (op::INDEX, [container, index]) = (name, call.args.as_mut_slice()) {
             return self.visit(container, depth).and_then(|()| self.operand(index, depth));
         }
-        let meter = if name == "size" { fuel::GLANCE } else { fuel::SPEND };
+        let meter = if name == "size" { fuel::SPEND_SHALLOW } else { fuel::SPEND };
         if name == "matches" {
             call.args.splice(..0, call.target.take().map(|target| *target));
             match call.args.as_slice() {

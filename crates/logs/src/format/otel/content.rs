@@ -8,8 +8,8 @@ use crate::{
     Unusable,
     format::{
         captured::{self, SHORTENED},
+        logged,
         message::{self, Gathered},
-        plain,
     },
 };
 
@@ -168,6 +168,6 @@ fn ai_sdk(span: &Span) -> Found {
     let calls = span.attributes.first_of(&["ai.response.toolCalls"]);
     calls.and_then(|calls| captured::wrapped(Json::whole(&calls), span.finish_reason())).or_else(|| {
         let text = span.attributes.first_of(&["ai.response.object", "ai.response.text"])?;
-        Some(plain::answer(text, span.finish_reason()).and_then(captured::intact))
+        Some(logged::answer(text, span.finish_reason()).and_then(captured::intact))
     })
 }

@@ -4,7 +4,7 @@ use probity_domain::{Usage, text::one_line};
 use probity_provider::Json;
 
 use super::attributes::{Attributes, untyped};
-use crate::format::{Members, failure::Failure, langfuse, litellm, plain, request, usage};
+use crate::format::{Members, failure::Failure, langfuse, litellm, logged, request, usage};
 
 /// The conventions' three, Semantic Kernel's, and the early OpenLLMetry's. LiteLLM writes its own types of call.
 const MODEL_CALLS: [&str; 5] =
@@ -86,7 +86,7 @@ impl<'a> Span<'a> {
     pub fn requested_model(&self) -> Option<String> {
         let in_parameters = || {
             let parameters = self.attributes.first_of(&["llm.invocation_parameters"])?;
-            plain::name(Json::whole(&parameters).get("model"))
+            logged::name(Json::whole(&parameters).get("model"))
         };
         ["gen_ai.request.model", "llm.request.model_name"]
             .iter()

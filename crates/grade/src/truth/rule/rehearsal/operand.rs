@@ -8,7 +8,6 @@ use cel::common::{
     value::Val,
 };
 
-use super::Fault;
 use crate::truth::rule::number::decimal;
 
 const ORDERINGS: [&str; 4] = [op::LESS, op::LESS_EQUALS, op::GREATER, op::GREATER_EQUALS];
@@ -55,7 +54,13 @@ impl Operand {
     }
 }
 
-pub(super) fn apply(name: &str, operands: &[Operand]) -> Result<Operand, Fault> {
+pub struct Fault {
+    pub message: String,
+    /// The case lacks a value. That is harmless if some answers never reach this part of the rule.
+    pub is_lack: bool,
+}
+
+pub fn apply(name: &str, operands: &[Operand]) -> Result<Operand, Fault> {
     let is_equality = name == op::EQUALS || name == op::NOT_EQUALS;
     let is_comparison = is_equality || ORDERINGS.contains(&name);
     let kinds: Vec<_> = operands.iter().map(|operand| operand.kind).collect();

@@ -7,19 +7,15 @@ use cel::{
     common::ast::{CallExpr, EntryExpr, Expr, LiteralValue, operators as op},
 };
 
-use super::{FieldUse, operand::Kind};
+use super::operand::Kind;
 use crate::{
     Contract,
-    path::push_key,
-    truth::rule::{Patterns, Program, rewrite},
+    document::push_key,
+    truth::rule::{
+        pattern::Patterns,
+        rewrite::{self, Program},
+    },
 };
-
-pub struct Tree {
-    pub root: Node,
-    pub patterns: Patterns,
-    pub fields: Vec<FieldUse>,
-    pub reads_case: bool,
-}
 
 pub enum Node {
     /// Reads no answer. Holds the variables of the case that it reads.
@@ -35,14 +31,39 @@ pub enum Node {
     Unknown,
 }
 
-impl Tree {
-    pub fn of(rule: &IdedExpr, env: &Env, contracts: &[&Contract]) -> Result<Self, String> {
-        let mut builder =
-            Builder { env, contracts, patterns: Patterns::default(), bound: Vec::new(), fields: Vec::new() };
-        let root = builder.node(rule)?;
-        let reads_case = descendants(rule).any(|part| is_name(part, "case"));
-        Ok(Self { root, patterns: builder.patterns, fields: builder.fields, reads_case })
-    }
+pub struct FieldUse {
+    pub path: String,
+    /// The rule asks whether it is there, with `has()`.
+    pub is_tested: bool,
+}
+
+/// With the patterns that the rule spells out, and the fields that it reads.
+pub fn of(
+    rule: &IdedExpr,
+    env: &Env,
+    contracts: &[&Contract],
+) -> Result<(Node, Patterns, Vec<FieldUse>), String> {
+    let mut builder =
+        Builder { env, contracts, patterns: Patterns::default(), bound: Vec::new(), fields: Vec::new() };
+    Ok((builder.node(rule)?, builder.patterns, builder.fields))
+}
+
+pub fn reads_case(part: &IdedExpr) -> bool {
+    descendants(part).any(|part| is_name(part, "case"))
+}
+
+/// Each `name` of `case.name` and `case["name"]`.
+pub fn variables(part: &IdedExpr) -> Vec<String> {
+    let members = descendants(part).filter_map(member).filter(|(object, _)| is_name(object, "case"));
+    members.map(|(_, name)| name.to_owned()).collect()
+}
+
+pub fn tests_case(rule: &IdedExpr) -> bool {
+    descendants(rule).any(|part| match &part.expr {
+        Expr::Select(select) => select.test && is_in_case(part),
+        Expr::Call(call) => call.func_name == op::IN && call.args.last().is_some_and(is_in_case),
+        _ => false,
+    })
 }
 
 struct Builder<'a> {
@@ -60,10 +81,10 @@ impl Builder<'_> {
             is_name(inner, "output") || self.bound.iter().any(|(name, _)| is_name(inner, name))
         };
         if !descendants(part).any(is_open) {
-            let variables =
-                descendants(part).filter_map(member).filter(|(object, _)| is_name(object, "case"));
-            let variables = variables.map(|(_, name)| name.to_owned()).collect();
-            return Ok(Node::Known(rewrite::rewrite(part.clone(), self.env, &mut self.patterns)?, variables));
+            return Ok(Node::Known(
+                rewrite::rewrite(part.clone(), self.env, &mut self.patterns)?,
+                variables(part),
+            ));
         }
         if let Some(path) = self.path(part) {
             let is_tested = matches!(&part.expr, Expr::Select(select) if select.test);
@@ -110,6 +131,11 @@ impl Builder<'_> {
     }
 }
 
+/// Such as `case` or `case.customer.name`.
+fn is_in_case(part: &IdedExpr) -> bool {
+    is_name(part, "case") || member(part).is_some_and(|(object, _)| is_in_case(object))
+}
+
 fn is_name(part: &IdedExpr, name: &str) -> bool {
     matches!(&part.expr, Expr::Ident(own) if own == name)
 }
@@ -130,7 +156,7 @@ fn member(part: &IdedExpr) -> Option<(&IdedExpr, &str)> {
 
 fn descendants(part: &IdedExpr) -> impl Iterator<Item = &IdedExpr> {
     let mut pending = vec![part];
-    iter::from_fn(move || pending.pop().inspect(|next| pending.extend(children(next))))
+    iter::from_fn(move || pending.pop().inspect(|next| pending.extend(children(next).into_iter().rev())))
 }
 
 fn children(part: &IdedExpr) -> Vec<&IdedExpr> {

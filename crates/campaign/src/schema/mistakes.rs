@@ -1,5 +1,5 @@
-//! JSON Schema ignores what it does not know, so a slip makes a schema pass outputs that it was meant to
-//! fail. These checks refuse the slips that would inflate a rate.
+//! JSON Schema ignores what it does not know, so a mistake makes a schema pass outputs that it was meant to
+//! fail. These checks refuse the mistakes that would inflate a rate.
 
 use probity_domain::Draft;
 use serde_json::{Map, Value};
@@ -10,7 +10,7 @@ use super::{
 };
 use crate::error::{Result, quoted};
 
-/// Words of other tools that lie close to a keyword without being a slip.
+/// Words of other tools that lie close to a keyword without being a mistake.
 const FOREIGN_WORDS: &str = "example comment nullable";
 /// What other validators call a constraint, and the keywords for it.
 const FOREIGN_CONSTRAINTS: &[(&str, &str)] = &[
@@ -39,7 +39,7 @@ pub(super) fn check(bundle: &Bundle, warnings: &mut Vec<String>) -> Result<()> {
     for (pointer, schema) in subschemas(&bundle.document, "") {
         for keyword in schema.keys() {
             let place = || bundle.locate(&child(&pointer, keyword)).key_place();
-            if let Some((fault, help)) = slip(keyword, schema, bundle.draft) {
+            if let Some((fault, help)) = mistake(keyword, schema, bundle.draft) {
                 return Err(place().error(format!("{} {fault}", quoted(keyword)), help));
             }
             if !is_known(keyword)
@@ -47,8 +47,8 @@ pub(super) fn check(bundle: &Bundle, warnings: &mut Vec<String>) -> Result<()> {
                 && warned.len() < MAX_WARNINGS
                 && !warned.contains(&keyword)
             {
-                let doubt = format!("{} checks nothing: it is not a JSON Schema keyword", quoted(keyword));
-                warnings.push(place().warning(doubt));
+                let warning = format!("{} checks nothing: it is not a JSON Schema keyword", quoted(keyword));
+                warnings.push(place().warning(warning));
                 warned.push(keyword);
             }
         }
@@ -123,7 +123,7 @@ fn holds_schema(value: &Value) -> bool {
 }
 
 /// The fault, as it reads after the keyword, and the fix.
-fn slip(keyword: &str, schema: &Map<String, Value>, draft: Draft) -> Option<(String, String)> {
+fn mistake(keyword: &str, schema: &Map<String, Value>, draft: Draft) -> Option<(String, String)> {
     let value = &schema[keyword];
     let unknown = |help: String| Some(("is not a JSON Schema keyword".to_owned(), help));
     match constrains_from(keyword) {
@@ -198,7 +198,7 @@ fn is_annotation(word: &str) -> bool {
         || keywords::all().any(|keyword| is_harmless(keyword) && fold(keyword) == fold(word))
 }
 
-/// The constraint that a word may be a slip for.
+/// The constraint that a word may be a misspelling of.
 fn misspelt(word: &str) -> Option<&'static str> {
     let word = Some(fold(word)).filter(|word| word.len() <= 40)?;
     let allowed = |keyword: &str| match keyword.len() {

@@ -1,0 +1,76 @@
+//! What editors are told of the values that the loader reads in its own way.
+
+use std::{borrow::Cow, marker::PhantomData};
+
+use probity_domain::{Api, Draft, Mode, Provider, Wrapping};
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde_json::{Value, json};
+
+/// JSON Schema's patterns have no flag for it.
+pub(crate) fn any_case<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
+    let either = |letter: char| match letter {
+        'a'..='z' => format!("[{letter}{}]", letter.to_ascii_uppercase()),
+        other => other.to_string(),
+    };
+    let words: Vec<String> = words.into_iter().map(|word| word.chars().map(either).collect()).collect();
+    format!("({})", words.join("|"))
+}
+
+pub(crate) fn padded(pattern: &str) -> String {
+    format!(r"^\s*{pattern}\s*$")
+}
+
+/// Editors offer the names, and also take any letter case, after what `prefix` matches.
+fn spellings<T: Copy>(all: &[T], name: fn(T) -> &'static str, prefix: &str) -> Value {
+    let names: Vec<_> = all.iter().copied().map(name).collect();
+    let pattern = padded(&format!("{prefix}{}", any_case(names.iter().copied())));
+    json!([{"enum": names}, {"type": "string", "pattern": pattern}])
+}
+
+/// Gives `$type` the schema `$schema`.
+macro_rules! described {
+    ($type:ty, $schema:tt) => {
+        impl JsonSchema for $type {
+            fn schema_name() -> Cow<'static, str> {
+                stringify!($type).into()
+            }
+
+            fn json_schema(_: &mut SchemaGenerator) -> Schema {
+                json_schema!($schema)
+            }
+        }
+    };
+}
+
+/// Text, which the loader takes as written even where YAML reads a number.
+pub(crate) enum Scalar {}
+described!(Scalar, {"type": ["string", "number", "boolean"]});
+
+pub(crate) enum SchemaSource {}
+described!(SchemaSource, {"type": ["string", "object", "boolean"]});
+
+pub(crate) enum CaseSource {}
+described!(CaseSource, {
+    "type": ["string", "array"],
+    "items": {
+        "type": "object",
+        "properties": {
+            "id": {"description": "What reports call the case. Default: its position.", "type": ["string", "number", "boolean"]},
+            "expect": {"description": "The right values of some fields, by path. `null` says that the input has none."}
+        }
+    }
+});
+
+/// The name of one of `T`'s variants.
+pub(crate) struct Choice<T>(PhantomData<T>);
+described!(Choice<Api>, {"anyOf": spellings(Api::ALL, Api::name, "")});
+described!(Choice<Mode>, {"anyOf": spellings(Mode::ALL, Mode::name, "")});
+described!(Choice<Wrapping>, {"anyOf": spellings(Wrapping::ALL, Wrapping::name, "")});
+described!(Choice<Provider>, {"anyOf": [
+    {"anyOf": spellings(Provider::ALL, Provider::name, "")},
+    {"const": "llama.cpp"}
+]});
+described!(Choice<Draft>, {"anyOf": [
+    {"anyOf": spellings(Draft::ALL, Draft::name, &format!("{}?[-0 ]*", any_case(["draft"])))},
+    {"enum": [4, 6, 7]}
+]});

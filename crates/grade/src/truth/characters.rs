@@ -1,0 +1,49 @@
+//! Makes characters comparable, and tells their kinds apart in any script.
+
+use icu_properties::{
+    CodePointMapData, CodePointSetData,
+    props::{DefaultIgnorableCodePoint, LineBreak},
+};
+use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
+
+pub fn normalised(text: &str) -> String {
+    // NFKC would split a double prime or an acute accent before it could be read as a quotation mark.
+    let plain: String = text.chars().filter_map(plain).nfkc().filter_map(plain).collect();
+    plain.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// The typewriter's form of a character. `None` for one that cannot be seen.
+pub fn plain(character: char) -> Option<char> {
+    match character {
+        '‘' | '’' | '‚' | '‛' | '′' | '‹' | '›' | 'ʼ' | '´' => Some('\''),
+        '“' | '”' | '„' | '‟' | '″' | '«' | '»' => Some('"'),
+        '\u{2010}'..='\u{2015}' | '\u{2212}' => Some('-'),
+        // The non-joiner sets the parts of a Persian word apart.
+        '\0'..='\u{7f}' | '\u{200c}' => Some(character),
+        _ if CodePointSetData::new::<DefaultIgnorableCodePoint>().contains(character) => None,
+        other => Some(other),
+    }
+}
+
+/// Of a script that sets its words apart. Unicode lets a line break between the letters of the others,
+/// such as Chinese, Japanese, Korean and Thai.
+pub fn is_spaced_letter(character: char) -> bool {
+    character.is_alphabetic() && matches!(class(character), LineBreak::Alphabetic | LineBreak::HebrewLetter)
+}
+
+/// A letter or a stop of a script whose lines break where no space is.
+pub fn is_unspaced(character: char) -> bool {
+    let is_wide_stop = matches!(character, '\u{3001}'..='\u{303f}' | '・' | '！'..='／' | '：'..='？');
+    is_wide_stop
+        || class(character) == LineBreak::ComplexContext
+        || character.is_alphabetic() && !is_spaced_letter(character) && !is_combining_mark(character)
+}
+
+/// Of any script, but not raised, circled or a fraction.
+pub fn is_digit(character: char) -> bool {
+    class(character) == LineBreak::Numeric || matches!(character, '０'..='９')
+}
+
+fn class(character: char) -> LineBreak {
+    CodePointMapData::<LineBreak>::new().get(character)
+}
