@@ -72,7 +72,7 @@ impl BuiltIn {
 
     /// Whether `api` can be reached from its address.
     pub(crate) fn speaks(self, api: Api) -> bool {
-        api == self.api || protocol(api).shares_address_with() == Some(self.api)
+        api == self.api || protocol(api).facts().shares_address_with == Some(self.api)
     }
 
     /// The variable whose key it is sent.

@@ -112,7 +112,7 @@ fn split_id(written: &str, place: &Place) -> Result<(String, String)> {
 fn mode(text: &str, endpoint: &Endpoint, at: Cursor) -> Result<Mode> {
     let mode = values::choice(text, "mode", Mode::ALL, Mode::name, at)?;
     match dialect(endpoint) {
-        (Some(api), _) if !protocol(api).has_mode(mode) => Err(at.error(
+        (Some(api), _) if protocol(api).facts().missing_modes.contains(&mode) => Err(at.error(
             format!("the `{api}` API has no `{mode}` mode"),
             "use `mode: schema` or `mode: tool`, or ask for JSON in the prompt with `mode: prompt`",
         )),

@@ -31,7 +31,7 @@ pub(crate) fn read(at: Cursor, api: Option<Api>, mode: Mode) -> Result<Map<Strin
         {
             return Err(value.key_place().blame(pasted_key()));
         }
-        if let Some((other, usual)) = api.and_then(|api| protocol(api).duplicate_spelling())
+        if let Some((other, usual)) = api.and_then(|api| protocol(api).facts().duplicate_spelling)
             && key == other
         {
             return Err(value
@@ -40,7 +40,9 @@ pub(crate) fn read(at: Cursor, api: Option<Api>, mode: Mode) -> Result<Map<Strin
         }
     }
     let apis = Api::ALL.iter().filter(|candidate| api.is_none_or(|api| api == **candidate));
-    for (path, owner) in IN_EVERY_API.iter().chain(apis.flat_map(|api| protocol(*api).reserved_params())) {
+    for (path, owner) in
+        IN_EVERY_API.iter().chain(apis.flat_map(|api| protocol(*api).facts().reserved_params))
+    {
         let Some(value) = overwriting(at, path) else { continue };
         let reason = match owner {
             Owner::Id => "the model comes from `id`",

@@ -11,7 +11,11 @@ use serde_json::Value;
 use url::Url;
 
 use self::{anthropic::Anthropic, bedrock::Bedrock, chat::Chat, gemini::Gemini, responses::Responses};
-use crate::{json::Json, protocol::Protocol, request::Request};
+use crate::{
+    json::Json,
+    protocol::Protocol,
+    request::{self, Request},
+};
 
 pub fn protocol(api: Api) -> &'static dyn Protocol {
     match api {
@@ -37,11 +41,13 @@ pub fn url(api: Api, base_url: &Url, model: &str) -> Url {
 
 pub fn body(endpoint: &Endpoint, request: &Request) -> Result<Value, Fault> {
     let (api, mode) = (endpoint.api, request.model.mode);
-    if !protocol(api).has_mode(mode) {
+    let (protocol, facts) = (protocol(api), protocol(api).facts());
+    if facts.missing_modes.contains(&mode) {
         let words = format!("the {api} API has no `{mode}` mode; use `schema` or `prompt`");
         return Err(Fault::new(FaultKind::Rejected, words));
     }
-    protocol(api).draft(request, endpoint.provider).with_params(request.model, protocol(api).moves())
+    let mode_fields = protocol.mode_fields(request.model, endpoint.provider);
+    request::complete(protocol.body(request), mode_fields, facts.moves, request)
 }
 
 #[cfg(test)]

@@ -20,8 +20,6 @@ pub struct Completion {
     /// What came in a field, block or part of its own. It is never the answer.
     pub reasoning: Vec<u8>,
     pub calls: Vec<ToolCall>,
-    /// The names of the request's tools, where a log holds them. If it is empty, any name passes.
-    pub offered: Vec<String>,
     /// The provider parsed the arguments, so they look whole even where the model was cut off.
     pub reparsed: bool,
 }
@@ -81,10 +79,7 @@ impl Completion {
     }
 
     fn of_calls(self, offer: Option<&Offer>, finish: Finish) -> Answer {
-        let is_offered = |name: &String| match offer {
-            Some(offer) => offer.tools.contains(name),
-            None => self.offered.is_empty() || self.offered.contains(name),
-        };
+        let is_offered = |name: &String| offer.is_none_or(|offer| offer.tools.contains(name));
         let may_be_cut = self.reparsed && finish == Finish::Length;
         let mut answer = Answer { finish, ..Answer::default() };
         for ToolCall { name, arguments } in &self.calls {

@@ -34,7 +34,8 @@ fn of_api(endpoint: &Endpoint) -> impl Iterator<Item = Header> {
     let header = |name: &str, text: &str, env| Header { name: name.to_owned(), text: text.to_owned(), env };
     let (name, prefix) = protocol(endpoint.api).key_header(endpoint.provider);
     let key = endpoint.key_env.clone().map(|variable| header(name, prefix, Some(variable)));
-    let version = protocol(endpoint.api).version_header().map(|(name, version)| header(name, version, None));
+    let version =
+        protocol(endpoint.api).facts().version_header.map(|(name, version)| header(name, version, None));
     key.into_iter().chain(version)
 }
 

@@ -28,7 +28,7 @@ pub use client::Client;
 pub use completion::{Completion, ToolCall};
 pub use json::Json;
 pub use model_failure::failed_generation_in;
-pub use protocol::{Owner, Protocol};
+pub use protocol::{Facts, Owner, Protocol};
 pub use reply::{Reply, read_stored};
 pub use request::Request;
 pub use setup::SetupError;

@@ -1,16 +1,19 @@
 //! The one trait behind which each API keeps what is known of it.
 
 use probity_domain::{Answer, Api, Header, Mode, Model, Provider};
+use serde_json::Value;
 
 use crate::{
     finish::Abandoned,
     json::Json,
     offer::Offer,
-    request::{Draft, Move, Request},
+    request::{Move, Request},
 };
 
 /// How to call one API and read its reply, and what a campaign must not ask of it.
 pub trait Protocol: Sync {
+    fn facts(&self) -> Facts;
+
     /// What follows the base address, whose path is `base`.
     fn path(&self, base: &str, model: &str) -> String;
 
@@ -19,47 +22,21 @@ pub trait Protocol: Sync {
         operation_start(base)
     }
 
-    /// Another API that is served at the same base address.
-    fn shares_address_with(&self) -> Option<Api> {
-        None
-    }
-
     /// The header that carries the key, and what goes before the key.
     fn key_header(&self, _: Option<Provider>) -> (&'static str, &'static str) {
         BEARER
     }
 
-    fn version_header(&self) -> Option<(&'static str, &'static str)> {
-        None
-    }
+    /// The fields that every mode has.
+    fn body(&self, request: &Request) -> Value;
 
-    fn has_mode(&self, _: Mode) -> bool {
-        true
-    }
-
-    /// The body, in a mode that the API has.
-    fn draft(&self, request: &Request, provider: Option<Provider>) -> Draft;
-
-    /// The common `params` that the API wants under another name.
-    fn moves(&self) -> &'static [Move] {
-        &[]
-    }
-
-    /// The fields, by path, that `params` may not set, beyond those that no API allows.
-    fn reserved_params(&self) -> &'static [(&'static str, Owner)];
-
-    /// A second spelling of a key that the request already holds, and the one to use.
-    fn duplicate_spelling(&self) -> Option<(&'static str, &'static str)> {
-        None
-    }
+    /// What the model's mode adds to them, with a placeholder where the schema goes.
+    fn mode_fields(&self, model: &Model, provider: Option<Provider>) -> Value;
 
     /// Why the model's `params` are likely to be refused, by the SDK and the API reference. Each with the fix.
     fn likely_refusals(&self, model: &Model, provider: Option<Provider>, headers: &[Header]) -> Vec<String>;
 
-    /// Whose limits on schemas apply where the endpoint names no provider.
-    fn usual_provider(&self) -> Option<Provider>;
-
-    /// Whether the model's schema is sent to be enforced, and so must keep to those limits.
+    /// Whether the model's schema is sent to be enforced, and so must keep to the provider's limits.
     fn is_strict(&self, _: &Model) -> bool {
         true
     }
@@ -68,6 +45,22 @@ pub trait Protocol: Sync {
     fn recognises(&self, reply: Json) -> bool;
 
     fn answer<'a>(&self, reply: Json<'a>, offer: Option<&Offer>) -> Result<Answer, NoAnswer<'a>>;
+}
+
+#[derive(Default)]
+pub struct Facts {
+    /// Whose limits on schemas apply where the endpoint names no provider.
+    pub usual_provider: Option<Provider>,
+    /// Another API that is served at the same base address.
+    pub shares_address_with: Option<Api>,
+    pub version_header: Option<(&'static str, &'static str)>,
+    pub missing_modes: &'static [Mode],
+    /// The common `params` that the API wants under another name.
+    pub moves: &'static [Move],
+    /// The fields, by path, that `params` may not set, beyond those that no API allows.
+    pub reserved_params: &'static [(&'static str, Owner)],
+    /// A second spelling of a key that the request already holds, and the one to use.
+    pub duplicate_spelling: Option<(&'static str, &'static str)>,
 }
 
 pub const BEARER: (&str, &str) = ("authorization", "Bearer ");

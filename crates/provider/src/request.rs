@@ -1,11 +1,16 @@
 //! What is sent: an API's own fields, with the user's `params` on top.
 
+use std::fmt::Display;
+
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use probity_domain::{Fault, FaultKind, Model, Prompt, RepairTurn};
 use serde_json::{Map, Value, json};
 
 /// The APIs demand a name for a schema and for a tool.
 pub const NAME: &str = "answer";
+/// Placeholders in a mode's fields. Inside `json!`, the schema itself would pass through a serialiser.
+pub const SCHEMA: &str = "<schema>";
+pub const SCHEMA_AS_TEXT: &str = "<schema as text>";
 /// Stands for a blank answer in a repair, since several APIs refuse an empty turn.
 const BLANK_ANSWER: &str = "(empty)";
 
@@ -34,52 +39,44 @@ impl<'a> Request<'a> {
     }
 }
 
-/// A body before `params` are applied.
-pub struct Draft {
-    body: Value,
-    /// A JSON pointer to the schema, in the modes that send it.
-    schema_at: Option<&'static str>,
-}
-
-impl Draft {
-    pub fn new(body: Value) -> Self {
-        Self { body, schema_at: None }
-    }
-
-    pub fn with(mut self, fields: Value) -> Self {
-        merge(&mut self.body, fields);
-        self
-    }
-
-    /// Fills the null at `pointer`. Inside `json!`, the schema would pass through a serialiser.
-    pub fn with_schema(mut self, pointer: &'static str, schema: Value) -> Self {
-        if let Some(place) = self.body.pointer_mut(pointer) {
-            *place = schema;
-        }
-        Self { schema_at: Some(pointer), ..self }
-    }
-
-    pub fn with_params(self, model: &Model, moves: &[Move]) -> Result<Value, Fault> {
-        let Self { mut body, schema_at } = self;
-        let schema_in = |body: &Value| body.pointer(schema_at?).map(Value::to_string);
-        let schema = schema_in(&body);
-        apply(&mut body, &model.params, moves);
-        if schema_in(&body) != schema {
-            let mode = model.mode;
-            let words =
-                format!("`params` would change the schema that `{mode}` mode sends; take it out of them");
-            return Err(Fault::new(FaultKind::Rejected, words));
-        }
-        Ok(body)
-    }
-}
-
 /// A setting's common name, and the group and name under which an API wants it.
 pub type Move = (&'static str, &'static str, &'static str);
 
 pub fn segment(text: &str) -> String {
     const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
     utf8_percent_encode(text, RESERVED).to_string()
+}
+
+/// Adds a mode's fields with the schema in its place, and then `params`, which must leave the schema alone.
+pub fn complete(
+    mut body: Value,
+    mut mode_fields: Value,
+    moves: &[Move],
+    request: &Request,
+) -> Result<Value, Fault> {
+    let schema_at = fill(&mut mode_fields, request.schema);
+    merge(&mut body, mode_fields);
+    let schema_in = |body: &Value| body.pointer(schema_at.as_ref()?).map(Value::to_string);
+    let (schema, mode) = (schema_in(&body), request.model.mode);
+    apply(&mut body, &request.model.params, moves);
+    if schema_in(&body) != schema {
+        let words = format!("`params` would change the schema that `{mode}` mode sends; take it out of them");
+        return Err(Fault::new(FaultKind::Rejected, words));
+    }
+    Ok(body)
+}
+
+/// Replaces the placeholder, if there is one, and returns a JSON pointer to its place.
+fn fill(fields: &mut Value, schema: &Value) -> Option<String> {
+    let below = |step: &dyn Display, part: &mut Value| Some(format!("/{step}{}", fill(part, schema)?));
+    *fields = match fields {
+        Value::Object(members) => return members.iter_mut().find_map(|(key, part)| below(key, part)),
+        Value::Array(items) => return items.iter_mut().zip(0..).find_map(|(part, at)| below(&at, part)),
+        Value::String(text) if text == SCHEMA => schema.clone(),
+        Value::String(text) if text == SCHEMA_AS_TEXT => schema.to_string().into(),
+        _ => return None,
+    };
+    Some(String::new())
 }
 
 /// A setting under the API's own name comes last, so it wins over the common name.

@@ -8,8 +8,8 @@ use crate::{
     finish,
     json::Json,
     offer::Offer,
-    protocol::{FORMAT, NoAnswer, Owner, Protocol, TOOL, operation_start, wrong_output_cap},
-    request::{Draft, NAME, Request},
+    protocol::{FORMAT, Facts, NoAnswer, Owner, Protocol, TOOL, operation_start, wrong_output_cap},
+    request::{NAME, Request, SCHEMA},
 };
 
 /// The version that takes the key as a bearer token.
@@ -22,6 +22,22 @@ const DEFAULT_MAX_TOKENS: u64 = 16_384;
 pub struct Anthropic;
 
 impl Protocol for Anthropic {
+    fn facts(&self) -> Facts {
+        Facts {
+            usual_provider: Some(Provider::Anthropic),
+            version_header: Some(("anthropic-version", VERSION)),
+            missing_modes: &[Mode::Json],
+            reserved_params: &[
+                ("system", Owner::Prompt),
+                ("output_config.format", FORMAT),
+                ("output_format", FORMAT),
+                ("tools", TOOL),
+                ("tool_choice", TOOL),
+            ],
+            ..Facts::default()
+        }
+    }
+
     fn path(&self, _: &str, _: &str) -> String {
         "v1/messages".to_owned()
     }
@@ -31,15 +47,7 @@ impl Protocol for Anthropic {
         base[..operation.unwrap_or(base.len())].strip_suffix("/v1").map(str::len).or(operation)
     }
 
-    fn version_header(&self) -> Option<(&'static str, &'static str)> {
-        Some(("anthropic-version", VERSION))
-    }
-
-    fn has_mode(&self, mode: Mode) -> bool {
-        mode != Mode::Json
-    }
-
-    fn draft(&self, request: &Request, _: Option<Provider>) -> Draft {
+    fn body(&self, request: &Request) -> Value {
         let model = request.model;
         let turns = request.turns("assistant").map(|(role, text)| json!({"role": role, "content": text}));
         // The cap includes thinking, and must be above its budget.
@@ -50,28 +58,18 @@ impl Protocol for Anthropic {
         if let Some(system) = request.system() {
             body["system"] = json!(system);
         }
-        let draft = Draft::new(body);
-        match model.mode {
-            Mode::Prompt | Mode::Json => draft,
-            Mode::Schema => draft
-                .with(json!({"output_config": {"format": {"type": "json_schema", "schema": null}}}))
-                .with_schema("/output_config/format/schema", request.schema.clone()),
-            Mode::Tool => {
-                let tool = json!({"name": NAME, "strict": true, "input_schema": null});
-                (draft.with(json!({"tools": [tool], "tool_choice": {"type": "tool", "name": NAME}})))
-                    .with_schema("/tools/0/input_schema", request.schema.clone())
-            }
-        }
+        body
     }
 
-    fn reserved_params(&self) -> &'static [(&'static str, Owner)] {
-        &[
-            ("system", Owner::Prompt),
-            ("output_config.format", FORMAT),
-            ("output_format", FORMAT),
-            ("tools", TOOL),
-            ("tool_choice", TOOL),
-        ]
+    fn mode_fields(&self, model: &Model, _: Option<Provider>) -> Value {
+        match model.mode {
+            Mode::Prompt | Mode::Json => json!({}),
+            Mode::Schema => json!({"output_config": {"format": {"type": "json_schema", "schema": SCHEMA}}}),
+            Mode::Tool => {
+                let tool = json!({"name": NAME, "strict": true, "input_schema": SCHEMA});
+                json!({"tools": [tool], "tool_choice": {"type": "tool", "name": NAME}})
+            }
+        }
     }
 
     fn likely_refusals(&self, model: &Model, _: Option<Provider>, headers: &[Header]) -> Vec<String> {
@@ -79,10 +77,6 @@ impl Protocol for Anthropic {
             headers.iter().any(|header| header.name == "anthropic-version" && header.text == OLD_VERSION);
         let cap = wrong_output_cap(model, &["max_tokens"], "the `anthropic` API has");
         [cap, refused_thinking(model), refused_sampling(model, !is_old)].into_iter().flatten().collect()
-    }
-
-    fn usual_provider(&self) -> Option<Provider> {
-        Some(Provider::Anthropic)
     }
 
     fn recognises(&self, reply: Json) -> bool {

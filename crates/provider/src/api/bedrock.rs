@@ -9,8 +9,8 @@ use crate::{
     finish,
     json::Json,
     offer::Offer,
-    protocol::{FORMAT, NoAnswer, Owner, Protocol, TOOL, wrong_output_cap},
-    request::{Draft, Move, NAME, Request, segment},
+    protocol::{FORMAT, Facts, NoAnswer, Owner, Protocol, TOOL, wrong_output_cap},
+    request::{NAME, Request, SCHEMA, SCHEMA_AS_TEXT, segment},
     usage,
 };
 
@@ -23,6 +23,28 @@ const STRICT_TOOLS: &str = "claude-haiku-4-5 claude-sonnet-4-5 claude-sonnet-4-6
 pub struct Bedrock;
 
 impl Protocol for Bedrock {
+    fn facts(&self) -> Facts {
+        Facts {
+            usual_provider: Some(Provider::Bedrock),
+            missing_modes: &[Mode::Json],
+            moves: &[
+                ("temperature", "inferenceConfig", "temperature"),
+                ("top_p", "inferenceConfig", "topP"),
+                ("max_tokens", "inferenceConfig", "maxTokens"),
+                ("stop", "inferenceConfig", "stopSequences"),
+                // Converse has no seed. Here it reaches the model, to be taken or refused.
+                ("seed", "additionalModelRequestFields", "seed"),
+            ],
+            reserved_params: &[
+                ("modelId", Owner::Id),
+                ("system", Owner::Prompt),
+                ("outputConfig.textFormat", FORMAT),
+                ("toolConfig", TOOL),
+            ],
+            ..Facts::default()
+        }
+    }
+
     fn path(&self, _: &str, model: &str) -> String {
         format!("model/{}/converse", segment(model))
     }
@@ -31,68 +53,35 @@ impl Protocol for Bedrock {
         base.strip_suffix("/model").map(str::len).or(base.rfind("/model/"))
     }
 
-    fn has_mode(&self, mode: Mode) -> bool {
-        mode != Mode::Json
-    }
-
-    fn draft(&self, request: &Request, _: Option<Provider>) -> Draft {
+    fn body(&self, request: &Request) -> Value {
         let message = |(role, text): (&str, &str)| json!({"role": role, "content": [{"text": text}]});
         let mut body = json!({"messages": Value::from_iter(request.turns("assistant").map(message))});
         if let Some(system) = request.system() {
             body["system"] = json!([{"text": system}]);
         }
-        let draft = Draft::new(body);
-        match request.model.mode {
-            Mode::Prompt | Mode::Json => draft,
+        body
+    }
+
+    fn mode_fields(&self, model: &Model, _: Option<Provider>) -> Value {
+        match model.mode {
+            Mode::Prompt | Mode::Json => json!({}),
             Mode::Schema => {
-                let structure = json!({"jsonSchema": {"name": NAME, "schema": null}});
-                draft
-                    .with(
-                        json!({"outputConfig": {"textFormat": {"type": "json_schema", "structure": structure}}}),
-                    )
-                    .with_schema(
-                        "/outputConfig/textFormat/structure/jsonSchema/schema",
-                        Value::String(request.schema.to_string()),
-                    )
+                let structure = json!({"jsonSchema": {"name": NAME, "schema": SCHEMA_AS_TEXT}});
+                json!({"outputConfig": {"textFormat": {"type": "json_schema", "structure": structure}}})
             }
             Mode::Tool => {
-                let mut tool = json!({"toolSpec": {"name": NAME, "inputSchema": {"json": null}}});
-                if self.is_strict(request.model) {
+                let mut tool = json!({"toolSpec": {"name": NAME, "inputSchema": {"json": SCHEMA}}});
+                if self.is_strict(model) {
                     tool["toolSpec"]["strict"] = json!(true);
                 }
-                (draft.with(json!({"toolConfig": {"tools": [tool], "toolChoice": {"tool": {"name": NAME}}}})))
-                    .with_schema("/toolConfig/tools/0/toolSpec/inputSchema/json", request.schema.clone())
+                json!({"toolConfig": {"tools": [tool], "toolChoice": {"tool": {"name": NAME}}}})
             }
         }
-    }
-
-    fn moves(&self) -> &'static [Move] {
-        &[
-            ("temperature", "inferenceConfig", "temperature"),
-            ("top_p", "inferenceConfig", "topP"),
-            ("max_tokens", "inferenceConfig", "maxTokens"),
-            ("stop", "inferenceConfig", "stopSequences"),
-            // Converse has no seed. Here it reaches the model, to be taken or refused.
-            ("seed", "additionalModelRequestFields", "seed"),
-        ]
-    }
-
-    fn reserved_params(&self) -> &'static [(&'static str, Owner)] {
-        &[
-            ("modelId", Owner::Id),
-            ("system", Owner::Prompt),
-            ("outputConfig.textFormat", FORMAT),
-            ("toolConfig", TOOL),
-        ]
     }
 
     fn likely_refusals(&self, model: &Model, _: Option<Provider>, _: &[Header]) -> Vec<String> {
         let cap = wrong_output_cap(model, &["max_tokens"], "the `bedrock` API has");
         [cap, refused_thinking(model), refused_sampling(model, false)].into_iter().flatten().collect()
-    }
-
-    fn usual_provider(&self) -> Option<Provider> {
-        Some(Provider::Bedrock)
     }
 
     fn is_strict(&self, model: &Model) -> bool {

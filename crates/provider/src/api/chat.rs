@@ -8,14 +8,22 @@ use crate::{
     errors, finish,
     json::Json,
     offer::Offer,
-    protocol::{BEARER, FORMAT, NoAnswer, Owner, Protocol, TOOL, wrong_output_cap},
-    request::{Draft, NAME, Request},
+    protocol::{BEARER, FORMAT, Facts, NoAnswer, Protocol, TOOL, wrong_output_cap},
+    request::{NAME, Request, SCHEMA},
     usage,
 };
 
 pub struct Chat;
 
 impl Protocol for Chat {
+    fn facts(&self) -> Facts {
+        Facts {
+            // Any server may speak this API, so it has no usual provider.
+            reserved_params: &[("response_format", FORMAT), ("tools", TOOL), ("tool_choice", TOOL)],
+            ..Facts::default()
+        }
+    }
+
     fn path(&self, _: &str, _: &str) -> String {
         "chat/completions".to_owned()
     }
@@ -24,34 +32,29 @@ impl Protocol for Chat {
         if provider == Some(Provider::Azure) { ("api-key", "") } else { BEARER }
     }
 
-    fn draft(&self, request: &Request, provider: Option<Provider>) -> Draft {
-        let draft = Draft::new(json!({"model": request.model.id, "messages": messages(request)}));
-        let draft = match request.model.mode {
-            Mode::Prompt => draft,
-            Mode::Json => draft.with(json!({"response_format": {"type": "json_object"}})),
+    fn body(&self, request: &Request) -> Value {
+        json!({"model": request.model.id, "messages": messages(request)})
+    }
+
+    fn mode_fields(&self, model: &Model, provider: Option<Provider>) -> Value {
+        let fields = match model.mode {
+            Mode::Prompt => return json!({}),
+            Mode::Json => json!({"response_format": {"type": "json_object"}}),
             Mode::Schema => {
-                let named = json!({"name": NAME, "strict": true, "schema": null});
-                (draft.with(json!({"response_format": {"type": "json_schema", "json_schema": named}})))
-                    .with_schema("/response_format/json_schema/schema", request.schema.clone())
+                let named = json!({"name": NAME, "strict": true, "schema": SCHEMA});
+                json!({"response_format": {"type": "json_schema", "json_schema": named}})
             }
             Mode::Tool => {
-                let function = json!({"name": NAME, "strict": true, "parameters": null});
+                let function = json!({"name": NAME, "strict": true, "parameters": SCHEMA});
                 let choice = match provider {
                     // It reads only a string, and takes anything else for `auto`.
                     Some(Provider::Llamacpp) => json!("required"),
                     _ => json!({"type": "function", "function": {"name": NAME}}),
                 };
-                (draft.with(
-                    json!({"tools": [{"type": "function", "function": function}], "tool_choice": choice}),
-                ))
-                .with_schema("/tools/0/function/parameters", request.schema.clone())
+                json!({"tools": [{"type": "function", "function": function}], "tool_choice": choice})
             }
         };
-        routed(draft, request.model.mode, provider)
-    }
-
-    fn reserved_params(&self) -> &'static [(&'static str, Owner)] {
-        &[("response_format", FORMAT), ("tools", TOOL), ("tool_choice", TOOL)]
+        routed(fields, provider)
     }
 
     fn likely_refusals(&self, model: &Model, provider: Option<Provider>, _: &[Header]) -> Vec<String> {
@@ -66,11 +69,6 @@ impl Protocol for Chat {
             _ => None,
         };
         cap.into_iter().chain(sampling_while_reasoning(model, provider)).collect()
-    }
-
-    /// Any server may speak this API.
-    fn usual_provider(&self) -> Option<Provider> {
-        None
     }
 
     fn recognises(&self, reply: Json) -> bool {
@@ -111,11 +109,11 @@ pub fn messages(request: &Request) -> Value {
 }
 
 /// Unless told otherwise, OpenRouter drops the fields of a mode that its upstream lacks.
-pub fn routed(draft: Draft, mode: Mode, provider: Option<Provider>) -> Draft {
-    if provider == Some(Provider::Openrouter) && mode != Mode::Prompt {
-        return draft.with(json!({"provider": {"require_parameters": true}}));
+pub fn routed(mut fields: Value, provider: Option<Provider>) -> Value {
+    if provider == Some(Provider::Openrouter) {
+        fields["provider"] = json!({"require_parameters": true});
     }
-    draft
+    fields
 }
 
 /// `None` for a form that no server is known to send, which must not count against the model.

@@ -8,14 +8,39 @@ use crate::{
     finish,
     json::Json,
     offer::Offer,
-    protocol::{FORMAT, NoAnswer, Owner, Protocol, TOOL, operation_start, wrong_output_cap},
-    request::{Draft, Move, NAME, Request, segment},
+    protocol::{FORMAT, Facts, NoAnswer, Owner, Protocol, TOOL, operation_start, wrong_output_cap},
+    request::{NAME, Request, SCHEMA, segment},
     usage,
 };
 
 pub struct Gemini;
 
 impl Protocol for Gemini {
+    fn facts(&self) -> Facts {
+        Facts {
+            usual_provider: Some(Provider::Gemini),
+            moves: &[
+                ("temperature", "generationConfig", "temperature"),
+                ("top_p", "generationConfig", "topP"),
+                ("max_tokens", "generationConfig", "maxOutputTokens"),
+                ("seed", "generationConfig", "seed"),
+                ("stop", "generationConfig", "stopSequences"),
+            ],
+            reserved_params: &[
+                ("contents", Owner::Prompt),
+                ("systemInstruction", Owner::Prompt),
+                ("generationConfig.candidateCount", Owner::OneAnswer),
+                ("generationConfig.responseMimeType", FORMAT),
+                ("generationConfig.responseSchema", FORMAT),
+                ("generationConfig.responseJsonSchema", FORMAT),
+                ("tools", TOOL),
+                ("toolConfig", TOOL),
+            ],
+            duplicate_spelling: Some(("generation_config", "generationConfig")),
+            ..Facts::default()
+        }
+    }
+
     /// The version is the SDK's default, unless the base address ends in one.
     fn path(&self, base: &str, model: &str) -> String {
         let versioned = matches!(base.rsplit('/').next(), Some("v1" | "v1beta" | "v1alpha"));
@@ -37,63 +62,31 @@ impl Protocol for Gemini {
         ("x-goog-api-key", "")
     }
 
-    fn draft(&self, request: &Request, _: Option<Provider>) -> Draft {
+    fn body(&self, request: &Request) -> Value {
         let content = |(role, text): (&str, &str)| json!({"role": role, "parts": [{"text": text}]});
         let mut body = json!({"contents": Value::from_iter(request.turns("model").map(content))});
         if let Some(system) = request.system() {
             body["systemInstruction"] = content(("user", system));
         }
-        let draft = Draft::new(body);
-        match request.model.mode {
-            Mode::Prompt => draft,
-            Mode::Json => draft.with(json!({"generationConfig": {"responseMimeType": "application/json"}})),
+        body
+    }
+
+    fn mode_fields(&self, model: &Model, _: Option<Provider>) -> Value {
+        match model.mode {
+            Mode::Prompt => json!({}),
+            Mode::Json => json!({"generationConfig": {"responseMimeType": "application/json"}}),
             Mode::Schema => {
-                let config = json!({"responseMimeType": "application/json", "responseJsonSchema": null});
-                (draft.with(json!({"generationConfig": config})))
-                    .with_schema("/generationConfig/responseJsonSchema", request.schema.clone())
+                json!({"generationConfig": {"responseMimeType": "application/json", "responseJsonSchema": SCHEMA}})
             }
-            Mode::Tool => draft
-                .with(json!({
-                    "tools": [{"functionDeclarations": [{"name": NAME, "parametersJsonSchema": null}]}],
-                    "toolConfig": {"functionCallingConfig": {"mode": "ANY", "allowedFunctionNames": [NAME]}},
-                }))
-                .with_schema("/tools/0/functionDeclarations/0/parametersJsonSchema", request.schema.clone()),
+            Mode::Tool => json!({
+                "tools": [{"functionDeclarations": [{"name": NAME, "parametersJsonSchema": SCHEMA}]}],
+                "toolConfig": {"functionCallingConfig": {"mode": "ANY", "allowedFunctionNames": [NAME]}},
+            }),
         }
-    }
-
-    fn moves(&self) -> &'static [Move] {
-        &[
-            ("temperature", "generationConfig", "temperature"),
-            ("top_p", "generationConfig", "topP"),
-            ("max_tokens", "generationConfig", "maxOutputTokens"),
-            ("seed", "generationConfig", "seed"),
-            ("stop", "generationConfig", "stopSequences"),
-        ]
-    }
-
-    fn reserved_params(&self) -> &'static [(&'static str, Owner)] {
-        &[
-            ("contents", Owner::Prompt),
-            ("systemInstruction", Owner::Prompt),
-            ("generationConfig.candidateCount", Owner::OneAnswer),
-            ("generationConfig.responseMimeType", FORMAT),
-            ("generationConfig.responseSchema", FORMAT),
-            ("generationConfig.responseJsonSchema", FORMAT),
-            ("tools", TOOL),
-            ("toolConfig", TOOL),
-        ]
-    }
-
-    fn duplicate_spelling(&self) -> Option<(&'static str, &'static str)> {
-        Some(("generation_config", "generationConfig"))
     }
 
     fn likely_refusals(&self, model: &Model, _: Option<Provider>, _: &[Header]) -> Vec<String> {
         Vec::from_iter(wrong_output_cap(model, &["max_tokens"], "the `gemini` API has"))
-    }
-
-    fn usual_provider(&self) -> Option<Provider> {
-        Some(Provider::Gemini)
     }
 
     fn recognises(&self, reply: Json) -> bool {

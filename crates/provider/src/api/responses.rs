@@ -1,7 +1,7 @@
 //! OpenAI's Responses.
 
 use probity_domain::{Answer, Api, Finish, Header, Mode, Model, Provider};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::chat::{self, Chat};
 use crate::{
@@ -9,55 +9,55 @@ use crate::{
     finish::Abandoned,
     json::Json,
     offer::Offer,
-    protocol::{FORMAT, NoAnswer, Owner, Protocol, TOOL, wrong_output_cap},
-    request::{Draft, NAME, Request},
+    protocol::{FORMAT, Facts, NoAnswer, Owner, Protocol, TOOL, wrong_output_cap},
+    request::{NAME, Request, SCHEMA},
     usage,
 };
 
 pub struct Responses;
 
 impl Protocol for Responses {
-    fn path(&self, _: &str, _: &str) -> String {
-        "responses".to_owned()
+    fn facts(&self) -> Facts {
+        Facts {
+            usual_provider: Some(Provider::Openai),
+            shares_address_with: Some(Api::Openai),
+            reserved_params: &[
+                ("input", Owner::Prompt),
+                ("instructions", Owner::Prompt),
+                ("background", Owner::WholeAnswers),
+                ("text.format", FORMAT),
+                ("tools", TOOL),
+                ("tool_choice", TOOL),
+            ],
+            ..Facts::default()
+        }
     }
 
-    fn shares_address_with(&self) -> Option<Api> {
-        Some(Api::Openai)
+    fn path(&self, _: &str, _: &str) -> String {
+        "responses".to_owned()
     }
 
     fn key_header(&self, provider: Option<Provider>) -> (&'static str, &'static str) {
         Chat.key_header(provider)
     }
 
-    fn draft(&self, request: &Request, provider: Option<Provider>) -> Draft {
-        let input = chat::messages(request);
-        let draft = Draft::new(json!({"model": request.model.id, "input": input, "store": false}));
-        let draft = match request.model.mode {
-            Mode::Prompt => draft,
-            Mode::Json => draft.with(json!({"text": {"format": {"type": "json_object"}}})),
-            Mode::Schema => {
-                let format = json!({"type": "json_schema", "name": NAME, "strict": true, "schema": null});
-                (draft.with(json!({"text": {"format": format}})))
-                    .with_schema("/text/format/schema", request.schema.clone())
-            }
-            Mode::Tool => {
-                let tool = json!({"type": "function", "name": NAME, "strict": true, "parameters": null});
-                (draft.with(json!({"tools": [tool], "tool_choice": {"type": "function", "name": NAME}})))
-                    .with_schema("/tools/0/parameters", request.schema.clone())
-            }
-        };
-        chat::routed(draft, request.model.mode, provider)
+    fn body(&self, request: &Request) -> Value {
+        json!({"model": request.model.id, "input": chat::messages(request), "store": false})
     }
 
-    fn reserved_params(&self) -> &'static [(&'static str, Owner)] {
-        &[
-            ("input", Owner::Prompt),
-            ("instructions", Owner::Prompt),
-            ("background", Owner::WholeAnswers),
-            ("text.format", FORMAT),
-            ("tools", TOOL),
-            ("tool_choice", TOOL),
-        ]
+    fn mode_fields(&self, model: &Model, provider: Option<Provider>) -> Value {
+        let fields = match model.mode {
+            Mode::Prompt => return json!({}),
+            Mode::Json => json!({"text": {"format": {"type": "json_object"}}}),
+            Mode::Schema => {
+                json!({"text": {"format": {"type": "json_schema", "name": NAME, "strict": true, "schema": SCHEMA}}})
+            }
+            Mode::Tool => {
+                let tool = json!({"type": "function", "name": NAME, "strict": true, "parameters": SCHEMA});
+                json!({"tools": [tool], "tool_choice": {"type": "function", "name": NAME}})
+            }
+        };
+        chat::routed(fields, provider)
     }
 
     fn likely_refusals(&self, model: &Model, provider: Option<Provider>, _: &[Header]) -> Vec<String> {
@@ -66,10 +66,6 @@ impl Protocol for Responses {
             .into_iter()
             .flatten()
             .collect()
-    }
-
-    fn usual_provider(&self) -> Option<Provider> {
-        Some(Provider::Openai)
     }
 
     fn recognises(&self, reply: Json) -> bool {

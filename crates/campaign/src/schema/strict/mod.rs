@@ -35,7 +35,7 @@ impl StrictMode {
         let mut rejections = HashMap::new();
         for (model, place) in plan.models.iter().zip(places) {
             let (Some(api), provider) = dialect(&plan.endpoints[model.endpoint]) else { continue };
-            let Some(provider) = provider.or(protocol(api).usual_provider()) else { continue };
+            let Some(provider) = provider.or(protocol(api).facts().usual_provider) else { continue };
             let mut causes = Vec::new();
             for gap in modes::gaps(provider, model) {
                 let (name, mode) = (quoted(&model.name), model.mode);
