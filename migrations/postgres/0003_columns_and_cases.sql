@@ -203,6 +203,9 @@ INSERT INTO new_campaigns (name, plan_id, due_at, state) SELECT name, plan_id, d
 DROP TABLE campaigns;
 ALTER TABLE new_campaigns RENAME TO campaigns;
 
+ALTER TABLE memories RENAME TO detectors;
+ALTER TABLE detectors RENAME COLUMN memory TO state;
+
 -- The views are a promise to users: docs/sql.md. A later migration may add columns to them, and no more.
 CREATE VIEW probity_runs AS
 SELECT project, campaign, name AS run, kind, status, simulated = 1 AS simulated,

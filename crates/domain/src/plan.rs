@@ -162,29 +162,6 @@ impl Model {
         names.iter().find_map(|name| self.setting(name)?.as_u64())
     }
 
-    /// Whether Bedrock takes `strict` on a tool for this model. It refuses the request for many others, older
-    /// and newer Claude models among them. The list is by LiteLLM's and Pydantic AI's records.
-    pub fn has_strict_tools_on_bedrock(&self) -> bool {
-        const FAMILIES: [&str; 15] = [
-            "claude-haiku-4-5",
-            "claude-sonnet-4-5",
-            "claude-sonnet-4-6",
-            "claude-opus-4-5",
-            "claude-opus-4-6",
-            "qwen.qwen3",
-            "mistral.magistral-small",
-            "mistral.ministral-3",
-            "mistral.mistral-large-3",
-            "google.gemma-3-12b",
-            "google.gemma-3-27b",
-            "minimax.minimax-m2",
-            "nvidia.nemotron-nano",
-            "zai.glm",
-            ".kimi-",
-        ];
-        FAMILIES.iter().any(|family| self.id.contains(family))
-    }
-
     /// One of `params`. Gemini and Bedrock keep theirs a level down.
     pub fn setting(&self, name: &str) -> Option<&Value> {
         self.params.get(name).or_else(|| {

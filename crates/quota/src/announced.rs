@@ -30,15 +30,15 @@ pub(crate) struct Announced {
     bucket: Bucket,
     /// What one call takes. Providers differ on what counts toward tokens, so this is measured.
     cost: f64,
-    latest: Option<Reading>,
+    latest: Option<ReportedLevel>,
     readings: u32,
     wary_until: f64,
     /// The reading that sets the lowest bound on later ones, if all calls draw on one bucket.
-    baseline: Option<Reading>,
+    baseline: Option<ReportedLevel>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-struct Reading {
+struct ReportedLevel {
     at: f64,
     serial: u64,
     remaining: f64,
@@ -149,7 +149,7 @@ impl Announced {
             return;
         };
         let (ticket, remaining) = (reply.ticket, (remaining as f64).min(self.limit));
-        let reading = Reading { at: ticket.at, serial: ticket.serial, remaining };
+        let reading = ReportedLevel { at: ticket.at, serial: ticket.serial, remaining };
         let newest = self.latest.is_none_or(|latest| ticket.serial > latest.serial);
         let counts_tokens = self.resource != Resource::Requests;
         // Separate buckets stay full, and taken for one they would make calls look cheap.
@@ -177,7 +177,7 @@ impl Announced {
         }
     }
 
-    fn measure_cost(&mut self, reading: Reading) {
+    fn measure_cost(&mut self, reading: ReportedLevel) {
         let Some(latest) = self.latest else { return };
         let calls = (reading.serial - latest.serial) as f64;
         let refilled = (reading.at - latest.at) * self.bucket.refill;

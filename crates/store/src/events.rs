@@ -58,12 +58,12 @@ impl Transaction {
 
     /// `subject` is a hash of what the detector watches.
     pub async fn detector_state<T: DeserializeOwned>(&self, subject: i64) -> Result<Option<T>> {
-        let sql = "SELECT memory FROM memories WHERE subject = $1";
-        Ok(self.all(sql, args![subject], |row| row.json("memory")).await?.pop())
+        let sql = "SELECT state FROM detectors WHERE subject = $1";
+        Ok(self.all(sql, args![subject], |row| row.json("state")).await?.pop())
     }
 
     pub fn save_detector_state(&self, subject: i64, state: &impl Serialize) {
-        self.upsert("memories", &["subject"], [columns! { subject: subject, memory: json(state) }]);
+        self.upsert("detectors", &["subject"], [columns! { subject: subject, state: json(state) }]);
     }
 }
 

@@ -13,7 +13,7 @@ use crate::{
     tallies::TallyKey,
 };
 
-/// Which of a run's trials to list, in the order that they were dealt.
+/// Which of a run's trials to list, in the order that they were started.
 #[derive(Clone, Debug, Default)]
 pub struct TrialFilter {
     /// The first trial number to consider.
