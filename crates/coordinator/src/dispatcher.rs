@@ -27,10 +27,8 @@ const SWEEP_EVERY_MS: Millis = 400;
 const CAMPAIGNS_PER_SWEEP: u32 = 100;
 /// A coordinator with no good round for this long is not working.
 const SILENCE: Duration = Duration::from_secs(5);
-/// A round that takes longer has kept heartbeats waiting.
-const SLOW_ROUND: Duration = Duration::from_millis(Lease::HEARTBEAT_MS);
-/// After its own start, a database outage or a slow round, a coordinator gives workers this long to show that they
-/// are alive before it takes their leases: the silence was not theirs.
+/// After its own start, a failed round, or a gap this long between rounds, a coordinator gives workers this long to
+/// show that they are alive before it takes their leases: the silence was not theirs.
 const GRACE_MS: Millis = 2 * Lease::HEARTBEAT_MS as Millis;
 
 type Request = (Checkin, oneshot::Sender<Result<Assignment>>);
@@ -53,6 +51,7 @@ impl Dispatcher {
             driver,
             runs: Vec::new(),
             workers: HashMap::new(),
+            round_at: 0,
             swept_at: 0,
             expire_from: None,
             successes,
@@ -92,6 +91,8 @@ struct Rounds {
     runs: Vec<LiveRun>,
     /// Each with the time when its row was last marked as seen.
     workers: HashMap<String, (Arc<WorkerProfile>, Millis)>,
+    /// When the last round had the lock.
+    round_at: Millis,
     swept_at: Millis,
     expire_from: Option<Millis>,
     successes: watch::Sender<Option<Instant>>,
@@ -132,7 +133,6 @@ impl Rounds {
     }
 
     async fn round(&mut self, checkins: Vec<Checkin>) -> Result<Vec<Result<Assignment>>> {
-        let started = Instant::now();
         let transaction = self.store.write().await?;
         let now = transaction.now();
         let (mut wishes, mut known) = (Vec::new(), Vec::new());
@@ -151,7 +151,7 @@ impl Rounds {
         let accounts: HashSet<_> =
             known.iter().flat_map(|(worker, _)| &worker.endpoints).map(Endpoint::account).collect();
 
-        let may_expire = self.may_expire(now, started);
+        let may_expire = self.may_expire(now);
         let sweeps = (now - self.swept_at).abs() >= SWEEP_EVERY_MS;
         if sweeps {
             self.swept_at = now;
@@ -193,18 +193,15 @@ impl Rounds {
         let runs = round.finish().await?;
         transaction.commit().await?;
         self.runs = runs;
-        if started.elapsed() > SLOW_ROUND {
-            self.expire_from = None;
-        }
         Ok(answers)
     }
 
-    fn may_expire(&mut self, now: Millis, round_started: Instant) -> bool {
-        let after_grace = now + GRACE_MS;
-        // The earlier of the two, in case the clock has been set back.
-        let from = self.expire_from.map_or(after_grace, |from| from.min(after_grace));
-        self.expire_from = Some(from);
-        now >= from && round_started.elapsed() <= SLOW_ROUND
+    fn may_expire(&mut self, now: Millis) -> bool {
+        // A clock that is set back makes a gap too.
+        if (now - std::mem::replace(&mut self.round_at, now)).abs() > GRACE_MS {
+            self.expire_from = None;
+        }
+        now >= *self.expire_from.get_or_insert(now + GRACE_MS)
     }
 
     /// Looks a worker up, as it may have joined through another coordinator, and marks it as seen.

@@ -58,7 +58,7 @@ pub fn passes_to_stop(target: f64) -> u64 {
     enough
 }
 
-/// Decides when a cell may stop. It judges trials in the order that they were dealt, since failures may
+/// Decides when a cell may stop. It judges trials in the order that they were started, since failures may
 /// take longer than passes, and the first to finish would then look too good.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -104,10 +104,10 @@ impl StopRule {
         )
     }
 
-    /// Whether to start another trial after `dealt`. Few run ahead of the judged ones, as they may turn out
+    /// Whether to start another trial after `started`. Few run ahead of the judged ones, as they may turn out
     /// not to be needed, and none beyond the point where those in flight could pass the cell.
-    pub fn wants_more(&self, dealt: u64, threshold: f64) -> bool {
-        let ahead = dealt.saturating_sub(self.next);
+    pub fn wants_more(&self, started: u64, threshold: f64) -> bool {
+        let ahead = started.saturating_sub(self.next);
         !self.decided && ahead < (2 + self.next / 6).min(1024) && !self.passes_with(ahead, threshold)
     }
 }

@@ -1,11 +1,8 @@
 //! Several runs, workers and coordinators on one database, under a stopped clock.
 
-use std::time::Duration;
-
 use probity_coordinator::Coordinator;
 use probity_domain::*;
 use probity_store::Clock;
-use sqlx::Executor;
 
 use crate::{
     database::{Database, on_both_databases},
@@ -112,6 +109,19 @@ on_both_databases! {
         assert_eq!(fleet.counts(run).await, Counts { trials: 4, parsed: 4, conformant: 4, passed: 4, unmeasured: 1, ..Counts::default() });
     }
 
+    async fn a_database_that_allowed_no_round_for_longer_than_a_lease_costs_no_lease(database: Database) {
+        let fleet = Fleet::start(&database).await;
+        fleet.coordinators[0].start(&plan(1)).await.unwrap();
+        let held = vec![fleet.exchange(0, Vec::new(), 8).await[0].lease];
+        for silence in [3_000, 3_000, 3_000, 16_000, 3_000, 3_000, 3_000] {
+            fleet.clock.advance(silence);
+            // Other workers get through before the heartbeat does, on both coordinators.
+            assert_eq!([fleet.exchange(1, Vec::new(), 8).await, fleet.exchange(2, Vec::new(), 8).await].concat(), []);
+            let heartbeat = Checkin { worker: "0".into(), held: held.clone(), ..Checkin::default() };
+            fleet.coordinators[0].exchange(heartbeat).await.unwrap();
+        }
+    }
+
     async fn a_worker_of_another_version_is_passed_over_and_the_fleet_says_why(database: Database) {
         let fleet = Fleet::start(&database).await;
         let coordinator = &fleet.coordinators[0];
@@ -159,35 +169,4 @@ on_both_databases! {
         let stolen = local.lease(1).await.iter().map(pass).collect();
         assert_eq!((fleet.exchange(0, stolen, 8).await, fleet.counts(local.run).await.trials), (vec![], 0));
     }
-}
-
-/// SQLite waits for its lock on a thread of its own, which lets the test move time meanwhile.
-#[tokio::test]
-async fn a_database_that_was_locked_for_longer_than_a_lease_costs_no_lease() {
-    let database = Database::sqlite();
-    let fleet = Fleet::start(&database).await;
-    fleet.coordinators[0].start(&plan(1)).await.unwrap();
-    let held = vec![fleet.exchange(0, Vec::new(), 8).await[0].lease];
-    let heartbeat = async || {
-        let checkin = Checkin { worker: "0".into(), held: held.clone(), ..Checkin::default() };
-        fleet.coordinators[0].exchange(checkin).await.unwrap();
-    };
-    for _ in 0..4 {
-        fleet.clock.advance(3_000);
-        heartbeat().await;
-    }
-    let mut holder = database.connect().await;
-    holder.execute("BEGIN IMMEDIATE").await.unwrap();
-    let unlocking = async {
-        holder.execute("SELECT 1").await.unwrap();
-        tokio::time::pause();
-        tokio::time::advance(Duration::from_secs(16)).await;
-        tokio::time::resume();
-        fleet.clock.advance(16_000);
-        holder.execute("ROLLBACK").await.unwrap();
-    };
-    assert_eq!(tokio::join!(fleet.exchange(2, Vec::new(), 8), unlocking).0, []);
-    fleet.clock.advance(1_000);
-    heartbeat().await;
-    assert_eq!(fleet.exchange(2, Vec::new(), 8).await, []);
 }
