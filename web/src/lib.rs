@@ -1,5 +1,8 @@
 //! Probity's dashboard: reports in, HTML out. Leptos renders each page on the server and escapes all text.
 //!
+//! The server hands a value from `probity-report` to a function in `pages`, which builds the page from `parts` and
+//! `charts`. Nothing here reads a request or a database.
+//!
 //! No markup has an inline style or script, so that the server can forbid both.
 
 mod charts;

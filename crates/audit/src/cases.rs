@@ -9,10 +9,11 @@ use probity_campaign::{CaseFile, Grading};
 use probity_domain::{Case, short_hash, text::one_line};
 use serde_json::{Map, Value};
 
-use crate::grader::Misfit;
-
 /// What many logs call the input, whatever the cases call it.
 const LOGGED_INPUT: &str = "input";
+
+/// Why a label that is meant for an answer cannot apply to it.
+pub(crate) type Misfit = String;
 
 pub(crate) struct Cases {
     pub file: CaseFile,

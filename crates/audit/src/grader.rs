@@ -9,13 +9,13 @@ use probity_domain::{
 use probity_grade::{Contract, Standard, Truth};
 use serde_json::{Map, Value};
 
-use crate::{AuditError, Result, cases::is_blank};
+use crate::{
+    AuditError, Result,
+    cases::{Misfit, is_blank},
+};
 
 /// The reason of a rule that could not be evaluated.
 const RULE_ERROR: &str = "rule_error";
-
-/// Why a label that is meant for an answer cannot apply to it.
-pub(crate) type Misfit = String;
 
 pub(crate) struct Grader {
     schemas: Vec<SchemaVersion>,

@@ -6,6 +6,7 @@
 //! answer, and `writer` hands it to the recorder and stores the run.
 
 mod cases;
+mod graded;
 mod grader;
 mod log;
 mod regrade;
@@ -16,7 +17,7 @@ use probity_domain::RunId;
 use probity_logs::LogError;
 use probity_store::StoreError;
 
-pub use crate::{log::Audit, regrade::regrade};
+pub use crate::{graded::Graded, log::Audit, regrade::regrade};
 
 #[derive(Debug, thiserror::Error)]
 pub enum AuditError {

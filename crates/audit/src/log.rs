@@ -2,23 +2,23 @@
 
 use std::{
     fs::File,
-    io::{self, Read, Seek},
+    io::{self, Read, Seek, SeekFrom},
     mem,
-    path::Path,
 };
 
 use probity_campaign::{CaseFile, Grading};
 use probity_domain::{
-    Answer, Case, CellLabel, CellProgress, Counts, Fault, Finish, Millis, Mode, Outline, Plan, RunId,
-    RunKind, graded_revision, short_hash, text,
+    Answer, Case, CellLabel, CellProgress, Counts, Fault, Finish, Millis, Mode, Outline, Plan, RunKind,
+    graded_revision, short_hash, text,
 };
-use probity_logs::{Entry, LeftOut, Log, LogError, Unusable};
+use probity_logs::{Entry, Log, LogError, Unusable};
 use probity_store::Store;
 
 use crate::{
     AuditError, Result,
-    cases::{Cases, Logged, add_logged_variables},
-    grader::{self, Grader, Misfit},
+    cases::{Cases, Logged, Misfit, add_logged_variables},
+    graded::Graded,
+    grader::{self, Grader},
     survey::Survey,
     writer::{Item, RunWriter},
 };
@@ -34,42 +34,44 @@ pub struct Audit {
     cases: Cases,
     log: Log,
     /// Says so, if the labels cover only a part of the log, or the log only a part of the labels.
-    pub warning: Option<String>,
+    warning: Option<String>,
 }
 
 impl Audit {
-    /// The path `-` is standard input.
-    pub fn open(path: &Path, mut grading: Grading) -> Result<Self> {
+    /// The log starts where `file` stands. With no file, it is standard input.
+    pub fn open(file: Option<File>, mut grading: Grading) -> Result<Self> {
         let (mut grader, cases) = (Grader::compile(&grading)?, Cases::take(&mut grading)?);
-        let file = (path != "-").then(|| File::open(path)).transpose().map_err(LogError::Io)?;
         let (log, warning) = if Survey::is_needed(&grader, &cases) {
             let mut file = rereadable(file).map_err(LogError::Io)?;
-            let warning = survey(read_from_start(&mut file)?, &mut grader, &cases)?;
-            (read_from_start(&mut file)?, warning)
+            let start = file.stream_position().map_err(LogError::Io)?;
+            let warning = survey(read_from(start, &mut file)?, &mut grader, &cases)?;
+            (read_from(start, &mut file)?, warning)
         } else {
             (probity_logs::read(stream(file))?, None)
         };
         Ok(Self { grading, grader, cases, log, warning })
     }
 
-    /// `on_bad_line` is told of each line that cannot be graded as it stands, with its number.
-    pub async fn run(self, store: &Store, mut on_bad_line: impl FnMut(&str)) -> Result<(RunId, LeftOut)> {
-        let Self { grading, grader, cases, mut log, .. } = self;
+    pub async fn run(self, store: &Store) -> Result<Graded> {
+        let Self { grading, grader, cases, mut log, warning } = self;
         let leading = lead_in(&mut log)?;
         let names = leading.last().map(names_of).unwrap_or_default();
         let simulated = leading.iter().any(|entry| entry.simulated);
         let outline = |outline| Outline { cases: 0, simulated, ..outline };
         let writer =
             RunWriter::start(store, RunKind::Audit, grading, &CaseFile::default(), grader, outline).await?;
+        let mut graded = Graded::new(writer.run.id, warning);
         let mut reader = Reader { writer, cases, names };
         let reading = async {
             for entry in leading.into_iter().map(Ok).chain(&mut log) {
-                reader.read(entry?, &mut on_bad_line).await?;
+                reader.read(entry?, &mut graded).await?;
             }
             Ok(())
         };
         let reading = reading.await;
-        Ok((reader.writer.finish(reading).await?, log.left_out()))
+        reader.writer.finish(reading).await?;
+        let left_out = log.left_out();
+        Ok(Graded { repeats: left_out.repeats, others: left_out.others, ..graded })
     }
 }
 
@@ -87,13 +89,14 @@ fn rereadable(file: Option<File>) -> io::Result<File> {
         pipe => {
             let mut copy = tempfile::tempfile()?;
             io::copy(&mut stream(pipe), &mut copy)?;
+            copy.rewind()?;
             Ok(copy)
         }
     }
 }
 
-fn read_from_start(file: &mut File) -> std::result::Result<Log, LogError> {
-    file.rewind()?;
+fn read_from(start: u64, file: &mut File) -> std::result::Result<Log, LogError> {
+    file.seek(SeekFrom::Start(start))?;
     probity_logs::read(file.try_clone()?)
 }
 
@@ -202,7 +205,7 @@ struct Reader {
 }
 
 impl Reader {
-    async fn read(&mut self, mut entry: Entry, on_bad_line: &mut impl FnMut(&str)) -> Result<()> {
+    async fn read(&mut self, mut entry: Entry, graded: &mut Graded) -> Result<()> {
         if tells_its_cell(&entry) {
             self.names = names_of(&entry);
         }
@@ -219,7 +222,7 @@ impl Reader {
             Fault::new(unusable.fault.kind, format!("line {line}: {}", unusable.fault.message))
         });
         if bad && let Err(fault) = &answer {
-            on_bad_line(&fault.message);
+            graded.note_bad_line(&fault.message);
         }
 
         for schema in 0..self.writer.plan.schemas.len() {

@@ -13,8 +13,9 @@ use serde_json::Map;
 
 use crate::{
     AuditError, Result,
-    cases::{Cases, Logged, add_logged_variables},
-    grader::{self, Grader, Misfit},
+    cases::{Cases, Logged, Misfit, add_logged_variables},
+    graded::Graded,
+    grader::{self, Grader},
     survey::Survey,
     writer::{Item, RunWriter},
 };
@@ -22,13 +23,7 @@ use crate::{
 const CASES_AT_ONCE: usize = 32;
 const PAGE: u32 = 256;
 
-/// `warn` is told if the labels cover only a part of the run, or the run only a part of the labels.
-pub async fn regrade(
-    store: &Store,
-    mut grading: Grading,
-    source: &Run,
-    warn: impl FnOnce(&str),
-) -> Result<RunId> {
+pub async fn regrade(store: &Store, mut grading: Grading, source: &Run) -> Result<Graded> {
     let transaction = store.read().await?;
     if source.status_at(transaction.now()) == Status::Running {
         return Err(AuditError::Refused(format!(
@@ -42,11 +37,10 @@ pub async fn regrade(
 
     let mut grader = Grader::compile(&grading)?;
     let renewal = Renewal::of(Cases::take(&mut grading)?, store, &old_cases).await?;
-    if Survey::is_needed(&grader, &renewal.listed)
-        && let Some(warning) = survey(Pages::of(store, source), &mut grader, &renewal).await?
-    {
-        warn(&warning);
-    }
+    let warning = match Survey::is_needed(&grader, &renewal.listed) {
+        true => survey(Pages::of(store, source), &mut grader, &renewal).await?,
+        false => None,
+    };
     let cases = if renewal.planned.is_empty() { &renewal.listed.file } else { &renewal.planned };
     let Outline { trials, cases: case_count, simulated, seed, .. } = source.outline;
     let outline =
@@ -103,7 +97,7 @@ pub async fn regrade(
         Ok(())
     };
     let reading = reading.await;
-    writer.finish(reading).await
+    Ok(Graded::new(writer.finish(reading).await?, warning))
 }
 
 async fn survey(mut pages: Pages<'_>, grader: &mut Grader, renewal: &Renewal) -> Result<Option<String>> {

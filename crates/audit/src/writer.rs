@@ -58,6 +58,14 @@ pub(crate) struct Item<'a> {
     pub place: (u64, usize),
 }
 
+/// How far the answers have been read when a batch is written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stage {
+    Partway,
+    Finished,
+    BrokenOff,
+}
+
 impl RunWriter {
     /// `cases` are those that the trials refer to. `outline` may change the outline that the grading alone gives.
     pub async fn start(
@@ -198,7 +206,7 @@ impl RunWriter {
         missed.into_iter().chain([call]).for_each(|call| self.batch.add_call(&self.run, cell, call, tariff));
         self.trials += 1;
         if self.batch.calls.len() >= BATCH.0 || self.batch_bytes >= BATCH.1 {
-            self.write(None).await
+            self.write(Stage::Partway).await
         } else {
             Ok(())
         }
@@ -213,10 +221,10 @@ impl RunWriter {
     pub async fn finish(mut self, reading: Result<()>) -> Result<RunId> {
         if !matches!(reading, Err(AuditError::Store(_))) {
             if !self.days.is_empty() {
-                self.write(None).await?;
+                self.write(Stage::Partway).await?;
                 self.recount_days().await?;
             }
-            self.write(Some(reading.is_ok())).await?;
+            self.write(if reading.is_ok() { Stage::Finished } else { Stage::BrokenOff }).await?;
         }
         reading.map(|()| self.run.id)
     }
@@ -236,8 +244,7 @@ impl RunWriter {
         Ok(())
     }
 
-    /// `end` says, on the last batch, whether everything was read.
-    async fn write(&mut self, end: Option<bool>) -> Result<()> {
+    async fn write(&mut self, stage: Stage) -> Result<()> {
         let (transaction, id) = (self.store.write().await?, self.run.id);
         if transaction.run(id).await?.is_some_and(|stored| stored.status == Status::Cancelled) {
             return Err(AuditError::Cancelled(id));
@@ -248,8 +255,8 @@ impl RunWriter {
         }
         transaction.save_cells(self.cells.iter().map(|cell| (id, cell)));
         (self.batch_bytes, self.run.progress.seen_at) = (0, transaction.now());
-        if let Some(whole) = end {
-            self.run.progress.cut_short = (!whole).then_some(CutShort::Interrupted);
+        if stage != Stage::Partway {
+            self.run.progress.cut_short = (stage == Stage::BrokenOff).then_some(CutShort::Interrupted);
             self.run.close(&self.cells, transaction.now());
             // However few they are, the unchecked answers may be the very ones that the labels were for.
             if self.cells.iter().any(|cell| cell.progress.stopped.is_some()) {

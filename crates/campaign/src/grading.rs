@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use probity_domain::{Checks, SchemaVersion, Wrapping, text::one_line};
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::{
@@ -16,11 +17,13 @@ use crate::{
     values::{self, fold},
 };
 
-#[derive(Debug)]
+/// Its cases are serialised apart, one at a time.
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Grading {
     pub name: String,
     pub schemas: Vec<SchemaVersion>,
     /// Empty if the file lists none.
+    #[serde(skip)]
     pub cases: CaseFile,
     /// Some case was given no `id`, so it has its position from 1, which says nothing of a log's ids.
     pub ids_are_positions: bool,
@@ -30,7 +33,13 @@ pub struct Grading {
     pub variables: Vec<String>,
     pub require: Option<f64>,
     /// Each is one line that starts with `file:line`, and is safe to show.
+    #[serde(skip)]
     pub warnings: Vec<String>,
+}
+
+impl Grading {
+    /// Of a name from the command line.
+    pub const MAX_NAME_CHARS: usize = 200;
 }
 
 /// Gives each of `wanted` that a logged line spells in another case, or with other spaces, its own name too.

@@ -41,7 +41,7 @@ pub use expect::LoggedExpectations;
 pub use grading::{Grading, load_grading, load_schema, respell_variables};
 pub use operator::{built_in_endpoint, worker_endpoints};
 use probity_domain::{Draft, Plan, text::one_line};
-pub use submitted::{check_submitted, check_submitted_case};
+pub use submitted::{check_submitted, check_submitted_case, check_submitted_grading};
 
 use crate::{
     cases::Cases,

@@ -2,11 +2,15 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use probity_domain::{Case, Plan, Schedule, text::is_active};
+use probity_domain::{
+    Case, Checks, Plan, Schedule, SchemaVersion,
+    text::{is_active, one_line},
+};
 use probity_grade::{Contract, Truth, check_path};
 use probity_prompt::Template;
 
 use crate::{
+    Grading,
     fields::Fields,
     sampling::{MAX_CELLS, MAX_TRIALS},
     values::MAX_NAME_CHARS,
@@ -47,24 +51,47 @@ pub fn check_submitted(plan: &Plan) -> Result<(), String> {
         (are_names(plan.endpoints.iter().map(|endpoint| &endpoint.name)), "an endpoint's name is not usable"),
         (are_names(plan.models.iter().map(|model| &model.name)), "a model's name is not usable"),
         (plan.models.iter().all(|model| are_names([&model.id])), "a model's id is not usable"),
-        (are_names(plan.schemas.iter().map(|schema| &schema.name)), "a schema's name is not usable"),
         (are_names(plan.prompts.iter().map(|prompt| &prompt.name)), "a prompt's name is not usable"),
-        (are_names(plan.checks.rules.iter().map(|rule| &rule.name)), "a rule's name is not usable"),
     ];
     if let Some((_, fault)) = rules.iter().find(|(holds, _)| !holds) {
         return Err((*fault).to_owned());
     }
-    let compile =
-        |schema| Contract::compile(schema).map_err(|error| format!("schema `{}`: {error}", schema.name));
-    let contracts = plan.schemas.iter().map(compile).collect::<Result<Vec<_>, _>>()?;
-    let fields = Fields::new(plan.schemas.iter().zip(&contracts));
-    for path in checked_paths(plan) {
-        fields.check(path).map_err(|fault| fault.message)?;
-    }
-    Truth::compile(&plan.checks).map_err(|error| format!("rule `{}`: {}", error.rule, error.message))?;
+    check_contract(&plan.schemas, &plan.checks)?;
     for prompt in &plan.prompts {
         Template::compile(prompt).map_err(|error| format!("prompt `{}`: {error}", prompt.name))?;
     }
+    Ok(())
+}
+
+/// The same for what an audit or a regrade holds its answers to.
+pub fn check_submitted_grading(grading: &Grading) -> Result<(), String> {
+    if grading.name.is_empty() || grading.name != one_line(&grading.name, Grading::MAX_NAME_CHARS) {
+        return Err("its name is not usable".to_owned());
+    }
+    if grading.schemas.is_empty() || grading.accept.is_empty() {
+        return Err("`schemas` or `accept` is empty".to_owned());
+    }
+    if grading.require.is_some_and(|require| !(0.0..1.0).contains(&require)) {
+        return Err("`require` is out of range".to_owned());
+    }
+    check_contract(&grading.schemas, &grading.checks)
+}
+
+fn check_contract(schemas: &[SchemaVersion], checks: &Checks) -> Result<(), String> {
+    if !are_names(schemas.iter().map(|schema| &schema.name)) {
+        return Err("a schema's name is not usable".to_owned());
+    }
+    if !are_names(checks.rules.iter().map(|rule| &rule.name)) {
+        return Err("a rule's name is not usable".to_owned());
+    }
+    let compile =
+        |schema| Contract::compile(schema).map_err(|error| format!("schema `{}`: {error}", schema.name));
+    let contracts = schemas.iter().map(compile).collect::<Result<Vec<_>, _>>()?;
+    let fields = Fields::new(schemas.iter().zip(&contracts));
+    for path in checked_paths(checks) {
+        fields.check(path).map_err(|fault| fault.message)?;
+    }
+    Truth::compile(checks).map_err(|error| format!("rule `{}`: {}", error.rule, error.message))?;
     Ok(())
 }
 
@@ -76,9 +103,9 @@ pub fn check_submitted_case(case: &Case) -> Result<(), String> {
     case.expect.keys().try_for_each(|path| check_path(path))
 }
 
-fn checked_paths(plan: &Plan) -> BTreeSet<&String> {
-    let grounded = plan.checks.grounded.iter().map(|grounded| &grounded.field);
-    let evidence = plan.checks.evidence.iter().flat_map(|evidence| [&evidence.value, &evidence.quote]);
+fn checked_paths(checks: &Checks) -> BTreeSet<&String> {
+    let grounded = checks.grounded.iter().map(|grounded| &grounded.field);
+    let evidence = checks.evidence.iter().flat_map(|evidence| [&evidence.value, &evidence.quote]);
     grounded.chain(evidence).collect()
 }
 

@@ -7,10 +7,6 @@ use crate::{Answer, Usage, named_enum, text};
 /// Providers report their charges in it, and prices are in it unless they name another.
 pub const DOLLARS: &str = "USD";
 
-pub(crate) fn dollars() -> String {
-    DOLLARS.to_owned()
-}
-
 /// Per million tokens.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Price {

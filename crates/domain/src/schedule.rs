@@ -1,10 +1,8 @@
 use std::{fmt, time::Duration};
 
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
 
-use crate::{Millis, RunId, text, timestamp};
+use crate::{Millis, text, timestamp};
 
 /// When a server runs an applied campaign.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,24 +48,10 @@ impl fmt::Display for Schedule {
     }
 }
 
-/// An applied campaign, as lists show it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct AppliedCampaign {
-    pub campaign: String,
-    pub schedule: Option<String>,
-    /// How often a canary call looks for a new served version.
-    pub watch: Option<String>,
-    pub paused: bool,
-    pub simulated: bool,
-    #[schema(value_type = Option<String>, format = DateTime)]
-    pub next_run_at: Option<Timestamp>,
-    pub last_run: Option<RunId>,
-    #[schema(value_type = Option<String>, format = DateTime)]
-    pub last_run_at: Option<Timestamp>,
-}
-
 #[cfg(test)]
 mod tests {
+    use jiff::Timestamp;
+
     use super::*;
 
     fn ticks(expression: &str, from: &str) -> Vec<String> {

@@ -9,6 +9,14 @@ use probity_domain::{Draft, RunId};
 pub const DEFAULT_DB: &str = ".probity/probity.db";
 pub const DEFAULT_LISTEN: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 7430);
 
+pub fn env(name: &str) -> Option<String> {
+    std::env::var(name).ok()
+}
+
+pub fn server_in_environment() -> Option<String> {
+    env("PROBITY_SERVER").filter(|url| !url.is_empty())
+}
+
 /// Measures how often an LLM keeps its JSON contract, and reports a lower bound that you can defend.
 #[derive(Parser)]
 #[command(
@@ -78,6 +86,27 @@ pub enum Command {
         #[arg(long, value_enum, default_value_t, ignore_case = true)]
         format: ListFormat,
     },
+    #[command(flatten)]
+    OnTarget(TargetCommand),
+    /// Serve the dashboard, the REST API and gRPC on one port
+    Serve(Serve),
+    /// Make a server's calls, with this machine's keys
+    Worker(RemoteWorker),
+    /// Save a campaign on a server, and probe it if it is new or changed
+    Apply {
+        #[command(flatten)]
+        campaign: CampaignFile,
+    },
+    /// Print a shell's completion script
+    Completions {
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
+}
+
+// The commands that act on a database or a server alike.
+#[derive(Subcommand)]
+pub enum TargetCommand {
     /// Run a campaign and print its report
     Run {
         #[command(flatten)]
@@ -189,20 +218,6 @@ pub enum Command {
         /// Only say how much would go
         #[arg(long)]
         dry_run: bool,
-    },
-    /// Serve the dashboard, the REST API and gRPC on one port
-    Serve(Serve),
-    /// Make a server's calls, with this machine's keys
-    Worker(RemoteWorker),
-    /// Save a campaign on a server, and probe it if it is new or changed
-    Apply {
-        #[command(flatten)]
-        campaign: CampaignFile,
-    },
-    /// Print a shell's completion script
-    Completions {
-        #[arg(ignore_case = true)]
-        shell: clap_complete::Shell,
     },
 }
 

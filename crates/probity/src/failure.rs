@@ -2,18 +2,13 @@
 
 use std::{fmt::Display, io::ErrorKind, process::ExitCode};
 
-use miette::{GraphicalReportHandler, GraphicalTheme};
 use probity_audit::AuditError;
 use probity_campaign::CampaignError;
 use probity_coordinator::CoordinatorError;
-use probity_domain::{Comparison, Report, Status, text};
-use probity_report::QueryError;
+use probity_domain::Status;
+use probity_queries::QueryError;
+use probity_report::{Comparison, Report};
 use probity_store::StoreError;
-
-use crate::{
-    arguments::LogFormat,
-    terminal::{self, style},
-};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
@@ -65,31 +60,6 @@ impl Failure {
     /// The input was sound, and the same command may succeed later.
     pub fn incomplete(message: impl Display) -> Self {
         Self::Message(Exit::Incomplete, message.to_string())
-    }
-
-    /// Prints the failure on standard error.
-    pub fn explain(self, logs: LogFormat) -> Exit {
-        match self {
-            Self::Unreachable(message) => Self::bad_input(message).explain(logs),
-            Self::Campaign(error) if matches!(logs, LogFormat::Json) => Self::bad_input(error).explain(logs),
-            Self::Message(exit, message) if matches!(logs, LogFormat::Json) => {
-                tracing::error!("{message}");
-                exit
-            }
-            Self::Campaign(error) => {
-                let mut rendered = String::new();
-                // A path must stay in one piece, for editors that open `file:line`.
-                let handler =
-                    GraphicalReportHandler::new_themed(GraphicalTheme::unicode()).with_break_words(false);
-                let _ = handler.with_width(terminal::WIDTH).render_report(&mut rendered, &*error);
-                terminal::note(rendered.trim_end());
-                Exit::BadInput
-            }
-            Self::Message(exit, message) => {
-                terminal::note(format!("{} {}", style::bad("error:"), text::harmless(&message)));
-                exit
-            }
-        }
     }
 }
 

@@ -1,10 +1,14 @@
 //! The `probity` command: arguments, wiring and terminal output.
+//!
+//! `arguments` go to a function in `commands`, which sends requests of the REST API to a `target`: a server, or the
+//! server's own handlers on a local database. `terminal` prints the answer, and a `failure` sets the exit code.
+//! A local run also starts a coordinator and a worker, which `local` joins.
 
 mod arguments;
 mod commands;
 mod failure;
 mod local;
-mod remote;
+mod target;
 mod terminal;
 
 use std::process::ExitCode;
@@ -28,5 +32,5 @@ async fn main() -> ExitCode {
         LogFormat::Text => logs.with_target(false).with_writer(anstream::stderr).init(),
         LogFormat::Json => logs.json().flatten_event(true).with_writer(std::io::stderr).init(),
     }
-    commands::dispatch(arguments).await.unwrap_or_else(|failure| failure.explain(format)).into()
+    commands::dispatch(arguments).await.unwrap_or_else(|failure| terminal::explain(failure, format)).into()
 }

@@ -1,9 +1,9 @@
 //! Says what to do about a cell: act on its verdict, or gather the evidence that is missing.
 
-use probity_domain::{CellReport, Method, Verdict, text};
+use probity_domain::{Method, Verdict, text};
 use probity_stats::trials_to_reach;
 
-use crate::remedy;
+use crate::{CellReport, remedy};
 
 /// More trials than anyone would pay for are no advice.
 const MOST_TRIALS: u64 = 20_000;
@@ -97,8 +97,7 @@ fn lower_first(sentence: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use probity_domain::Gate;
-    use probity_store::CaseSpread;
+    use probity_domain::{CaseSpread, Gate};
 
     use crate::cell::tests::cell_with;
 

@@ -4,9 +4,8 @@ use std::collections::HashMap;
 
 use probity_domain::{RunId, TallyCount};
 use probity_stats::wilson;
-use probity_store::{Result, Transaction};
 
-use crate::{Measure, Point, Series, fields, shapes::shapes};
+use crate::{Point, Series, fields, shapes::shapes};
 
 /// The commonest shapes, or most often null fields, of each cell.
 const MOST_SUBJECTS: usize = 6;
@@ -14,15 +13,10 @@ const MOST_SUBJECTS: usize = 6;
 /// What is counted, as its identity and its name, with its count in one run.
 type Subject = (Vec<String>, String, u64);
 
-pub(crate) async fn of(
-    transaction: &Transaction,
-    cells: Vec<Series>,
-    measure: Measure,
-) -> Result<Vec<Series>> {
-    let keys: Vec<_> =
-        cells.iter().flat_map(|cell| &cell.points).map(|point| (point.run, point.cell)).collect();
+/// `counts` are the shapes, or else the nulls, of the cells' points.
+pub fn break_down(cells: &[Series], counts: Vec<TallyCount>) -> Vec<Series> {
     let mut tallies: HashMap<(RunId, u32), Vec<TallyCount>> = HashMap::new();
-    for count in transaction.shape_tallies(&keys, measure == Measure::Shapes).await? {
+    for count in counts {
         tallies.entry((count.run, count.cell)).or_default().push(count);
     }
     let subjects = |point: &Point| -> Vec<Subject> {
@@ -38,10 +32,7 @@ pub(crate) async fn of(
             )
             .collect()
     };
-    Ok(cells
-        .iter()
-        .flat_map(|cell| split(cell, &cell.points.iter().map(subjects).collect::<Vec<_>>()))
-        .collect())
+    cells.iter().flat_map(|cell| split(cell, &cell.points.iter().map(subjects).collect::<Vec<_>>())).collect()
 }
 
 fn split(cell: &Series, by_point: &[Vec<Subject>]) -> Vec<Series> {

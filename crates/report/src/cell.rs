@@ -2,14 +2,13 @@
 
 use std::cmp::Reverse;
 
-use probity_domain::{
-    CellReport, CostBound, Failure, FaultCount, Latency, NewInputs, Outline, RunCell, Served, Tally,
-    TallyCount, Wrapping, Wrappings,
-};
+use probity_domain::{CaseSpread, CostBound, Outline, RunCell, Tally, TallyCount, Wrapping};
 use probity_stats::wilson_of_rate;
-use probity_store::CaseSpread;
 
-use crate::{advice, diagnosis, fields, repair, shapes::shapes};
+use crate::{
+    CellReport, Failure, FaultCount, Latency, NewInputs, Served, Wrappings, advice, diagnosis, fields,
+    repair, shapes::shapes,
+};
 
 /// A model that invents keys can fail in as many ways as it has trials.
 const MAX_FAILURES: usize = 200;

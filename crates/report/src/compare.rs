@@ -2,14 +2,12 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use probity_domain::{
-    CellDifference, CellReport, ComparedCell, Comparison, Counts, Judgement, Method, Pairing, Part, Piece,
-    Plan, Report, Run, RunKind, text,
-};
+use probity_domain::{Counts, Method, Part, Plan, RunKind, text};
 use probity_stats::{Difference, Sample, after_stopping, independent, level_for, paired};
-use probity_store::{Result, Transaction};
 
-use crate::diff::pieces;
+use crate::{
+    CellDifference, CellReport, ComparedCell, Comparison, Judgement, Pairing, Piece, Report, diff::pieces,
+};
 
 /// With more cells, only the best is set against each other one.
 const ALL_PAIRS_UP_TO: usize = 6;
@@ -29,17 +27,17 @@ impl From<Report> for Contender {
 }
 
 impl Contender {
-    pub(crate) async fn read(transaction: &Transaction, run: &Run) -> Result<Self> {
-        let (report, plan) = (crate::report(transaction, run).await?, transaction.plan_of(run).await?);
+    /// `results` are each cell's, by case.
+    pub fn new(report: Report, plan: Plan, results: Vec<(u32, String, Sample)>) -> Self {
         let mut by_case: HashMap<u32, BTreeMap<_, Sample>> = HashMap::new();
-        for (cell, case, sample) in transaction.results_by_case(run.id, &plan.cases).await? {
+        for (cell, case, sample) in results {
             by_case.entry(cell).or_default().insert(case, sample);
         }
-        Ok(Self { report, plan: Some(plan), by_case })
+        Self { report, plan: Some(plan), by_case }
     }
 
     /// The cells that have a verdict, best first.
-    pub(crate) fn judged(&self) -> impl Iterator<Item = &CellReport> {
+    pub fn judged(&self) -> impl Iterator<Item = &CellReport> {
         self.report.cells.iter().filter(|cell| cell.standing().is_some())
     }
 
@@ -69,18 +67,6 @@ struct Pairs<'a> {
     comparisons: usize,
     unmatched: Vec<String>,
     lost: usize,
-}
-
-pub async fn compare_runs(
-    transaction: &Transaction,
-    first: &Run,
-    second: Option<&Run>,
-) -> Result<Comparison> {
-    let first = Contender::read(transaction, first).await?;
-    Ok(match second {
-        Some(second) => compare(&first, Some(&Contender::read(transaction, second).await?)),
-        None => compare(&first, None),
-    })
 }
 
 /// Each cell of `second` against its namesake in `first` or, with no second run, the cells of one run.

@@ -1,6 +1,8 @@
 //! Says where a cell's answers fail.
 
-use probity_domain::{CellReport, Gate, text};
+use probity_domain::{Gate, text};
+
+use crate::CellReport;
 
 pub(crate) fn of(cell: &CellReport) -> String {
     let counts = cell.counts;

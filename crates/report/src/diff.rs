@@ -1,13 +1,14 @@
 //! How two texts differ, word by word.
 
-use probity_domain::{Piece, Side};
 use similar::{ChangeTag, TextDiff};
+
+use crate::{Piece, Side};
 
 /// Of each text, from shortly before the first difference.
 const DIFF_CHARS: usize = 600;
 const DIFF_LEAD: usize = 80;
 
-pub(crate) fn pieces(first: &str, second: &str) -> Vec<Piece> {
+pub fn pieces(first: &str, second: &str) -> Vec<Piece> {
     let skipped = first
         .chars()
         .zip(second.chars())

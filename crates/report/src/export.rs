@@ -1,17 +1,12 @@
 //! Trials with their raw output, as JSON Lines or CSV.
 
 use jiff::Timestamp;
-use probity_domain::{
-    Answer, Call, CallFacts, CellLabel, Fault, Outcome, Run, RunCell, RunId, Usage, Violation, Wrapping,
-    text, timestamp,
-};
-use probity_store::{Result, Store, TrialFilter, TrialRecord};
+use probity_domain::{Fault, Outcome, Prompt, RunId, Usage, Violation, Wrapping, text};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use utoipa::ToSchema;
 
 use crate::ExportFormat;
-
-const PAGE: u32 = 128;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct ExportedTrial {
@@ -81,114 +76,41 @@ pub struct ExportedCall {
     pub fingerprint: Option<String>,
 }
 
-impl ExportedTrial {
-    pub fn of(run: &Run, label: &CellLabel, record: &TrialRecord) -> Self {
-        let (trial, answer) = (&record.trial, record.answer());
-        Self {
-            run: run.id,
-            trial: trial.lease.trial,
-            cell: trial.cell,
-            model: label.model.clone(),
-            schema: label.schema.clone(),
-            prompt: label.prompt.clone(),
-            case: trial.case_id.clone(),
-            outcome: trial.result.outcome(),
-            rescued: trial.rescued,
-            wrapping: trial.result.wrapping(),
-            output: answer.map(output),
-            tool_calls: answer.map(tool_calls).unwrap_or_default(),
-            failures: trial.result.violations().to_vec(),
-            fault: trial.result.fault().cloned(),
-            time: timestamp(trial.time),
-            finish_reason: answer.and_then(|answer| answer.finish_reason.clone()),
-            latency_ms: record
-                .deciding_call()
-                .filter(|call| call.facts != CallFacts::default())
-                .map(|call| call.facts.latency_ms),
-            tokens: answer.and_then(|answer| answer.usage),
-            simulated: run.outline.simulated,
-            reply_id: None,
-            calls: record
-                .calls
-                .iter()
-                .map(|call| ExportedCall::of(call, call.lease == trial.lease))
-                .collect(),
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct TrialPage {
+    pub trials: Vec<ExportedTrial>,
+    /// Pass it as `before` for the previous page.
+    pub before: Option<u64>,
+    /// Pass it as `from` for the next page.
+    pub next: Option<u64>,
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct TrialDetail {
+    #[serde(flatten)]
+    pub trial: ExportedTrial,
+    /// The prompt as the model received it, where this run sent it.
+    pub request: Option<Prompt>,
+    pub variables: Value,
+    pub expect: Value,
+    /// The schema that graded the answer.
+    pub contract: Value,
+}
+
+impl ExportFormat {
+    /// What comes before the first trial.
+    pub fn header(self) -> Vec<u8> {
+        match self {
+            Self::Jsonl => Vec::new(),
+            Self::Csv => csv_rows([CSV_COLUMNS.map(|(name, _)| name.to_owned())]),
         }
     }
-}
 
-impl ExportedCall {
-    fn of(call: &Call, counted: bool) -> Self {
-        let answer = call.reply.as_ref().ok();
-        let invalid = answer.filter(|answer| str::from_utf8(&answer.text).is_err());
-        Self {
-            counted,
-            attempt: call.attempt,
-            failures: call.grade.as_ref().map(|grade| grade.violations.clone()),
-            time: timestamp(call.finished_at),
-            latency_ms: call.facts.latency_ms,
-            http_status: call.facts.http_status,
-            request_id: call.facts.request_id.clone(),
-            fault: call.reply.as_ref().err().cloned(),
-            output: answer.map(output),
-            output_hex: invalid.map(|answer| hex::encode(&answer.text)),
-            finish_reason: answer.and_then(|answer| answer.finish_reason.clone()),
-            tokens: answer.and_then(|answer| answer.usage),
-            cost: answer.and_then(|answer| answer.cost),
-            served_model: answer.and_then(|answer| answer.served_model.clone()),
-            fingerprint: answer.and_then(|answer| answer.fingerprint.clone()),
+    pub fn rows(self, trials: impl Iterator<Item = ExportedTrial>) -> Vec<u8> {
+        match self {
+            Self::Jsonl => trials.flat_map(|trial| to_json(&trial, false).into_bytes()).collect(),
+            Self::Csv => csv_rows(trials.map(|trial| CSV_COLUMNS.map(|(_, value)| value(&trial)))),
         }
-    }
-}
-
-fn output(answer: &Answer) -> String {
-    String::from_utf8_lossy(&answer.text).into_owned()
-}
-
-fn tool_calls(answer: &Answer) -> Vec<ExportedToolCall> {
-    let exported = answer.tool_calls.iter().map(|call| ExportedToolCall {
-        name: call.name.clone(),
-        offered: call.offered,
-        arguments: String::from_utf8_lossy(answer.arguments_of(call)).into_owned(),
-    });
-    exported.collect()
-}
-
-/// Reads a run a page at a time, so that memory stays flat and no snapshot is held on a slow reader.
-pub struct Exporter {
-    store: Store,
-    run: Run,
-    cells: Vec<RunCell>,
-    filter: TrialFilter,
-    format: ExportFormat,
-    started: bool,
-}
-
-impl Exporter {
-    pub async fn new(store: Store, run: Run, filter: TrialFilter, format: ExportFormat) -> Result<Self> {
-        let cells = store.read().await?.cells(run.id).await?;
-        Ok(Self { store, run, cells, filter: TrialFilter { limit: PAGE, ..filter }, format, started: false })
-    }
-
-    pub async fn next_chunk(&mut self) -> Result<Option<Vec<u8>>> {
-        if !std::mem::replace(&mut self.started, true) && self.format == ExportFormat::Csv {
-            return Ok(Some(csv_rows([CSV_COLUMNS.map(|(name, _)| name.to_owned())])));
-        }
-        let records = self.store.read().await?.trials(self.run.id, &self.filter).await?;
-        let Some(last) = records.last() else { return Ok(None) };
-        self.filter.from = last.trial.lease.trial + 1;
-        let trials = records.iter().map(|record| {
-            let cell = &self.cells[record.trial.cell as usize];
-            let reply_id = record
-                .answer()
-                .filter(|_| cell.counts.replayed > 0)
-                .and_then(|answer| answer.reply_id.clone());
-            ExportedTrial { reply_id, ..ExportedTrial::of(&self.run, &cell.label, record) }
-        });
-        Ok(Some(match self.format {
-            ExportFormat::Jsonl => trials.flat_map(|trial| to_json(&trial, false).into_bytes()).collect(),
-            ExportFormat::Csv => csv_rows(trials.map(|trial| CSV_COLUMNS.map(|(_, value)| value(&trial)))),
-        }))
     }
 }
 

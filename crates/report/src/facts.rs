@@ -2,12 +2,12 @@
 
 use std::fmt::Display;
 
-use probity_domain::{
-    CellReport, CostBound, FaultCount, FieldAccuracy, Incidence, RepairAttempt, Report, text,
-};
+use probity_domain::{CostBound, text};
+
+use crate::{CellReport, FaultCount, Incidence, Report};
 
 /// Labels with their values, for those that the cell has.
-pub fn facts(report: &Report, cell: &CellReport) -> Vec<(&'static str, String)> {
+pub(crate) fn facts(report: &Report, cell: &CellReport) -> Vec<(&'static str, String)> {
     let facts = [
         ("wrapping", wrappings(cell)),
         ("invented", incidence(&cell.invented, "expected null")),
@@ -24,7 +24,7 @@ pub fn facts(report: &Report, cell: &CellReport) -> Vec<(&'static str, String)> 
     facts.into_iter().filter_map(|(label, value)| Some((label, value?))).collect()
 }
 
-fn listed(parts: impl IntoIterator<Item = (u64, impl Display)>) -> Option<String> {
+pub(crate) fn listed(parts: impl IntoIterator<Item = (u64, impl Display)>) -> Option<String> {
     let parts = parts.into_iter().filter(|(count, _)| *count > 0);
     parts
         .map(|(count, name)| format!("{} {name}", text::thousands(count)))
@@ -48,26 +48,30 @@ pub fn share(part: u64, whole: u64, lower: f64, upper: f64) -> String {
     format!("{} ({}–{})", text::percent(part, whole), text::rate(lower, &[]), text::rate(upper, &[]))
 }
 
-/// The ways in which a field was wrong.
-pub fn field_errors(field: &FieldAccuracy) -> String {
-    let errors = [
-        (field.wrong_value, "wrong"),
-        (field.invented, "invented"),
-        (field.silent_null, "silent null"),
-        (field.placeholder, "placeholder"),
-    ];
-    listed(errors).unwrap_or_default()
+/// How many answers came through each gate, and how many never came.
+pub(crate) fn losses(cell: &CellReport) -> Vec<(&'static str, String)> {
+    let losses = [("conformed", conformance(cell)), ("unmeasured", unmeasured(cell))];
+    losses.into_iter().filter_map(|(label, value)| Some((label, value?))).collect()
 }
 
-/// What one repair attempt took.
-pub fn repair_cost(report: &Report, cell: &CellReport, attempt: &RepairAttempt) -> String {
-    let parts = [
-        Some(text::count(attempt.tokens.total(), "token")).filter(|_| attempt.tokens.total() > 0),
-        Some(text::duration(attempt.time_ms)),
-        attempt.cost.map(|cost| format!("cost {}", report.shown_cost(cell, cost))),
-        (attempt.unmeasured > 0).then(|| format!("{} unmeasured", attempt.unmeasured)),
-    ];
-    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+fn conformance(cell: &CellReport) -> Option<String> {
+    let counts = cell.counts;
+    let share =
+        |part| format!("{} ({})", text::out_of(part, counts.trials), text::percent(part, counts.trials));
+    (counts.conformant < counts.trials)
+        .then(|| format!("{}; parsed {}", share(counts.conformant), share(counts.parsed)))
+}
+
+fn unmeasured(cell: &CellReport) -> Option<String> {
+    // The notice of a stopped cell has given the provider's words.
+    let example =
+        cell.unmeasured_by.first().filter(|fault| cell.stopped.is_none() && !fault.example.is_empty());
+    let example = example.map(|fault| format!(": {}", text::one_line(&fault.example, 200)));
+    Some(format!(
+        "{}, left out of the rate{}",
+        faults_by_kind(&cell.unmeasured_by)?,
+        example.unwrap_or_default()
+    ))
 }
 
 fn wrappings(cell: &CellReport) -> Option<String> {
@@ -94,7 +98,7 @@ fn new_inputs(report: &Report, cell: &CellReport) -> Option<String> {
     ))
 }
 
-pub fn faults_by_kind(faults: &[FaultCount]) -> Option<String> {
+fn faults_by_kind(faults: &[FaultCount]) -> Option<String> {
     listed(faults.iter().map(|fault| (fault.count, fault.reason.words())))
 }
 

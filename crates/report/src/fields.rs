@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use probity_domain::{FieldAccuracy, Finding, Incidence, NullRate, Tally, TallyCount};
+use probity_domain::{Finding, Tally, TallyCount};
 use probity_stats::{wilson, wilson_of_rate};
+
+use crate::{FieldAccuracy, Incidence, NullRate};
 
 const MAX_NULLS: usize = 200;
 

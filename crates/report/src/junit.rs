@@ -2,8 +2,10 @@
 
 use std::time::Duration;
 
-use probity_domain::{Comparison, Judgement, Report, Status};
+use probity_domain::Status;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
+
+use crate::{Comparison, Judgement, Report};
 
 /// A cell fails if it misses `require`, and errs if it is incomplete. A baseline adds a suite of its own.
 pub fn junit(report: &Report) -> String {

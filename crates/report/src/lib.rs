@@ -1,18 +1,24 @@
-//! Turns Probity's stored counts into reports. Every view of a run takes its numbers and words from here.
+//! Turns stored counts into numbers and sentences. It is pure: `probity-queries` reads the counts.
+//!
+//! `run` and `cell` make a [`Report`], the JSON document, with words from `diagnosis`, `advice` and `notices`.
+//! `view` formats its cells once for the terminal, Markdown and the pages. `compare` sets reports against each
+//! other, and `trends` and `overview` follow cells over many runs. `query` holds what a request may ask for.
 
 mod advice;
-mod baseline;
 mod breakdown;
 mod cell;
 mod compare;
+mod comparison;
 mod diagnosis;
 mod diff;
+mod distinct;
+mod document;
 mod export;
 mod facts;
 mod fields;
 mod fleet;
+mod insight;
 mod junit;
-mod lists;
 mod markdown;
 mod notices;
 mod overview;
@@ -22,29 +28,36 @@ mod repair;
 mod repeatability;
 mod run;
 mod shapes;
+mod summary;
 mod trends;
-mod trials;
-
-use std::collections::BTreeSet;
+mod view;
 
 pub use crate::{
-    baseline::*,
-    compare::*,
-    export::{ExportedCall, ExportedTrial, Exporter, to_json},
-    facts::*,
-    fleet::*,
-    junit::*,
-    lists::*,
-    markdown::*,
-    overview::*,
-    query::*,
-    run::*,
-    trends::*,
-    trials::*,
+    breakdown::break_down,
+    compare::{Contender, compare, failure_changes, points},
+    comparison::{CellDifference, ComparedCell, Comparison, Judgement, Pairing},
+    diff::pieces,
+    distinct::distinct,
+    document::{
+        CellReport, Failure, FaultCount, Latency, NewInputs, Report, Served, Wrappings, cell_title,
+        failure_label,
+    },
+    export::{ExportedCall, ExportedToolCall, ExportedTrial, TrialDetail, TrialPage, to_json},
+    facts::share,
+    fleet::{Fleet, FleetWorker, ModelQuota, ModelState, QueuedRun},
+    insight::{
+        CaseVariety, Diff, FieldAccuracy, Incidence, NullRate, Piece, Rename, RepairAttempt, RepairGain,
+        Repeatability, ShapeShare, Side,
+    },
+    junit::{comparison_junit, junit},
+    markdown::{comparison_markdown, markdown},
+    overview::{CampaignOverview, Direction, Movement, Standing},
+    query::{
+        BaselineQuery, CompareQuery, DataFormat, Dimension, EventQuery, ExportFormat, Measure, Range, Reason,
+        RunQuery, Selection, TrendQuery, TrendView, TrialQuery,
+    },
+    run::{RunCounts, report},
+    summary::{AppliedCampaign, RunSummary},
+    trends::{Facets, Point, Series, Trends, logged_series, mark_events, series_of},
+    view::{CellView, Rating, Row},
 };
-
-/// Each name once, in the order of its first appearance.
-pub fn distinct<'a>(names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
-    let mut seen = BTreeSet::new();
-    names.filter(|name| seen.insert(*name)).collect()
-}

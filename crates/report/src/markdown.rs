@@ -1,8 +1,6 @@
 //! A report for a pull request or a job summary.
 
-use probity_domain::{Comparison, Judgement, Report, text};
-
-use crate::{facts, points};
+use crate::{CellView, Comparison, Judgement, Report, points};
 
 const SHOWN_FAILURES: usize = 5;
 /// GitHub makes a link of what follows it.
@@ -22,41 +20,41 @@ pub fn markdown(report: &Report) -> String {
     lines.extend(verdicts.map(|verdict| format!("{}**{}**\n", simulated(report.simulated), plain(&verdict))));
     lines.extend(report.notices.iter().map(|notice| format!("> {}\n", with_code(notice))));
     lines.push("| Cell | Parsed | Passed | Lower | Upper | Verdict |\n|---|--:|--:|--:|--:|---|".to_owned());
-    for cell in &report.cells {
-        let verdict = cell.standing().map_or("none".to_owned(), |verdict| {
-            format!("`{verdict}`{}", if cell.settled { "" } else { " so far" })
-        });
-        let required = cell
-            .meets_require
-            .filter(|_| cell.whole)
-            .map_or("", |meets| if meets { ", meets `require`" } else { ", **misses `require`**" });
-        let [lower, upper] = [cell.lower, cell.upper]
-            .map(|bound| if cell.counts.is_evidence() { report.shown(bound) } else { "–".to_owned() });
-        let (title, counts) = (plain(&report.title_of(cell)), cell.counts);
-        lines.push(format!(
-            "| {title} | {} | {} / {} | **{lower}** | {upper} | {verdict}{required} |",
-            text::percent(counts.parsed, counts.trials),
-            counts.passed,
-            counts.trials
-        ));
-    }
+    let views = report.views();
+    lines.extend(views.iter().map(ranking_row));
     lines.extend(report.baseline.iter().map(|baseline| format!("\n{}", differences(baseline))));
-    for cell in &report.cells {
-        lines.push(format!(
-            "\n### {}\n\n{} {}\n",
-            plain(&report.title_of(cell)),
-            plain(&cell.diagnosis),
-            with_code(&cell.advice)
-        ));
-        lines.extend(
-            cell.failures
-                .iter()
-                .take(SHOWN_FAILURES)
-                .map(|failure| format!("- {} × {}", failure.count, plain(&failure.label()))),
-        );
-        lines.extend(facts(report, cell).iter().map(|(label, value)| format!("- {label}: {}", plain(value))));
-    }
+    lines.extend(views.iter().map(detail));
     lines.join("\n") + "\n"
+}
+
+fn ranking_row(view: &CellView) -> String {
+    let CellView { title, rating, parsed, passed, trials, lower, upper, .. } = view;
+    let verdict = rating.verdict().map_or(rating.label().to_owned(), |verdict| format!("`{verdict}`"));
+    let so_far = if rating.is_provisional() { " so far" } else { "" };
+    let required = view
+        .meets_require
+        .map_or("", |meets| if meets { ", meets `require`" } else { ", **misses `require`**" });
+    let title = plain(title);
+    format!(
+        "| {title} | {parsed} | {passed} / {trials} | **{lower}** | {upper} | {verdict}{so_far}{required} |"
+    )
+}
+
+fn detail(view: &CellView) -> String {
+    let cell = view.cell;
+    let mut lines = vec![format!(
+        "\n### {}\n\n{} {}\n",
+        plain(&view.title),
+        plain(&cell.diagnosis),
+        with_code(&cell.advice)
+    )];
+    let failures = cell.failures.iter().take(SHOWN_FAILURES);
+    lines.extend(failures.map(|failure| format!("- {} × {}", failure.count, plain(&failure.label()))));
+    lines.extend(view.repairs.iter().map(|row| format!("- repair call {}", plain(&row.sentence))));
+    lines.extend(
+        view.losses.iter().chain(&view.facts).map(|(label, value)| format!("- {label}: {}", plain(value))),
+    );
+    lines.join("\n")
 }
 
 pub fn comparison_markdown(comparison: &Comparison) -> String {

@@ -1,8 +1,8 @@
 //! Says what a running run is waiting for, why one ended incomplete, and what else qualifies its rates.
 
-use probity_domain::{
-    CutShort, FaultKind, Gap, Health, Millis, Run, RunCell, Status, cell_title, text, timestamp,
-};
+use probity_domain::{CutShort, FaultKind, Gap, Health, Millis, Run, RunCell, Status, text, timestamp};
+
+use crate::cell_title;
 
 const SLOW_START_MS: Millis = 10_000;
 const MAX_NOTICES: usize = 12;

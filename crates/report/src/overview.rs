@@ -2,13 +2,10 @@
 
 use std::ops::Add;
 
-use probity_domain::{RunKind, RunSummary, Status, Verdict, cell_title, text};
+use probity_domain::{Status, Verdict, text};
 use probity_stats::{History, Sample};
-use probity_store::{Result, RunFilter, Transaction};
 
-use crate::{Measure, Point, Series, summary, trends::series_of};
-
-const RECENT_RUNS: u32 = 40;
+use crate::{Point, RunSummary, Series, cell_title};
 
 pub struct CampaignOverview {
     pub campaign: String,
@@ -43,39 +40,12 @@ pub enum Direction {
     Unknown,
 }
 
-/// The campaign that ran last comes first.
-pub async fn overview(transaction: &Transaction) -> Result<Vec<CampaignOverview>> {
-    let mut overviews = Vec::new();
-    for campaign in transaction.campaigns().await? {
-        let filter =
-            RunFilter { campaign: Some(campaign.clone()), limit: RECENT_RUNS, ..RunFilter::default() };
-        let Some(latest) = transaction.runs(&RunFilter { limit: 1, ..filter.clone() }).await?.pop() else {
-            continue;
-        };
-        let mut runs = transaction.runs(&RunFilter { kind: Some(RunKind::Probe), ..filter }).await?;
-        // Audits may have read the same lines, so they make no history here.
-        if runs.is_empty() {
-            runs.push(latest.clone());
-        }
-        let results = transaction.results_of(&runs).await?;
-        let answered = || {
-            runs.iter()
-                .find(|run| results.iter().any(|result| result.run == run.id && result.counts.trials > 0))
-        };
-        let judged = match runs.iter().find(|run| run.status == Status::Complete).or_else(answered) {
-            Some(run) => Some(summary(transaction, run).await?),
-            None => None,
-        };
-        let cells = standings(series_of(&runs, results, Measure::Passed, transaction.now()), judged.as_ref());
-        overviews.push(CampaignOverview {
-            campaign,
-            headline: headline(&cells),
-            latest: summary(transaction, &latest).await?,
-            judged,
-            cells,
-        });
+impl CampaignOverview {
+    /// `series` are those of the campaign's recent runs.
+    pub fn new(latest: RunSummary, judged: Option<RunSummary>, series: Vec<Series>) -> Self {
+        let cells = standings(series, judged.as_ref());
+        Self { campaign: latest.campaign.clone(), headline: headline(&cells), latest, judged, cells }
     }
-    Ok(overviews)
 }
 
 fn standings(mut series: Vec<Series>, judged: Option<&RunSummary>) -> Vec<Standing> {

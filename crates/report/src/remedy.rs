@@ -1,6 +1,8 @@
 //! Says what might stop a cell's failures.
 
-use probity_domain::{CellReport, Failure, Gate, Rename};
+use probity_domain::Gate;
+
+use crate::{CellReport, Failure, Rename};
 
 /// For the commonest failure of form and the commonest of truth, as mending one leaves the other.
 pub(crate) fn of(cell: &CellReport) -> Option<String> {

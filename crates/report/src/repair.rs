@@ -1,6 +1,8 @@
 //! What repair calls added, what they cost, and whether that pays.
 
-use probity_domain::{Outline, RepairAttempt, RepairGain, RunCell, Verdict, text};
+use probity_domain::{Outline, RunCell, Verdict, text};
+
+use crate::{RepairAttempt, RepairGain};
 
 pub(crate) fn gain(outline: &Outline, cell: &RunCell) -> RepairGain {
     let (counts, mut rescued) = (cell.counts, 0);

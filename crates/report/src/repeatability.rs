@@ -2,31 +2,30 @@
 
 use std::collections::HashSet;
 
-use probity_domain::{CaseVariety, Diff, Repeatability, Run, RunCell, RunId, text};
+use probity_domain::{AnswerCount, Run, RunCell, text};
 use probity_stats::wilson;
-use probity_store::{AnswerCount, Result, Transaction};
 
-use crate::{diff::pieces, trials::only};
+use crate::{CaseVariety, Diff, Repeatability};
 
 const MAX_CASES: usize = 100;
 
 /// `counts` are this cell's, by case and commonest first.
-pub(crate) async fn of(
-    transaction: &Transaction,
-    run: &Run,
-    cell: &RunCell,
-    counts: &[AnswerCount],
-) -> Result<Option<Repeatability>> {
+pub(crate) fn of(run: &Run, cell: &RunCell, counts: &[AnswerCount]) -> Option<Repeatability> {
     let cases = counts.chunk_by(|one, next| one.case == next.case).map(|texts| (variety(texts), texts));
     let mut cases: Vec<_> = cases.filter(|(variety, _)| variety.answers > 1).collect();
     cases.sort_by(|left, right| left.0.commonest.total_cmp(&right.0.commonest));
-    let Some((_, most_varied)) = cases.first() else { return Ok(None) };
+    let (_, most_varied) = cases.first()?;
     let diff = match most_varied {
         [first, rest @ ..]
             if let Some(second) =
                 rest.iter().find(|other| other.value_hash != first.value_hash).or(rest.first()) =>
         {
-            Some(diff(transaction, run.id, first, second).await?)
+            Some(Diff {
+                case: first.case.clone(),
+                first_trial: first.example_trial,
+                second_trial: second.example_trial,
+                pieces: Vec::new(),
+            })
         }
         _ => None,
     };
@@ -38,7 +37,7 @@ pub(crate) async fn of(
         counts.iter().map(|count| count.count).sum::<u64>() < cell.counts.trials,
     );
     cases.truncate(MAX_CASES);
-    Ok(Some(Repeatability { summary, deterministic, cases, diff: diff.filter(|_| !run.progress.pruned) }))
+    Some(Repeatability { summary, deterministic, cases, diff: diff.filter(|_| !run.progress.pruned) })
 }
 
 fn variety(texts: &[AnswerCount]) -> CaseVariety {
@@ -83,29 +82,4 @@ fn summary(cases: &[CaseVariety], deterministic: Option<bool>, is_sample: bool) 
         None => "",
     };
     format!("{lead}{spread}{}.", if is_sample { ", in a sample of the trials" } else { "" })
-}
-
-async fn diff(
-    transaction: &Transaction,
-    run: RunId,
-    first: &AnswerCount,
-    second: &AnswerCount,
-) -> Result<Diff> {
-    let mut texts = Vec::new();
-    for count in [first, second] {
-        let record = transaction.trials(run, &only(count.example_trial)).await?.pop();
-        texts.push(
-            record
-                .as_ref()
-                .and_then(|record| record.answer())
-                .map(|answer| String::from_utf8_lossy(&answer.text).into_owned())
-                .unwrap_or_default(),
-        );
-    }
-    Ok(Diff {
-        case: first.case.clone(),
-        first_trial: first.example_trial,
-        second_trial: second.example_trial,
-        pieces: pieces(&texts[0], &texts[1]),
-    })
 }

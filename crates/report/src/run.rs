@@ -1,17 +1,25 @@
-//! One run: its whole report, or its progress at a glance.
+//! Makes a run's report from its counts.
 
 use std::collections::BTreeMap;
 
-use probity_domain::{Report, Run, RunCell, RunKind, RunSummary, text, timestamp};
-use probity_store::{Result, Transaction};
+use probity_domain::{AnswerCount, CaseSpread, Millis, Run, RunCell, RunKind, TallyCount, text, timestamp};
 
-use crate::{cell, notices, repeatability};
+use crate::{Report, cell, notices, repeatability};
 
-pub async fn report(transaction: &Transaction, run: &Run) -> Result<Report> {
-    let (stored, now) = (transaction.cells(run.id).await?, transaction.now());
-    let mut spreads = transaction.case_spreads(run.id).await?;
+/// What is stored about a run, but for its trials.
+pub struct RunCounts {
+    pub cells: Vec<RunCell>,
+    pub tallies: Vec<TallyCount>,
+    pub spreads: BTreeMap<u32, CaseSpread>,
+    /// By cell and case, commonest first.
+    pub answers: Vec<AnswerCount>,
+}
+
+/// A [`Diff`](crate::Diff) in it names two trials and has no pieces yet, as counts hold no answers.
+pub fn report(run: &Run, counts: RunCounts, now: Millis) -> Report {
+    let RunCounts { cells: stored, tallies: all_tallies, mut spreads, answers } = counts;
     let mut tallies: BTreeMap<u32, Vec<_>> = BTreeMap::new();
-    for count in transaction.tallies(run.id).await? {
+    for count in all_tallies {
         tallies.entry(count.cell).or_default().push(count);
     }
     let report_of = |cell: &RunCell| {
@@ -23,9 +31,9 @@ pub async fn report(transaction: &Transaction, run: &Run) -> Result<Report> {
         )
     };
     let mut cells: Vec<_> = stored.iter().map(report_of).collect();
-    for counts in transaction.answer_counts(run.id).await?.chunk_by(|one, next| one.cell == next.cell) {
+    for counts in answers.chunk_by(|one, next| one.cell == next.cell) {
         let cell = counts[0].cell as usize;
-        cells[cell].repeatability = repeatability::of(transaction, run, &stored[cell], counts).await?;
+        cells[cell].repeatability = repeatability::of(run, &stored[cell], counts);
     }
     cells.sort_by(|left, right| right.lower.total_cmp(&left.lower).then(right.verdict.cmp(&left.verdict)));
     let mut report = Report {
@@ -53,33 +61,7 @@ pub async fn report(transaction: &Transaction, run: &Run) -> Result<Report> {
         RunKind::Canary => withhold_verdicts(&mut report),
         _ => report.summary = summary_sentence(&report),
     }
-    Ok(report)
-}
-
-pub async fn summary(transaction: &Transaction, run: &Run) -> Result<RunSummary> {
-    let (cells, now) = (transaction.cells(run.id).await?, transaction.now());
-    let total = |count: fn(&RunCell) -> u64| cells.iter().map(count).sum();
-    let lowers =
-        || cells.iter().filter(|cell| cell.counts.is_evidence()).map(|cell| cell.counts.bounds().lower);
-    Ok(RunSummary {
-        run: run.id,
-        kind: run.kind,
-        campaign: run.campaign.clone(),
-        status: run.status_at(now),
-        simulated: run.outline.simulated,
-        started_at: timestamp(run.started_at),
-        finished_at: run.finished_at.map(timestamp),
-        require: run.outline.require,
-        cells: cells.len() as u64,
-        planned: cells.iter().map(|cell| cell.planned(&run.outline)).sum(),
-        trials: total(|cell| cell.counts.trials),
-        passed: total(|cell| cell.counts.passed),
-        unmeasured: total(|cell| cell.counts.unmeasured),
-        in_flight: total(|cell| cell.progress.leased),
-        best_lower: lowers().reduce(f64::max),
-        worst_lower: lowers().reduce(f64::min),
-        notices: notices::of(run, &cells, now),
-    })
+    report
 }
 
 /// One pass in one has a lower bound of 0.21, which would read as `wrong_model`.

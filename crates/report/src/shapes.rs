@@ -2,8 +2,10 @@
 
 use std::cmp::Reverse;
 
-use probity_domain::{Rename, Shape, ShapeExample, ShapeShare, Tally, TallyCount, text};
+use probity_domain::{Shape, ShapeExample, Tally, TallyCount, text};
 use probity_stats::wilson;
+
+use crate::{Rename, ShapeShare};
 
 const MAX_SHAPES: usize = 50;
 /// Rarer shapes are left as they are, so that the work stays small when every answer has its own.

@@ -2,16 +2,16 @@
 
 use std::collections::HashMap;
 
-use jiff::{Timestamp, civil::Date, tz::TimeZone};
+use jiff::Timestamp;
 use probity_domain::{
-    Counts, Event, EventKind, Millis, Outline, Part, Run, RunId, RunKind, Status, Verdict, text, timestamp,
+    CellResult, Counts, Event, EventKind, LoggedDay, Millis, Outline, Part, Run, RunId, RunKind, Status,
+    Verdict, text, timestamp,
 };
-use probity_store::{CellResult, DAY_MS, LoggedDay, Result, RunFilter, Transaction};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::{
-    Dimension, Measure, Range, TrendQuery, breakdown, distinct,
+    Dimension, Measure, Rating, distinct,
     export::{csv_rows, or_blank},
 };
 
@@ -19,7 +19,6 @@ use crate::{
 const GAP_FACTOR: f64 = 1.75;
 /// ...and at least this long, so that runs by hand in one sitting stay joined.
 const SHORTEST_GAP_MS: Millis = 600_000;
-const MARKED_EVENTS: u32 = 1_000;
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Trends {
@@ -96,6 +95,15 @@ pub struct Point {
 }
 
 impl Point {
+    pub fn rating(&self) -> Rating {
+        Rating::of(self.verdict, self.counts, self.whole)
+    }
+
+    /// One of its rates or bounds, never rounded across a verdict's threshold or `require`.
+    pub fn shown(&self, value: f64) -> String {
+        self.rate.map_or("–".to_owned(), |_| text::rate(value, &Verdict::marks(self.require)))
+    }
+
     /// `prompt changed`, `provider changed, regression`.
     pub fn change_note(&self) -> Option<String> {
         let parts: Vec<_> = self.changed.iter().map(|part| part.name()).collect();
@@ -133,12 +141,11 @@ pub struct Facets {
 }
 
 impl Facets {
-    pub async fn read(transaction: &Transaction, campaign: Option<&str>) -> Result<Self> {
-        let (campaigns, cells) = (transaction.campaigns().await?, transaction.cell_names(campaign).await?);
+    pub fn new(campaigns: Vec<String>, cells: Vec<[String; 3]>) -> Self {
         let names = [0, 1, 2].map(|part| {
             distinct(cells.iter().map(|names| names[part].as_str())).into_iter().map(str::to_owned).collect()
         });
-        Ok(Self { campaigns, cells, names })
+        Self { campaigns, cells, names }
     }
 
     pub fn of(&self, dimension: Dimension) -> &[String] {
@@ -146,54 +153,8 @@ impl Facets {
     }
 }
 
-pub async fn trends(transaction: &Transaction, query: &TrendQuery) -> Result<Trends> {
-    let (now, range, limit) = (transaction.now(), query.range(), query.run_limit());
-    let midnight =
-        |date: Date| Some(date.to_zoned_datetime(TimeZone::UTC).ok()?.timestamp().as_millisecond());
-    let (since, until) = match range.days() {
-        Some(days) => (Some(now - days * DAY_MS), Some(now + 1)),
-        None if range == Range::Custom => {
-            (query.from.and_then(midnight), query.to.and_then(midnight).map(|start| start + DAY_MS))
-        }
-        None => (None, None),
-    };
-    let filter = RunFilter {
-        campaign: query.campaign.clone(),
-        kind: Some(RunKind::Probe),
-        since,
-        until,
-        limit: limit + 1,
-        ..RunFilter::default()
-    };
-    let mut runs = transaction.runs(&filter).await?;
-    let truncated = runs.len() > limit as usize;
-    runs.truncate(limit as usize);
-    let gate = query.gate.unwrap_or_default();
-    let mut series = series_of(&runs, transaction.results_of(&runs).await?, gate, now);
-    let events = transaction.events(query.campaign.as_deref(), None, MARKED_EVENTS).await?;
-    series.iter_mut().for_each(|series| mark(series, &events));
-    if gate.is_gate() {
-        series.extend(logged_series(&transaction.logged_days(&filter).await?, gate));
-    }
-    series.retain(|series| {
-        let mut filters =
-            Dimension::ALL.iter().map(|dimension| (query.chosen(*dimension), series.name(*dimension)));
-        filters.all(|(chosen, name)| chosen.is_empty() || chosen.iter().any(|wanted| wanted == name))
-    });
-    if !gate.is_gate() {
-        series = breakdown::of(transaction, series, gate).await?;
-    }
-    Ok(Trends {
-        gate,
-        from: since.filter(|_| !truncated).map(timestamp),
-        to: until.map(timestamp),
-        truncated,
-        series,
-    })
-}
-
 /// `runs` come newest first, and series in the order of the newest run's plan.
-pub(crate) fn series_of(runs: &[Run], results: Vec<CellResult>, gate: Measure, now: Millis) -> Vec<Series> {
+pub fn series_of(runs: &[Run], results: Vec<CellResult>, gate: Measure, now: Millis) -> Vec<Series> {
     let mut by_run: HashMap<RunId, Vec<CellResult>> = HashMap::new();
     results.into_iter().for_each(|result| by_run.entry(result.run).or_default().push(result));
     let points = runs.iter().flat_map(|run| {
@@ -206,7 +167,8 @@ pub(crate) fn series_of(runs: &[Run], results: Vec<CellResult>, gate: Measure, n
     gathered(points)
 }
 
-fn logged_series(days: &[LoggedDay], gate: Measure) -> Vec<Series> {
+/// `days` come oldest first.
+pub fn logged_series(days: &[LoggedDay], gate: Measure) -> Vec<Series> {
     gathered(days.iter().rev().map(|LoggedDay { campaign, time, result }| {
         (
             (campaign.as_str(), result.label.names(), RunKind::Audit, false),
@@ -277,7 +239,8 @@ fn point(
     }
 }
 
-fn mark(series: &mut Series, events: &[Event]) {
+/// Puts each of `events`, which come newest first, on the point where it began.
+pub fn mark_events(series: &mut Series, events: &[Event]) {
     let is_change =
         |event: &&Event| !matches!(event.kind, EventKind::BelowRequired | EventKind::ProbeFailing);
     for event in events

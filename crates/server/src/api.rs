@@ -8,19 +8,16 @@ use axum::{
     response::{IntoResponse, Response},
     routing::{get, post},
 };
-use futures_util::stream;
 use probity_coordinator::Coordinator;
-use probity_domain::{Report, RunId, RunSummary};
 use probity_report::{
-    DataFormat, ExportFormat, ExportedTrial, Exporter, Fleet, RunQuery, TrendQuery, Trends, TrialDetail,
-    TrialPage, TrialQuery,
+    DataFormat, ExportFormat, ExportedTrial, Fleet, Report, RunQuery, RunSummary, TrendQuery, Trends,
+    TrialDetail, TrialPage, TrialQuery,
 };
-use probity_store::StoreError;
 use utoipa::OpenApi;
 
 use crate::{
-    comparing,
-    lookup::{self, Filters},
+    comparing, jobs,
+    lookup::{self, Filters, summary},
     problem::{Problem, Result},
     submission, watching,
 };
@@ -55,6 +52,9 @@ use crate::{
         watching::events,
         comparing::compare,
         comparing::baseline,
+        jobs::audit,
+        jobs::regrade,
+        jobs::prune,
     )
 )]
 struct Document;
@@ -93,7 +93,7 @@ async fn runs(
     State(coordinator): State<Coordinator>,
     Filters(query): Filters<RunQuery>,
 ) -> Result<Json<Vec<RunSummary>>> {
-    Ok(Json(probity_report::summaries(&coordinator.store().read().await?, &query).await?))
+    Ok(Json(probity_queries::summaries(&coordinator.store().read().await?, &query).await?))
 }
 
 /// Get a run's report
@@ -103,7 +103,7 @@ async fn runs(
 ))]
 async fn run(State(coordinator): State<Coordinator>, Path(id): Path<String>) -> Result<Json<Report>> {
     let (transaction, run) = lookup::run(&coordinator, &id).await?;
-    Ok(Json(probity_report::report(&transaction, &run).await?))
+    Ok(Json(probity_queries::report(&transaction, &run).await?))
 }
 
 /// Get a run's progress
@@ -130,7 +130,7 @@ async fn trials(
 ) -> Result<Json<TrialPage>> {
     let (transaction, run) = lookup::run_with_trials(&coordinator, &id).await?;
     lookup::check_cell(&transaction, &run, &query).await?;
-    Ok(Json(probity_report::trial_page(&transaction, &run, &query).await?))
+    Ok(Json(probity_queries::trial_page(&transaction, &run, &query).await?))
 }
 
 /// Get a trial with its prompt and schema
@@ -156,8 +156,8 @@ async fn examples(
     Path(id): Path<String>,
 ) -> Result<Json<Vec<ExportedTrial>>> {
     let (transaction, run) = lookup::run(&coordinator, &id).await?;
-    let report = probity_report::report(&transaction, &run).await?;
-    Ok(Json(probity_report::examples(&transaction, &run, &report).await?))
+    let report = probity_queries::report(&transaction, &run).await?;
+    Ok(Json(probity_queries::examples(&transaction, &run, &report).await?))
 }
 
 /// Download all of a run's trials that match
@@ -181,10 +181,7 @@ async fn export(
         &format!("{}.{format}", run.id),
         if format == ExportFormat::Csv { "text/csv" } else { "application/jsonl" },
     );
-    let exporter = Exporter::new(coordinator.store().clone(), run, query.filter(0), format).await?;
-    let chunks = stream::try_unfold(exporter, async |mut exporter| {
-        Ok::<_, StoreError>(exporter.next_chunk().await?.map(|chunk| (chunk, exporter)))
-    });
+    let chunks = probity_queries::export(coordinator.store().clone(), run, &query, format).await?;
     Ok((headers, Body::from_stream(chunks)).into_response())
 }
 
@@ -212,12 +209,6 @@ async fn rerun(
     Ok((StatusCode::CREATED, summary(&coordinator, new).await?))
 }
 
-pub(crate) async fn summary(coordinator: &Coordinator, id: RunId) -> Result<Json<RunSummary>> {
-    let transaction = coordinator.store().read().await?;
-    let run = lookup::run_or_latest(&transaction, Some(id)).await?;
-    Ok(Json(probity_report::summary(&transaction, &run).await?))
-}
-
 /// Get each cell's bounds over time
 #[utoipa::path(get, path = "/api/v1/trends", params(TrendQuery), responses(
     (status = 200, description = "The series", content((Trends = "application/json"), (String = "text/csv"))),
@@ -237,7 +228,7 @@ async fn trends(
 /// Get the workers, the queue and the quotas
 #[utoipa::path(get, path = "/api/v1/fleet", responses((status = 200, description = "The fleet now", body = Fleet)))]
 async fn fleet(State(coordinator): State<Coordinator>) -> Result<Json<Fleet>> {
-    Ok(Json(probity_report::fleet(&coordinator.store().read().await?).await?))
+    Ok(Json(probity_queries::fleet(&coordinator.store().read().await?).await?))
 }
 
 /// Check that the process is up

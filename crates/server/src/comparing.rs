@@ -2,8 +2,9 @@
 
 use axum::{Json, Router, extract::State, response::Html, routing::get};
 use probity_coordinator::Coordinator;
-use probity_domain::{Comparison, Status};
-use probity_report::{BaselineQuery, CompareQuery, LatestBaseline, QueryError, RunQuery};
+use probity_domain::Status;
+use probity_queries::{LatestBaseline, QueryError};
+use probity_report::{BaselineQuery, CompareQuery, Comparison, RunQuery};
 use probity_store::Transaction;
 
 use crate::{
@@ -23,7 +24,7 @@ async fn page(
     Filters(query): Filters<CompareQuery>,
 ) -> Result<Html<String>> {
     let transaction = coordinator.store().read().await?;
-    let runs = probity_report::summaries(&transaction, &RunQuery::default()).await?;
+    let runs = probity_queries::summaries(&transaction, &RunQuery::default()).await?;
     // A run in progress has no verdicts to compare.
     let complete = runs.iter().find(|run| run.status == Status::Complete).map(|run| run.run);
     let comparison =
@@ -49,7 +50,7 @@ async fn comparison(transaction: &Transaction, query: &CompareQuery) -> Result<C
         None => None,
         id => Some(lookup::run_or_latest(transaction, id).await?),
     };
-    Ok(probity_report::compare_runs(transaction, &first, second.as_ref()).await?)
+    Ok(probity_queries::compare_runs(transaction, &first, second.as_ref()).await?)
 }
 
 /// Find a campaign's newest complete run that passed against the baseline before it
@@ -61,7 +62,7 @@ async fn baseline(
     State(coordinator): State<Coordinator>,
     Filters(query): Filters<BaselineQuery>,
 ) -> Result<Json<LatestBaseline>> {
-    match probity_report::latest_baseline(&coordinator.store().read().await?, &query).await {
+    match probity_queries::latest_baseline(&coordinator.store().read().await?, &query).await {
         Err(QueryError::Unknown(detail)) => Err(Problem::not_found("No baseline", detail)),
         found => Ok(Json(found?)),
     }

@@ -1,10 +1,14 @@
-//! Probity's dashboard, REST API and gRPC on one port. Handlers only read a request, ask the coordinator
-//! or the report crate, and hand the result to a page or to JSON.
+//! Probity's dashboard, REST API and gRPC on one port.
+//!
+//! A request passes `guard`, which refuses other sites, and `access`, which checks its token. A handler reads its
+//! address with `lookup`, asks the coordinator or `probity-queries`, and hands the result to a page or to JSON.
+//! What fails becomes a [`Problem`]. Commands on a local database call the same handlers through [`routes`].
 
 mod access;
 mod api;
 mod comparing;
 mod guard;
+mod jobs;
 mod lookup;
 mod metrics;
 mod pages;
@@ -12,6 +16,7 @@ mod problem;
 mod readiness;
 mod sign_in;
 mod submission;
+mod upload;
 mod watching;
 
 use std::{io, net::TcpListener, time::Duration};
@@ -24,7 +29,10 @@ use tokio_util::sync::CancellationToken;
 
 pub use crate::{
     access::Tokens,
+    jobs::{PruneQuery, Pruned},
+    problem::Problem,
     submission::{Accepted, MAX_PLAN_BYTES},
+    upload::upload,
     watching::{Action, Order},
 };
 
@@ -58,17 +66,13 @@ impl Server {
     }
 
     fn router(&self) -> Router {
-        Router::new()
+        routes()
             .merge(pages::routes())
-            .merge(api::routes())
-            .merge(submission::routes())
-            .merge(comparing::routes())
-            .merge(watching::routes())
             .merge(sign_in::routes(self.tokens.clone()))
             .merge(readiness::routes(self.coordinator.clone(), self.draining.clone()))
             .route("/metrics", get(metrics::metrics))
             .route_service("/probity.v1.Work/{method}", self.coordinator.work_service())
-            .fallback(problem::Problem::no_such_page)
+            .fallback(Problem::no_such_page)
             .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
             .layer(middleware::from_fn_with_state(self.tokens.clone(), access::check))
             .layer(middleware::from_fn_with_state(self.tokens.is_empty(), guard::refuse_other_sites))
@@ -76,4 +80,13 @@ impl Server {
             .layer(middleware::map_response(guard::harden))
             .with_state(self.coordinator.clone())
     }
+}
+
+/// The REST API with no guards. A failed response has its [`Problem`] among its extensions.
+pub fn routes() -> Router<Coordinator> {
+    api::routes()
+        .merge(submission::routes())
+        .merge(comparing::routes())
+        .merge(watching::routes())
+        .merge(jobs::routes())
 }

@@ -1,9 +1,11 @@
 //! Turns the parts of an address into stored things, or says which part is wrong.
 
-use axum::{extract::FromRequestParts, http::request::Parts};
+use axum::{Json, extract::FromRequestParts, http::request::Parts};
+use futures_util::try_join;
 use probity_coordinator::{Coordinator, CoordinatorError};
 use probity_domain::{Run, RunId, text};
-use probity_report::{Dimension, Facets, TrendQuery, Trends, TrialDetail, TrialQuery, check_name};
+use probity_queries::check_name;
+use probity_report::{Dimension, Facets, RunSummary, TrendQuery, Trends, TrialDetail, TrialQuery};
 use probity_store::Transaction;
 use serde::de::DeserializeOwned;
 
@@ -68,10 +70,16 @@ pub(crate) async fn run_with_trials(coordinator: &Coordinator, id: &str) -> Resu
     Ok((transaction, probity_coordinator::unpruned(run)?))
 }
 
+pub(crate) async fn summary(coordinator: &Coordinator, id: RunId) -> Result<Json<RunSummary>> {
+    let transaction = coordinator.store().read().await?;
+    let run = run_or_latest(&transaction, Some(id)).await?;
+    Ok(Json(probity_queries::summary(&transaction, &run).await?))
+}
+
 pub(crate) async fn trial(transaction: &Transaction, run: &Run, number: &str) -> Result<TrialDetail> {
     let missing =
         || Problem::not_found("No such trial", format!("run {} has no finished trial `{number}`", run.id));
-    probity_report::trial_detail(transaction, run, number.parse().map_err(|_| missing())?)
+    probity_queries::trial_detail(transaction, run, number.parse().map_err(|_| missing())?)
         .await?
         .ok_or_else(missing)
 }
@@ -87,7 +95,9 @@ pub(crate) async fn check_cell(transaction: &Transaction, run: &Run, query: &Tri
 }
 
 pub(crate) async fn trends(transaction: &Transaction, query: &TrendQuery) -> Result<(Trends, Facets)> {
-    let facets = Facets::read(transaction, query.campaign.as_deref()).await?;
+    let (campaigns, cells) =
+        try_join!(transaction.campaigns(), transaction.cell_names(query.campaign.as_deref()))?;
+    let facets = Facets::new(campaigns, cells);
     query.campaign.iter().try_for_each(|name| check_name("campaign", name, &facets.campaigns))?;
     for dimension in Dimension::ALL {
         query
@@ -98,5 +108,5 @@ pub(crate) async fn trends(transaction: &Transaction, query: &TrendQuery) -> Res
     if query.from.zip(query.to).is_some_and(|(from, to)| from > to) {
         return Err(Problem::bad_filter("the date `from` is after the date `to`"));
     }
-    Ok((probity_report::trends(transaction, query).await?, facets))
+    Ok((probity_queries::trends(transaction, query).await?, facets))
 }

@@ -3,10 +3,10 @@
 use std::sync::atomic::AtomicU64;
 
 use axum::{extract::State, http::header, response::IntoResponse};
+use futures_util::try_join;
 use probity_coordinator::Coordinator;
-use probity_domain::{Event, Millis};
+use probity_domain::Event;
 use probity_report::{CampaignOverview, Fleet, ModelState, Point, QueuedRun};
-use probity_store::{DAY_MS, Transaction};
 use prometheus_client::{
     metrics::{counter::Counter, family::Family, gauge::Gauge},
     registry::Registry,
@@ -16,20 +16,18 @@ use crate::problem::Result;
 
 type Labels = Vec<(&'static str, String)>;
 /// A gauge's name and help, and how to read it.
-type Reading<T> = (&'static str, &'static str, fn(&T) -> f64);
+type GaugeSource<T> = (&'static str, &'static str, fn(&T) -> f64);
 
 const RECENT_EVENTS: u32 = 500;
-/// Nobody can remove a campaign that was never applied, so its gauges end this long after its last run.
-const UNAPPLIED_KEPT_MS: Millis = 7 * DAY_MS;
-const OF_RUNS: [Reading<QueuedRun>; 2] = [
+const OF_RUNS: [GaugeSource<QueuedRun>; 2] = [
     ("queue_trials", "Trials that wait for a call", |run| run.waiting as f64),
     ("leases", "Calls in flight", |run| run.summary.in_flight as f64),
 ];
-const OF_MODELS: [Reading<ModelState>; 2] = [
+const OF_MODELS: [GaugeSource<ModelState>; 2] = [
     ("throttled", "Runs in which quota is holding the model back", |model| model.throttled.into()),
     ("unserved", "Runs in which no worker can call the model", |model| model.unserved.into()),
 ];
-const OF_SERIES: [Reading<Point>; 5] = [
+const OF_SERIES: [GaugeSource<Point>; 5] = [
     ("required", "The lower bound that the campaign requires, or 0", |point| point.require.unwrap_or(0.0)),
     ("lower_bound", "The 95% lower bound on the pass rate in the latest complete run", |point| point.lower),
     ("upper_bound", "The 95% upper bound in that run", |point| point.upper),
@@ -39,11 +37,15 @@ const OF_SERIES: [Reading<Point>; 5] = [
 
 pub(crate) async fn metrics(State(coordinator): State<Coordinator>) -> Result<impl IntoResponse> {
     let transaction = coordinator.store().read().await?;
+    let (fleet, campaigns, events) = try_join!(
+        probity_queries::fleet(&transaction),
+        probity_queries::monitored(&transaction),
+        transaction.events(None, None, RECENT_EVENTS),
+    )?;
     let mut registry = Registry::with_prefix("probity");
-    add_fleet(&mut registry, &probity_report::fleet(&transaction).await?);
-    let campaigns = monitored(&transaction).await?;
+    add_fleet(&mut registry, &fleet);
     add_bounds(&mut registry, &campaigns);
-    add_events(&mut registry, &campaigns, &transaction.events(None, None, RECENT_EVENTS).await?);
+    add_events(&mut registry, &campaigns, &events);
     let calls = Family::<Labels, Counter>::default();
     for (result, count) in coordinator.call_counts() {
         calls.get_or_create(&vec![("result", result.to_owned())]).inc_by(count);
@@ -53,20 +55,6 @@ pub(crate) async fn metrics(State(coordinator): State<Coordinator>) -> Result<im
     // Writing to a string cannot fail.
     let _ = prometheus_client::encoding::text::encode(&mut text, &registry);
     Ok(([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text))
-}
-
-/// The campaigns that alerts should speak of: the applied ones, and others while they are still being run.
-async fn monitored(transaction: &Transaction) -> Result<Vec<CampaignOverview>> {
-    let (applied, now, mut campaigns) = (transaction.all_applied().await?, transaction.now(), Vec::new());
-    for overview in probity_report::overview(transaction).await? {
-        let (name, ran_at) = (&overview.campaign, overview.latest.started_at.as_millisecond());
-        if applied.iter().any(|applied| applied.name == *name)
-            || now - ran_at < UNAPPLIED_KEPT_MS && transaction.removed_at(name).await? < Some(ran_at)
-        {
-            campaigns.push(overview);
-        }
-    }
-    Ok(campaigns)
 }
 
 fn add_fleet(registry: &mut Registry, fleet: &Fleet) {
@@ -125,10 +113,10 @@ fn add_events(registry: &mut Registry, campaigns: &[CampaignOverview], events: &
 /// Items with the same labels are summed.
 fn add<'a, T: 'a>(
     registry: &mut Registry,
-    readings: &[Reading<T>],
+    sources: &[GaugeSource<T>],
     items: impl Iterator<Item = (Labels, &'a T)> + Clone,
 ) {
-    for (name, help, read) in readings {
+    for (name, help, read) in sources {
         let family = Family::<Labels, Gauge<f64, AtomicU64>>::default();
         for (labels, item) in items.clone() {
             family.get_or_create(&labels).inc_by(read(item));

@@ -41,7 +41,7 @@ pub(crate) fn routes() -> Router<Coordinator> {
 
 async fn overview(State(coordinator): State<Coordinator>) -> Page {
     let transaction = coordinator.store().read().await?;
-    let campaigns = probity_report::overview(&transaction).await?;
+    let campaigns = probity_queries::overview(&transaction).await?;
     Ok(Html(probity_web::overview_page(&campaigns, timestamp(transaction.now()))))
 }
 
@@ -56,12 +56,12 @@ async fn trends(State(coordinator): State<Coordinator>, Filters(mut query): Filt
 
 async fn runs(State(coordinator): State<Coordinator>, Filters(query): Filters<RunQuery>) -> Page {
     let transaction = coordinator.store().read().await?;
-    let runs = probity_report::summaries(&transaction, &query).await?;
+    let runs = probity_queries::summaries(&transaction, &query).await?;
     Ok(Html(probity_web::runs_page(&runs, &query, &transaction.campaigns().await?)))
 }
 
 async fn fleet(State(coordinator): State<Coordinator>) -> Page {
-    Ok(Html(probity_web::fleet_page(&probity_report::fleet(&coordinator.store().read().await?).await?)))
+    Ok(Html(probity_web::fleet_page(&probity_queries::fleet(&coordinator.store().read().await?).await?)))
 }
 
 async fn run(
@@ -71,7 +71,7 @@ async fn run(
 ) -> Page {
     let (transaction, run) = lookup::run(&coordinator, &id).await?;
     Ok(Html(probity_web::run_page(
-        &probity_report::report(&transaction, &run).await?,
+        &probity_queries::report(&transaction, &run).await?,
         &transaction.events_of(&run).await?,
         role == Some(Role::Admin),
     )))
@@ -82,8 +82,8 @@ async fn report_file(
     Path(id): Path<String>,
 ) -> Result<impl IntoResponse> {
     let (transaction, run) = lookup::run(&coordinator, &id).await?;
-    let report = probity_report::report(&transaction, &run).await?;
-    let examples = probity_report::examples(&transaction, &run, &report).await?;
+    let report = probity_queries::report(&transaction, &run).await?;
+    let examples = probity_queries::examples(&transaction, &run, &report).await?;
     Ok((download(&format!("{}.html", run.id), "text/html"), probity_web::report_file(&report, &examples)))
 }
 
@@ -95,14 +95,14 @@ async fn trials(
     let (transaction, run) = lookup::run_with_trials(&coordinator, &id).await?;
     lookup::check_cell(&transaction, &run, &query).await?;
     query.outcome.get_or_insert(if query.reason.is_some() { Selection::All } else { Selection::Failed });
-    let page = probity_report::trial_page(&transaction, &run, &query).await?;
-    Ok(Html(probity_web::trials_page(&probity_report::report(&transaction, &run).await?, &query, &page)))
+    let page = probity_queries::trial_page(&transaction, &run, &query).await?;
+    Ok(Html(probity_web::trials_page(&probity_queries::report(&transaction, &run).await?, &query, &page)))
 }
 
 async fn trial(State(coordinator): State<Coordinator>, Path((id, number)): Path<(String, String)>) -> Page {
     let (transaction, run) = lookup::run_with_trials(&coordinator, &id).await?;
     let detail = lookup::trial(&transaction, &run, &number).await?;
-    Ok(Html(probity_web::trial_page(&probity_report::report(&transaction, &run).await?, &detail)))
+    Ok(Html(probity_web::trial_page(&probity_queries::report(&transaction, &run).await?, &detail)))
 }
 
 async fn cancel(State(coordinator): State<Coordinator>, Path(id): Path<String>) -> Result<Redirect> {

@@ -7,9 +7,10 @@ use axum::{
     middleware::Next,
     response::{Html, IntoResponse, Response},
 };
+use probity_audit::AuditError;
 use probity_coordinator::CoordinatorError;
 use probity_domain::text;
-use probity_report::QueryError;
+use probity_queries::QueryError;
 use probity_store::StoreError;
 use serde::Serialize;
 use tonic::Code;
@@ -18,9 +19,12 @@ use utoipa::ToSchema;
 pub(crate) type Result<T> = std::result::Result<T, Problem>;
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
-pub(crate) struct Problem {
+pub struct Problem {
     #[serde(skip)]
-    status: StatusCode,
+    pub status: StatusCode,
+    /// `detail` as it was given, for a command in the same process.
+    #[serde(skip)]
+    pub cause: String,
     error: &'static str,
     /// The cause, and the fix where there is one.
     detail: String,
@@ -28,11 +32,12 @@ pub(crate) struct Problem {
 
 impl Problem {
     pub fn new(status: StatusCode, error: &'static str, detail: impl ToString) -> Self {
-        let mut detail = text::one_line(&detail.to_string(), 600);
+        let cause = detail.to_string();
+        let mut detail = text::one_line(&cause, 600);
         if let Some(first) = detail.get_mut(..1) {
             first.make_ascii_uppercase();
         }
-        Self { status, error, detail: format!("{}.", detail.trim_end_matches('.')) }
+        Self { status, cause, error, detail: format!("{}.", detail.trim_end_matches('.')) }
     }
 
     pub fn bad_filter(detail: impl ToString) -> Self {
@@ -51,7 +56,12 @@ impl Problem {
 impl From<StoreError> for Problem {
     fn from(error: StoreError) -> Self {
         tracing::warn!(%error, "a request failed");
-        Self::new(StatusCode::SERVICE_UNAVAILABLE, "The database is not answering", error)
+        match error {
+            StoreError::Unreadable(_) => {
+                Self::new(StatusCode::INTERNAL_SERVER_ERROR, "The database cannot be read", error)
+            }
+            _ => Self::new(StatusCode::SERVICE_UNAVAILABLE, "The database is not answering", error),
+        }
     }
 }
 
@@ -72,6 +82,18 @@ impl From<CoordinatorError> for Problem {
             CoordinatorError::UnknownCampaign(_) => Self::not_found("No such campaign", error),
             CoordinatorError::Pruned(_) => Self::new(StatusCode::CONFLICT, "These answers are gone", error),
             _ => Self::new(StatusCode::CONFLICT, "The server declines", error),
+        }
+    }
+}
+
+impl From<AuditError> for Problem {
+    fn from(error: AuditError) -> Self {
+        match error {
+            AuditError::Store(error) => error.into(),
+            AuditError::Cancelled(_) => {
+                Self::new(StatusCode::SERVICE_UNAVAILABLE, "The grading was stopped", error)
+            }
+            _ => Self::new(StatusCode::BAD_REQUEST, "The answers cannot be graded", error),
         }
     }
 }

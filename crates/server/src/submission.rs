@@ -9,13 +9,13 @@ use axum::{
     routing::{get, post},
 };
 use probity_coordinator::Coordinator;
-use probity_domain::{Case, Plan, RunSummary};
+use probity_domain::{Case, Plan};
+use probity_report::RunSummary;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::{
-    api::summary,
-    lookup::{self, Filters},
+    lookup::{self, Filters, summary},
     problem::{Problem, Result},
 };
 
@@ -173,7 +173,7 @@ async fn resume(
 ) -> Result<Json<RunSummary>> {
     let (transaction, run) = lookup::run(&coordinator, &id).await?;
     let (plan, before) =
-        (transaction.plan_of(&run).await?, probity_report::summary(&transaction, &run).await?);
+        (transaction.plan_of(&run).await?, probity_queries::summary(&transaction, &run).await?);
     drop(transaction);
     if before.can_be_resumed() {
         coordinator.vet(&plan).await?;

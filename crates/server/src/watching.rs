@@ -7,16 +7,16 @@ use axum::{
     routing::get,
 };
 use probity_coordinator::Coordinator;
-use probity_domain::{AppliedCampaign, Event, named_enum, timestamp};
-use probity_report::EventQuery;
+use probity_domain::{Event, named_enum, timestamp};
+use probity_report::{AppliedCampaign, EventQuery};
 use serde::{Deserialize, Serialize};
 use utoipa::IntoParams;
 
 use crate::{
-    Accepted,
     access::Role,
     lookup::Filters,
     problem::{Problem, Result},
+    submission::Accepted,
 };
 
 pub(crate) fn routes() -> Router<Coordinator> {
@@ -47,12 +47,16 @@ pub struct Order {
 }
 
 impl Order {
-    pub async fn carry_out(&self, coordinator: &Coordinator) -> probity_coordinator::Result<Accepted> {
+    async fn carry_out(&self, coordinator: &Coordinator) -> probity_coordinator::Result<Accepted> {
         let run = match self.action {
             Action::Pause | Action::Resume => {
                 coordinator.set_paused(&self.campaign, self.action == Action::Pause).await.map(|()| None)?
             }
             Action::Remove => coordinator.remove(&self.campaign).await.map(|()| None)?,
+            // The run is for a server's workers, even where a local command asks for it.
+            Action::Run if coordinator.driver().is_some() => {
+                Some(Coordinator::shared(coordinator.store().clone()).run_now(&self.campaign).await?)
+            }
             Action::Run => Some(coordinator.run_now(&self.campaign).await?),
         };
         Ok(Accepted { run, warnings: Vec::new() })
@@ -62,7 +66,7 @@ impl Order {
 /// List the applied campaigns with their schedules
 #[utoipa::path(get, path = "/api/v1/schedules", responses((status = 200, description = "By name", body = Vec<AppliedCampaign>)))]
 async fn schedules(State(coordinator): State<Coordinator>) -> Result<Json<Vec<AppliedCampaign>>> {
-    Ok(Json(probity_report::applied_campaigns(&coordinator.store().read().await?).await?))
+    Ok(Json(probity_queries::applied_campaigns(&coordinator.store().read().await?).await?))
 }
 
 /// Pause, resume, run or remove an applied campaign
@@ -86,7 +90,7 @@ async fn events(
     State(coordinator): State<Coordinator>,
     Filters(query): Filters<EventQuery>,
 ) -> Result<Json<Vec<Event>>> {
-    Ok(Json(probity_report::events(&coordinator.store().read().await?, &query).await?))
+    Ok(Json(probity_queries::events(&coordinator.store().read().await?, &query).await?))
 }
 
 async fn schedules_page(
@@ -94,7 +98,7 @@ async fn schedules_page(
     Extension(role): Extension<Option<Role>>,
 ) -> Result<Html<String>> {
     let transaction = coordinator.store().read().await?;
-    let campaigns = probity_report::applied_campaigns(&transaction).await?;
+    let campaigns = probity_queries::applied_campaigns(&transaction).await?;
     Ok(Html(probity_web::schedules_page(&campaigns, timestamp(transaction.now()), role == Some(Role::Admin))))
 }
 
@@ -112,6 +116,6 @@ async fn events_page(
     Filters(query): Filters<EventQuery>,
 ) -> Result<Html<String>> {
     let transaction = coordinator.store().read().await?;
-    let events = probity_report::events(&transaction, &query).await?;
+    let events = probity_queries::events(&transaction, &query).await?;
     Ok(Html(probity_web::events_page(&events, &query, &transaction.campaigns().await?)))
 }

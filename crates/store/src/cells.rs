@@ -60,7 +60,7 @@ fn cell_row(run: RunId, RunCell { index, label, counts, progress }: &RunCell) ->
     }
 }
 
-fn read_cell(row: &Row) -> Result<RunCell> {
+pub(crate) fn read_cell(row: &Row) -> Result<RunCell> {
     let spend = Spend {
         calls: row.get("calls")?,
         answers: row.get("answers")?,

@@ -1,6 +1,6 @@
 //! What charts read: the counts of many runs, and never their trials.
 
-use probity_domain::{CaseSet, CellLabel, Counts, Run, RunId};
+use probity_domain::{CaseSet, CellResult, Run, RunId};
 use probity_stats::Sample;
 
 use crate::{
@@ -9,14 +9,6 @@ use crate::{
     row::Row,
     sql::{Conditions, args},
 };
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct CellResult {
-    pub run: RunId,
-    pub cell: u32,
-    pub label: CellLabel,
-    pub counts: Counts,
-}
 
 #[rustfmt::skip]
 const RESULT: &[&str] = &[

@@ -20,6 +20,7 @@ mod fleet;
 mod history;
 mod location;
 mod logged;
+mod many_runs;
 mod migrate;
 mod prune;
 mod queue;
@@ -37,12 +38,10 @@ pub use crate::{
     clock::Clock,
     error::{Result, StoreError},
     fleet::WorkerRecord,
-    history::CellResult,
     location::Location,
-    logged::{DAY_MS, LoggedDay, LoggedLine, SeriesDay},
+    logged::{DAY_MS, LoggedLine, SeriesDay},
     queue::{Attempts, Holder, OpenTrial, Repair},
     runs::RunFilter,
-    tallies::{AnswerCount, CaseSpread},
     transaction::Transaction,
     trials::{TrialFilter, TrialRecord},
 };

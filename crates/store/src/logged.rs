@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use probity_domain::{Millis, Outcome, RunId};
+use probity_domain::{LoggedDay, Millis, Outcome, RunId};
 
 use crate::{
-    CellResult, Result, RunFilter, Transaction,
+    Result, RunFilter, Transaction,
     history::read_result,
     sql::{Conditions, args, columns},
 };
@@ -27,15 +27,6 @@ pub struct SeriesDay {
     pub series: i64,
     pub day: i64,
     pub cell: u32,
-}
-
-/// The counts of one UTC day of one series of logs.
-#[derive(Clone, Debug, PartialEq)]
-pub struct LoggedDay {
-    pub campaign: String,
-    /// Of its last line.
-    pub time: Millis,
-    pub result: CellResult,
 }
 
 impl Transaction {

@@ -3,32 +3,9 @@
 use std::collections::BTreeMap;
 
 use futures_util::try_join;
-use probity_domain::{CaseCount, RunId, Tally, TallyCount};
+use probity_domain::{AnswerCount, CaseCount, CaseSpread, RunId, Tally, TallyCount};
 
 use crate::{Result, StoreError, Transaction, row::Row, sql::args};
-
-/// How a cell's measured trials fall over its cases.
-#[derive(Clone, Debug, PartialEq)]
-pub struct CaseSpread {
-    pub cases: u64,
-    /// Cases with more than one trial.
-    pub repeated: u64,
-    /// The mean of the cases' own pass rates.
-    pub mean_rate: f64,
-    /// Up to five cases that failed, worst first.
-    pub worst: Vec<CaseCount>,
-}
-
-/// How often one text came back for a case.
-#[derive(Clone, Debug, PartialEq)]
-pub struct AnswerCount {
-    pub cell: u32,
-    pub case: String,
-    /// `None` where it did not parse.
-    pub value_hash: Option<i64>,
-    pub count: u64,
-    pub example_trial: u64,
-}
 
 impl Transaction {
     /// The commonest 5,000 of each kind in each cell: a model that invents keys has no end of failures.

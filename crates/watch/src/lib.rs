@@ -11,9 +11,9 @@ use std::collections::BTreeMap;
 
 use futures_util::future::try_join_all;
 use probity_domain::{
-    CellEvent, CellReport, Event, EventKind, Millis, Report, Run, RunKind, has_current_grading, short_hash,
-    text, timestamp,
+    CellEvent, Event, EventKind, Millis, Run, RunKind, has_current_grading, short_hash, text, timestamp,
 };
+use probity_report::{CellReport, Report};
 use probity_store::{Result, Transaction};
 
 pub use crate::webhook::Webhook;
@@ -23,7 +23,7 @@ const COOL_DOWN_PERIODS: Millis = 4;
 
 /// Call it in the transaction that closes a run, so that its events are raised exactly once.
 pub async fn review(transaction: &Transaction, run: &Run) -> Result<()> {
-    let report = probity_report::report(transaction, run).await?;
+    let report = probity_queries::report(transaction, run).await?;
     let mut reviews = Vec::new();
     for model in probity_report::distinct(report.cells.iter().map(|cell| cell.model.as_str())) {
         reviews.push(review_model(transaction, run, &report, model));

@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use probity_domain::{
-    CellEvent, CellReport, EventKind, Level, Millis, Run, RunId, Verdict, short_hash, text, timestamp,
-};
+use probity_domain::{CellEvent, EventKind, Level, Millis, Run, RunId, Verdict, short_hash, text, timestamp};
+use probity_report::CellReport;
 use probity_stats::{Change, History, Sample, wilson};
 use probity_store::{Result, Transaction};
 use serde::{Deserialize, Serialize};
@@ -124,7 +123,7 @@ async fn grown_failure(
     let (id, number, _) = change.last_before;
     let Some(run) = transaction.run(id).await?.filter(|_| change.fell) else { return Ok(None) };
     let old =
-        probity_report::report(transaction, &run).await?.cells.into_iter().find(|old| old.cell == number);
+        probity_queries::report(transaction, &run).await?.cells.into_iter().find(|old| old.cell == number);
     Ok(old
         .and_then(|old| {
             probity_report::failure_changes(&old, cell).into_iter().find(|(growth, _)| *growth > 0.0)

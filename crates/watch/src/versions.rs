@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use probity_domain::{CellReport, Report, text};
+use probity_domain::text;
+use probity_report::{CellReport, Report};
 use serde::{Deserialize, Serialize};
 
 const REMEMBERED: usize = 500;

@@ -1,7 +1,8 @@
 //! A cell's interval, on a scale that all the cells of its run share.
 
 use leptos::prelude::*;
-use probity_domain::{CellDifference, CellReport, Report, Verdict};
+use probity_domain::Verdict;
+use probity_report::{CellDifference, CellReport, Report};
 
 use super::{axes::RateAxis, percent};
 use crate::{

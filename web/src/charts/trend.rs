@@ -1,7 +1,7 @@
 //! Rates as lines and bounds as bands, over real time.
 
 use leptos::prelude::*;
-use probity_domain::{Status, Verdict, text};
+use probity_domain::{Status, Verdict};
 use probity_report::{Point, Series, Trends};
 
 use super::{
@@ -147,7 +147,7 @@ fn markers(points: &[Point], axes: Axes) -> Html {
 
 /// What a tooltip and a screen reader say of a point, a line for each part.
 fn description(point: &Point) -> String {
-    let shown = |value| text::rate(value, &Verdict::marks(point.require));
+    let shown = |value| point.shown(value);
     let result = match point.rate {
         None => "No answer was measured".to_owned(),
         Some(rate) => format!(

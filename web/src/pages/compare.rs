@@ -1,8 +1,8 @@
 //! Differences between cells or runs.
 
 use leptos::prelude::*;
-use probity_domain::{CellDifference, Comparison, Pairing, RunId, RunSummary, text};
-use probity_report::{CompareQuery, points};
+use probity_domain::{RunId, text};
+use probity_report::{CellDifference, CompareQuery, Comparison, Pairing, RunSummary, points};
 
 use crate::{
     charts::interval,

@@ -35,10 +35,14 @@ pub fn fleet_page(fleet: &Fleet) -> String {
         .iter()
         .flat_map(|run| run.summary.notices.iter().map(|notice| (&run.summary.campaign, notice)));
     let notices = notices.map(|(campaign, notice)| view! { <p class="notice"><strong>{format!("{campaign}: ")}</strong> {prose(notice)}</p> });
+    let passed_over = fleet.workers.iter().filter_map(|worker| {
+        let cause = format!("Worker `{}` is passed over: {}.", worker.name, worker.passed_over.as_ref()?);
+        Some(view! { <p class="notice">{prose(&cause)}</p> })
+    });
     let about = "The workers behind this server, what they are working on, and how fast providers let them.";
     let body = view! {
         {heading(Vec::new(), "Fleet", about, downloads(vec![("All of this, as JSON", "/api/v1/fleet".to_owned())]))}
-        <section class="card">{figures(totals)} {notices.collect_view()}</section>
+        <section class="card">{figures(totals)} {passed_over.collect_view()} {notices.collect_view()}</section>
         {section("Queue", &["Campaign", "Started", "Progress", "#Finished", "#In flight", "#Waiting"], fleet.queue.iter().map(|run| run_row(run, fleet)).collect(), "No run is under way. `probity run FILE --server URL` starts one.")}
         {section("Workers", &["Name", "State", "Endpoints", "#Calls in flight", "Last seen"], fleet.workers.iter().map(|worker| worker_row(worker, fleet)).collect(), "No worker has joined. `probity worker --server URL` starts one.")}
         {section("Quota", &["Endpoint", "Model", "#Calls a minute", "Next call"], fleet.quotas.iter().map(quota_row).collect(), "No model has been called in the last ten minutes.")}

@@ -2,8 +2,8 @@
 
 use jiff::Timestamp;
 use leptos::prelude::*;
-use probity_domain::{RunSummary, Status, Verdict, text};
-use probity_report::{CampaignOverview, Direction, Standing};
+use probity_domain::{Status, text};
+use probity_report::{CampaignOverview, Direction, RunSummary, Standing};
 
 use crate::{
     charts::{meter, sparkline::sparkline},
@@ -110,8 +110,7 @@ fn row(campaign: &CampaignOverview, cell: &Standing, rank: usize) -> Html {
         Direction::Level | Direction::Unknown => ("movement muted", ""),
     };
     let point = &cell.latest;
-    let lower =
-        point.rate.map_or("–".to_owned(), |_| text::rate(point.lower, &Verdict::marks(point.require)));
+    let lower = point.shown(point.lower);
     let trend = links::series_trend(&campaign.campaign, [&cell.model, &cell.schema, &cell.prompt]);
     view! {
         <tr>
@@ -119,7 +118,7 @@ fn row(campaign: &CampaignOverview, cell: &Standing, rank: usize) -> Html {
                 <a href=links::cell(point.run, point.cell)>{cell.title.clone()}</a>
                 {place.map(|place| view! { <span class="tag">{place}</span> })}
             </th>
-            <td class="judgement">{badges::verdict(point.verdict, point.settled)}</td>
+            <td class="judgement">{badges::rating(point.rating())}</td>
             <td class="number lower"><strong>{lower}</strong></td>
             <td class="plot"><a href=trend aria-label=format!("Trend of {}", cell.title)>{sparkline(&cell.points, campaign, badges::tone(point.verdict))}</a></td>
             <td class=class>{format!("{sign}{}", cell.movement.words)}</td>

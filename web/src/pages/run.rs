@@ -1,6 +1,6 @@
 use leptos::prelude::*;
-use probity_domain::{Event, Report, RunKind, Status};
-use probity_report::{ExportedTrial, RunQuery, TrialQuery};
+use probity_domain::{Event, RunKind, Status};
+use probity_report::{ExportedTrial, Report, RunQuery, TrialQuery};
 
 use super::events::event_list;
 use crate::{

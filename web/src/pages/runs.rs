@@ -1,6 +1,6 @@
 use leptos::prelude::*;
-use probity_domain::{RunSummary, Status, text};
-use probity_report::RunQuery;
+use probity_domain::{Status, text};
+use probity_report::{RunQuery, RunSummary};
 
 use super::overview::first_steps;
 use crate::{

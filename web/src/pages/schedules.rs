@@ -1,6 +1,6 @@
 use jiff::Timestamp;
 use leptos::prelude::*;
-use probity_domain::AppliedCampaign;
+use probity_report::AppliedCampaign;
 
 use crate::{
     html::{Html, Rendered},

@@ -1,8 +1,8 @@
 //! Bounds over time, as charts or as a table.
 
 use leptos::prelude::*;
-use probity_domain::{RunKind, Verdict, cell_title, text};
-use probity_report::{DataFormat, EventQuery, Facets, Point, Series, TrendQuery, TrendView, Trends};
+use probity_domain::{RunKind, text};
+use probity_report::{DataFormat, EventQuery, Facets, Series, TrendQuery, TrendView, Trends, cell_title};
 
 use super::{overview::first_steps, trend_filters::filters};
 use crate::{
@@ -101,8 +101,8 @@ fn figure(panel: &Panel<'_>, facets: &Facets, axes: Axes) -> Html {
     let legend = titled.iter().enumerate().map(|(position, (title, series))| {
         let latest = series.latest().filter(|point| point.rate.is_some()).map(|point| {
             let (label, value) = if series.subject.is_some() { ("latest", point.rate.unwrap_or_default()) } else { ("lower bound", point.lower) };
-            let verdict = point.verdict.map(|verdict| badges::verdict(Some(verdict), point.settled));
-            view! { <span class="latest"><span class="muted small">{label}</span> <strong>{shown(point, value)}</strong> {verdict}</span> }
+            let verdict = point.verdict.map(|_| badges::rating(point.rating()));
+            view! { <span class="latest"><span class="muted small">{label}</span> <strong>{point.shown(value)}</strong> {verdict}</span> }
         });
         let swatch = (titled.len() > 1).then(|| view! { <span class=format!("swatch s{position}")></span> });
         match &series.subject {
@@ -115,10 +115,6 @@ fn figure(panel: &Panel<'_>, facets: &Facets, axes: Axes) -> Html {
         .filter(|series| series.subject.is_some())
         .map(|series| view! { <h2>{cell_name(series, facets)}</h2> });
     view! { <figure class="card panel"><figcaption>{cell} {legend.collect_view()}</figcaption> {chart(&titled, axes)}</figure> }.rendered()
-}
-
-fn shown(point: &Point, value: f64) -> String {
-    point.rate.map_or("–".to_owned(), |_| text::rate(value, &Verdict::marks(point.require)))
 }
 
 fn point_table(query: &TrendQuery, trends: &Trends, facets: &Facets) -> Html {
@@ -137,9 +133,9 @@ fn point_table(query: &TrendQuery, trends: &Trends, facets: &Facets) -> Html {
                 <th scope="row"><a href=links::cell(point.run, point.cell)>{time::moment(point.time)}</a></th>
                 <td>{title.to_string()}</td>
                 <td class="number">{format!("{} / {}", point.count, point.of)}</td>
-                <td class="number">{shown(point, point.rate.unwrap_or_default())}</td>
-                <td class="number"><strong>{shown(point, point.lower)}</strong></td>
-                <td class="number">{shown(point, point.upper)}</td>
+                <td class="number">{point.shown(point.rate.unwrap_or_default())}</td>
+                <td class="number"><strong>{point.shown(point.lower)}</strong></td>
+                <td class="number">{point.shown(point.upper)}</td>
                 <td class="muted">{point.notes().join(" · ")}</td>
             </tr>
         }

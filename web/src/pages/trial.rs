@@ -1,8 +1,8 @@
 //! One trial: what was asked, what came back, and each call.
 
 use leptos::prelude::*;
-use probity_domain::{Report, text};
-use probity_report::{ExportedCall, ExportedTrial, TrialDetail, TrialQuery};
+use probity_domain::text;
+use probity_report::{ExportedCall, ExportedTrial, Report, TrialDetail, TrialQuery};
 
 use super::{
     run::{frame, trail},

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use leptos::prelude::*;
-use probity_domain::{Outcome, Report, Tally, text};
-use probity_report::{ExportFormat, ExportedTrial, Reason, Selection, TrialPage, TrialQuery};
+use probity_domain::{Outcome, Tally, text};
+use probity_report::{ExportFormat, ExportedTrial, Reason, Report, Selection, TrialPage, TrialQuery};
 
 use super::run::{frame, trail};
 use crate::{

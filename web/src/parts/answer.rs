@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use leptos::prelude::*;
-use probity_domain::{Piece, Side, Violation, text};
-use probity_report::{ExportedCall, ExportedTrial};
+use probity_domain::{Violation, text};
+use probity_report::{ExportedCall, ExportedTrial, Piece, Side};
 
 use crate::html::{Html, Rendered};
 

@@ -1,11 +1,10 @@
 //! Each badge has words, and a sign of its own shape, so that none depends on colour.
 
 use leptos::prelude::*;
-use probity_domain::{EventKind, Judgement, Outcome, RunKind, Status, Verdict};
+use probity_domain::{EventKind, Outcome, RunKind, Status, Verdict};
+use probity_report::{Judgement, Rating};
 
 use crate::html::{Html, Rendered};
-
-pub const NO_VERDICT: &str = "No verdict";
 
 fn badge(tone: &str, sign: &'static str, words: String, hint: Option<String>) -> Html {
     view! { <span class=format!("badge {tone}") title=hint><span aria-hidden="true">{sign}</span> {words}</span> }.rendered()
@@ -21,33 +20,30 @@ pub fn tone(verdict: Option<Verdict>) -> &'static str {
     }
 }
 
-pub fn verdict_words(verdict: Verdict) -> &'static str {
-    match verdict {
-        Verdict::Ship => "Ready to ship",
-        Verdict::Repair => "Needs a repair call",
-        Verdict::ShrinkSchema => "Shrink the schema",
-        Verdict::WrongModel => "Wrong model",
+pub fn rating_words(rating: Rating) -> String {
+    match rating.verdict() {
+        Some(Verdict::Ship) => "Ready to ship".to_owned(),
+        Some(Verdict::Repair) => "Needs a repair call".to_owned(),
+        Some(Verdict::ShrinkSchema) => "Shrink the schema".to_owned(),
+        Some(Verdict::WrongModel) => "Wrong model".to_owned(),
+        None => rating.label()[..1].to_uppercase() + &rating.label()[1..],
     }
 }
 
-pub fn verdict(verdict: Option<Verdict>, settled: bool) -> Html {
-    let Some(known) = verdict else { return badge("plain", "○", NO_VERDICT.to_owned(), None) };
+pub fn rating(rating: Rating) -> Html {
+    let Some(known) = rating.verdict() else { return badge("plain", "○", rating_words(rating), None) };
     let sign = match known {
         Verdict::Ship => "✓",
         Verdict::Repair => "↻",
         Verdict::ShrinkSchema => "▲",
         Verdict::WrongModel => "✕",
     };
-    let doubt = (!settled).then(
+    let so_far = rating.is_provisional().then(
         || view! { <span class="muted small" title="More trials may change this verdict">"so far"</span> },
     );
-    let badge = badge(
-        tone(verdict),
-        sign,
-        verdict_words(known).to_owned(),
-        Some(format!("{known}: {}", known.advice())),
-    );
-    view! { <span class="verdict">{badge} {doubt}</span> }.rendered()
+    let badge =
+        badge(tone(Some(known)), sign, rating_words(rating), Some(format!("{known}: {}", known.advice())));
+    view! { <span class="verdict">{badge} {so_far}</span> }.rendered()
 }
 
 pub fn status(status: Status) -> Html {

@@ -1,8 +1,8 @@
 //! One cell of a run: its way through the gates, why answers failed, and what they cost.
 
 use leptos::prelude::*;
-use probity_domain::{CellReport, Report, RunKind, Tally, text};
-use probity_report::{ExportedTrial, Reason, TrialQuery};
+use probity_domain::{RunKind, Tally, text};
+use probity_report::{CellReport, CellView, ExportedTrial, Reason, Report, TrialQuery};
 
 use super::{Medium, answer, badges, facts, insights::insights, prose};
 use crate::{
@@ -15,7 +15,8 @@ const SHOWN_FAILURES: usize = 8;
 const EXAMPLE_BYTES: usize = 800;
 
 /// `examples` are failed trials of this cell to show in full.
-pub fn cell_card(report: &Report, cell: &CellReport, examples: Vec<&ExportedTrial>, medium: Medium) -> Html {
+pub fn cell_card(report: &Report, shown: &CellView, examples: Vec<&ExportedTrial>, medium: Medium) -> Html {
+    let cell = shown.cell;
     let onward = (medium == Medium::Served).then(|| {
         let trials = TrialQuery { cell: Some(cell.cell), ..TrialQuery::default() };
         view! {
@@ -34,15 +35,15 @@ pub fn cell_card(report: &Report, cell: &CellReport, examples: Vec<&ExportedTria
     view! {
         <section class="card cell" id=format!("cell-{}", cell.cell)>
             <header class="split">
-                <h3>{report.title_of(cell)} {(report.kind == RunKind::Probe).then(|| view! { <span class="tag">{format!("{} mode", cell.mode)}</span> })} {badges::verdict(cell.standing(), cell.settled)}</h3>
+                <h3>{shown.title.clone()} {(report.kind == RunKind::Probe).then(|| view! { <span class="tag">{format!("{} mode", cell.mode)}</span> })} {badges::rating(shown.rating)}</h3>
                 {onward}
             </header>
             <p>{cell.diagnosis.clone()}</p>
             <div class="columns">
-                <div><h4>"Through the gates"</h4> {funnel(cell)} {facts(probity_report::facts(report, cell))}</div>
+                <div><h4>"Through the gates"</h4> {funnel(cell)} {facts(shown.facts.clone())}</div>
                 <div>{failures(report, cell, medium)} {unmeasured(report, cell, medium)}</div>
             </div>
-            {insights(report, cell, medium)}
+            {insights(report, shown, medium)}
             {(!examples.is_empty()).then(|| view! { <h4>"Answers that failed"</h4> <div class="columns">{examples}</div> })}
             <p class="advice"><strong>"Next: "</strong> {prose(&cell.advice)}</p>
         </section>

@@ -1,8 +1,8 @@
 //! A cell's shapes, fields, repairs and repeatability, where they have something to tell.
 
 use leptos::prelude::*;
-use probity_domain::{CellReport, Diff, Report, text};
-use probity_report::{Selection, TrialQuery, field_errors, repair_cost, share};
+use probity_domain::text;
+use probity_report::{CellReport, CellView, Diff, Report, Selection, TrialQuery, share};
 
 use super::{Medium, answer, table};
 use crate::{
@@ -13,8 +13,8 @@ use crate::{
 
 const SHOWN_ROWS: usize = 12;
 
-pub fn insights(report: &Report, cell: &CellReport, medium: Medium) -> Html {
-    (fields(cell), shapes(report, cell, medium), repairs(report, cell, medium), repeatability(cell))
+pub fn insights(report: &Report, shown: &CellView, medium: Medium) -> Html {
+    (fields(shown), shapes(report, shown, medium), repairs(report, shown, medium), repeatability(shown.cell))
         .rendered()
 }
 
@@ -25,15 +25,16 @@ fn titled(title: &'static str, headings: &[&str], rows: impl Iterator<Item = Htm
     })
 }
 
-fn fields(cell: &CellReport) -> Option<Html> {
-    let rows = cell.fields.iter().map(|field| {
+fn fields(shown: &CellView) -> Option<Html> {
+    let rows = shown.fields.iter().map(|row| {
+        let field = row.item;
         view! {
             <tr>
                 <th scope="row"><code>{field.path.clone()}</code></th>
                 <td class="plot">{meter(field.right, field.checked, "accent")}</td>
                 <td class="number">{format!("{} / {}", field.right, field.checked)}</td>
-                <td class="number">{share(field.right, field.checked, field.lower, field.upper)}</td>
-                <td>{field_errors(field)}</td>
+                <td class="number">{row.rate.clone()}</td>
+                <td>{row.detail.clone()}</td>
             </tr>
         }
         .rendered()
@@ -45,14 +46,15 @@ fn fields(cell: &CellReport) -> Option<Html> {
     )
 }
 
-fn shapes(report: &Report, cell: &CellReport, medium: Medium) -> Option<Html> {
-    let rows = cell.shapes.iter().filter(|_| cell.has_drifted()).map(|shape| {
-        let example = text::one_line(&shape.example.split_whitespace().collect::<Vec<_>>().join(" "), 56);
+fn shapes(report: &Report, shown: &CellView, medium: Medium) -> Option<Html> {
+    let rows = shown.shapes.iter().map(|row| {
+        let shape = row.item;
+        let example = text::one_line(&row.detail, 56);
         view! {
             <tr>
                 <th scope="row" title=shape.paths.join(", ")>{text::one_line(&shape.difference, 56)}</th>
                 <td class="number">{text::thousands(shape.count)}</td>
-                <td class="number">{share(shape.count, cell.counts.parsed, shape.lower, shape.upper)}</td>
+                <td class="number">{row.rate.clone()}</td>
                 <td>{(!example.is_empty()).then(|| medium.link(links::trial(report.run, shape.example_trial), view! { <code>{example}</code> }))}</td>
             </tr>
         }
@@ -65,14 +67,16 @@ fn shapes(report: &Report, cell: &CellReport, medium: Medium) -> Option<Html> {
     )
 }
 
-fn repairs(report: &Report, cell: &CellReport, medium: Medium) -> Option<Html> {
-    let rows = cell.repair.attempts.iter().map(|attempt| {
+fn repairs(report: &Report, shown: &CellView, medium: Medium) -> Option<Html> {
+    let cell = shown.cell;
+    let rows = shown.repairs.iter().map(|row| {
+        let attempt = row.item;
         view! {
             <tr>
                 <th scope="row">{attempt.attempt}</th>
                 <td class="number">{format!("{} / {}", attempt.rescued, attempt.attempted)}</td>
-                <td class="number">{format!("{} ({}–{})", report.shown(attempt.rate), report.shown(attempt.lower), report.shown(attempt.upper))}</td>
-                <td>{repair_cost(report, cell, attempt)}</td>
+                <td class="number">{row.rate.clone()}</td>
+                <td>{row.detail.clone()}</td>
             </tr>
         }
         .rendered()

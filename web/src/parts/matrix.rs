@@ -1,20 +1,20 @@
 //! Lower bounds by model and prompt, in one table for each schema.
 
 use leptos::prelude::*;
-use probity_domain::{CellReport, Report};
+use probity_report::CellView;
 
 use super::{badges, table};
 use crate::html::{Html, Rendered};
 
-pub fn matrix(report: &Report) -> Option<Html> {
-    let mut cells: Vec<_> = report.cells.iter().collect();
-    cells.sort_by_key(|cell| cell.cell);
+pub fn matrix(views: &[CellView]) -> Option<Html> {
+    let mut cells: Vec<_> = views.iter().collect();
+    cells.sort_by_key(|shown| shown.cell.cell);
     let [models, schemas, prompts] =
-        [0, 1, 2].map(|part| probity_report::distinct(cells.iter().map(|cell| cell.names()[part])));
+        [0, 1, 2].map(|part| probity_report::distinct(cells.iter().map(|shown| shown.cell.names()[part])));
     let tables = schemas.iter().map(|schema| {
         let rows = models.iter().map(|model| {
-            let row = prompts.iter().map(|prompt| cells.iter().find(|cell| cell.names() == [*model, *schema, *prompt]));
-            view! { <tr><th scope="row">{model.to_string()}</th> {row.map(|cell| cell.map_or_else(|| view! { <td></td> }.rendered(), |cell| square(report, cell))).collect_view()}</tr> }.rendered()
+            let row = prompts.iter().map(|prompt| cells.iter().find(|shown| shown.cell.names() == [*model, *schema, *prompt]));
+            view! { <tr><th scope="row">{model.to_string()}</th> {row.map(|cell| cell.map_or_else(|| view! { <td></td> }.rendered(), |cell| square(cell))).collect_view()}</tr> }.rendered()
         });
         let headings: Vec<_> = prompts.iter().map(|prompt| format!("Prompt {prompt}")).collect();
         let headings: Vec<_> = ["Model"].into_iter().chain(headings.iter().map(String::as_str)).collect();
@@ -32,13 +32,12 @@ pub fn matrix(report: &Report) -> Option<Html> {
     })
 }
 
-fn square(report: &Report, cell: &CellReport) -> Html {
-    let lower = cell.verdict.map_or("–".to_owned(), |_| report.shown(cell.lower));
+fn square(shown: &CellView) -> Html {
     view! {
         <td>
-            <a class=format!("square {}", badges::tone(cell.standing())) href=format!("#cell-{}", cell.cell)>
-                <strong>{lower}</strong>
-                <span>{cell.standing().map_or(badges::NO_VERDICT, badges::verdict_words)}</span>
+            <a class=format!("square {}", badges::tone(shown.rating.verdict())) href=format!("#cell-{}", shown.cell.cell)>
+                <strong>{shown.lower.clone()}</strong>
+                <span>{badges::rating_words(shown.rating)}</span>
             </a>
         </td>
     }

@@ -1,7 +1,7 @@
 //! The cells of a run, best lower bound first. The table is the chart and its text equivalent at once.
 
 use leptos::prelude::*;
-use probity_domain::{Report, text};
+use probity_report::{CellView, Report};
 
 use super::badges;
 use crate::{
@@ -9,17 +9,17 @@ use crate::{
     html::{Html, Rendered},
 };
 
-pub fn ranking(report: &Report) -> Html {
-    let rows = report.cells.iter().map(|cell| {
-        let measured = |shown: String| if cell.counts.is_evidence() { shown } else { "–".to_owned() };
+pub fn ranking(report: &Report, views: &[CellView]) -> Html {
+    let rows = views.iter().map(|shown| {
+        let cell = shown.cell;
         view! {
             <tr data-cell=cell.cell>
-                <th scope="row" class="name"><a href=format!("#cell-{}", cell.cell)>{report.title_of(cell)}</a></th>
-                <td class="number passed">{format!("{} / {}", text::thousands(cell.counts.passed), text::thousands(cell.counts.trials))}</td>
-                <td class="number lower"><strong>{measured(report.shown(cell.lower))}</strong></td>
-                <td class="number upper muted">{measured(report.shown(cell.upper))}</td>
+                <th scope="row" class="name"><a href=format!("#cell-{}", cell.cell)>{shown.title.clone()}</a></th>
+                <td class="number passed">{format!("{} / {}", shown.passed, shown.trials)}</td>
+                <td class="number lower"><strong>{shown.lower.clone()}</strong></td>
+                <td class="number upper muted">{shown.upper.clone()}</td>
                 <td class="plot">{interval::bar(cell, report)}</td>
-                <td class="judgement">{badges::verdict(cell.standing(), cell.settled)} {badges::requirement(cell.meets_require.filter(|_| cell.whole), report.require)}</td>
+                <td class="judgement">{badges::rating(shown.rating)} {badges::requirement(shown.meets_require, report.require)}</td>
             </tr>
         }
     });

@@ -1,8 +1,8 @@
 //! A run's report, the same on its page and in the mailed file.
 
 use leptos::prelude::*;
-use probity_domain::{CellReport, CostBound, Report, Status, text};
-use probity_report::ExportedTrial;
+use probity_domain::{CostBound, Status, text};
+use probity_report::{CellReport, ExportedTrial, Report};
 
 use super::{Medium, badges, cell_card::cell_card, figures, matrix::matrix, prose, ranking::ranking, time};
 use crate::{
@@ -19,13 +19,19 @@ pub fn subtitle(report: &Report) -> Html {
 }
 
 pub fn run_body(report: &Report, examples: &[ExportedTrial], medium: Medium) -> Html {
-    let cards = report.cells.iter().map(|cell| {
-        cell_card(report, cell, examples.iter().filter(|trial| trial.cell == cell.cell).collect(), medium)
+    let views = report.views();
+    let cards = views.iter().map(|shown| {
+        cell_card(
+            report,
+            shown,
+            examples.iter().filter(|trial| trial.cell == shown.cell.cell).collect(),
+            medium,
+        )
     });
     view! {
         {result(report)}
-        {ranking(report)}
-        {matrix(report)}
+        {ranking(report, &views)}
+        {matrix(&views)}
         <h2 class="section">{if report.cells.len() > 1 { "Each cell" } else { "In detail" }}</h2>
         {cards.collect_view()}
     }

@@ -2,7 +2,8 @@
 
 use std::{convert::Infallible, future, path::Path, time::Duration};
 
-use probity_domain::{Api, Report};
+use probity_domain::Api;
+use probity_report::Report;
 use probity_simulator::{Behaviour, Quota, Script, Simulator, Stats, ticket_schema};
 use serde_json::json;
 

@@ -1,62 +1,47 @@
 //! `audit` and `regrade`: runs that grade answers which are there already.
 
-use std::path::Path;
+use std::{fs::File, io, path::Path};
 
-use probity_audit::{Audit, AuditError};
+use probity_audit::{Audit, AuditError, Graded};
 use probity_campaign::{Grading, Overrides};
 use probity_domain::{RunId, text};
-use probity_logs::LeftOut;
+use probity_logs::LogError;
+use probity_server::upload;
 
-use super::database::Database;
 use crate::{
     arguments::Standard,
     failure::{Failure, Result},
+    target::{Request, Target},
     terminal,
 };
 
-/// Later ones are only counted. `export` lists them all.
-const NAMED_BAD_LINES: u64 = 20;
-
-pub async fn audit(database: &Database, path: &Path, standard: Standard) -> Result<RunId> {
+/// The path `-` is standard input.
+pub async fn audit(target: &Target, path: &Path, standard: Standard) -> Result<RunId> {
     let (grading, name) = (grading(standard)?, path.display());
     let failure = |error: AuditError| match error {
         AuditError::Log(_) | AuditError::Refused(_) => Failure::bad_input(format!("{name}: {error}")),
         other => other.into(),
     };
-    let audit = Audit::open(path, grading).map_err(failure)?;
-    if let Some(warning) = &audit.warning {
-        terminal::warn(&format!("{name}: {warning}"));
-    }
-    let store = database.open_or_create().await?;
-    let mut bad_lines = 0;
-    let name_line = |message: &str| {
-        bad_lines += 1;
-        if bad_lines <= NAMED_BAD_LINES {
-            terminal::warn(&format!("{name}: {message}"));
+    let file = (path != "-")
+        .then(|| File::open(path))
+        .transpose()
+        .map_err(|error| failure(LogError::Io(error).into()))?;
+    let graded = match target {
+        // In place, as the server's handler would first copy the whole log.
+        Target::Database(database) => {
+            let audit = Audit::open(file, grading).map_err(failure)?;
+            audit.run(&database.open_or_create().await?).await.map_err(failure)?
+        }
+        Target::Server(_) => {
+            let body = match file {
+                Some(file) => upload(grading, file),
+                None => upload(grading, io::stdin()),
+            };
+            target.call("/api/v1/audits", Request::Job(body)).await?
         }
     };
-    let (id, left_out) = audit.run(&store, name_line).await.map_err(failure)?;
-    note_left_out(left_out);
-    if bad_lines > NAMED_BAD_LINES {
-        terminal::warn(&format!(
-            "{name}: {} in all; `probity export {id}{}` lists them as unmeasured",
-            text::count(bad_lines, "bad line"),
-            database.flag()
-        ));
-    }
-    store.close().await;
-    Ok(id)
-}
-
-pub async fn regrade(database: &Database, id: RunId, standard: Standard) -> Result<RunId> {
-    let (grading, (store, source)) = (grading(standard)?, database.find(Some(id)).await?);
-    let source = probity_coordinator::unpruned(source)?;
-    let id = probity_audit::regrade(&store, grading, &source, terminal::warn).await?;
-    store.close().await;
-    Ok(id)
-}
-
-fn note_left_out(LeftOut { repeats, others }: LeftOut) {
+    let Graded { run, warnings, bad_lines, repeats, others } = graded;
+    warnings.iter().for_each(|warning| terminal::warn(&format!("{name}: {warning}")));
     for (records, why) in
         [(repeats, "of a call that the log holds more than once"), (others, "with no model call")]
     {
@@ -64,6 +49,20 @@ fn note_left_out(LeftOut { repeats, others }: LeftOut) {
             terminal::note(format!("Left out {} {why}.", text::count(records, "record")));
         }
     }
+    if bad_lines > Graded::NAMED_BAD_LINES {
+        let (lines, flag) = (text::count(bad_lines, "bad line"), target.flag());
+        terminal::warn(&format!(
+            "{name}: {lines} in all; `probity export {run}{flag}` lists them as unmeasured"
+        ));
+    }
+    Ok(run)
+}
+
+pub async fn regrade(target: &Target, id: RunId, standard: Standard) -> Result<RunId> {
+    let body = upload(grading(standard)?, io::empty());
+    let graded: Graded = target.call(&format!("/api/v1/runs/{id}/regrade"), Request::Job(body)).await?;
+    graded.warnings.iter().for_each(|warning| terminal::warn(warning));
+    Ok(graded.run)
 }
 
 fn grading(standard: Standard) -> Result<Grading> {
@@ -75,7 +74,7 @@ fn grading(standard: Standard) -> Result<Grading> {
     grading.warnings.iter().for_each(|warning| terminal::warn(warning));
     grading.name = standard
         .name
-        .map(|name| text::one_line(&name, 200))
+        .map(|name| text::one_line(&name, Grading::MAX_NAME_CHARS))
         .filter(|name| !name.is_empty())
         .unwrap_or(grading.name);
     Ok(grading)

@@ -2,14 +2,15 @@
 
 use std::fmt::Display;
 
-use probity_domain::{Comparison, Plan, Report, RunId, RunSummary, Status, text};
-use probity_report::{BaselineQuery, CompareQuery, LatestBaseline};
+use probity_domain::{Plan, RunId, Status, text};
+use probity_queries::LatestBaseline;
+use probity_report::{BaselineQuery, CompareQuery, Comparison, Report};
 use probity_web::links::with_query;
 
-use super::{Target, compare::comparison};
 use crate::{
     arguments::Gate,
     failure::{Exit, Failure, Result},
+    target::Target,
     terminal::{self, style},
 };
 
@@ -30,17 +31,12 @@ impl Baseline {
         Self::find(target, &written, history).await.map(Some)
     }
 
-    /// The one that the run had, or would have had, when it started. With no id, of the latest run.
-    pub async fn for_stored_run(target: &Target, gate: Gate, id: Option<RunId>) -> Result<Option<Self>> {
+    /// The one that the run had, or would have had, when it started.
+    pub async fn for_stored_run(target: &Target, gate: Gate, id: RunId) -> Result<Option<Self>> {
         let Some(written) = gate.baseline else { return Ok(None) };
-        let (id, campaign) = identify(target, id).await?;
-        Self::find(
-            target,
-            &written,
-            BaselineQuery { campaign: Some(campaign), before: Some(id), ..BaselineQuery::default() },
-        )
-        .await
-        .map(Some)
+        let campaign = Some(target.summary(id).await?.campaign);
+        let history = BaselineQuery { campaign, before: Some(id), ..BaselineQuery::default() };
+        Self::find(target, &written, history).await.map(Some)
     }
 
     /// Says which run it is.
@@ -56,13 +52,19 @@ impl Baseline {
     async fn read(target: &Target, written: &str, history: BaselineQuery) -> Result<Self> {
         let since = written.strip_prefix("since:").map(str::parse).transpose().map_err(Failure::bad_input)?;
         if written == "latest" || since.is_some() {
-            return latest(target, &BaselineQuery { since, ..history }).await.map(Self::Latest);
+            if target.is_missing().await? {
+                return Err(probity_queries::no_baseline().into());
+            }
+            return target
+                .get(&with_query("/api/v1/baseline", &BaselineQuery { since, ..history }))
+                .await
+                .map(Self::Latest);
         }
         match (std::fs::read_to_string(written), written.parse()) {
             (Ok(json), _) => serde_json::from_str(json.trim_start_matches('\u{feff}'))
                 .map(Self::File)
                 .map_err(|error| Failure::bad_input(format!("it is no JSON report: {error}"))),
-            (_, Ok(id)) => identify(target, Some(id)).await.map(|_| Self::Stored(id)),
+            (_, Ok(id)) => target.summary(id).await.map(|_| Self::Stored(id)),
             (Err(error), _) => Err(Failure::bad_input(error)),
         }
     }
@@ -70,7 +72,8 @@ impl Baseline {
     pub async fn compare(&self, target: &Target, report: &Report) -> Result<Comparison> {
         match self {
             Self::Latest(LatestBaseline { run, .. }) | Self::Stored(run) => {
-                comparison(target, CompareQuery { first: Some(*run), second: Some(report.run) }).await
+                let query = CompareQuery { first: Some(*run), second: Some(report.run) };
+                target.get(&with_query("/api/v1/compare", &query)).await
             }
             Self::File(baseline) => {
                 Ok(probity_report::compare(&Report::clone(baseline).into(), Some(&report.clone().into())))
@@ -103,26 +106,5 @@ impl Display for Baseline {
             }
             Self::File(report) => write!(formatter, "run {}, from its file", report.run),
         }
-    }
-}
-
-async fn latest(target: &Target, query: &BaselineQuery) -> Result<LatestBaseline> {
-    match target {
-        Target::Server(remote) => remote.read(&with_query("/api/v1/baseline", query)).await,
-        Target::Database(database) => {
-            let store = database.open().await?.ok_or_else(probity_report::no_baseline)?;
-            Ok(probity_report::latest_baseline(&store.read().await?, query).await?)
-        }
-    }
-}
-
-/// A stored run's id and campaign.
-async fn identify(target: &Target, id: Option<RunId>) -> Result<(RunId, String)> {
-    match target {
-        Target::Server(remote) => {
-            let path = format!("/api/v1/runs/{}/summary", remote.or_latest(id).await?);
-            remote.read(&path).await.map(|run: RunSummary| (run.run, run.campaign))
-        }
-        Target::Database(database) => database.find(id).await.map(|(_, run)| (run.id, run.campaign)),
     }
 }

@@ -6,11 +6,11 @@ use probity_prompt::Template;
 use probity_report::to_json;
 use serde::Serialize;
 
-use super::{env, load, on_server};
+use super::{load::load, on_server};
 use crate::{
-    arguments::{CampaignFile, ListFormat},
+    arguments::{CampaignFile, ListFormat, env},
     failure::{Exit, Failure, Result},
-    remote::Remote,
+    target::Target,
     terminal::{self, style},
 };
 
@@ -48,16 +48,16 @@ struct Route<'a> {
     unset: Vec<&'a str>,
 }
 
-pub async fn check(remote: Option<Remote>, file: &CampaignFile, format: ListFormat) -> Result {
-    let campaign = load(file, remote.is_some())?;
+pub async fn check(server: Option<Target>, file: &CampaignFile, format: ListFormat) -> Result {
+    let campaign = load(file, server.is_some())?;
     let plan = &campaign.plan;
-    if let Some(remote) = &remote {
-        on_server::submit(remote, "/api/v1/check", plan).await?;
+    if let Some(server) = &server {
+        on_server::submit(server, "/api/v1/check", plan).await?;
     }
     let usage = estimated_usage(plan, &campaign.cases).map_err(Failure::bad_input)?;
     let costs =
         plan.models.iter().zip(&usage).filter_map(|(model, usage)| Some(model.price.as_ref()?.of(*usage)));
-    let routes = plan.endpoints.iter().filter(|_| remote.is_none()).map(|endpoint| Route {
+    let routes = plan.endpoints.iter().filter(|_| server.is_none()).map(|endpoint| Route {
         name: &endpoint.name,
         base_url: &endpoint.base_url,
         secrets: endpoint.secrets().collect(),

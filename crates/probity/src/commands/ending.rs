@@ -1,19 +1,18 @@
 //! How every command that has a run to show ends: its report, what to do next, and the exit code.
 
-use probity_coordinator::CoordinatorError;
-use probity_domain::{CutShort, Report, RunId, RunKind, Status, text};
-use probity_report::ExportedTrial;
-use probity_store::Store;
+use probity_domain::{CutShort, RunId, RunKind, Status, text};
+use probity_report::Report;
 
-use super::{Target, baseline::Baseline};
+use super::baseline::Baseline;
 use crate::{
     arguments::{Output, ReportFormat},
     failure::{Exit, Failure, Result},
+    target::Target,
     terminal::{self, style},
 };
 
 pub async fn conclude(target: &Target, id: RunId, baseline: Option<&Baseline>, output: Output) -> Result {
-    let report = print_report(target, Some(id), baseline, output).await.map_err(|failure| match failure {
+    let report = print_report(target, id, baseline, output).await.map_err(|failure| match failure {
         Failure::Unreachable(cause) => {
             Failure::incomplete(format!("{cause}\nTo try again: probity report {id}{}", target.flag()))
         }
@@ -24,42 +23,22 @@ pub async fn conclude(target: &Target, id: RunId, baseline: Option<&Baseline>, o
     Ok(Exit::of(&report))
 }
 
-/// Of the latest run, where there is no id.
 pub async fn print_report(
     target: &Target,
-    id: Option<RunId>,
+    id: RunId,
     baseline: Option<&Baseline>,
     output: Output,
 ) -> Result<Report> {
-    let (mut report, examples): (Report, _) = match target {
-        Target::Server(remote) => {
-            let path = format!("/api/v1/runs/{}", remote.or_latest(id).await?);
-            let examples = match output.format {
-                ReportFormat::Html => remote.read(&format!("{path}/examples")).await?,
-                _ => Vec::new(),
-            };
-            (remote.read(&path).await?, examples)
-        }
-        Target::Database(database) => {
-            let (store, run) = database.find(id).await?;
-            let read = report_of(&store, run.id).await;
-            store.close().await;
-            read?
-        }
+    let mut report: Report = target.get(&format!("/api/v1/runs/{id}")).await?;
+    let examples = match output.format {
+        ReportFormat::Html => target.get(&format!("/api/v1/runs/{id}/examples")).await?,
+        _ => Vec::new(),
     };
     if let Some(baseline) = baseline {
         report.baseline = Some(baseline.compare(target, &report).await?);
     }
     terminal::print_report(&report, &examples, output.format)?;
     Ok(report)
-}
-
-pub async fn report_of(store: &Store, id: RunId) -> Result<(Report, Vec<ExportedTrial>)> {
-    let transaction = store.read().await?;
-    let run = transaction.run(id).await?.ok_or(CoordinatorError::UnknownRun(id))?;
-    let report = probity_report::report(&transaction, &run).await?;
-    let examples = probity_report::examples(&transaction, &run, &report).await?;
-    Ok((report, examples))
 }
 
 fn next_steps(report: &Report, flag: &str) -> Vec<String> {

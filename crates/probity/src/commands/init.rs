@@ -1,8 +1,8 @@
 use std::{fs, io::Write, path::Path};
 
-use super::database::shell_word;
 use crate::{
     failure::{Exit, Failure, Result},
+    target::shell_word,
     terminal::{self, style},
 };
 

@@ -3,29 +3,26 @@
 mod audit;
 mod baseline;
 mod check;
-mod compare;
 mod completions;
-mod database;
 mod demo;
 mod ending;
 mod init;
+mod load;
 mod on_server;
-mod prune;
 mod run;
 mod serve;
 mod stored;
-mod target;
 mod watching;
 mod worker;
 
-use probity_campaign::{Campaign, Overrides};
 use probity_report::{CompareQuery, Selection};
+use probity_server::PruneQuery;
 
-use self::{baseline::Baseline, ending::conclude, target::Target};
+use self::{baseline::Baseline, ending::conclude, load::load};
 use crate::{
-    arguments::{Arguments, CampaignFile, Command, Gate, Output, Work},
+    arguments::{Arguments, CampaignFile, Command, Gate, Output, TargetCommand, Work},
     failure::{Exit, Failure, Result},
-    remote::Remote,
+    target::Target,
     terminal,
 };
 
@@ -42,58 +39,68 @@ pub async fn dispatch(Arguments { place, command, log_format }: Arguments) -> Re
         Command::Init { folder } => init::init(&folder),
         Command::Completions { shell } => completions::completions(shell),
         Command::Check { campaign, format } => {
-            check::check(place.address()?.map(Remote::new).transpose()?, &campaign, format).await
-        }
-        Command::Run { campaign, gate, work, output } => {
-            run_campaign(&place.working_target(work)?, &campaign, gate, work, output).await
-        }
-        Command::Resume { run, renew_budget, gate, work, output } => {
-            let target = place.working_target(work)?;
-            let baseline = Baseline::for_stored_run(&target, gate, run).await?;
-            let id = match &target {
-                Target::Database(database) => run::resume(database, run, renew_budget, work).await?,
-                Target::Server(remote) => on_server::resume(remote, run, renew_budget).await?,
-            };
-            conclude(&target, id, baseline.as_ref(), output).await
-        }
-        Command::Compare { run, later_run, fail_if_worse, output } => {
-            let query = CompareQuery { first: run, second: later_run };
-            compare::compare(&place.target()?, query, fail_if_worse, output).await
-        }
-        Command::Schedules { action, campaign, format } => {
-            watching::schedules(place.target()?, action, campaign, format).await
-        }
-        Command::Events { campaign, format } => watching::events(place.target()?, campaign, format).await,
-        Command::Runs { campaign, limit, format } => {
-            stored::runs(place.target()?, campaign, limit, format).await
-        }
-        Command::Prune { older_than, dry_run } => {
-            prune::prune(&place.database_only("prune")?, older_than, dry_run).await
-        }
-        Command::Cancel { run } => stored::cancel(place.target()?, run).await,
-        Command::Report { run, gate, output } => {
-            let target = place.target()?;
-            let baseline = Baseline::for_stored_run(&target, gate, run).await?;
-            Ok(Exit::of(&ending::print_report(&target, run, baseline.as_ref(), output).await?))
-        }
-        Command::Export { run, failed, escalated, format } => {
-            let selection = escalated.then_some(Selection::Escalated).or(failed.then_some(Selection::Failed));
-            stored::export(place.target()?, run, selection, format).await
-        }
-        Command::Audit { log, standard, output } => {
-            let database = place.database_only("audit")?;
-            let id = audit::audit(&database, &log, standard).await?;
-            conclude(&Target::Database(database), id, None, output).await
-        }
-        Command::Regrade { run, standard, output } => {
-            let database = place.database_only("regrade")?;
-            let id = audit::regrade(&database, run, standard).await?;
-            conclude(&Target::Database(database), id, None, output).await
+            check::check(place.address()?.map(Target::server).transpose()?, &campaign, format).await
         }
         Command::Serve(options) => serve::serve(&place.database()?, options, log_format).await,
         Command::Worker(options) => worker::worker(&place.required_address()?, options).await,
         Command::Apply { campaign } => {
-            on_server::apply(&Remote::new(place.required_address()?)?, &campaign).await
+            on_server::apply(&Target::server(place.required_address()?)?, &campaign).await
+        }
+        Command::OnTarget(command) => {
+            let target = Target::of(&place)?;
+            let exit = act_on(&target, command).await?;
+            if let Target::Database(database) = target {
+                database.close().await;
+            }
+            Ok(exit)
+        }
+    }
+}
+
+async fn act_on(target: &Target, command: TargetCommand) -> Result {
+    match command {
+        TargetCommand::Run { campaign, gate, work, output } => {
+            run_campaign(target, &campaign, gate, work, output).await
+        }
+        TargetCommand::Resume { run, renew_budget, gate, work, output } => {
+            warn_of_idle_concurrency(target, work);
+            let id = target.or_latest(run).await?;
+            let baseline = Baseline::for_stored_run(target, gate, id).await?;
+            match target {
+                Target::Database(database) => run::resume(database, id, renew_budget, work).await?,
+                Target::Server(_) => on_server::resume(target, id, renew_budget).await?,
+            }
+            conclude(target, id, baseline.as_ref(), output).await
+        }
+        TargetCommand::Runs { campaign, limit, format } => {
+            stored::runs(target, campaign, limit, format).await
+        }
+        TargetCommand::Cancel { run } => stored::cancel(target, run).await,
+        TargetCommand::Report { run, gate, output } => {
+            let id = target.or_latest(run).await?;
+            let baseline = Baseline::for_stored_run(target, gate, id).await?;
+            Ok(Exit::of(&ending::print_report(target, id, baseline.as_ref(), output).await?))
+        }
+        TargetCommand::Export { run, failed, escalated, format } => {
+            let selection = escalated.then_some(Selection::Escalated).or(failed.then_some(Selection::Failed));
+            stored::export(target, run, selection, format).await
+        }
+        TargetCommand::Audit { log, standard, output } => {
+            conclude(target, audit::audit(target, &log, standard).await?, None, output).await
+        }
+        TargetCommand::Regrade { run, standard, output } => {
+            conclude(target, audit::regrade(target, run, standard).await?, None, output).await
+        }
+        TargetCommand::Compare { run, later_run, fail_if_worse, output } => {
+            stored::compare(target, CompareQuery { first: run, second: later_run }, fail_if_worse, output)
+                .await
+        }
+        TargetCommand::Schedules { action, campaign, format } => {
+            watching::schedules(target, action, campaign, format).await
+        }
+        TargetCommand::Events { campaign, format } => watching::events(target, campaign, format).await,
+        TargetCommand::Prune { older_than, dry_run } => {
+            stored::prune(target, PruneQuery { older_than, dry_run }).await
         }
     }
 }
@@ -105,26 +112,23 @@ async fn run_campaign(
     work: Work,
     output: Output,
 ) -> Result {
-    let campaign = load(file, matches!(target, Target::Server(_)))?;
+    warn_of_idle_concurrency(target, work);
+    let campaign = load(file, target.is_server())?;
     if campaign.plan.schedule.is_some() || campaign.plan.watch.is_some() {
         terminal::note("This runs it once. `schedule` and `watch` take effect with `probity apply`.");
     }
     let baseline = Baseline::for_new_run(target, gate, &campaign.plan).await?;
     let id = match target {
         Target::Database(database) => run::run(database, campaign, work).await?,
-        Target::Server(remote) => on_server::run(remote, campaign).await?,
+        Target::Server(_) => on_server::run(target, campaign).await?,
     };
     conclude(target, id, baseline.as_ref(), output).await
 }
 
-pub fn env(name: &str) -> Option<String> {
-    std::env::var(name).ok()
-}
-
-/// Loads a campaign and prints its warnings.
-fn load(file: &CampaignFile, on_server: bool) -> Result<Campaign> {
-    let overrides = Overrides { trials: file.trials, require: file.require, draft: file.draft, on_server };
-    let campaign = probity_campaign::load(&file.file, &overrides, &env)?;
-    campaign.warnings.iter().for_each(|warning| terminal::warn(warning));
-    Ok(campaign)
+fn warn_of_idle_concurrency(target: &Target, work: Work) {
+    if work.concurrency.is_some() && target.is_server() {
+        terminal::warn(
+            "--concurrency has no effect on a server's workers; an endpoint's `concurrency` caps them",
+        );
+    }
 }

@@ -1,40 +1,42 @@
-//! Commands as they act on a server.
+//! `run`, `resume` and `apply` on a server, whose workers make the calls.
 
-use std::time::Duration;
+use std::{mem, time::Duration};
 
-use probity_campaign::Campaign;
-use probity_domain::{Plan, RunId, RunSummary, Status};
-use probity_report::TrialQuery;
+use probity_campaign::{Campaign, CaseFile};
+use probity_domain::{Plan, RunId, Status};
+use probity_report::RunSummary;
+use probity_server::{Accepted, MAX_PLAN_BYTES};
 use tokio::time::{Instant, sleep};
 
-use super::load;
+use super::load::load;
 use crate::{
     arguments::CampaignFile,
     failure::{Exit, Failure, Result},
-    remote::Remote,
+    target::{Request, Target},
     terminal::{self, Interrupts, Progress},
 };
 
+const PIECE_BYTES: usize = 512 << 10;
 const REFRESH: Duration = Duration::from_millis(250);
 /// The run goes on without this process, which waits this long for a server that has stopped answering.
 const SERVER_PATIENCE: Duration = Duration::from_secs(300);
 
-pub async fn run(remote: &Remote, Campaign { plan, cases, .. }: Campaign) -> Result<RunId> {
-    remote.send_cases(&cases).await?;
+pub async fn run(server: &Target, Campaign { plan, cases, .. }: Campaign) -> Result<RunId> {
+    send_cases(server, &cases).await?;
     drop(cases);
     let interrupts = Interrupts::listen()?;
-    let id = submit(remote, "/api/v1/runs", &plan)
+    let id = submit(server, "/api/v1/runs", &plan)
         .await?
         .ok_or_else(|| Failure::bad_input("the server started no run"))?;
-    follow(remote, id, interrupts).await
+    follow(server, id, interrupts).await
 }
 
-pub async fn apply(remote: &Remote, file: &CampaignFile) -> Result {
+pub async fn apply(server: &Target, file: &CampaignFile) -> Result {
     let Campaign { plan, cases, .. } = load(file, true)?;
-    remote.send_cases(&cases).await?;
-    terminal::print(&match submit(remote, "/api/v1/campaigns", &plan).await? {
+    send_cases(server, &cases).await?;
+    terminal::print(&match submit(server, "/api/v1/campaigns", &plan).await? {
         Some(id) => {
-            format!("Applied {}, and started run {id}: {}/runs/{id}\n", plan.name, remote.address.origin())
+            format!("Applied {}, and started run {id}: {server}/runs/{id}\n", plan.name)
         }
         None => format!("{} is unchanged.\n", plan.name),
     })?;
@@ -42,40 +44,66 @@ pub async fn apply(remote: &Remote, file: &CampaignFile) -> Result {
 }
 
 /// Prints the server's warnings, and returns the run that it started.
-pub async fn submit(remote: &Remote, path: &str, plan: &Plan) -> Result<Option<RunId>> {
-    let accepted = remote.submit(path, plan).await?;
+pub async fn submit(server: &Target, path: &str, plan: &Plan) -> Result<Option<RunId>> {
+    let json = serde_json::to_vec(plan).map_err(Failure::bad_input)?;
+    if json.len() > MAX_PLAN_BYTES {
+        let limit = MAX_PLAN_BYTES >> 20;
+        return Err(Failure::bad_input(format!(
+            "a server takes schemas and prompts of up to {limit} MiB in all"
+        )));
+    }
+    let accepted: Accepted = server.call(path, Request::Post(json)).await?;
     accepted.warnings.iter().for_each(|warning| terminal::warn(warning));
     Ok(accepted.run)
 }
 
-pub async fn resume(remote: &Remote, id: Option<RunId>, renew_budget: bool) -> Result<RunId> {
-    let (id, interrupts) = (remote.or_latest(id).await?, Interrupts::listen()?);
-    remote.post::<RunSummary>(&format!("/api/v1/runs/{id}/resume?renew_budget={renew_budget}")).await?;
-    follow(remote, id, interrupts).await
+pub async fn resume(server: &Target, id: RunId, renew_budget: bool) -> Result<()> {
+    let interrupts = Interrupts::listen()?;
+    server.post::<RunSummary>(&format!("/api/v1/runs/{id}/resume?renew_budget={renew_budget}")).await?;
+    follow(server, id, interrupts).await.map(drop)
+}
+
+/// Sends nothing if the server has them.
+async fn send_cases(server: &Target, cases: &CaseFile) -> Result<()> {
+    let path = format!("/api/v1/cases/{}", cases.set.id);
+    if cases.set.is_implied() || server.get(&path).await? {
+        return Ok(());
+    }
+    let (mut piece, mut from) = (Vec::new(), 0);
+    for position in 0..cases.len() {
+        piece.extend(cases.line(position).map_err(Failure::bad_input)?);
+        if piece.len() >= PIECE_BYTES || position + 1 == cases.len() {
+            server
+                .call::<usize>(&format!("{path}?from={from}"), Request::Post(mem::take(&mut piece)))
+                .await?;
+            from = position + 1;
+        }
+    }
+    Ok(())
 }
 
 /// Ctrl-C cancels the run, as it stops a local one: nobody expects calls to go on after it.
-async fn follow(remote: &Remote, id: RunId, mut interrupts: Interrupts) -> Result<RunId> {
+async fn follow(server: &Target, id: RunId, mut interrupts: Interrupts) -> Result<RunId> {
     let mut progress = Progress::new();
     let watched = tokio::select! {
-        watched = watch(remote, id, &mut progress) => watched,
-        () = interrupts.next() => cancel(remote, id).await,
+        watched = watch(server, id, &mut progress) => watched,
+        () = interrupts.next() => server.post::<RunSummary>(&format!("/api/v1/runs/{id}/cancel")).await.map(drop),
     };
     progress.clear();
     watched.map_err(|failure| match failure {
         Failure::Unreachable(cause) => Failure::incomplete(format!(
             "{cause}\nThe run goes on. To follow it: probity resume {id}{}",
-            remote.flag()
+            server.flag()
         )),
         other => other,
     })?;
     Ok(id)
 }
 
-async fn watch(remote: &Remote, id: RunId, progress: &mut Progress) -> Result<()> {
+async fn watch(server: &Target, id: RunId, progress: &mut Progress) -> Result<()> {
     let (announce, mut failing_since) = (progress.announcer(), None);
     loop {
-        match remote.read::<RunSummary>(&format!("/api/v1/runs/{id}/summary")).await {
+        match server.summary(id).await {
             Ok(run) => {
                 failing_since = None;
                 progress.show(&run);
@@ -93,19 +121,4 @@ async fn watch(remote: &Remote, id: RunId, progress: &mut Progress) -> Result<()
         }
         sleep(REFRESH).await;
     }
-}
-
-pub async fn cancel(remote: &Remote, id: RunId) -> Result<()> {
-    remote.post::<RunSummary>(&format!("/api/v1/runs/{id}/cancel")).await.map(drop)
-}
-
-pub async fn export(remote: &Remote, id: RunId, query: &TrialQuery) -> Result<()> {
-    let path = probity_web::links::with_query(&format!("/api/v1/runs/{id}/export"), query);
-    let mut response = remote.get(&path).await?;
-    while let Some(chunk) = response.chunk().await.map_err(|error| remote.unreachable(&error))? {
-        if !terminal::print_bytes(&chunk)? {
-            break;
-        }
-    }
-    Ok(())
 }

@@ -9,11 +9,11 @@ use probity_worker::Worker;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
-use super::{database::Database, env};
 use crate::{
-    arguments::Work,
+    arguments::{Work, env},
     failure::{Failure, Result},
     local,
+    target::Database,
     terminal::{self, Interrupts, Progress},
 };
 
@@ -31,21 +31,22 @@ pub async fn run(database: &Database, campaign: Campaign, work: Work) -> Result<
     let interrupts = Interrupts::listen()?;
     let id = coordinator.start(&campaign.plan).await?;
     drop(campaign);
-    finish(database, &coordinator, id, worker, interrupts).await
+    finish(database, &coordinator, id, worker, interrupts).await.map(|()| id)
 }
 
-pub async fn resume(database: &Database, id: Option<RunId>, renew_budget: bool, work: Work) -> Result<RunId> {
-    let (store, run) = database.find(id).await?;
+pub async fn resume(database: &Database, id: RunId, renew_budget: bool, work: Work) -> Result<()> {
+    let store = database.open().await?.ok_or_else(|| database.no_runs())?;
+    let transaction = store.read().await?;
+    let run = transaction.run(id).await?.ok_or(CoordinatorError::UnknownRun(id))?;
     if run.kind != RunKind::Probe {
         return Err(CoordinatorError::MadeNoCalls(run.id).into());
     }
-    let transaction = store.read().await?;
     let (plan, summary) =
-        (transaction.plan_of(&run).await?, probity_report::summary(&transaction, &run).await?);
+        (transaction.plan_of(&run).await?, probity_queries::summary(&transaction, &run).await?);
     drop(transaction);
     if !summary.can_be_resumed() {
         terminal::note(format!("Run {} is complete: there is nothing to resume.", run.id));
-        return Ok(run.id);
+        return Ok(());
     }
     if run.driver.is_none() {
         return Err(CoordinatorError::BelongsToServer(run.id).into());
@@ -84,12 +85,10 @@ async fn finish(
     id: RunId,
     worker: Worker,
     interrupts: Interrupts,
-) -> Result<RunId> {
+) -> Result<()> {
     drive(coordinator, id, worker, interrupts).await.map_err(|cause| {
         Failure::incomplete(format!("{cause}\nTo go on: probity resume {id}{}", database.flag()))
-    })?;
-    coordinator.store().close().await;
-    Ok(id)
+    })
 }
 
 /// Works on a run, showing its progress, until it ends or the user interrupts it.
@@ -136,6 +135,6 @@ async fn drive(
 async fn show(coordinator: &Coordinator, id: RunId, progress: &mut Progress) -> probity_store::Result<bool> {
     let transaction = coordinator.store().read().await?;
     let Some(run) = transaction.run(id).await? else { return Ok(false) };
-    progress.show(&probity_report::summary(&transaction, &run).await?);
+    progress.show(&probity_queries::summary(&transaction, &run).await?);
     Ok(run.status == Status::Running && run.driver.as_deref() == coordinator.driver())
 }

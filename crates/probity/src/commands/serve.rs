@@ -11,11 +11,11 @@ use probity_worker::{Worker, WorkerError};
 use tokio::{net::TcpListener, task::JoinSet};
 use tokio_util::sync::CancellationToken;
 
-use super::{database::Database, env};
 use crate::{
-    arguments::{LogFormat, Serve},
+    arguments::{LogFormat, Serve, env},
     failure::{Exit, Failure, Result},
     local,
+    target::Database,
     terminal::{self, Interrupts, style},
 };
 
@@ -46,28 +46,28 @@ pub async fn serve(database: &Database, options: Serve, logs: LogFormat) -> Resu
         .filter(|url| !url.is_empty())
         .map(|url| Webhook::new(&url, env("PROBITY_WEBHOOK_SECRET").as_deref()));
     let webhook = webhook.transpose().map_err(Failure::bad_input)?;
-    let door = Door::open(options.listen, tls).await?;
-    let mut service = Service::new(database.open_or_create().await?, door)?;
+    let port = Port::open(options.listen, tls).await?;
+    let mut service = Service::new(database.open_or_create().await?, port)?;
     for number in 1..=options.workers {
         service.add_worker(&format!("embedded-{number}"), options.work.concurrency(), endpoints.clone())?;
     }
     if let Some(webhook) = webhook {
         let site = options
             .public_url
-            .map_or_else(|| service.door.url(), |url| Ok(url.as_str().trim_end_matches('/').to_owned()))?;
+            .map_or_else(|| service.port.url(), |url| Ok(url.as_str().trim_end_matches('/').to_owned()))?;
         tokio::spawn(webhook.keep_delivering(service.coordinator.store().clone(), site));
     }
     service.run(logs).await
 }
 
 /// A bound port, and what guards it.
-pub struct Door {
+pub struct Port {
     listener: TcpListener,
     tokens: Tokens,
     tls: Option<Tls>,
 }
 
-impl Door {
+impl Port {
     fn url(&self) -> Result<String> {
         let scheme = if self.tls.is_some() { "https" } else { "http" };
         Ok(format!("{scheme}://{}", self.listener.local_addr().map_err(Failure::bad_input)?))
@@ -93,18 +93,18 @@ pub async fn bind(address: SocketAddr) -> Result<TcpListener> {
 
 pub struct Service {
     pub coordinator: Coordinator,
-    door: Door,
+    port: Port,
     interrupts: Interrupts,
     draining: CancellationToken,
     workers: JoinSet<std::result::Result<(), WorkerError>>,
 }
 
 impl Service {
-    pub fn new(store: Store, door: Door) -> Result<Self> {
+    pub fn new(store: Store, port: Port) -> Result<Self> {
         let (coordinator, interrupts) = (Coordinator::shared(store), Interrupts::listen()?);
         Ok(Self {
             coordinator,
-            door,
+            port,
             interrupts,
             draining: CancellationToken::new(),
             workers: JoinSet::new(),
@@ -119,7 +119,7 @@ impl Service {
 
     /// Prints the dashboard's address, and serves until it is interrupted.
     pub async fn run(mut self, logs: LogFormat) -> Result {
-        let (url, Door { listener, tokens, tls }) = (self.door.url()?, self.door);
+        let (url, Port { listener, tokens, tls }) = (self.port.url()?, self.port);
         let server =
             Server { coordinator: self.coordinator.clone(), tokens, tls, draining: self.draining.clone() };
         let stop = CancellationToken::new();

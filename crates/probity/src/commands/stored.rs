@@ -1,42 +1,44 @@
 //! Commands on stored runs.
 
-use probity_coordinator::{Coordinator, unpruned};
-use probity_domain::RunId;
-use probity_report::{ExportFormat, Exporter, RunQuery, Selection, TrialQuery};
+use axum::body::Body;
+use futures_util::StreamExt;
+use probity_domain::{RunId, text};
+use probity_report::{CompareQuery, ExportFormat, RunQuery, RunSummary, Selection, TrialQuery};
+use probity_server::{PruneQuery, Pruned};
+use probity_web::links::with_query;
 
-use super::{Target, on_server};
 use crate::{
-    arguments::{ListFormat, TrialFormat},
-    failure::{Exit, Result},
+    arguments::{ListFormat, Output, TrialFormat},
+    failure::{Exit, Failure, Result},
+    target::{Request, Target},
     terminal,
 };
 
-pub async fn runs(target: Target, campaign: Option<String>, limit: u32, format: ListFormat) -> Result {
+pub async fn runs(target: &Target, campaign: Option<String>, limit: u32, format: ListFormat) -> Result {
     let query = RunQuery { campaign, before: None, limit: Some(limit) };
-    let runs = match target {
-        Target::Server(remote) => remote.runs(&query).await?,
-        Target::Database(database) => {
-            let read = async |transaction: &_| Ok(probity_report::summaries(transaction, &query).await?);
-            database.list(query.campaign.as_deref(), read).await?
-        }
-    };
+    let runs = target.list(&with_query("/api/v1/runs", &query), query.campaign.as_deref()).await?;
     terminal::print_list(&runs, format, terminal::run_list, "No runs. Start one with `probity run FILE`.")?;
     Ok(Exit::Done)
 }
 
-pub async fn cancel(target: Target, id: RunId) -> Result {
-    let flag = match target {
-        Target::Server(remote) => on_server::cancel(&remote, id).await.map(|()| remote.flag())?,
-        Target::Database(database) => {
-            Coordinator::local(database.find(Some(id)).await?.0).cancel(id).await.map(|()| database.flag())?
-        }
-    };
-    terminal::note(format!("Cancelled run {id}. What it measured is kept: probity report {id}{flag}"));
+pub async fn cancel(target: &Target, id: RunId) -> Result {
+    target.post::<RunSummary>(&format!("/api/v1/runs/{id}/cancel")).await?;
+    terminal::note(format!(
+        "Cancelled run {id}. What it measured is kept: probity report {id}{}",
+        target.flag()
+    ));
     Ok(Exit::Done)
 }
 
+pub async fn compare(target: &Target, query: CompareQuery, fail_if_worse: bool, output: Output) -> Result {
+    let query = CompareQuery { first: Some(target.or_latest(query.first).await?), ..query };
+    let comparison = target.get(&with_query("/api/v1/compare", &query)).await?;
+    terminal::print_comparison(&comparison, output.format)?;
+    Ok(if fail_if_worse { Exit::against(&comparison) } else { Exit::Done })
+}
+
 pub async fn export(
-    target: Target,
+    target: &Target,
     id: Option<RunId>,
     outcome: Option<Selection>,
     format: TrialFormat,
@@ -46,15 +48,20 @@ pub async fn export(
         TrialFormat::Csv => ExportFormat::Csv,
     };
     let query = TrialQuery { outcome, format: Some(format), ..TrialQuery::default() };
-    match target {
-        Target::Server(remote) => on_server::export(&remote, remote.or_latest(id).await?, &query).await?,
-        Target::Database(database) => {
-            let (store, run) = database.find(id).await?;
-            let mut exporter = Exporter::new(store, unpruned(run)?, query.filter(0), format).await?;
-            while let Some(chunk) = exporter.next_chunk().await?
-                && terminal::print_bytes(&chunk)?
-            {}
-        }
-    }
+    let path = with_query(&format!("/api/v1/runs/{}/export", target.or_latest(id).await?), &query);
+    let mut chunks = target.send(&path, Request::Get).await?.into_data_stream();
+    let broke_off = |error| Failure::incomplete(format!("the export broke off, and is not whole: {error}"));
+    while let Some(chunk) = chunks.next().await
+        && terminal::print_bytes(&chunk.map_err(broke_off)?)?
+    {}
+    Ok(Exit::Done)
+}
+
+pub async fn prune(target: &Target, query: PruneQuery) -> Result {
+    let Pruned { runs, trials } =
+        target.call(&with_query("/api/v1/prune", &query), Request::Job(Body::empty())).await?;
+    let verb = if query.dry_run { "Would delete" } else { "Deleted" };
+    let (trials, runs) = (text::count(trials, "trial"), text::count(runs, "run"));
+    terminal::print(&format!("{verb} the raw text of {trials} in {runs}. Counts and trends stay.\n"))?;
     Ok(Exit::Done)
 }

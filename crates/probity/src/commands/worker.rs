@@ -7,11 +7,11 @@ use probity_worker::Worker;
 use tokio_util::sync::CancellationToken;
 use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint};
 
-use super::{env, serve::bind};
+use super::serve::bind;
 use crate::{
-    arguments::RemoteWorker,
+    arguments::{RemoteWorker, env},
     failure::{Exit, Failure, Result},
-    remote::{Address, CONNECT_TIMEOUT},
+    target::{Address, CONNECT_TIMEOUT},
     terminal::Interrupts,
 };
 

@@ -1,10 +1,11 @@
 //! Why one cell's answers failed, and what they cost.
 
-use probity_domain::{CellReport, Report, text};
-use probity_report::{facts, faults_by_kind};
+use probity_report::{CellReport, CellView};
 
 use super::{
-    WIDTH, insights, labelled, paragraph, style,
+    insights,
+    layout::{WIDTH, labelled, paragraph},
+    style,
     table::{self, Align::*},
 };
 
@@ -12,13 +13,12 @@ const SHOWN_FAILURES: usize = 6;
 const HISTOGRAM_COLUMNS: u64 = 10;
 const INDENT: &str = "    ";
 
-pub fn render(report: &Report, cell: &CellReport) -> String {
-    let first = [("conformed", conformance(cell)), ("unmeasured", unmeasured(cell))];
-    let first = first.into_iter().filter_map(|(label, value)| Some((label, value?)));
-    let last = if cell.counts.trials > 0 { labelled("next", &cell.advice) } else { String::new() };
+pub fn render(view: &CellView) -> String {
+    let cell = view.cell;
     let facts: String =
-        first.chain(facts(report, cell)).map(|(label, value)| labelled(label, &value)).collect();
-    paragraph("  ", &cell.diagnosis) + &histogram(cell) + &insights::render(report, cell) + &facts + &last
+        view.losses.iter().chain(&view.facts).map(|(label, value)| labelled(label, value)).collect();
+    let advice = if cell.counts.trials > 0 { labelled("next", &cell.advice) } else { String::new() };
+    paragraph("  ", &cell.diagnosis) + &histogram(cell) + &insights::render(view) + &facts + &advice
 }
 
 fn histogram(cell: &CellReport) -> String {
@@ -40,24 +40,4 @@ fn histogram(cell: &CellReport) -> String {
         0 => rendered,
         more => rendered + INDENT + &style::faint(format!("and {more} more in --format json")) + "\n",
     }
-}
-
-fn conformance(cell: &CellReport) -> Option<String> {
-    let counts = cell.counts;
-    let share =
-        |part| format!("{} ({})", text::out_of(part, counts.trials), text::percent(part, counts.trials));
-    (counts.conformant < counts.trials)
-        .then(|| format!("{}; parsed {}", share(counts.conformant), share(counts.parsed)))
-}
-
-fn unmeasured(cell: &CellReport) -> Option<String> {
-    // The notice of a stopped cell has given the provider's words.
-    let example =
-        cell.unmeasured_by.first().filter(|fault| cell.stopped.is_none() && !fault.example.is_empty());
-    let example = example.map(|fault| format!(": {}", text::one_line(&fault.example, 200)));
-    Some(format!(
-        "{}, left out of the rate{}",
-        faults_by_kind(&cell.unmeasured_by)?,
-        example.unwrap_or_default()
-    ))
 }

@@ -1,6 +1,11 @@
-use probity_domain::{CellDifference, Comparison, Judgement, Pairing, text};
+use probity_domain::text;
+use probity_report::{CellDifference, Comparison, Judgement, Pairing};
 
-use super::{conclusion, insights::marked, labelled, notice, paragraph, style};
+use super::{
+    insights::marked,
+    layout::{conclusion, labelled, notice, paragraph},
+    style,
+};
 
 pub fn render(comparison: &Comparison) -> String {
     let mut sections: Vec<_> = comparison.differences.iter().map(difference).collect();

@@ -1,48 +1,21 @@
 //! A cell's shapes, fields, repairs and a diff, where they have something to tell.
 
-use probity_domain::{CellReport, Piece, Report, Side, text};
-use probity_report::{field_errors, repair_cost, share};
+use probity_domain::text;
+use probity_report::{CellReport, CellView, Piece, Side};
 
-use super::{labelled, style};
+use super::{layout::labelled, style};
 
 const SHOWN: usize = 5;
 
-pub fn render(report: &Report, cell: &CellReport) -> String {
-    let shapes = cell.shapes.iter().filter(|_| cell.has_drifted()).map(|shape| {
-        let example = text::one_line(&shape.example.split_whitespace().collect::<Vec<_>>().join(" "), 62);
-        let example = if example.is_empty() { example } else { format!("\n  {}", style::faint(example)) };
-        format!(
-            "{}: {}{example}",
-            share(shape.count, cell.counts.parsed, shape.lower, shape.upper),
-            shape.difference
-        )
-    });
-    let fields = cell.fields.iter().map(|field| {
-        let errors =
-            Some(field_errors(field)).filter(|errors| !errors.is_empty()).map(|errors| format!("; {errors}"));
-        format!(
-            "{}: {} right, of {}{}",
-            field.path,
-            share(field.right, field.checked, field.lower, field.upper),
-            text::count(field.checked, "conformant answer"),
-            errors.unwrap_or_default()
-        )
-    });
-    let repairs = cell.repair.attempts.iter().map(|attempt| {
-        let (rate, lower, upper) =
-            (text::rate(attempt.rate, &[]), text::rate(attempt.lower, &[]), text::rate(attempt.upper, &[]));
-        format!(
-            "{}: rescued {} of {}, to a rate of {rate} ({lower}–{upper}); {}",
-            attempt.attempt,
-            attempt.rescued,
-            attempt.attempted,
-            repair_cost(report, cell, attempt)
-        )
+pub fn render(view: &CellView) -> String {
+    let shapes = view.shapes.iter().map(|row| match row.detail.as_str() {
+        "" => row.sentence.clone(),
+        example => format!("{}\n  {}", row.sentence, style::faint(example)),
     });
     list("shapes", shapes.collect())
-        + &list("fields", fields.collect())
-        + &list("repair call", repairs.collect())
-        + &list("they differ", diff(cell).into_iter().collect())
+        + &list("fields", view.fields.iter().map(|row| row.sentence.clone()).collect())
+        + &list("repair call", view.repairs.iter().map(|row| row.sentence.clone()).collect())
+        + &list("they differ", diff(view.cell).into_iter().collect())
 }
 
 fn list(label: &str, mut items: Vec<String>) -> String {

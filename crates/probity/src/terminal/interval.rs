@@ -1,6 +1,7 @@
 //! An interval drawn on a scale from 0 to 1.
 
-use probity_domain::{CellReport, Verdict};
+use probity_domain::Verdict;
+use probity_report::CellReport;
 
 use super::style;
 

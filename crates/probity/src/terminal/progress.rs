@@ -3,9 +3,10 @@
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use probity_domain::{RunSummary, Status, text};
+use probity_domain::{Status, text};
+use probity_report::RunSummary;
 
-use super::{WIDTH, note, table};
+use super::{layout::WIDTH, streams::note, table};
 
 const LOG_PROGRESS_EVERY: Duration = Duration::from_secs(15);
 const LOG_NOTICES_EVERY: Duration = Duration::from_secs(5);

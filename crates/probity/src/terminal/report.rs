@@ -1,26 +1,33 @@
 //! A run's report for people: the cells in detail, then the ranking and the result, which stay on screen.
 
-use probity_domain::{Report, RunKind, text};
+use probity_domain::{RunKind, text};
+use probity_report::Report;
 
-use super::{TIME, cell_detail, conclusion, notice, paragraph, ranking, style};
+use super::{
+    cell_detail,
+    layout::{TIME, conclusion, notice, paragraph},
+    ranking, style,
+};
 
 pub fn render(report: &Report) -> String {
     let mut sections = vec![heading(report)];
-    for (position, cell) in
-        report.cells.iter().enumerate().filter(|(_, cell)| cell.counts.trials > 0 || cell.stopped.is_none())
-    {
+    for (position, view) in report.views().iter().enumerate() {
+        let cell = view.cell;
+        if cell.counts.trials == 0 && cell.stopped.is_some() {
+            continue;
+        }
         let rank =
             if report.cells.len() > 1 { style::faint(format!("{} ", position + 1)) } else { String::new() };
         let title = format!(
             "{} {}",
-            style::strong(report.title_of(cell)),
+            style::strong(&view.title),
             if report.kind == RunKind::Probe {
                 style::faint(format!("({} mode)", cell.mode))
             } else {
                 String::new()
             }
         );
-        sections.push(paragraph(&rank, &title) + &cell_detail::render(report, cell));
+        sections.push(paragraph(&rank, &title) + &cell_detail::render(view));
     }
     sections.push(result(report));
     sections.extend(report.baseline.iter().map(super::comparison::render));
@@ -31,7 +38,7 @@ pub fn render(report: &Report) -> String {
 pub fn result(report: &Report) -> String {
     let mut sections = Vec::new();
     if report.cells.iter().any(|cell| cell.counts.trials > 0) {
-        sections.push(ranking::render(report));
+        sections.push(ranking::render(&report.views()));
     }
     let notices: String = report.notices.iter().map(|text| notice(text)).collect();
     sections.push(conclusion(&report.summary, report.simulated) + &notices);

@@ -1,7 +1,9 @@
-use probity_domain::{RunKind, RunSummary};
+use probity_domain::RunKind;
+use probity_report::RunSummary;
 
 use super::{
-    WIDTH, style,
+    layout::WIDTH,
+    style,
     table::{self, Align::*},
 };
 

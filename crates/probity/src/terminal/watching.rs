@@ -1,6 +1,10 @@
-use probity_domain::{AppliedCampaign, Event};
+use probity_domain::Event;
+use probity_report::AppliedCampaign;
 
-use super::{TIME, labelled, paragraph, style};
+use super::{
+    layout::{TIME, labelled, paragraph},
+    style,
+};
 
 pub fn schedules(campaigns: &[AppliedCampaign]) -> String {
     let entry = |applied: &AppliedCampaign| {

@@ -2,6 +2,7 @@
 
 use probity_coordinator::Coordinator;
 use probity_domain::*;
+use probity_report::Report;
 use probity_store::{Clock, Store, TrialFilter, TrialRecord};
 use serde_json::json;
 
@@ -136,7 +137,7 @@ impl Desk {
     pub async fn report(&self) -> Report {
         let transaction = self.store.read().await.unwrap();
         let run = transaction.run(self.run).await.unwrap().unwrap();
-        probity_report::report(&transaction, &run).await.unwrap()
+        probity_queries::report(&transaction, &run).await.unwrap()
     }
 
     /// The status, and the first cell's passed, measured and unmeasured trials.

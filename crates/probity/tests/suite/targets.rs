@@ -22,27 +22,27 @@ async fn a_mistyped_campaign_is_named_and_never_listed_as_empty() {
 }
 
 #[tokio::test]
-async fn a_command_that_needs_a_database_never_takes_the_local_one_for_a_server() {
+async fn a_command_that_names_a_server_never_takes_the_local_database_for_it() {
     let mut project = Project::new(Script::default(), "").await;
     let id = project.probity("run campaign.yaml --format json").await.run_id();
-    let site = Site::start(&project, "serve").await;
+    let site = Site::start(&project, "serve --db server.db").await;
     project.write("log.jsonl", r#"{"output": "No."}"#);
-    let regrade = format!("regrade {} --schema ticket.schema.json", id);
-    let commands = ["audit log.jsonl --schema ticket.schema.json", &regrade, "prune --older-than 0d"];
-    for command in commands {
-        let told = project.probity(&format!("{command} --server {}", site.url)).await.exiting(2).stderr;
-        assert!(told.contains("cannot use the server in --server"), "{told}");
-    }
+    let audit = "audit log.jsonl --schema ticket.schema.json";
+    let acts_on_the_server = async |project: &Project, flag: &str| {
+        project.probity(&format!("{audit}{flag}")).await.exiting(0);
+        let regrade = project.probity(&format!("regrade {id} --schema ticket.schema.json{flag}")).await;
+        assert!(regrade.exiting(2).stderr.contains("There is no run"));
+        let pruned = project.probity(&format!("prune --older-than 0d{flag}")).await.exiting(0).stdout;
+        assert!(pruned.contains("1 trial in 1 run"), "{pruned}");
+    };
+    acts_on_the_server(&project, &format!(" --server {}", site.url)).await;
     project.probity(&format!("--db other.db runs --server {}", site.url)).await.exiting(2);
     project.env.extend([("PROBITY_SERVER", site.url.clone()), ("PROBITY_DB", ".probity/probity.db".into())]);
-    for command in commands {
-        let told = project.probity(command).await.exiting(2).stderr;
-        assert!(told.contains("cannot use the server in PROBITY_SERVER"), "{told}");
-    }
-    assert_eq!(site.json("/api/v1/runs").await.as_array().unwrap().len(), 1);
-    assert_eq!(project.probity("export").await.lines().len(), 20);
+    acts_on_the_server(&project, "").await;
+    assert_eq!(site.json("/api/v1/runs").await.as_array().unwrap().len(), 2);
+    assert_eq!(project.probity("export --db .probity/probity.db").await.lines().len(), 20);
 
-    let audit = project.probity(&format!("{} --db .probity/probity.db", commands[0])).await.exiting(0);
+    let audit = project.probity(&format!("{audit} --db .probity/probity.db")).await.exiting(0);
     assert!(audit.stderr.contains("--failed --db .probity/probity.db"), "{}", audit.stderr);
 }
 

@@ -5,7 +5,7 @@ use probity_domain::{Counts, named_enum};
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
 use utoipa::IntoParams;
 
-use super::number;
+use super::number::number;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
 #[serde(default, deny_unknown_fields)]

@@ -2,12 +2,13 @@
 
 use std::{fmt, str::FromStr};
 
-use probity_domain::{Outcome, Tally, failure_label, named_enum};
-use probity_store::TrialFilter;
+use probity_domain::{Outcome, Tally, named_enum};
 use serde::{Deserialize, Serialize};
 use utoipa::IntoParams;
 
-use super::number;
+use super::number::number;
+
+use crate::failure_label;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
 #[serde(default, deny_unknown_fields)]
@@ -30,23 +31,6 @@ pub struct TrialQuery {
     /// Of an export.
     #[param(inline)]
     pub format: Option<ExportFormat>,
-}
-
-impl TrialQuery {
-    pub fn filter(&self, limit: u32) -> TrialFilter {
-        TrialFilter {
-            from: self.from.unwrap_or(0),
-            before: self.before,
-            cell: self.cell,
-            outcome: if let Some(Selection::Only(outcome)) = self.outcome { Some(outcome) } else { None },
-            // A reason says by itself whether its trials were measured.
-            failed: matches!(self.outcome, Some(Selection::Failed | Selection::Escalated))
-                && self.reason.is_none(),
-            unrescued: self.outcome == Some(Selection::Escalated),
-            reason: self.reason.clone().map(|reason| reason.0),
-            limit,
-        }
-    }
 }
 
 named_enum! {

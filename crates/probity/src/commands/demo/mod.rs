@@ -5,16 +5,16 @@ mod story;
 
 use std::{net::SocketAddr, time::Duration};
 
-use probity_coordinator::Coordinator;
-use probity_domain::{Plan, Report, Status};
+use probity_coordinator::{Coordinator, CoordinatorError};
+use probity_domain::{Plan, Status};
+use probity_report::Report;
 use probity_simulator::Simulator;
 use probity_store::{Clock, DAY_MS, Location, Store};
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    ending::report_of,
     run::worker_for,
-    serve::{Door, Service},
+    serve::{Port, Service},
 };
 use crate::{
     arguments::{DEFAULT_LISTEN, LogFormat},
@@ -24,16 +24,16 @@ use crate::{
 };
 
 pub async fn demo(address: Option<SocketAddr>) -> Result {
-    let door = match Door::open(address.unwrap_or(DEFAULT_LISTEN), None).await {
-        Err(_) if address.is_none() => Door::open(SocketAddr::new(DEFAULT_LISTEN.ip(), 0), None).await?,
-        door => door?,
+    let port = match Port::open(address.unwrap_or(DEFAULT_LISTEN), None).await {
+        Err(_) if address.is_none() => Port::open(SocketAddr::new(DEFAULT_LISTEN.ip(), 0), None).await?,
+        port => port?,
     };
     let folder = tempfile::Builder::new().prefix("probity-demo").tempdir().map_err(Failure::bad_input)?;
     let (clock, simulator) =
         (Clock::default(), Simulator::start(story::script(story::DAYS)).await.map_err(Failure::bad_input)?);
     let store =
         Store::open(&Location::Sqlite(folder.path().join("demo.db"))).await?.with_clock(clock.clone());
-    let mut service = Service::new(store.clone(), door)?;
+    let mut service = Service::new(store.clone(), port)?;
 
     terminal::note(format!(
         "Probing three {} models over {} days…\n",
@@ -69,5 +69,7 @@ async fn run_quietly(coordinator: &Coordinator, plan: &Plan) -> Result<Report> {
         tokio::time::sleep(Duration::from_millis(5)).await;
     }
     working.await.map_err(Failure::bad_input)?.map_err(Failure::bad_input)?;
-    Ok(report_of(coordinator.store(), id).await?.0)
+    let transaction = coordinator.store().read().await?;
+    let run = transaction.run(id).await?.ok_or(CoordinatorError::UnknownRun(id))?;
+    Ok(probity_queries::report(&transaction, &run).await?)
 }

@@ -1,13 +1,14 @@
 //! The JSON report. Its field names are a promise to scripts.
 
 use jiff::Timestamp;
+use probity_domain::{
+    CaseCount, CostBound, Counts, CutShort, DOLLARS, Fault, FaultKind, Gate, Mode, RunId, RunKind, Status,
+    Tally, Usage, Verdict, text,
+};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{
-    Comparison, CostBound, Counts, CutShort, Fault, FaultKind, FieldAccuracy, Gate, Incidence, Mode,
-    NullRate, RepairGain, Repeatability, RunId, RunKind, ShapeShare, Status, Tally, Usage, Verdict, text,
-};
+use crate::{Comparison, FieldAccuracy, Incidence, NullRate, RepairGain, Repeatability, ShapeShare};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Report {
@@ -31,7 +32,7 @@ pub struct Report {
     pub elapsed_ms: u64,
     pub cases: u64,
     /// Of every cost, as an ISO 4217 code.
-    #[serde(default = "crate::cost::dollars")]
+    #[serde(default = "dollars")]
     pub currency: String,
     pub require: Option<f64>,
     /// Whether every cell's lower bound reaches `require`.
@@ -45,6 +46,10 @@ pub struct Report {
     pub baseline: Option<Comparison>,
     /// Best lower bound first.
     pub cells: Vec<CellReport>,
+}
+
+fn dollars() -> String {
+    DOLLARS.to_owned()
 }
 
 impl Report {
@@ -169,13 +174,6 @@ pub struct NewInputs {
     pub worst: Vec<CaseCount>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-pub struct CaseCount {
-    pub case: String,
-    pub trials: u64,
-    pub passed: u64,
-}
-
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Wrappings {
     pub bare: u64,
@@ -237,46 +235,4 @@ pub struct Served {
     pub model: Option<String>,
     pub fingerprint: Option<String>,
     pub count: u64,
-}
-
-/// A run at a glance, for lists and progress.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct RunSummary {
-    pub run: RunId,
-    pub kind: RunKind,
-    pub campaign: String,
-    pub status: Status,
-    pub simulated: bool,
-    #[schema(value_type = String, format = DateTime)]
-    pub started_at: Timestamp,
-    #[schema(value_type = Option<String>, format = DateTime)]
-    pub finished_at: Option<Timestamp>,
-    pub require: Option<f64>,
-    pub cells: u64,
-    /// Trials over all cells, like the three counts below. They show progress and are never a bound.
-    pub planned: u64,
-    pub trials: u64,
-    pub passed: u64,
-    pub unmeasured: u64,
-    pub in_flight: u64,
-    /// The highest and the lowest of the measured cells' lower bounds.
-    pub best_lower: Option<f64>,
-    pub worst_lower: Option<f64>,
-    pub notices: Vec<String>,
-}
-
-impl RunSummary {
-    pub fn can_be_resumed(&self) -> bool {
-        self.kind == RunKind::Probe && (self.status != Status::Complete || self.unmeasured > 0)
-    }
-
-    /// `0.64`, or `0.64–0.96` over several cells.
-    pub fn shown_lowers(&self) -> String {
-        let shown = |lower| text::rate(lower, &Verdict::marks(self.require));
-        match self.worst_lower.zip(self.best_lower) {
-            None => "–".to_owned(),
-            Some((worst, best)) if worst == best => shown(worst),
-            Some((worst, best)) => format!("{}–{}", shown(worst), shown(best)),
-        }
-    }
 }

@@ -1,9 +1,10 @@
 //! What `probity compare` prints.
 
+use probity_domain::{RunId, named_enum, text};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Piece, RunId, named_enum, text};
+use crate::Piece;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Comparison {

@@ -1,11 +1,12 @@
 //! The run that `--baseline latest` stands for.
 
 use probity_domain::{Run, RunId, RunKind, Status};
+use probity_report::{BaselineQuery, Contender, compare};
 use probity_store::{RunFilter, Transaction};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{BaselineQuery, Contender, QueryError, compare};
+use crate::{QueryError, runs::contender};
 
 /// Each is read and compared, so years of history must not all be.
 const RUNS_REPLAYED: u32 = 500;
@@ -25,7 +26,7 @@ pub async fn latest_baseline(
 ) -> Result<LatestBaseline, QueryError> {
     let mut baseline: Option<(LatestBaseline, Contender)> = None;
     for run in candidates(transaction, query).await?.iter().rev() {
-        let contender = Contender::read(transaction, run).await?;
+        let contender = contender(transaction, run).await?;
         match &mut baseline {
             Some((latest, held)) if !passes(held, &contender) => latest.passed_over += 1,
             // No run could ever pass against one whose replies all look cached.

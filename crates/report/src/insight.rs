@@ -1,10 +1,9 @@
 //! The parts of the JSON report that say what is wrong with answers that parse. Every rate has its 95%
 //! Wilson bounds.
 
+use probity_domain::{Usage, named_enum};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
-
-use crate::{Usage, named_enum};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct ShapeShare {

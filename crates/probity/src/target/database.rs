@@ -1,0 +1,111 @@
+//! The database that `--db` names.
+
+use std::{fs, path::Path};
+
+use axum::{
+    body::Body,
+    http::{self, StatusCode},
+};
+use probity_coordinator::Coordinator;
+use probity_server::Problem;
+use probity_store::{Location, Store};
+use tokio::sync::OnceCell;
+use tower::ServiceExt;
+
+use super::request::Request;
+use crate::{
+    arguments::{DEFAULT_DB, env, server_in_environment},
+    failure::{Failure, Result},
+    terminal,
+};
+
+pub struct Database {
+    pub location: Location,
+    /// Opened when it is first needed.
+    store: OnceCell<Store>,
+}
+
+impl Database {
+    pub fn parse(text: &str) -> Result<Self> {
+        let location = text.parse().map_err(|cause| Failure::bad_input(format!("--db: {cause}")))?;
+        Ok(Self { location, store: OnceCell::new() })
+    }
+
+    pub async fn open_or_create(&self) -> Result<Store> {
+        let is_new = self.location.is_missing();
+        let store = self.store.get_or_try_init(|| Store::open(&self.location)).await?;
+        if is_new && self.is_default() {
+            // Raw answers do not belong in a repository. Without the file, nothing else is harmed.
+            let _ = fs::write(Path::new(DEFAULT_DB).with_file_name(".gitignore"), "*\n");
+        }
+        Ok(store.clone())
+    }
+
+    /// `None` if there is no such file: reading must not leave an empty database at a mistyped path.
+    pub async fn open(&self) -> Result<Option<Store>> {
+        if !self.location.is_missing() {
+            return self.open_or_create().await.map(Some);
+        }
+        if !self.is_default() {
+            terminal::warn(&format!("the database {} does not exist", self.location));
+        }
+        Ok(None)
+    }
+
+    pub async fn close(&self) {
+        if let Some(store) = self.store.get() {
+            store.close().await;
+        }
+    }
+
+    /// Calls the server's handler in this process, with no socket.
+    pub async fn send(&self, path: &str, request: Request) -> Result<Body> {
+        let store = self.open().await?.ok_or_else(|| self.no_runs())?;
+        let head = http::Request::builder().method(request.method()).uri(path);
+        let request = head.body(match request {
+            Request::Get => Body::empty(),
+            Request::Post(bytes) => bytes.into(),
+            Request::Job(body) => body,
+        });
+        let routes = probity_server::routes().with_state(Coordinator::local(store));
+        let Ok(mut response) = routes.oneshot(request.map_err(Failure::bad_input)?).await;
+        match response.extensions_mut().remove::<Problem>() {
+            None => Ok(response.into_body()),
+            Some(problem) if problem.status == StatusCode::SERVICE_UNAVAILABLE => {
+                Err(Failure::incomplete(problem.cause))
+            }
+            Some(problem) => Err(Failure::bad_input(problem.cause)),
+        }
+    }
+
+    pub fn no_runs(&self) -> Failure {
+        Failure::bad_input(format!(
+            "there are no runs in {}; start one with `probity run FILE`",
+            self.location
+        ))
+    }
+
+    /// What a later command needs in order to find this database again.
+    pub fn flag(&self) -> String {
+        let from_environment = env("PROBITY_DB").and_then(|text| text.parse().ok());
+        let is_implied =
+            from_environment.map_or(self.is_default(), |location: Location| location == self.location);
+        if is_implied && server_in_environment().is_none() {
+            return String::new();
+        }
+        format!(" --db {}", shell_word(&self.location.to_string()))
+    }
+
+    fn is_default(&self) -> bool {
+        self.location == Location::Sqlite(DEFAULT_DB.into())
+    }
+}
+
+pub fn shell_word(text: &str) -> String {
+    let plain = text.chars().all(|character| character.is_alphanumeric() || "-_./:@=".contains(character));
+    if plain {
+        text.to_owned()
+    } else {
+        format!("'{}'", probity_domain::text::harmless(text).replace('\'', r"'\''"))
+    }
+}

@@ -1,0 +1,140 @@
+//! A server's REST API, for commands that are given `--server`.
+
+use std::{error::Error, path::Path, time::Duration};
+
+use axum::{body::Body, http};
+use probity_domain::text;
+use reqwest::{Certificate, Client, header, redirect::Policy};
+use serde::Deserialize;
+use url::Url;
+
+use super::request::Request;
+use crate::{
+    arguments::{env, server_in_environment},
+    failure::{Failure, Result},
+};
+
+pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+const READ_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// Where a server is, and how to be let in.
+pub struct Address {
+    pub url: Url,
+    /// The `authorization` header.
+    pub bearer: Option<header::HeaderValue>,
+    /// A private certificate authority, in PEM.
+    pub authority: Option<Vec<u8>>,
+}
+
+impl Address {
+    pub fn new(url: &str, authority: Option<&Path>) -> Result<Self> {
+        probity_provider::install_tls();
+        let is_plain = |url: &Url| {
+            url.username().is_empty()
+                && url.password().is_none()
+                && url.path() == "/"
+                && url.query().is_none()
+        };
+        let url = Url::parse(url.trim())
+            .ok()
+            .filter(|url| matches!(url.scheme(), "http" | "https") && is_plain(url));
+        let url = url.ok_or_else(|| Failure::bad_input("--server looks like https://probity.example:7430, with no path; the token goes in PROBITY_TOKEN"))?;
+        let token = env("PROBITY_TOKEN").filter(|token| !token.trim().is_empty());
+        let bearer =
+            token.map(|token| header::HeaderValue::try_from(format!("Bearer {}", token.trim()))).transpose();
+        let mut bearer =
+            bearer.map_err(|_| Failure::bad_input("PROBITY_TOKEN holds characters that no token has"))?;
+        bearer.iter_mut().for_each(|bearer| bearer.set_sensitive(true));
+        Ok(Self { url, bearer, authority: authority.map(read_authority).transpose()? })
+    }
+
+    fn client(&self, read_timeout: Option<Duration>) -> Result<Client> {
+        let headers = self.bearer.iter().map(|bearer| (header::AUTHORIZATION, bearer.clone())).collect();
+        // Workers reach the server directly, so commands do too; a proxy variable is for providers.
+        let mut builder = Client::builder().no_proxy().redirect(Policy::none()).default_headers(headers);
+        if self.authority.is_some() || self.url.scheme() == "http" {
+            let trusted = Certificate::from_pem_bundle(self.authority.as_deref().unwrap_or_default());
+            builder = builder.tls_certs_only(trusted.map_err(Failure::bad_input)?);
+        }
+        if let Some(timeout) = read_timeout {
+            builder = builder.read_timeout(timeout);
+        }
+        builder
+            .connect_timeout(CONNECT_TIMEOUT)
+            .build()
+            .map_err(|error| Failure::bad_input(root_cause(&error)))
+    }
+
+    pub fn origin(&self) -> &str {
+        self.url.as_str().trim_end_matches('/')
+    }
+}
+
+fn read_authority(path: &Path) -> Result<Vec<u8>> {
+    let unusable =
+        |cause: &dyn std::fmt::Display| Failure::bad_input(format!("--tls-ca {}: {cause}", path.display()));
+    let pem = std::fs::read(path).map_err(|error| unusable(&error))?;
+    let is_pem = Certificate::from_pem_bundle(&pem).is_ok_and(|found| !found.is_empty());
+    if is_pem { Ok(pem) } else { Err(unusable(&"it holds no certificate in PEM")) }
+}
+
+pub struct Remote {
+    pub address: Address,
+    client: Client,
+}
+
+impl Remote {
+    pub fn new(address: Address) -> Result<Self> {
+        Ok(Self { client: address.client(Some(READ_TIMEOUT))?, address })
+    }
+
+    /// What a later command needs in order to find this server again.
+    pub fn flag(&self) -> String {
+        let from_environment =
+            server_in_environment().is_some_and(|url| url.parse().as_ref() == Ok(&self.address.url));
+        if from_environment { String::new() } else { format!(" --server {}", self.address.origin()) }
+    }
+
+    pub async fn send(&self, path: &str, request: Request) -> Result<Body> {
+        #[derive(Deserialize)]
+        struct Problem {
+            error: String,
+            detail: String,
+        }
+        let url = format!("{}{path}", self.address.origin());
+        let request = match request {
+            Request::Get => self.client.get(url),
+            Request::Post(bytes) => self.client.post(url).body(bytes),
+            Request::Job(body) => {
+                self.address.client(None)?.post(url).body(reqwest::Body::wrap_stream(body.into_data_stream()))
+            }
+        };
+        let response = request.send().await.map_err(|error| self.unreachable(&error))?;
+        let status = response.status();
+        if status.is_success() {
+            return Ok(Body::new(http::Response::from(response).into_body()));
+        }
+        let words = match response.json::<Problem>().await {
+            Ok(Problem { error, detail }) => text::one_line(&format!("{error}. {detail}"), 800),
+            Err(_) => format!("{} answered HTTP {status}, and not as Probity does", self.address.origin()),
+        };
+        Err(if status.is_server_error() { Failure::Unreachable(words) } else { Failure::bad_input(words) })
+    }
+
+    fn unreachable(&self, error: &reqwest::Error) -> Failure {
+        let cause = root_cause(error);
+        let helps = [
+            ("certificate", "; --tls-ca names a private authority"),
+            ("invalid HTTP version", "; if the server uses TLS, write https://"),
+            ("corrupt message", "; if the server uses no TLS, write http://"),
+        ];
+        let help = helps.into_iter().find(|(sign, _)| cause.contains(sign)).map_or("", |(_, help)| help);
+        Failure::Unreachable(format!("cannot reach {}: {cause}{help}", self.address.origin()))
+    }
+}
+
+fn root_cause(error: &dyn Error) -> String {
+    std::iter::successors(error.source(), |&cause| cause.source())
+        .last()
+        .map_or_else(|| error.to_string(), ToString::to_string)
+}

@@ -1,0 +1,24 @@
+//! Reads the store on behalf of `probity-report`, which is pure.
+//!
+//! Each function takes a snapshot and a request, reads the rows that the request needs, and hands them to the
+//! report crate. Reads that do not depend on each other are awaited together, so the round trips to Postgres do
+//! not grow with the number of campaigns, runs or cells.
+
+mod baseline;
+mod campaigns;
+mod error;
+mod exported;
+mod fleet;
+mod runs;
+mod trends;
+mod trials;
+
+pub use crate::{
+    baseline::{LatestBaseline, latest_baseline, no_baseline},
+    campaigns::{applied_campaigns, events, monitored, overview},
+    error::{QueryError, check_name},
+    fleet::fleet,
+    runs::{compare_runs, report, summaries, summary},
+    trends::trends,
+    trials::{examples, export, trial_detail, trial_page},
+};

@@ -1,0 +1,80 @@
+//! Runs: a report, a list, or two to compare.
+
+use futures_util::{future::try_join_all, try_join};
+use probity_domain::Run;
+use probity_report::{Comparison, Contender, Diff, Report, RunCounts, RunQuery, RunSummary, compare, pieces};
+use probity_store::{Result, RunFilter, Transaction};
+
+use crate::{QueryError, error::check_campaign, trials::record};
+
+pub async fn report(transaction: &Transaction, run: &Run) -> Result<Report> {
+    let (cells, tallies, spreads, answers) = try_join!(
+        transaction.cells(run.id),
+        transaction.tallies(run.id),
+        transaction.case_spreads(run.id),
+        transaction.answer_counts(run.id),
+    )?;
+    let mut report =
+        probity_report::report(run, RunCounts { cells, tallies, spreads, answers }, transaction.now());
+    let diffs = report.cells.iter_mut().filter_map(|cell| cell.repeatability.as_mut()?.diff.as_mut());
+    let filling: Vec<_> = diffs.map(|diff| fill_diff(transaction, run, diff)).collect();
+    try_join_all(filling).await?;
+    Ok(report)
+}
+
+async fn fill_diff(transaction: &Transaction, run: &Run, diff: &mut Diff) -> Result<()> {
+    let (first, second) =
+        try_join!(record(transaction, run, diff.first_trial), record(transaction, run, diff.second_trial))?;
+    let [first, second] = [&first, &second].map(|record| {
+        let answer = record.as_ref().and_then(|record| record.answer());
+        answer.map(|answer| String::from_utf8_lossy(&answer.text)).unwrap_or_default()
+    });
+    diff.pieces = pieces(&first, &second);
+    Ok(())
+}
+
+pub async fn summary(transaction: &Transaction, run: &Run) -> Result<RunSummary> {
+    Ok(RunSummary::of(run, &transaction.cells(run.id).await?, transaction.now()))
+}
+
+/// Newest first.
+pub async fn summaries(
+    transaction: &Transaction,
+    query: &RunQuery,
+) -> std::result::Result<Vec<RunSummary>, QueryError> {
+    check_campaign(transaction, query.campaign.as_deref()).await?;
+    if let Some(id) = query.before
+        && transaction.run(id).await?.is_none()
+    {
+        return Err(QueryError::Unknown(format!("there is no run {id} to list the runs before")));
+    }
+    let filter = RunFilter {
+        campaign: query.campaign.clone(),
+        before: query.before,
+        limit: query.page_size(),
+        ..RunFilter::default()
+    };
+    let runs = transaction.runs(&filter).await?;
+    let mut cells = transaction.cells_of(runs.iter().map(|run| run.id).collect()).await?;
+    let summary =
+        |run: &Run| RunSummary::of(run, &cells.remove(&run.id).unwrap_or_default(), transaction.now());
+    Ok(runs.iter().map(summary).collect())
+}
+
+pub async fn compare_runs(
+    transaction: &Transaction,
+    first: &Run,
+    second: Option<&Run>,
+) -> Result<Comparison> {
+    let first = contender(transaction, first).await?;
+    Ok(match second {
+        Some(second) => compare(&first, Some(&contender(transaction, second).await?)),
+        None => compare(&first, None),
+    })
+}
+
+pub(crate) async fn contender(transaction: &Transaction, run: &Run) -> Result<Contender> {
+    let (report, plan) = try_join!(report(transaction, run), transaction.plan_of(run))?;
+    let results = transaction.results_by_case(run.id, &plan.cases).await?;
+    Ok(Contender::new(report, plan, results))
+}

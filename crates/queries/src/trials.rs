@@ -1,0 +1,115 @@
+//! A run's trials: a page of them, one with its prompt, or all for an export.
+
+use futures_util::{Stream, StreamExt, future::try_join_all, stream, try_join};
+use probity_domain::{Run, RunKind};
+use probity_prompt::Template;
+use probity_report::{
+    ExportFormat, ExportedTrial, Report, Selection, TrialDetail, TrialPage, TrialQuery, distinct,
+};
+use probity_store::{Result, Store, StoreError, Transaction, TrialFilter, TrialRecord};
+
+use crate::{QueryError, exported::exported};
+
+const PAGE: u32 = 50;
+const EXPORT_PAGE: u32 = 128;
+const EXAMPLES_PER_CELL: usize = 2;
+
+pub async fn trial_page(transaction: &Transaction, run: &Run, query: &TrialQuery) -> Result<TrialPage> {
+    let wanted = filter(query, PAGE);
+    let (cells, records) = try_join!(transaction.cells(run.id), transaction.trials(run.id, &wanted))?;
+    let trials: Vec<_> = records.iter().map(|record| exported(run, &cells, record)).collect();
+    let Some((first, last)) =
+        trials.first().zip(trials.last()).map(|(first, last)| (first.trial, last.trial))
+    else {
+        return Ok(TrialPage { trials, before: None, next: None });
+    };
+    let earlier = TrialFilter { from: 0, before: Some(first), ..filter(query, 1) };
+    let later = TrialFilter { from: last + 1, before: None, ..filter(query, 1) };
+    let (earlier, later) =
+        try_join!(transaction.trials(run.id, &earlier), transaction.trials(run.id, &later))?;
+    Ok(TrialPage { trials, before: earlier.first().map(|_| first), next: later.first().map(|_| last + 1) })
+}
+
+pub async fn trial_detail(transaction: &Transaction, run: &Run, number: u64) -> Result<Option<TrialDetail>> {
+    let (record, plan, cells) =
+        try_join!(record(transaction, run, number), transaction.plan_of(run), transaction.cells(run.id))?;
+    let Some(record) = record else { return Ok(None) };
+    let cell = &cells[record.trial.cell as usize];
+    let contract = plan.schemas[cell.progress.schema].document.clone();
+    let case = match &record.trial.logged_case {
+        Some(case) => case.clone(),
+        None => transaction.case(&plan.cases, record.trial.case_index).await?.unwrap_or_default(),
+    };
+    let request = (run.kind == RunKind::Probe).then(|| {
+        Template::compile(&plan.prompts[plan.cell(cell.index as usize).prompt])?.render(&contract, &case)
+    });
+    let request = request.transpose().map_err(|error| StoreError::Unreadable(error.to_string()))?;
+    let (trial, variables, expect) =
+        (exported(run, &cells, &record), case.variables.into(), case.expect.into());
+    Ok(Some(TrialDetail { trial, request, contract, variables, expect }))
+}
+
+/// A failed trial for each cell's commonest failures.
+pub async fn examples(transaction: &Transaction, run: &Run, report: &Report) -> Result<Vec<ExportedTrial>> {
+    let mut reads = Vec::new();
+    for cell in &report.cells {
+        let numbers = distinct(cell.failures.iter().map(|failure| failure.example_trial));
+        reads.extend(
+            numbers.into_iter().take(EXAMPLES_PER_CELL).map(|number| record(transaction, run, number)),
+        );
+    }
+    let (cells, records) = try_join!(transaction.cells(run.id), try_join_all(reads))?;
+    Ok(records.iter().flatten().map(|record| exported(run, &cells, record)).collect())
+}
+
+/// Reads a page at a time, so that memory stays flat and no snapshot is held for a slow reader.
+pub async fn export(
+    store: Store,
+    run: Run,
+    query: &TrialQuery,
+    format: ExportFormat,
+) -> Result<impl Stream<Item = std::result::Result<Vec<u8>, QueryError>> + use<>> {
+    let cells = store.read().await?.cells(run.id).await?;
+    let start = (store, run, cells, filter(query, EXPORT_PAGE));
+    let pages = stream::try_unfold(start, move |(store, run, cells, mut wanted)| async move {
+        let transaction = store.read().await?;
+        let (current, records) = try_join!(transaction.run(run.id), transaction.trials(run.id, &wanted))?;
+        if current.is_none_or(|run| run.progress.pruned) {
+            return Err(QueryError::Unknown(format!("run {} was pruned meanwhile", run.id)));
+        }
+        let Some(last) = records.last() else { return Ok(None) };
+        wanted.from = last.trial.lease.trial + 1;
+        let rows = format.rows(records.iter().map(|record| {
+            let has_replays = cells[record.trial.cell as usize].counts.replayed > 0;
+            let reply_id = record.answer().filter(|_| has_replays).and_then(|answer| answer.reply_id.clone());
+            ExportedTrial { reply_id, ..exported(&run, &cells, record) }
+        }));
+        Ok(Some((rows, (store, run, cells, wanted))))
+    });
+    Ok(stream::iter([Ok(format.header())]).chain(pages))
+}
+
+pub(crate) async fn record(transaction: &Transaction, run: &Run, trial: u64) -> Result<Option<TrialRecord>> {
+    let only = TrialFilter {
+        from: trial,
+        before: Some(trial.saturating_add(1)),
+        limit: 1,
+        ..TrialFilter::default()
+    };
+    Ok(transaction.trials(run.id, &only).await?.pop())
+}
+
+fn filter(query: &TrialQuery, limit: u32) -> TrialFilter {
+    TrialFilter {
+        from: query.from.unwrap_or(0),
+        before: query.before,
+        cell: query.cell,
+        outcome: if let Some(Selection::Only(outcome)) = query.outcome { Some(outcome) } else { None },
+        // A reason says by itself whether its trials were measured.
+        failed: matches!(query.outcome, Some(Selection::Failed | Selection::Escalated))
+            && query.reason.is_none(),
+        unrescued: query.outcome == Some(Selection::Escalated),
+        reason: query.reason.clone().map(|reason| reason.0),
+        limit,
+    }
+}

@@ -1,0 +1,156 @@
+//! What people are shown of a cell. The terminal, Markdown and the pages only lay it out, so they cannot differ
+//! in a word or a digit.
+
+use probity_domain::{Counts, Verdict, text};
+
+use crate::{
+    CellReport, FieldAccuracy, RepairAttempt, Report, ShapeShare,
+    facts::{facts, listed, losses, share},
+};
+
+pub struct CellView<'a> {
+    pub cell: &'a CellReport,
+    pub title: String,
+    pub rating: Rating,
+    /// Judged only where the cell is whole.
+    pub meets_require: Option<bool>,
+    pub passed: String,
+    pub trials: String,
+    /// A dash where the answers are no evidence, like the two bounds.
+    pub parsed: String,
+    pub lower: String,
+    pub upper: String,
+    /// Labelled values about the answers that did not conform or never came.
+    pub losses: Vec<(&'static str, String)>,
+    pub facts: Vec<(&'static str, String)>,
+    /// Empty unless they have drifted from the schema.
+    pub shapes: Vec<Row<'a, ShapeShare>>,
+    pub fields: Vec<Row<'a, FieldAccuracy>>,
+    pub repairs: Vec<Row<'a, RepairAttempt>>,
+}
+
+/// A row of one of a cell's lists.
+pub struct Row<'a, T> {
+    pub item: &'a T,
+    /// With its bounds.
+    pub rate: String,
+    /// A shape's example, a field's errors or a repair's cost. It may be empty.
+    pub detail: String,
+    /// The row in words, for where there is no table. A shape's leaves out its example.
+    pub sentence: String,
+}
+
+/// What stands in the place of a cell's verdict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rating {
+    Judged {
+        verdict: Verdict,
+        settled: bool,
+    },
+    Incomplete,
+    Cached,
+    Unmeasured,
+    /// As in a canary.
+    Withheld,
+}
+
+impl Rating {
+    pub fn of(verdict: Option<Verdict>, counts: Counts, whole: bool) -> Self {
+        match verdict {
+            Some(verdict) if whole => Self::Judged { verdict, settled: counts.is_settled() },
+            _ if counts.looks_cached() => Self::Cached,
+            _ if counts.trials == 0 => Self::Unmeasured,
+            _ if !whole => Self::Incomplete,
+            _ => Self::Withheld,
+        }
+    }
+
+    pub fn verdict(self) -> Option<Verdict> {
+        if let Self::Judged { verdict, .. } = self { Some(verdict) } else { None }
+    }
+
+    /// More trials may change the verdict.
+    pub fn is_provisional(self) -> bool {
+        matches!(self, Self::Judged { settled: false, .. })
+    }
+
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Judged { verdict, .. } => verdict.name(),
+            Self::Incomplete => "incomplete",
+            Self::Cached => "cached",
+            Self::Unmeasured => "unmeasured",
+            Self::Withheld => "no verdict",
+        }
+    }
+}
+
+impl Report {
+    /// Best lower bound first.
+    pub fn views(&self) -> Vec<CellView<'_>> {
+        self.cells.iter().map(|cell| CellView::of(self, cell)).collect()
+    }
+}
+
+impl<'a> CellView<'a> {
+    fn of(report: &Report, cell: &'a CellReport) -> Self {
+        let counts = cell.counts;
+        let measured = |shown: String| if counts.is_evidence() { shown } else { "–".to_owned() };
+        Self {
+            cell,
+            title: report.title_of(cell),
+            rating: Rating::of(cell.verdict, counts, cell.whole),
+            meets_require: cell.meets_require.filter(|_| cell.whole),
+            passed: text::thousands(counts.passed),
+            trials: text::thousands(counts.trials),
+            parsed: measured(text::percent(counts.parsed, counts.trials)),
+            lower: measured(report.shown(cell.lower)),
+            upper: measured(report.shown(cell.upper)),
+            losses: losses(cell),
+            facts: facts(report, cell),
+            shapes: cell
+                .shapes
+                .iter()
+                .filter(|_| cell.has_drifted())
+                .map(|shape| shape_row(shape, counts))
+                .collect(),
+            fields: cell.fields.iter().map(field_row).collect(),
+            repairs: cell.repair.attempts.iter().map(|attempt| repair_row(report, cell, attempt)).collect(),
+        }
+    }
+}
+
+fn shape_row(shape: &ShapeShare, counts: Counts) -> Row<'_, ShapeShare> {
+    let rate = share(shape.count, counts.parsed, shape.lower, shape.upper);
+    let detail = text::one_line(&shape.example.split_whitespace().collect::<Vec<_>>().join(" "), 62);
+    Row { item: shape, sentence: format!("{rate}: {}", shape.difference), rate, detail }
+}
+
+fn field_row(field: &FieldAccuracy) -> Row<'_, FieldAccuracy> {
+    let rate = share(field.right, field.checked, field.lower, field.upper);
+    let errors = listed([
+        (field.wrong_value, "wrong"),
+        (field.invented, "invented"),
+        (field.silent_null, "silent null"),
+        (field.placeholder, "placeholder"),
+    ]);
+    let mut sentence =
+        format!("{}: {rate} right, of {}", field.path, text::count(field.checked, "conformant answer"));
+    sentence.extend(errors.iter().map(|errors| format!("; {errors}")));
+    Row { item: field, rate, detail: errors.unwrap_or_default(), sentence }
+}
+
+fn repair_row<'a>(report: &Report, cell: &CellReport, repair: &'a RepairAttempt) -> Row<'a, RepairAttempt> {
+    let [rate, lower, upper] = [repair.rate, repair.lower, repair.upper].map(|value| report.shown(value));
+    let rate = format!("{rate} ({lower}–{upper})");
+    let costs = [
+        (repair.tokens.total() > 0).then(|| text::count(repair.tokens.total(), "token")),
+        Some(text::duration(repair.time_ms)),
+        repair.cost.map(|cost| format!("cost {}", report.shown_cost(cell, cost))),
+        (repair.unmeasured > 0).then(|| format!("{} unmeasured", repair.unmeasured)),
+    ];
+    let detail = costs.into_iter().flatten().collect::<Vec<_>>().join(", ");
+    let RepairAttempt { attempt, rescued, attempted, .. } = repair;
+    let sentence = format!("{attempt}: rescued {rescued} of {attempted}, to a rate of {rate}; {detail}");
+    Row { item: repair, rate, detail, sentence }
+}

@@ -1,0 +1,105 @@
+//! The API's routes that work on answers which are there already. Each answers when its work is done.
+
+use axum::{
+    Json, Router,
+    body::Body,
+    extract::{Path, State},
+    http::StatusCode,
+    routing::post,
+};
+use probity_audit::{Audit, Graded};
+use probity_coordinator::Coordinator;
+use probity_store::DAY_MS;
+use serde::{Deserialize, Serialize};
+use tokio::runtime::Handle;
+use utoipa::{IntoParams, ToSchema};
+
+use crate::{
+    lookup::{self, Filters},
+    problem::{Problem, Result},
+    upload::receive,
+};
+
+pub(crate) fn routes() -> Router<Coordinator> {
+    Router::new()
+        .route("/api/v1/audits", post(audit))
+        .route("/api/v1/runs/{id}/regrade", post(regrade))
+        .route("/api/v1/prune", post(prune))
+}
+
+/// Grade a log as a new run, as `probity audit --server` does
+#[utoipa::path(post, path = "/api/v1/audits", request_body = String, responses(
+    (status = 200, description = "The new run", body = Graded),
+    (status = "4XX", description = "A bad log, schema or case, or over 16 GiB of them", body = Problem),
+))]
+async fn audit(State(coordinator): State<Coordinator>, body: Body) -> Result<Json<Graded>> {
+    on_own_thread(async move || {
+        let (grading, log) = receive(body).await?;
+        Ok(Audit::open(Some(log), grading)?.run(coordinator.store()).await?)
+    })
+    .await
+}
+
+/// Grade a run's answers again as a new run, as `probity regrade --server` does
+#[utoipa::path(post, path = "/api/v1/runs/{id}/regrade", params(("id" = String, Path)), request_body = String, responses(
+    (status = 200, description = "The new run", body = Graded),
+    (status = "4XX", description = "No such run, or a bad schema or case", body = Problem),
+))]
+async fn regrade(
+    State(coordinator): State<Coordinator>,
+    Path(id): Path<String>,
+    body: Body,
+) -> Result<Json<Graded>> {
+    on_own_thread(async move || {
+        let (grading, _) = receive(body).await?;
+        let (_, source) = lookup::run_with_trials(&coordinator, &id).await?;
+        Ok(probity_audit::regrade(coordinator.store(), grading, &source).await?)
+    })
+    .await
+}
+
+#[derive(Serialize, Deserialize, IntoParams)]
+#[serde(deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct PruneQuery {
+    /// Days since a run ended.
+    pub older_than: u32,
+    /// Only counts what would go.
+    #[serde(default)]
+    #[param(required = false)]
+    pub dry_run: bool,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct Pruned {
+    pub runs: u64,
+    pub trials: u64,
+}
+
+/// Delete the raw text of old runs, keeping their counts
+#[utoipa::path(post, path = "/api/v1/prune", params(PruneQuery), responses(
+    (status = 200, description = "What went, or would go", body = Pruned),
+    (status = "4XX", description = "A bad age", body = Problem),
+))]
+async fn prune(
+    State(coordinator): State<Coordinator>,
+    Filters(query): Filters<PruneQuery>,
+) -> Result<Json<Pruned>> {
+    let store = coordinator.store();
+    let now = store.read().await?.now();
+    let runs = store.prunable(now - i64::from(query.older_than) * DAY_MS).await?;
+    if !query.dry_run {
+        for (id, _) in &runs {
+            store.prune(*id).await?;
+        }
+    }
+    Ok(Json(Pruned { runs: runs.len() as u64, trials: runs.iter().map(|(_, trials)| trials).sum() }))
+}
+
+/// Grading blocks, so it stays off the threads that serve. It also goes on if the client leaves.
+async fn on_own_thread(job: impl AsyncFnOnce() -> Result<Graded> + Send + 'static) -> Result<Json<Graded>> {
+    let ended = tokio::task::spawn_blocking(|| Handle::current().block_on(job())).await;
+    ended
+        .map_err(|panic| Problem::new(StatusCode::INTERNAL_SERVER_ERROR, "The grading failed", panic))?
+        .map(Json)
+}
