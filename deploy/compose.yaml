@@ -48,6 +48,8 @@ services:
       PROBITY_LOG: ${PROBITY_LOG:-info}
       PROBITY_LOG_FORMAT: json
     ports: ["${PROBITY_PUBLISH:-127.0.0.1:7430}:7430"]
+    # Holds the log of an audit while it is graded.
+    volumes: [/tmp]
     networks: [database, default]
     depends_on:
       postgres: {condition: service_healthy}

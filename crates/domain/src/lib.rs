@@ -1,4 +1,7 @@
-//! The types that Probity's crates share: the plan, calls, grades, leases and reports. No I/O.
+//! The types that Probity's crates share, with no I/O.
+//!
+//! A `plan` is started as a `run`. A worker takes a `lease` on a trial, makes a `call`, and gives its answer a
+//! `grade`. The finished `trial` is added to its cell's `counts` and `totals`, which reports are made from.
 
 mod call;
 mod case;
@@ -22,26 +25,29 @@ pub mod text;
 mod totals;
 mod trial;
 
-pub use call::*;
-pub use case::*;
-pub use checks::*;
-pub use cost::*;
-pub use counts::*;
-pub use deal::*;
-pub use endpoint::*;
-pub use event::*;
+pub use call::{Answer, CallFacts, CallResult, CalledTool, Fault, FaultKind, Finish, Usage};
+pub use case::{Case, CaseSet, CaseSetHasher};
+pub use checks::{Checks, Evidence, Grounded, Rule};
+pub use cost::{CostBound, DOLLARS, Price, Spend, Tariff};
+pub use counts::{Counts, Gap, Method, Verdict};
+pub use deal::case_at;
+pub use endpoint::{Api, Ceilings, Endpoint, Header, Provider};
+pub use event::{CellEvent, Event, EventKind, Level};
 pub use fingerprint::short_hash;
-pub use grade::*;
-pub use lease::*;
-pub use limit::*;
-pub use plan::*;
-pub use reading::*;
-pub use revision::*;
-pub use run::*;
-pub use run_id::*;
-pub use schedule::*;
-pub use totals::*;
-pub use trial::*;
+pub use grade::{Gate, Grade, Outcome, Span, Violation, Wrapping};
+pub use lease::{Assignment, Checkin, Completion, Grant, Lease, WorkerProfile};
+pub use limit::{Limit, RateSignals, Resource, Ticket};
+pub use plan::{Budget, Cell, Draft, Mode, Model, Plan, Prompt, PromptVersion, RepairTurn, SchemaVersion};
+pub use reading::{FieldResult, Finding, Reading, Shape};
+pub use revision::{Part, graded_revision, has_current_grading};
+pub use run::{
+    CellLabel, CellProgress, CutShort, Health, Hold, Millis, Outline, RepairCount, Run, RunCell, RunKind,
+    RunProgress, Status, Trouble, timestamp,
+};
+pub use run_id::RunId;
+pub use schedule::Schedule;
+pub use totals::{AnswerCount, CaseCount, CaseSpread, CellResult, LoggedDay};
+pub use trial::{Call, ShapeExample, Tally, TallyCount, Trial, TrialResult};
 
 /// Declares a fieldless enum whose variants have one snake_case name in JSON, SQL, gRPC and text.
 #[macro_export]

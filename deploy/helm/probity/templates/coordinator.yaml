@@ -67,20 +67,19 @@ spec:
             # Keeps serving until the Service has stopped sending new connections.
             preStop:
               sleep: {seconds: 5}
-          {{- if or .Values.tls.existingSecret $own.extraVolumeMounts }}
           volumeMounts:
+            # Holds the log of an audit while it is graded.
+            - {name: uploads, mountPath: /tmp}
             {{- if .Values.tls.existingSecret }}
             - {name: tls, mountPath: /etc/probity/tls, readOnly: true}
             {{- end }}
             {{- with $own.extraVolumeMounts }}{{ toYaml . | nindent 12 }}{{ end }}
-          {{- end }}
-      {{- if or .Values.tls.existingSecret $own.extraVolumes }}
       volumes:
+        - {name: uploads, emptyDir: {}}
         {{- with .Values.tls.existingSecret }}
         - name: tls
           secret:
             secretName: {{ quote . }}
         {{- end }}
         {{- with $own.extraVolumes }}{{ toYaml . | nindent 8 }}{{ end }}
-      {{- end }}
 {{- end }}
