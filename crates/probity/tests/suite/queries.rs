@@ -11,8 +11,9 @@ use probity_domain::Plan;
 use probity_report::{ExportFormat, RunQuery, TrialQuery};
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
-    net::{TcpListener, TcpStream},
+    net::{TcpListener, TcpStream, UnixStream},
 };
+use tokio_util::either::Either;
 
 use crate::{
     database::Database,
@@ -52,19 +53,32 @@ async fn round_trips_do_not_grow_with_campaigns() {
 async fn counting_proxy(database: &Database) -> (Database, Arc<AtomicU32>) {
     let mut url = url::Url::parse(&database.location).unwrap();
     let server = format!("{}:{}", url.host_str().unwrap(), url.port().unwrap_or(5432));
+    // `scripts/with-postgres` listens on a socket in a folder.
+    let folder = url.query_pairs().find(|(key, _)| key == "host").map(|(_, folder)| folder.into_owned());
+    url.set_query(None);
     let (listener, count) = (TcpListener::bind("127.0.0.1:0").await.unwrap(), Arc::new(AtomicU32::new(0)));
     url.set_host(Some("127.0.0.1")).unwrap();
     url.set_port(Some(listener.local_addr().unwrap().port())).unwrap();
     let counter = count.clone();
     tokio::spawn(async move {
         while let Ok((client, _)) = listener.accept().await {
-            tokio::spawn(relay(client, TcpStream::connect(&server).await.unwrap(), counter.clone()));
+            let server = match &folder {
+                Some(folder) => {
+                    Either::Left(UnixStream::connect(format!("{folder}/.s.PGSQL.5432")).await.unwrap())
+                }
+                None => Either::Right(TcpStream::connect(&server).await.unwrap()),
+            };
+            tokio::spawn(relay(client, server, counter.clone()));
         }
     });
     (Database::at(url.into()), count)
 }
 
-async fn relay(mut client: TcpStream, mut server: TcpStream, count: Arc<AtomicU32>) -> std::io::Result<()> {
+async fn relay(
+    mut client: TcpStream,
+    mut server: Either<UnixStream, TcpStream>,
+    count: Arc<AtomicU32>,
+) -> std::io::Result<()> {
     let (mut request, mut reply, mut answered) = (vec![0; 1 << 16], vec![0; 1 << 16], false);
     loop {
         tokio::select! {
