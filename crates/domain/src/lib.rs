@@ -22,6 +22,7 @@ mod run;
 mod run_id;
 mod schedule;
 pub mod text;
+mod time;
 mod totals;
 mod trial;
 
@@ -41,11 +42,12 @@ pub use plan::{Budget, Cell, Draft, Mode, Model, Plan, Prompt, PromptVersion, Re
 pub use reading::{FieldResult, Finding, Reading, Shape};
 pub use revision::{Part, graded_revision, has_current_grading};
 pub use run::{
-    CellLabel, CellProgress, CutShort, Health, Hold, Millis, Outline, RepairCount, Run, RunCell, RunKind,
-    RunProgress, Status, Trouble, timestamp,
+    CellLabel, CellProgress, CutShort, Health, Hold, Outline, RepairCount, Run, RunCell, RunKind,
+    RunProgress, Status, Trouble,
 };
 pub use run_id::RunId;
 pub use schedule::Schedule;
+pub use time::{Millis, timestamp};
 pub use totals::{AnswerCount, CaseCount, CaseSpread, CellResult, LoggedDay};
 pub use trial::{Call, ShapeExample, Tally, TallyCount, Trial, TrialResult};
 

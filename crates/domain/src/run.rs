@@ -1,14 +1,7 @@
 use probity_stats::StopRule;
 use serde::{Deserialize, Serialize};
 
-use crate::{Budget, Counts, Fault, Mode, Plan, RunId, Spend, Usage, named_enum};
-
-/// Milliseconds since 1970, by the database's clock.
-pub type Millis = i64;
-
-pub fn timestamp(millis: Millis) -> jiff::Timestamp {
-    jiff::Timestamp::from_millisecond(millis).unwrap_or_default()
-}
+use crate::{Budget, Counts, Fault, Millis, Mode, Plan, RunId, Spend, Usage, named_enum};
 
 /// One execution of a campaign.
 #[derive(Clone, Debug, PartialEq)]

@@ -131,7 +131,7 @@ on_both_databases! {
             let profile = WorkerProfile { id: worker.to_string(), name: words.into(), concurrency: 8, plan_version, endpoints: plan(1).endpoints };
             coordinator.join(&profile).await.unwrap();
             assert_eq!(fleet.exchange(worker, Vec::new(), 8).await, []);
-            let workers = probity_report::fleet(&coordinator.store().read().await.unwrap()).await.unwrap().workers;
+            let workers = probity_queries::fleet(&coordinator.store().read().await.unwrap()).await.unwrap().workers;
             assert!(workers.iter().any(|listed| listed.name == words && listed.passed_over.as_ref().unwrap().contains(words)));
         }
         assert_eq!(fleet.exchange(0, Vec::new(), 8).await.len(), 1);
