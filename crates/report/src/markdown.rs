@@ -51,9 +51,7 @@ fn detail(view: &CellView) -> String {
     let failures = cell.failures.iter().take(SHOWN_FAILURES);
     lines.extend(failures.map(|failure| format!("- {} × {}", failure.count, plain(&failure.label()))));
     lines.extend(view.repairs.iter().map(|row| format!("- repair call {}", plain(&row.sentence))));
-    lines.extend(
-        view.losses.iter().chain(&view.facts).map(|(label, value)| format!("- {label}: {}", plain(value))),
-    );
+    lines.extend(view.facts.iter().map(|(label, value)| format!("- {label}: {}", plain(value))));
     lines.join("\n")
 }
 

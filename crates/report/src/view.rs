@@ -20,7 +20,8 @@ pub struct CellView<'a> {
     pub parsed: String,
     pub lower: String,
     pub upper: String,
-    /// Labelled values about the answers that did not conform or never came.
+    /// Labelled values about the answers that did not conform or never came. They may quote a log, so Markdown,
+    /// which is often posted in public, leaves them out.
     pub losses: Vec<(&'static str, String)>,
     pub facts: Vec<(&'static str, String)>,
     /// Empty unless they have drifted from the schema.
