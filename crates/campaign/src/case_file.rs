@@ -8,6 +8,8 @@ use std::{
 };
 
 use probity_domain::{Case, CaseSet, CaseSetHasher};
+use serde::Deserialize;
+use serde_json::{Map, Value};
 use tempfile::SpooledTempFile;
 
 const MEMORY_BYTES: usize = 4 << 20;
@@ -43,6 +45,17 @@ impl CaseFile {
 
     pub fn iter(&self) -> impl Iterator<Item = io::Result<Case>> {
         (0..self.len()).map(|position| self.get(position))
+    }
+
+    /// The case without its labels, which takes a fraction of the time where it has hundreds.
+    pub(crate) fn get_unlabelled(&self, position: usize) -> io::Result<Case> {
+        #[derive(Deserialize)]
+        struct Unlabelled {
+            id: String,
+            variables: Map<String, Value>,
+        }
+        let Unlabelled { id, variables } = serde_json::from_slice(&self.line(position)?)?;
+        Ok(Case { id, variables, expect: Map::new() })
     }
 
     /// The case as a line of JSON.
@@ -81,10 +94,15 @@ impl CaseWriter {
         let mut line = serde_json::to_vec(case)?;
         line.push(b'\n');
         self.file.write_all(&line)?;
-        self.line_ends.push(self.line_ends.last().unwrap_or(&0) + line.len() as u64);
+        self.line_ends.push(self.bytes() + line.len() as u64);
         self.variables.extend(case.variables.keys().cloned());
         self.hasher.add(&case.id, &case.content());
         Ok(())
+    }
+
+    /// The size of the lines so far.
+    pub(crate) fn bytes(&self) -> u64 {
+        self.line_ends.last().copied().unwrap_or(0)
     }
 
     pub fn finish(self) -> CaseFile {

@@ -7,7 +7,7 @@ use crate::{conceal, source::Source};
 
 /// Bytes shown on either side of the start of the span.
 const SHOWN: usize = 100;
-/// Bytes searched for keys, so that cutting a line cannot part a key from the word that gives it away.
+/// Bytes searched for keys, more than are shown: the `api_key:` that marks a key may be cut off.
 const SEARCHED: usize = 4096;
 
 /// The one line that an error points at, made safe to show. The rest of the file is not kept.
@@ -42,7 +42,7 @@ impl Excerpt {
             file: source.name(),
             line: source.line_of(start),
             span: lead.len()..lead.len() + marked.len(),
-            column: line[..before].chars().count(),
+            column: line[..before].chars().count() + if line_start == 0 { source.first_column } else { 0 },
             text: format!("{lead}{marked}{rest}\n"),
         }
     }

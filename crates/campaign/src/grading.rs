@@ -11,9 +11,9 @@ use crate::{
     document::Document,
     error::Result,
     file::CampaignFile,
-    material::{Material, schema_versions},
     prompts::LoadedPrompt,
     sampling, schema,
+    shared_parts::{SharedParts, schema_versions},
     values::{self, fold},
 };
 
@@ -42,7 +42,7 @@ impl Grading {
     pub const MAX_NAME_CHARS: usize = 200;
 }
 
-/// Gives each of `wanted` that a logged line spells in another case, or with other spaces, its own name too.
+/// Where a logged line has `Customer Name` and `customer_name` is wanted, adds the value under that name too.
 pub fn respell_variables(variables: &mut Map<String, Value>, wanted: &[String]) {
     for name in wanted {
         let alike =
@@ -65,8 +65,8 @@ pub fn load_grading(campaign: &Path, overrides: &Overrides) -> Result<Grading> {
         (single, several) => values::versions("prompt", single, several, root)?,
     };
     let prompts = prompts.iter().map(LoadedPrompt::read).collect::<Result<Vec<_>>>()?;
-    let Material { schemas, checks, cases, warnings } =
-        Material::read(&file, root, &schemas, &prompts, overrides)?;
+    let SharedParts { schemas, checks, cases, warnings } =
+        SharedParts::read(&file, root, &schemas, &prompts, overrides)?;
     if let Some(cases) = &cases {
         checks.check_cases(cases)?;
     }
@@ -74,7 +74,7 @@ pub fn load_grading(campaign: &Path, overrides: &Overrides) -> Result<Grading> {
         name: crate::name(&file, root)?,
         schemas: schema_versions(&schemas),
         ids_are_positions: cases.as_ref().is_some_and(|cases| cases.ids_are_positions),
-        cases: cases.map(|cases| cases.into_file(root)).transpose()?.unwrap_or_default(),
+        cases: cases.map(|cases| cases.file).unwrap_or_default(),
         accept: sampling::accept(file.accept.as_deref(), root.near("accept"))?,
         variables: checks.variables().map(str::to_owned).collect(),
         checks: checks.checks,

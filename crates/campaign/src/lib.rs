@@ -1,6 +1,14 @@
-//! Reads a campaign file, and the files that it names, into a validated [`Plan`].
+//! Reads a campaign file, and the files that it names, into a validated [`Plan`] and its cases.
 //!
-//! `docs/campaign.md` describes the file. Whatever can be found wrong without a call is found here.
+//! 1. `source` reads a file as text. `document` parses YAML or JSON into a tree that knows where each value was
+//!    written, so that an error can show the line. `file` gives the tree's keys their types.
+//! 2. `endpoints`, `models`, `prompts`, `schema` and `checks` each read and check their own keys.
+//! 3. `cases` reads the cases one at a time. `expect` holds each label against the schemas, and the case goes to a
+//!    [`CaseFile`], so a data set need not fit in memory.
+//! 4. Every prompt and check is tried on every case. [`load`] then builds the plan, and `warnings` reviews it.
+//!
+//! Whatever can be found wrong without a call is found here. [`load_grading`] skips the models, for audits.
+//! `docs/campaign.md` describes the file.
 
 mod address;
 mod built_in;
@@ -8,8 +16,8 @@ mod case_file;
 mod cases;
 mod checks;
 mod conceal;
+mod decoder;
 mod document;
-mod doubts;
 mod editor;
 mod endpoints;
 mod error;
@@ -19,7 +27,6 @@ mod fields;
 mod file;
 mod grading;
 mod headers;
-mod material;
 mod models;
 mod operator;
 mod params;
@@ -27,10 +34,12 @@ mod prompts;
 mod refused_params;
 mod sampling;
 mod schema;
+mod shared_parts;
 mod source;
 mod submitted;
 mod timing;
 mod values;
+mod warnings;
 
 use std::path::Path;
 
@@ -49,10 +58,10 @@ use crate::{
     endpoints::Catalogue,
     error::{Result, quoted},
     file::CampaignFile,
-    material::{Material, schema_versions},
     models::Models,
     prompts::LoadedPrompt,
     schema::StrictMode,
+    shared_parts::{SharedParts, schema_versions},
     source::Place,
 };
 
@@ -94,17 +103,17 @@ pub fn load(path: &Path, overrides: &Overrides, env: Env) -> Result<Campaign> {
     let catalogue = Catalogue::read(&file.endpoints, root.near("endpoints"), overrides.on_server)?;
     let models = Models::read(models, root.near("models"), &catalogue, env)?;
     let prompts = prompts.iter().map(LoadedPrompt::read).collect::<Result<Vec<_>>>()?;
-    let Material { schemas: loaded, checks, cases, mut warnings } =
-        Material::read(&file, root, &schemas, &prompts, overrides)?;
-    let cases = cases.unwrap_or_else(Cases::absent);
+    let SharedParts { schemas: loaded, checks, cases, mut warnings } =
+        SharedParts::read(&file, root, &schemas, &prompts, overrides)?;
+    let cases = cases.map_or_else(Cases::absent, Ok)?;
     checks.check_cases(&cases)?;
     let mut lints: Vec<_> =
-        loaded.iter().flat_map(|schema| schema.lints(&cases.cases, &checks.checks.evidence)).collect();
+        loaded.iter().flat_map(|schema| schema.lints(&cases, &checks.checks.evidence)).collect();
     let schemas = schema_versions(&loaded);
     let says_json =
-        prompts.iter().map(|prompt| prompt.rehearse(&schemas, &cases)).collect::<Result<Vec<_>>>()?;
+        prompts.iter().map(|prompt| prompt.check_cases(&schemas, &cases)).collect::<Result<Vec<_>>>()?;
 
-    let cases = cases.into_file(root)?;
+    let cases = cases.file;
     let trials = sampling::trials(&file, overrides, cases.len(), root)?;
     let plan = Plan {
         name: name(&file, root)?,
@@ -125,12 +134,12 @@ pub fn load(path: &Path, overrides: &Overrides, env: Env) -> Result<Campaign> {
         simulated: false,
     };
     for (prompt, says_json) in prompts.iter().zip(says_json) {
-        warnings.extend(doubts::about_prompt(prompt, says_json, &plan, &cases));
+        warnings.extend(warnings::about_prompt(prompt, says_json, &plan, &cases));
     }
     for (model, place) in plan.models.iter().zip(&models.places) {
-        warnings.extend(doubts::about_model(model, place, &plan));
+        warnings.extend(warnings::about_model(model, place, &plan));
     }
-    warnings.extend(doubts::about_size(&plan, root));
+    warnings.extend(warnings::about_size(&plan, root));
     let strict = StrictMode::review(&plan, &models.places, &loaded);
     warnings.extend(strict.warnings);
     lints.extend(strict.lints);

@@ -1,6 +1,6 @@
 //! Prompt versions: read, compiled, and tried on every case before any call is paid for.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
 use probity_domain::{Case, PromptVersion, SchemaVersion};
 use probity_prompt::{Part, SCHEMA_VARIABLE, Template, TemplateError, placeholders};
@@ -53,16 +53,17 @@ impl LoadedPrompt {
     }
 
     /// Renders it as a run would, and tells whether every rendering has the word "JSON" in it.
-    pub(crate) fn rehearse(&self, schemas: &[SchemaVersion], cases: &Cases) -> Result<bool> {
+    pub(crate) fn check_cases(&self, schemas: &[SchemaVersion], cases: &Cases) -> Result<bool> {
         self.check_placeholders(cases)?;
         self.check_input(cases)?;
         let distinct = if self.variables.contains(SCHEMA_VARIABLE) { schemas.len() } else { 1 };
         let says_json =
             |text: &String| text.as_bytes().windows(4).any(|word| word.eq_ignore_ascii_case(b"json"));
         let mut always_says_json = true;
-        for schema in schemas.iter().take(distinct) {
-            for (position, case) in cases.cases.iter().enumerate() {
-                let blame = |error| self.failure(&error, case, cases.places.get(position));
+        for (position, case) in cases.iter_unlabelled().enumerate() {
+            let case = &case?;
+            for schema in schemas.iter().take(distinct) {
+                let blame = |error| self.failure(&error, case, cases.describe(position));
                 let prompt = self.template.render(&schema.document, case).map_err(blame)?;
                 always_says_json =
                     always_says_json && prompt.system.iter().chain([&prompt.user]).any(says_json);
@@ -73,9 +74,8 @@ impl LoadedPrompt {
 
     /// Refuses `{message}` and the like where a case has that variable, as the model would never see its value.
     fn check_placeholders(&self, cases: &Cases) -> Result<()> {
-        let names: HashSet<_> =
-            cases.cases.iter().flat_map(|case| case.variables.keys()).map(String::as_str).collect();
-        let names: HashMap<_, _> = names.into_iter().map(|name| (fold(name), name)).collect();
+        let names: HashMap<_, _> =
+            cases.file.variables.iter().map(|name| (fold(name), name.as_str())).collect();
         for (part, text) in [(Part::System, self.parts.system.as_ref()), (Part::User, Some(&self.parts.user))]
         {
             let Some(Text { text, .. }) = text else { continue };
@@ -107,13 +107,9 @@ impl LoadedPrompt {
 
     /// Refuses a prompt that is the same for cases whose labels differ, as no model could get them right.
     fn check_input(&self, cases: &Cases) -> Result<()> {
-        let mut offered = cases.cases.iter().flat_map(|case| case.variables.keys());
+        let mut offered = cases.file.variables.iter();
         let Some(example) = offered.clone().find(|name| *name != ID) else { return Ok(()) };
-        let mut firsts = HashMap::new();
-        let mut labels = cases.cases.iter().flat_map(|case| &case.expect);
-        if offered.any(|name| self.variables.contains(name))
-            || labels.all(|(path, label)| *firsts.entry(path).or_insert(label) == label)
-        {
+        if offered.any(|name| self.variables.contains(name)) || !cases.labels_differ()? {
             return Ok(());
         }
         Err(self.place.error(
@@ -125,7 +121,7 @@ impl LoadedPrompt {
         ))
     }
 
-    fn failure(&self, error: &TemplateError, case: &Case, case_place: Option<&Place>) -> CampaignError {
+    fn failure(&self, error: &TemplateError, case: &Case, case_place: Option<String>) -> CampaignError {
         let names: Vec<_> = case.variables.keys().map(String::as_str).collect();
         let help = match &error.undefined {
             None => "correct or simplify the template".to_owned(),
@@ -133,7 +129,7 @@ impl LoadedPrompt {
                 "the model is never shown what a case expects; remove it from the prompt".to_owned()
             }
             Some(name) => {
-                let has = match case_place {
+                let has = match &case_place {
                     None => "the campaign has no `cases`".to_owned(),
                     Some(_) if names.is_empty() => "the case has no variables".to_owned(),
                     Some(_) => format!("the case has {}", listed(&names)),
@@ -144,8 +140,7 @@ impl LoadedPrompt {
                 }
             }
         };
-        let for_case =
-            case_place.map(|place| format!(" for case {} ({})", quoted(&case.id), place.describe()));
+        let for_case = case_place.map(|place| format!(" for case {} ({place})", quoted(&case.id)));
         let message = format!(
             "prompt {}: {}{}",
             quoted(&self.version.name),

@@ -10,42 +10,63 @@ use std::{
 
 use probity_domain::text::one_line;
 
-use crate::error::{CampaignError, Result, nearest, quoted, safe};
+use crate::{
+    decoder::{Decoder, MALFORMED},
+    error::{CampaignError, Result, nearest, quoted, safe},
+};
 
 /// The size limit of every file but a file of cases.
 pub(crate) const MAX_FILE_MIB: u64 = 4;
 
-/// A file's text, without a byte order mark and with `\n` for every line end.
+/// Finding a position's line reads at most this much, so that a long list of cases takes linear time.
+const BLOCK_BYTES: usize = 1024;
+
+/// The text of a file, or of one record in it, without a byte order mark and with `\n` for every line end.
 #[derive(Debug)]
 pub(crate) struct Source {
     pub path: PathBuf,
     pub text: String,
+    /// How many characters stand before the text on its first line.
+    pub first_column: usize,
+    /// The line on which each block of the text starts.
+    block_lines: Vec<usize>,
 }
 
 impl Source {
     pub(crate) fn read(path: &Path, max_mib: u64) -> Result<Arc<Self>> {
         let mut bytes = Vec::new();
         File::open(path)
-            .and_then(|file| file.take((max_mib << 20) + 1).read_to_end(&mut bytes))
+            .and_then(|file| Decoder::new(file).take((max_mib << 20) + 1).read_to_end(&mut bytes))
             .map_err(|error| unreadable(path, &error))?;
         if bytes.len() as u64 > max_mib << 20 {
             let message = format!("`{}` is larger than the limit of {max_mib} MiB", path.display());
             return Err(CampaignError::new(message, "use a smaller file"));
         }
-        let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-        let source = Self { path: path.to_owned(), text: text.replace("\r\n", "\n").replace('\r', "\n") };
-        match source.text.find(|character| character == '\0' || malformed && character == '\u{fffd}') {
-            Some(position) => Err(CampaignError::new(
-                if malformed {
-                    "this file is not UTF-8 text"
-                } else {
-                    "this file holds a NUL byte, so it is not UTF-8 text"
-                },
-                "save it as UTF-8; in a spreadsheet, choose \"CSV UTF-8\"",
-            )
-            .at(&source, &(position..position + 1))),
-            None => Ok(Arc::new(source)),
+        Self::new(path, &bytes, 1, 0)
+    }
+
+    /// `bytes` are from a [`Decoder`].
+    pub(crate) fn new(
+        path: &Path,
+        bytes: &[u8],
+        first_line: usize,
+        first_column: usize,
+    ) -> Result<Arc<Self>> {
+        let text =
+            str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes).into(), str::to_owned);
+        let mut block_lines = vec![first_line];
+        for (block, bytes) in text.as_bytes().chunks_exact(BLOCK_BYTES).enumerate() {
+            block_lines.push(block_lines[block] + line_ends(bytes));
         }
+        let source = Self { path: path.to_owned(), text, first_column, block_lines };
+        let Some(position) = memchr::memchr2(0, MALFORMED, bytes) else { return Ok(Arc::new(source)) };
+        let message = if bytes.contains(&MALFORMED) {
+            "this file is not UTF-8 text"
+        } else {
+            "this file holds a NUL byte, so it is not UTF-8 text"
+        };
+        let help = "save it as UTF-8; in a spreadsheet, choose \"CSV UTF-8\"";
+        Err(CampaignError::new(message, help).at(&source, &(position..position + 1)))
     }
 
     /// Refuses data that was copied out of Markdown together with its code fence.
@@ -73,16 +94,17 @@ impl Source {
     }
 
     pub(crate) fn line_of(&self, position: usize) -> usize {
-        self.text.bytes().take(position).filter(|byte| *byte == b'\n').count() + 1
-    }
-
-    /// `file:line`.
-    pub(crate) fn describe(&self, position: usize) -> String {
-        format!("{}:{}", self.name(), self.line_of(position))
+        let position = position.min(self.text.len());
+        let block = position / BLOCK_BYTES;
+        self.block_lines[block] + line_ends(&self.text.as_bytes()[block * BLOCK_BYTES..position])
     }
 }
 
-fn unreadable(path: &Path, error: &io::Error) -> CampaignError {
+fn line_ends(bytes: &[u8]) -> usize {
+    memchr::memchr_iter(b'\n', bytes).count()
+}
+
+pub(crate) fn unreadable(path: &Path, error: &io::Error) -> CampaignError {
     let shown = path.to_string_lossy();
     if error.kind() != io::ErrorKind::NotFound {
         return CampaignError::new(
@@ -135,8 +157,13 @@ impl Place {
         format!("{}: {}", self.describe(), safe(message.as_ref()))
     }
 
+    /// `file:line`.
     pub(crate) fn describe(&self) -> String {
-        self.source.describe(self.span.start)
+        format!("{}:{}", self.source.name(), self.line())
+    }
+
+    pub(crate) fn line(&self) -> usize {
+        self.source.line_of(self.span.start)
     }
 
     /// Reads the file whose path is written here.

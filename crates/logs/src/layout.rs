@@ -1,12 +1,12 @@
 //! Tells from the top of a log how its records are laid out.
 
 use probity_provider::Json;
+use probity_reader::Window;
 
 use crate::{
     LogError, format,
     table::{Header, Table},
     values::Values,
-    window::Window,
 };
 
 pub enum Layout {

@@ -16,18 +16,18 @@ mod lines;
 mod table;
 mod time;
 mod values;
-mod window;
 
 use std::io::Read;
 
 use day_order::DayOrder;
 use deduplicator::Deduplicator;
 pub use deduplicator::LeftOut;
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use entry::MAX_RECORD_BYTES;
 pub use entry::{Entry, Unusable};
 pub use error::LogError;
 use layout::Layout;
-use window::Window;
+use probity_reader::Window;
 
 /// The entries of a log, in its order. It ends after an error.
 pub struct Log {
@@ -44,7 +44,9 @@ pub struct Log {
 
 /// Reads as far as the first entry, so that a log of the wrong kind, or with no entry, is refused here.
 pub fn read(input: impl Read + Send + 'static) -> Result<Log, LogError> {
-    let mut window = Window::open(input)?;
+    // UTF-8 passes untouched, since invalid bytes in an answer are evidence.
+    let input = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
+    let mut window = Window::open(input, MAX_RECORD_BYTES)?;
     let mut log = Log {
         layout: Layout::of(&mut window)?,
         window,

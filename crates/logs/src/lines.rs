@@ -1,9 +1,10 @@
 //! JSON Lines: one record on each line.
 
 use probity_provider::Json;
+use probity_reader::Window;
 use serde::de::IgnoredAny;
 
-use crate::{Entry, LogError, format, item::Item, window::Window};
+use crate::{Entry, LogError, format, item::Item};
 
 pub fn next(window: &mut Window) -> Result<Option<Vec<Item>>, LogError> {
     loop {

@@ -1,13 +1,15 @@
 //! CSV and its kin: a plain log with one column for each key.
 
 mod header;
-mod row;
 
 use std::collections::HashSet;
 
 pub use header::Header;
 use probity_domain::text::{count, one_line};
-use row::{Break, Dialect, Row};
+use probity_reader::{
+    Break, Row, Splitter, Window,
+    spreadsheet::{is_totals, is_units},
+};
 
 use crate::{
     Entry, LogError, MAX_RECORD_BYTES,
@@ -16,14 +18,12 @@ use crate::{
         key::Key,
         plain::{Field, Record},
     },
-    window::Window,
 };
 
 const QUOTING: &str = "put the whole value in double quotes, and write each quote inside it twice";
-const UNITS: &[&str] = &["$", "€", "£", "%", "USD", "EUR", "GBP", "kg", "km", "cm", "ms", "°C"];
 
 pub struct Table {
-    dialect: Dialect,
+    splitter: Splitter,
     names: Vec<String>,
     /// `None` for a column without a name.
     keys: Vec<Option<Key>>,
@@ -53,7 +53,7 @@ impl Table {
             return Err(LogError::RepeatedColumn { line: header.line, name: one_line(&names[twice], 60) });
         }
         window.consume(header.end);
-        Ok(Self { dialect: header.dialect, names, keys, after_break: false })
+        Ok(Self { splitter: Splitter::new(header.dialect), names, keys, after_break: false })
     }
 
     pub fn next(&mut self, window: &mut Window) -> Result<Option<Entry>, LogError> {
@@ -62,7 +62,7 @@ impl Table {
             if window.ahead().is_empty() && window.ended {
                 return Ok(None);
             }
-            let broken = match self.dialect.row(window.ahead(), window.ended, self.keys.len()) {
+            let broken = match self.splitter.row(window.ahead(), window.ended, self.keys.len()) {
                 Ok(row) => {
                     let (entry, length) = (self.entry(line, &row, window.ahead()), row.length);
                     window.consume(length);
@@ -80,7 +80,9 @@ impl Table {
                     skip_long_row(window, cell)?;
                     return Ok(Some(Entry::too_long(line)));
                 }
-                Break::Unfinished(_) | Break::StrayQuote => "a quote is not closed at the end of its value",
+                Break::Unfinished(_) | Break::StrayQuote(_) => {
+                    "a quote is not closed at the end of its value"
+                }
                 Break::TooWide => "the row has more values than the header has columns",
             };
             self.after_break = true;
@@ -93,7 +95,7 @@ impl Table {
     fn entry(&self, line: u64, row: &Row, written: &[u8]) -> Option<Entry> {
         let cells = || row.cells.iter().map(|cell| cell.trim_ascii());
         // In a table of one column, an empty answer is written `""`.
-        let is_empty_answer = self.dialect.separator.is_none() && written.starts_with(b"\"");
+        let is_empty_answer = self.splitter.dialect.separator.is_none() && written.starts_with(b"\"");
         let unmarked = cells().map(|cell| cell.strip_prefix("\u{feff}".as_bytes()).unwrap_or(cell));
         if cells().all(<[u8]>::is_empty) && !is_empty_answer
             || unmarked.eq(self.names.iter().map(String::as_bytes))
@@ -111,7 +113,8 @@ impl Table {
             let fix = "add a separator for each empty cell, and quote a value that spans lines";
             return Some(Entry::bad(line, format!("the row has {values} and the header has {width}; {fix}")));
         }
-        if self.keys.len() > 1 && is_units_or_totals(cells()) {
+        let values = || cells().filter(|cell| !cell.is_empty());
+        if self.keys.len() > 1 && (is_units(values()) || is_totals(values())) {
             return Some(Entry::bad(line, "the row looks like units or totals, not an answer; remove it"));
         }
         let mut record = Record::new(line);
@@ -124,13 +127,13 @@ impl Table {
     }
 
     /// Tells a stray quote in a log with no other quotes from a cell that is really over the limit.
-    fn next_line_is_a_row(&self, window: &Window) -> bool {
+    fn next_line_is_a_row(&mut self, window: &Window) -> bool {
         let next = window
             .ahead()
             .split(|byte| *byte == window.newline)
             .skip(1)
             .find(|line| !line.trim_ascii().is_empty());
-        let row = next.and_then(|line| self.dialect.row(line, true, self.keys.len()).ok());
+        let row = next.and_then(|line| self.splitter.row(line, true, self.keys.len()).ok());
         row.is_some_and(|row| {
             self.keys.len() > 1 && row.cells.len() == self.keys.len() && !row.has_loose_quotes
         })
@@ -147,24 +150,4 @@ fn skip_long_row(window: &mut Window, quoted_cell: Option<usize>) -> std::io::Re
         byte == newline && !quoted
     })?;
     window.skip_line()
-}
-
-/// A spreadsheet's row of labels such as `(ms)`, or of sums. Its output would count as a failure.
-fn is_units_or_totals<'a>(cells: impl Iterator<Item = &'a [u8]>) -> bool {
-    let mut values = cells.filter(|cell| !cell.is_empty());
-    let is_unit = |cell: &[u8]| {
-        let bare = cell.strip_prefix(b"[").and_then(|cell| cell.strip_suffix(b"]")).unwrap_or(cell);
-        matches!(cell, [b'(', inner @ .., b')'] if inner.len() <= 10)
-            || UNITS.iter().any(|unit| unit.as_bytes() == bare)
-    };
-    let label = values.next().unwrap_or_default();
-    let word = label.strip_suffix(b":").unwrap_or(label);
-    if ["total", "totals", "grand total", "sum"]
-        .iter()
-        .any(|total| word.eq_ignore_ascii_case(total.as_bytes()))
-    {
-        return values
-            .all(|cell| !cell.iter().any(|byte| byte.is_ascii_alphabetic() || b"{[".contains(byte)));
-    }
-    is_unit(label) && values.all(is_unit)
 }

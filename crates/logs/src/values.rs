@@ -3,10 +3,11 @@
 use std::io;
 
 use probity_provider::Json;
+use probity_reader::Window;
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::Deserializer;
 
-use crate::{Entry, LogError, MAX_RECORD_BYTES, format, item::Item, lines::broken, window::Window};
+use crate::{Entry, LogError, MAX_RECORD_BYTES, format, item::Item, lines::broken};
 
 #[derive(Default)]
 pub struct Values {

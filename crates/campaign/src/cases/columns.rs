@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::{ID, check_variable_name, row::Row};
+use super::{ID, collector::check_variable_name, row::Row};
 use crate::{
     error::{CampaignError, Result, quoted},
     expect::{EXPECT, Role, role},
@@ -24,12 +24,8 @@ impl Column {
 }
 
 /// `None` stands for a column without a header.
-pub(super) fn columns(
-    header: &Row,
-    wanted: &BTreeSet<&str>,
-    fields: &Fields,
-    place: &Place,
-) -> Result<Vec<Option<Column>>> {
+pub(super) fn columns(header: &Row, wanted: &BTreeSet<&str>, fields: &Fields) -> Result<Vec<Option<Column>>> {
+    let place = &header.place;
     let mut taken = HashSet::new();
     let read = |cell: &str| {
         if cell.is_empty() {
@@ -45,7 +41,7 @@ pub(super) fn columns(
         }
         Ok(Some(column))
     };
-    header.cells.iter().map(str::trim).map(read).collect()
+    header.cells.iter().map(|cell| cell.trim()).map(read).collect()
 }
 
 fn column(cell: &str, wanted: &BTreeSet<&str>, fields: &Fields, place: &Place) -> Result<Column> {

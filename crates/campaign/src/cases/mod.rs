@@ -1,46 +1,50 @@
 //! The inputs of a campaign, from the file itself or from a file of cases.
+//!
+//! `input` reads a file a record at a time. `table` and `json` make a case of each record, and `collector` checks
+//! it and writes it to a [`CaseFile`]. Later checks read the cases back from there, one at a time.
 
+mod collector;
 mod columns;
 mod header;
+mod input;
+mod json;
 mod row;
 mod table;
 mod unused;
 
-use std::collections::{BTreeSet, HashMap};
+use std::{collections::BTreeSet, io};
 
-use probity_domain::{Case, text::thousands};
-use probity_prompt::SCHEMA_VARIABLE;
+use probity_domain::Case;
 use serde_json::{Map, Value};
 
+use self::{collector::Collector, input::Input};
 use crate::{
     CaseFile,
     document::{Cursor, Document},
-    error::{Result, quoted},
-    expect::{self, EXPECT, Notation, Role, Roles, foreign},
+    error::{CampaignError, Result, quoted},
     fields::Fields,
-    source::{Place, span_within},
-    values,
 };
 
-const MAX_FILE_MIB: u64 = 64;
-const MAX_CASES: usize = 1_000_000;
+/// YAML is parsed whole, as an alias may name any earlier part.
+const MAX_YAML_MIB: u64 = 64;
 pub(crate) const ID: &str = "id";
 const EXTENSIONS: &str = ".csv, .tsv, .jsonl, .json or .yaml";
 
 #[derive(Default)]
 pub(crate) struct Cases {
-    pub cases: Vec<Case>,
-    /// Where each case is written. Empty for a campaign without cases.
-    pub places: Vec<Place>,
+    pub file: CaseFile,
     /// Some case was given no `id`.
     pub ids_are_positions: bool,
-    positions_by_id: HashMap<String, usize>,
-    roles: Roles,
+    /// For each field that a case expects to be null, the id of the first such case.
+    pub null_labels: Map<String, Value>,
+    source_name: String,
+    /// Where each case is written. Empty for a campaign without cases.
+    lines: Vec<usize>,
 }
 
 impl Cases {
-    pub(crate) fn absent() -> Self {
-        Self { cases: vec![Case::default()], ..Self::default() }
+    pub(crate) fn absent() -> Result<Self> {
+        Ok(Self { file: CaseFile::of([Case::default()]).map_err(temporary_file_error)?, ..Self::default() })
     }
 
     /// `wanted` names the variables that the prompts and checks use, which is how a table's header is found.
@@ -50,164 +54,70 @@ impl Cases {
         fields: &Fields,
         warnings: &mut Vec<String>,
     ) -> Result<Self> {
-        let mut cases = Self::default();
+        let mut collector = Collector::new(wanted, fields);
         match at.text() {
-            Some(path) => cases.add_file(path, at, wanted, fields, warnings)?,
-            None => cases.add_list(at, wanted, fields)?,
+            Some(path) => {
+                read_file(path, at, &mut collector, warnings).map_err(|error| at.place().blame(error))?;
+            }
+            None => collector.add_list(at)?,
         }
-        if cases.cases.is_empty() {
+        let cases = collector.finish(warnings)?;
+        if cases.file.is_empty() {
             return Err(
                 at.error("`cases` holds no case", "add one, or remove `cases` to send the prompt as it is")
             );
         }
-        unused::check(&cases, wanted, fields, warnings)?;
         Ok(cases)
     }
 
-    pub(crate) fn into_file(self, root: Cursor) -> Result<CaseFile> {
-        CaseFile::of(self.cases).map_err(|error| {
-            let help = "make room in the folder for temporary files, or name another with TMPDIR";
-            root.near("cases").error(format!("cannot keep the cases in a temporary file: {error}"), help)
-        })
+    pub(crate) fn iter(&self) -> impl Iterator<Item = Result<Case>> {
+        self.file.iter().map(|case| case.map_err(temporary_file_error))
     }
 
-    fn add_file(
-        &mut self,
-        path: &str,
-        at: Cursor,
-        wanted: &BTreeSet<&str>,
-        fields: &Fields,
-        warnings: &mut Vec<String>,
-    ) -> Result<()> {
-        let read = || at.place().read(path, MAX_FILE_MIB)?.unfenced();
-        match path.trim().rsplit('.').next().unwrap_or_default().to_lowercase().as_str() {
-            // Excel's tab-separated formats are saved as .txt.
-            "csv" | "tsv" | "txt" => table::read(&read()?, wanted, fields, self, warnings),
-            "json" | "yaml" | "yml" => self.add_list(Document::by_extension(read()?)?.root(), wanted, fields),
-            "jsonl" | "ndjson" => {
-                let source = read()?;
-                let mut lines = source.text.lines().map(str::trim).filter(|line| !line.is_empty());
-                lines.try_for_each(|line| {
-                    self.add_map(
-                        Document::json(&source, span_within(&source.text, line))?.root(),
-                        wanted,
-                        fields,
-                    )
-                })
-            }
-            _ => Err(at.error(
-                format!("cannot tell the format of {}", quoted(path)),
-                format!("save the cases in a file that ends in {EXTENSIONS}"),
-            )),
-        }
+    pub(crate) fn iter_unlabelled(&self) -> impl Iterator<Item = Result<Case>> {
+        (0..self.file.len()).map(|position| self.file.get_unlabelled(position).map_err(temporary_file_error))
     }
 
-    fn add_list(&mut self, list: Cursor, wanted: &BTreeSet<&str>, fields: &Fields) -> Result<()> {
-        if !list.is_list() {
-            let help = format!(
-                "give a list with one map for each case, or set `cases:` to the path of a {EXTENSIONS} file"
-            );
-            return Err(list.error("the cases must be a list", help));
-        }
-        list.items().try_for_each(|case| self.add_map(case, wanted, fields))
-    }
-
-    fn add_map(&mut self, at: Cursor, wanted: &BTreeSet<&str>, fields: &Fields) -> Result<()> {
-        let Value::Object(mut variables) = at.to_json() else {
-            return Err(at.error(
-                "a case must be a map of variables",
-                r#"name each value, as in {"message": "Hello"}"#,
-            ));
-        };
-        let mut expect = Map::new();
-        for (name, entry) in at.entries() {
-            let is_used = name != EXPECT && wanted.contains(name);
-            let role = if is_used { Ok(Role::Variable) } else { self.roles.of(name, fields) };
-            let role = role.map_err(|error| entry.key_place().blame(error))?;
-            if !add_labels(name, &role, entry, fields, &mut expect)? {
-                check_variable_name(name, &entry.key_place())?;
-            } else if role != Role::Holder {
-                variables.shift_remove(name);
+    /// Whether two cases expect different values of one field.
+    pub(crate) fn labels_differ(&self) -> Result<bool> {
+        let mut firsts = Map::new();
+        for case in self.iter() {
+            if case?.expect.iter().any(|(path, label)| *firsts.entry(path).or_insert(label.clone()) != *label)
+            {
+                return Ok(true);
             }
         }
-        let refuse_id =
-            |id: Cursor| id.error("a case's `id` must be text or a number", "change it, or remove it");
-        let id = at.get(ID).map(|id| id.text().ok_or_else(|| refuse_id(id))).transpose()?;
-        self.add(id, variables, expect, at.near(ID).place())
+        Ok(false)
     }
 
-    fn add(
-        &mut self,
-        id: Option<&str>,
-        variables: Map<String, Value>,
-        expect: Map<String, Value>,
-        place: Place,
-    ) -> Result<()> {
-        let position = self.cases.len();
-        if position == MAX_CASES {
-            return Err(place.error(
-                format!("there are more than {} cases", thousands(MAX_CASES as u64)),
-                "use a sample",
-            ));
-        }
-        let id = match id.filter(|id| !id.trim().is_empty()) {
-            Some(id) => values::name(id, "a case's id", &place)?,
-            None => {
-                self.ids_are_positions = true;
-                (position + 1).to_string()
-            }
-        };
-        if let Some(first) = self.positions_by_id.insert(id.clone(), position) {
-            let help =
-                format!("the other is at {}; give each case its own `id`", self.places[first].describe());
-            return Err(place.error(format!("two cases have the id {}", quoted(&id)), help));
-        }
-        self.cases.push(Case { id, variables, expect });
-        self.places.push(place);
-        Ok(())
+    /// `file:line`, unless the campaign has no cases.
+    pub(crate) fn describe(&self, position: usize) -> Option<String> {
+        Some(format!("{}:{}", self.source_name, self.lines.get(position)?))
     }
 }
 
-/// Adds the labels under one key of a case, and tells whether it is a key for labels.
-fn add_labels(
-    name: &str,
-    role: &Role,
-    at: Cursor,
-    fields: &Fields,
-    expect: &mut Map<String, Value>,
-) -> Result<bool> {
-    match role {
-        Role::Variable => return Ok(false),
-        Role::Answer if at.is_map() => return expect::add_map("", at, fields, expect).map(|()| true),
-        Role::Answer
-            if name == EXPECT && !at.is_list() && !at.text().is_some_and(|text| text.contains('{')) =>
-        {
-            let help = "give each field its value, as in `expect: {amount: 310.5, date: null}`";
-            return Err(at.error("`expect` must be a map", help));
+fn read_file(written: &str, at: Cursor, collector: &mut Collector, warnings: &mut Vec<String>) -> Result<()> {
+    let path = at.source.resolve(written);
+    match written.trim().rsplit('.').next().unwrap_or_default().to_lowercase().as_str() {
+        // Excel's tab-separated formats are saved as .txt.
+        "csv" | "tsv" | "txt" => table::read(Input::open(&path)?, collector, warnings),
+        "jsonl" | "ndjson" => json::read_lines(Input::open(&path)?, collector),
+        "json" => json::read_list(Input::open(&path)?, collector),
+        "yaml" | "yml" if path.metadata().is_ok_and(|file| file.len() > MAX_YAML_MIB << 20) => Err(at.error(
+            format!("{} is larger than the limit of {MAX_YAML_MIB} MiB for YAML", quoted(written)),
+            format!("save the cases as .jsonl, .json or .csv, which may have {} GiB", input::MAX_GIB),
+        )),
+        "yaml" | "yml" => {
+            collector.add_list(Document::by_extension(at.place().read(written, MAX_YAML_MIB)?)?.root())
         }
-        Role::Field(path) if at.is_blank() => return Err(expect::blank(path, at)),
-        _ => {}
+        _ => Err(at.error(
+            format!("cannot tell the format of {}", quoted(written)),
+            format!("save the cases in a file that ends in {EXTENSIONS}"),
+        )),
     }
-    let blame = |error| at.place().blame(error);
-    let Some(labels) = foreign::labels(name, role, &at.to_json(), fields).map_err(blame)? else {
-        return Ok(false);
-    };
-    expect::add_labels(labels, Notation::of(at), fields, expect).map_err(blame)?;
-    Ok(true)
 }
 
-fn check_variable_name(name: &str, place: &Place) -> Result<()> {
-    if name == SCHEMA_VARIABLE {
-        return Err(place.error(
-            "a case cannot have a variable named `schema`",
-            "rename it: `schema` is the cell's schema",
-        ));
-    }
-    if name.split('.').next().is_some_and(|first| first.trim().eq_ignore_ascii_case(EXPECT)) {
-        return Err(place.error(
-            format!("a case cannot have a variable named {}", quoted(name)),
-            "write `expect: {date: null}` in YAML or JSON, and a column such as `expect.date` in a table",
-        ));
-    }
-    Ok(())
+fn temporary_file_error(error: io::Error) -> CampaignError {
+    let help = "make room in the folder for temporary files, or name another with TMPDIR";
+    CampaignError::new(format!("cannot keep the cases in a temporary file: {error}"), help)
 }

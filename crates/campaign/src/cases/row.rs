@@ -1,40 +1,83 @@
 //! A table's rows, each with its place in the file.
 
-use std::{ops::Range, sync::Arc};
+use probity_reader::{Break, Dialect, Splitter, spreadsheet};
 
-use csv::StringRecord;
-
+use super::input::{Input, too_large};
 use crate::{
-    error::Result,
-    source::{Place, Source},
+    error::{CampaignError, Result},
+    source::Place,
 };
 
-/// Stands for the separator of a file with one column. No source holds this byte.
-pub(super) const NO_SEPARATOR: u8 = 0;
-const UNITS: &[&str] = &["$", "€", "£", "%", "USD", "EUR", "GBP", "kg", "km", "cm", "ms", "°C"];
-
-#[derive(Clone)]
 pub(super) struct Row {
-    pub cells: StringRecord,
-    pub span: Range<usize>,
+    pub cells: Vec<String>,
+    pub place: Place,
+    pub next_line: u64,
+    /// A row with a stray quote may be a title, or split at the wrong separator, so it is not refused at once.
+    fault: Option<CampaignError>,
 }
 
-/// The rows from `start` on that are not blank.
-pub(super) fn rows(text: &str, start: usize, separator: u8) -> impl Iterator<Item = Row> {
-    let mut builder = csv::ReaderBuilder::new();
-    builder.has_headers(false).flexible(true).delimiter(separator);
-    let mut reader = builder.from_reader(&text.as_bytes()[start..]);
-    let rows = std::iter::from_fn(move || {
-        let (from, mut cells) = (start + reader.position().byte() as usize, StringRecord::new());
-        // Reading valid UTF-8 from memory, with rows of any length allowed, cannot fail.
-        reader.read_record(&mut cells).ok().filter(|more| *more)?;
-        let to = start + reader.position().byte() as usize;
-        Some(Row { cells, span: to - text[from..to].trim_start_matches('\n').len()..to })
-    });
-    rows.filter(|row| row.filled() > 0)
+/// The rows that are not blank.
+pub(super) struct Rows<'a> {
+    input: &'a mut Input,
+    splitter: Splitter,
+}
+
+impl<'a> Rows<'a> {
+    pub(super) fn from_line(input: &'a mut Input, line: u64, separator: Option<u8>) -> Result<Self> {
+        input.seek_line(line)?;
+        Ok(Self { input, splitter: Splitter::new(Dialect { separator, newline: b'\n', spaced: false }) })
+    }
+
+    fn read(&mut self) -> Result<Option<Row>> {
+        let input = &mut *self.input;
+        let (source, cells, fault) = loop {
+            let fault = match self.splitter.row(input.window.ahead(), input.window.ended, usize::MAX) {
+                Ok(row) if row.length == 0 => return Ok(None),
+                Ok(row) => {
+                    let cells = row.cells.into_iter().map(|cell| String::from_utf8(cell.into_owned()));
+                    // Taking the row refuses it if it is not text.
+                    let (cells, length) = (cells.flatten().collect(), row.length);
+                    break (input.take(length)?, cells, None);
+                }
+                Err(Break::StrayQuote(offset)) => input.blame(offset, stray_quote()),
+                Err(_) => {
+                    if input.grow()? {
+                        continue;
+                    }
+                    input.blame(0, too_large())
+                }
+            };
+            let Some(line) = input.take_line()? else { return Ok(None) };
+            let separator = self.splitter.dialect.separator.map_or('\n', char::from);
+            let cells = line.text.trim_end().split(separator).map(|cell| cell.replace('"', "")).collect();
+            break (line, cells, Some(fault));
+        };
+        let place = Place::new(&source, 0..source.text.len());
+        Ok(Some(Row { cells, place, next_line: input.window.line, fault }))
+    }
+}
+
+impl Iterator for Rows<'_> {
+    type Item = Result<Row>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let is_blank = |row: &Row| row.fault.is_none() && row.values().next().is_none();
+        std::iter::from_fn(|| self.read().transpose()).find(|row| !row.as_ref().is_ok_and(is_blank))
+    }
+}
+
+fn stray_quote() -> CampaignError {
+    CampaignError::new(
+        "this quote is not closed at the end of its value",
+        "put the whole value in double quotes, and write each quote inside it twice",
+    )
 }
 
 impl Row {
+    pub(super) fn checked(mut self) -> Result<Self> {
+        self.fault.take().map_or(Ok(self), Err)
+    }
+
     pub(super) fn filled(&self) -> usize {
         self.values().count()
     }
@@ -45,48 +88,21 @@ impl Row {
             && self.cells.iter().skip(1).all(|cell| cell.strip_prefix(' ') == Some(cell.trim()))
     }
 
-    pub(super) fn unspaced(&self) -> Self {
-        let rest = self.cells.iter().skip(1).map(|cell| cell.strip_prefix(' ').unwrap_or(cell));
-        Self { cells: self.cells.iter().take(1).chain(rest).collect(), span: self.span.clone() }
-    }
-
-    fn values(&self) -> impl Iterator<Item = &str> {
-        self.cells.iter().map(str::trim).filter(|cell| !cell.is_empty())
-    }
-
-    /// Only labels such as `$` or `(per day)`.
-    pub(super) fn looks_like_units(&self) -> bool {
-        let bracketed = |cell: &str| cell.len() <= 12 && cell.starts_with('(') && cell.ends_with(')');
-        self.values().all(|cell| bracketed(cell) || UNITS.contains(&cell.trim_matches(['[', ']'])))
-    }
-
-    /// A label, and then no words.
-    pub(super) fn looks_like_totals(&self) -> bool {
-        let mut values = self.values();
-        let label = values.next().unwrap_or_default().trim_end_matches(':').to_lowercase();
-        ["total", "totals", "grand total", "sum"].contains(&label.as_str())
-            && values.all(|cell| !cell.contains(char::is_alphabetic))
-    }
-
-    /// The csv crate forgives a stray quote by dropping it, or by swallowing the rows that follow.
-    pub(super) fn check_quotes(&self, source: &Arc<Source>, separator: u8) -> Result<()> {
-        let mut rest = &source.text[self.span.clone()];
-        for cell in &self.cells {
-            let after = match rest.strip_prefix('"') {
-                Some(inner) => {
-                    inner.strip_prefix(&cell.replace('"', "\"\"")).and_then(|end| end.strip_prefix('"'))
-                }
-                None => rest.strip_prefix(cell),
-            };
-            let Some(after) = after else {
-                let start = self.span.end - rest.len();
-                return Err(Place::new(source, start..start + 1).error(
-                    "this quote is not closed at the end of its value",
-                    "put the whole value in double quotes, and write each quote inside it twice",
-                ));
-            };
-            rest = after.strip_prefix(char::from(separator)).unwrap_or(after);
+    pub(super) fn remove_spaces(&mut self) {
+        for cell in self.cells.iter_mut().skip(1).filter(|cell| cell.starts_with(' ')) {
+            cell.remove(0);
         }
-        Ok(())
+    }
+
+    pub(super) fn is_units(&self) -> bool {
+        spreadsheet::is_units(self.values())
+    }
+
+    pub(super) fn is_totals(&self) -> bool {
+        spreadsheet::is_totals(self.values())
+    }
+
+    fn values(&self) -> impl Iterator<Item = &[u8]> {
+        self.cells.iter().map(|cell| cell.trim().as_bytes()).filter(|cell| !cell.is_empty())
     }
 }

@@ -2,57 +2,79 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::{Cases, ID};
+use probity_domain::Case;
+
+use super::ID;
 use crate::{
-    error::{Result, quoted},
+    error::{CampaignError, Result, quoted},
     expect::{EXPECT, Role, role},
     fields::Fields,
+    source::Place,
 };
 
 const MAX_NAMES: usize = 1000;
 
-pub(super) fn check(
-    cases: &Cases,
-    wanted: &BTreeSet<&str>,
-    fields: &Fields,
-    warnings: &mut Vec<String>,
-) -> Result<()> {
-    let has_labels = cases.cases.iter().any(|case| !case.expect.is_empty());
-    let variables = cases.cases.iter().zip(&cases.places).flat_map(|(case, place)| {
-        case.variables.iter().map(move |(name, value)| (name.as_str(), value, place))
-    });
-    let mut seen = HashSet::new();
-    let unused = variables.filter(|(name, ..)| *name != ID && !wanted.contains(name) && seen.insert(*name));
-    let to_check = |path: &str| format!("to check it, name it {}", quoted(&format!("{EXPECT}.{path}")));
-    let mut namesakes = Vec::new();
-    for (name, value, place) in unused.take(MAX_NAMES) {
-        let unread = format!("nothing uses {}", quoted(name));
-        match (role(name, fields), fields.spelling(name)) {
-            (Ok(Role::Unmatched), _) => {
-                warnings.push(place.warning(format!("{unread}, and no field has a like name")));
+#[derive(Default)]
+pub(super) struct Unused {
+    names: HashSet<String>,
+    /// Cases that have labels show that their author knows how to write one, so only `warnings` is then reported.
+    has_labels: bool,
+    warnings: Vec<String>,
+    likely_label: Option<CampaignError>,
+    /// For each variable that is named like a field, an error and a warning to choose from.
+    named_like_fields: Vec<(CampaignError, String)>,
+}
+
+impl Unused {
+    pub(super) fn note(&mut self, case: &Case, place: &Place, wanted: &BTreeSet<&str>, fields: &Fields) {
+        self.has_labels |= !case.expect.is_empty();
+        let to_check = |path: &str| format!("to check it, name it {}", quoted(&format!("{EXPECT}.{path}")));
+        let error =
+            |message: &str, path: &str| place.error(message, format!("{}; else rename it", to_check(path)));
+        for (name, value) in &case.variables {
+            let is_used = name == ID || wanted.contains(name.as_str());
+            if is_used || self.names.len() == MAX_NAMES || !self.names.insert(name.clone()) {
+                continue;
             }
-            (Ok(Role::PossibleField(path)), _) if !has_labels => {
-                let message = format!("{unread}, which may be the label of {}", quoted(&path));
-                return Err(place.error(message, format!("{}; else rename it", to_check(&path))));
-            }
-            (_, Some(path)) if !has_labels => namesakes.push((unread, path, place)),
-            (Ok(Role::PossibleAnswer), None) if !has_labels => {
-                if let Some(path) = fields.listing(value) {
-                    let message = format!("{unread}, which holds a value of the field {}", quoted(path));
-                    return Err(place.error(message, format!("{}; else rename it", to_check(path))));
+            let unread = format!("nothing uses {}", quoted(name));
+            match (role(name, fields), fields.spelling(name)) {
+                (Ok(Role::Unmatched), _) => {
+                    self.warnings.push(place.warning(format!("{unread}, and no field has a like name")));
                 }
+                (Ok(Role::PossibleField(path)), _) => {
+                    let message = format!("{unread}, which may be the label of {}", quoted(&path));
+                    self.likely_label.get_or_insert_with(|| error(&message, &path));
+                }
+                (_, Some(path)) => {
+                    let message = format!("{unread}, which is named like a field");
+                    let warning = place.warning(format!("{message}; {}", to_check(&path)));
+                    self.named_like_fields.push((error(&message, &path), warning));
+                }
+                (Ok(Role::PossibleAnswer), None) => {
+                    if let Some(path) = fields.listing(value) {
+                        let message = format!("{unread}, which holds a value of the field {}", quoted(path));
+                        self.likely_label.get_or_insert_with(|| error(&message, path));
+                    }
+                }
+                _ => {}
             }
-            _ => {}
         }
     }
-    // One such name among many fields may be chance.
-    let is_labelled = namesakes.len() > 1 || fields.top_level_count() <= 2;
-    for (unread, path, place) in namesakes {
-        let message = format!("{unread}, which is named like a field");
-        if is_labelled {
-            return Err(place.error(message, format!("{}; else rename it", to_check(&path))));
+
+    pub(super) fn report(self, fields: &Fields, warnings: &mut Vec<String>) -> Result<()> {
+        warnings.extend(self.warnings);
+        if self.has_labels {
+            return Ok(());
         }
-        warnings.push(place.warning(format!("{message}; {}", to_check(&path))));
+        self.likely_label.map_or(Ok(()), Err)?;
+        // One such name among many fields may be chance.
+        let are_labels = self.named_like_fields.len() > 1 || fields.top_level_count() <= 2;
+        for (error, warning) in self.named_like_fields {
+            if are_labels {
+                return Err(error);
+            }
+            warnings.push(warning);
+        }
+        Ok(())
     }
-    Ok(())
 }

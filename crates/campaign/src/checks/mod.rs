@@ -80,39 +80,16 @@ impl LoadedChecks {
     }
 
     pub(crate) fn check_cases(&self, cases: &Cases) -> Result<()> {
-        for Use { variable, place, need } in &self.uses {
-            let lacks = |case: &Case| {
-                case.variables
-                    .get(variable)
-                    .is_none_or(|value| matches!((value, need), (Value::Null, Need::EveryCase)))
-            };
-            let mut lacking = cases.cases.iter().enumerate().filter(|(_, case)| lacks(case));
-            let lacking = match need {
-                Need::EveryCase => lacking.next(),
-                Need::SomeCase if lacking.clone().count() == cases.cases.len() => lacking.next(),
-                Need::SomeCase | Need::Optional => None,
-            };
-            let Some((position, case)) = lacking else { continue };
-            let Some(case_place) = cases.places.get(position) else {
-                let message =
-                    format!("{} is a variable of a case, and the campaign has no `cases`", quoted(variable));
-                return Err(place.error(message, "add `cases`, and give each one this variable"));
-            };
-            let names: Vec<_> =
-                case.variables.keys().filter(|name| *name != variable).map(String::as_str).collect();
-            let advice =
-                if names.is_empty() { String::new() } else { format!("; or {}", suggest(variable, &names)) };
-            return Err(place.error(
-                format!(
-                    "case {} ({}) has no variable {}",
-                    quoted(&case.id),
-                    case_place.describe(),
-                    quoted(variable)
-                ),
-                format!("give every case this variable{advice}"),
-            ));
+        let now = Timestamp::now();
+        let count = if self.uses.is_empty() && self.rules.is_empty() { 0 } else { cases.file.len() };
+        for (position, case) in cases.iter().take(count).enumerate() {
+            let (case, place) = (case?, cases.describe(position));
+            self.uses.iter().try_for_each(|used| used.check_case(&case, place.as_deref(), cases))?;
+            if let Some(place) = place {
+                self.rules.iter().try_for_each(|rule| rule.check_case(&case, &place, now))?;
+            }
         }
-        self.rules.iter().try_for_each(|rule| rule.check_cases(cases))
+        Ok(())
     }
 
     fn add_rule(&mut self, name: &str, expression: &str, at: Cursor, fields: &Fields) -> Result<()> {
@@ -164,22 +141,45 @@ impl LoadedChecks {
     }
 }
 
-impl LoadedRule {
-    fn check_cases(&self, cases: &Cases) -> Result<()> {
-        let now = Timestamp::now();
-        for (case, place) in cases.cases.iter().zip(&cases.places) {
-            // To a rule that reads no variable, cases differ only in the nulls that they expect.
-            if !self.rehearsal.reads_case && !case.expect.values().any(Value::is_null) {
-                continue;
-            }
-            self.rehearsal.run(case, now).map_err(|cause| {
-                let (rule, case) = (quoted(&self.name), quoted(&case.id));
-                self.place.error(
-                    format!("rule {rule} cannot judge case {case} ({}): {cause}", place.describe()),
-                    "correct the rule or the case; a table's variables are always text",
-                )
-            })?;
+impl Use {
+    fn check_case(&self, case: &Case, case_place: Option<&str>, cases: &Cases) -> Result<()> {
+        let Self { variable, place, need } = self;
+        let is_lacking = match need {
+            Need::EveryCase => case.variables.get(variable).is_none_or(Value::is_null),
+            Need::SomeCase => !cases.file.variables.contains(variable),
+            Need::Optional => false,
+        };
+        if !is_lacking {
+            return Ok(());
         }
-        Ok(())
+        let Some(case_place) = case_place else {
+            let message =
+                format!("{} is a variable of a case, and the campaign has no `cases`", quoted(variable));
+            return Err(place.error(message, "add `cases`, and give each one this variable"));
+        };
+        let names: Vec<_> =
+            case.variables.keys().filter(|name| *name != variable).map(String::as_str).collect();
+        let advice =
+            if names.is_empty() { String::new() } else { format!("; or {}", suggest(variable, &names)) };
+        Err(place.error(
+            format!("case {} ({case_place}) has no variable {}", quoted(&case.id), quoted(variable)),
+            format!("give every case this variable{advice}"),
+        ))
+    }
+}
+
+impl LoadedRule {
+    fn check_case(&self, case: &Case, case_place: &str, now: Timestamp) -> Result<()> {
+        // To a rule that reads no variable, cases differ only in the nulls that they expect.
+        if !self.rehearsal.reads_case && !case.expect.values().any(Value::is_null) {
+            return Ok(());
+        }
+        self.rehearsal.run(case, now).map_err(|cause| {
+            let (rule, case) = (quoted(&self.name), quoted(&case.id));
+            self.place.error(
+                format!("rule {rule} cannot judge case {case} ({case_place}): {cause}"),
+                "correct the rule or the case; a table's variables are always text",
+            )
+        })
     }
 }

@@ -5,7 +5,7 @@ use std::{fmt, ops::Range};
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::{Entry, Kind, MAX_DEPTH, Node, Reading, refuse_repeated_keys, too_deep};
+use super::{Entry, Kind, MAX_DEPTH, Node, ScalarType, refuse_repeated_keys, too_deep};
 use crate::{
     error::{CampaignError, Result},
     source::{Source, span_within},
@@ -38,10 +38,10 @@ fn node(source: &Source, raw: &RawValue, depth: usize) -> Result<Node> {
             let items = read::<Vec<&RawValue>>(source, text)?.into_iter();
             Kind::List(items.map(|item| node(source, item, depth + 1)).collect::<Result<_>>()?)
         }
-        Some(b'"') => Kind::Scalar(read::<String>(source, text)?.into(), Reading::Text),
+        Some(b'"') => Kind::Scalar(read::<String>(source, text)?.into(), ScalarType::Text),
         Some(b'n') => Kind::Null,
-        Some(b't' | b'f') => Kind::Scalar(text.into(), Reading::Bool(text == "true")),
-        _ => Kind::Scalar(text.into(), Reading::Number(read(source, text)?)),
+        Some(b't' | b'f') => Kind::Scalar(text.into(), ScalarType::Bool(text == "true")),
+        _ => Kind::Scalar(text.into(), ScalarType::Number(read(source, text)?)),
     };
     Ok(Node { kind, span })
 }
@@ -54,27 +54,33 @@ fn read<'a, T: Deserialize<'a>>(source: &Source, text: &'a str) -> Result<T> {
         let start = span_within(&source.text, text).start + offset;
         let message = error.to_string();
         let cause = message.split(" at line ").next().unwrap_or_default();
-        let help = match text[offset..].chars().next() {
+        let next = text[offset..].chars().next();
+        let help = match next {
             _ if text.trim().is_empty() => "the file is empty",
             _ if text.trim() == "[" => {
                 "a JSON Lines file has one object on each line; a list goes in a .json file"
             }
-            _ if error.is_eof() => {
-                "the value stops early; in a JSON Lines file, each one must fit on its line"
-            }
-            Some('N' | 'I') => "JSON has no `NaN`, `Infinity` or `None`; write `null`",
-            Some('/' | '#') => "JSON has no comments; remove this one",
-            Some('\'' | '“' | '”') => "JSON takes plain double quotes only",
-            Some('}' | ']') if text[..offset].trim_end().ends_with(',') => {
-                "remove the comma before this bracket"
-            }
-            _ if cause == "trailing characters" => {
-                "keep one value here; a file with one on each line ends in .jsonl"
-            }
-            _ => "look for a missing comma, quote or bracket, or a backslash that is not doubled",
+            _ => syntax_help(cause, text[..offset].trim_end().ends_with(','), next),
         };
         CampaignError::new(format!("invalid JSON: {cause}"), help).at(source, &(start..start + 1))
     })
+}
+
+/// How to fix a syntax error, going by serde_json's words for it and the character that it points at.
+pub(crate) fn syntax_help(cause: &str, is_after_comma: bool, next: Option<char>) -> &'static str {
+    match next {
+        _ if cause.starts_with("EOF") => {
+            "the value stops early; in a JSON Lines file, each one must fit on its line"
+        }
+        Some('N' | 'I') => "JSON has no `NaN`, `Infinity` or `None`; write `null`",
+        Some('/' | '#') => "JSON has no comments; remove this one",
+        Some('\'' | '“' | '”') => "JSON takes plain double quotes only",
+        Some('}' | ']') if is_after_comma => "remove the comma before this bracket",
+        _ if cause == "trailing characters" => {
+            "keep one value here; a file with one on each line ends in .jsonl"
+        }
+        _ => "look for a missing comma, quote or bracket, or a backslash that is not doubled",
+    }
 }
 
 /// An object's members, repeated keys included.

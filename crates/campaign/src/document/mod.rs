@@ -8,6 +8,7 @@ use std::{collections::HashSet, ops::Range, path::Path, rc::Rc, sync::Arc};
 
 use serde_json::{Number, Value};
 
+pub(crate) use self::json::syntax_help;
 use crate::{
     error::{CampaignError, Result, quoted},
     source::{MAX_FILE_MIB, Place, Source},
@@ -69,13 +70,13 @@ struct Node {
 enum Kind {
     Null,
     /// The text as written, which a name or an id uses even where it reads as a number.
-    Scalar(Rc<str>, Reading),
+    Scalar(Rc<str>, ScalarType),
     List(Rc<[Node]>),
     Map(Rc<[Entry]>),
 }
 
 #[derive(Clone)]
-enum Reading {
+enum ScalarType {
     Text,
     Bool(bool),
     Number(Number),
@@ -189,9 +190,9 @@ impl<'a> Cursor<'a> {
     pub(crate) fn to_json(self) -> Value {
         match &self.node.kind {
             Kind::Null => Value::Null,
-            Kind::Scalar(text, Reading::Text) => Value::from(&**text),
-            Kind::Scalar(_, Reading::Bool(flag)) => Value::from(*flag),
-            Kind::Scalar(_, Reading::Number(number)) => Value::from(number.clone()),
+            Kind::Scalar(text, ScalarType::Text) => Value::from(&**text),
+            Kind::Scalar(_, ScalarType::Bool(flag)) => Value::from(*flag),
+            Kind::Scalar(_, ScalarType::Number(number)) => Value::from(number.clone()),
             Kind::List(_) => self.items().map(Self::to_json).collect(),
             Kind::Map(_) => self.entries().map(|(key, value)| (key, value.to_json())).collect(),
         }

@@ -8,7 +8,7 @@ use std::{
 
 use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, ScanError, StrInput, Tag};
 
-use super::{Entry, Kind, MAX_DEPTH, Node, Reading, refuse_repeated_keys, too_deep};
+use super::{Entry, Kind, MAX_DEPTH, Node, ScalarType, refuse_repeated_keys, too_deep};
 use crate::{
     error::{CampaignError, Result, quoted},
     source::Source,
@@ -81,20 +81,21 @@ impl Reader<'_> {
     }
 
     fn scalar(&self, text: &str, style: ScalarStyle, tag: Option<&Tag>, span: &Range<usize>) -> Result<Kind> {
-        let reading = match text {
+        let scalar_type = match text {
             _ if !matches!(style, ScalarStyle::Plain { .. })
                 || tag.is_some_and(|tag| tag.is_yaml_core_schema_tag("str")) =>
             {
-                return Ok(Kind::Scalar(text.into(), Reading::Text));
+                return Ok(Kind::Scalar(text.into(), ScalarType::Text));
             }
             "" | "~" | "null" | "Null" | "NULL" => return Ok(Kind::Null),
-            "true" | "True" | "TRUE" => Reading::Bool(true),
-            "false" | "False" | "FALSE" => Reading::Bool(false),
-            _ => number(text).map_or(Reading::Text, Reading::Number),
+            "true" | "True" | "TRUE" => ScalarType::Bool(true),
+            "false" | "False" | "FALSE" => ScalarType::Bool(false),
+            _ => number(text).map_or(ScalarType::Text, ScalarType::Number),
         };
         // In `Order #123 is late`, YAML would silently drop all but the first word.
         let comment = self.source.text.get(span.end..).and_then(|rest| rest.strip_prefix(" #"));
-        if matches!(reading, Reading::Text) && comment.is_some_and(|text| text.starts_with(char::is_numeric))
+        if matches!(scalar_type, ScalarType::Text)
+            && comment.is_some_and(|text| text.starts_with(char::is_numeric))
         {
             let help = "put the whole text in quotes; if it is a comment, add a space after the `#`";
             return Err(self.error(
@@ -103,7 +104,7 @@ impl Reader<'_> {
                 help,
             ));
         }
-        Ok(Kind::Scalar(text.into(), reading))
+        Ok(Kind::Scalar(text.into(), scalar_type))
     }
 
     fn map(&mut self, depth: usize) -> Result<Kind> {

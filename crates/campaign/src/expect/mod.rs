@@ -11,13 +11,14 @@ mod number;
 mod text;
 mod value;
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, map::Entry};
 
 pub use self::logged::LoggedExpectations;
 use self::value::fit;
 pub(crate) use self::{
     names::{Role, Roles, role},
     number::Point,
+    value::fit_cell,
 };
 use crate::{
     document::Cursor,
@@ -105,10 +106,12 @@ pub(crate) fn add_labels(
     Ok(())
 }
 
-fn insert(expect: &mut Map<String, Value>, path: String, label: Value) -> Result<()> {
-    if expect.get(&path).is_some_and(|other| *other != label) {
-        return Err(CampaignError::new(format!("{} is expected twice", quoted(&path)), "keep one"));
-    }
-    expect.insert(path, label);
+pub(crate) fn insert(expect: &mut Map<String, Value>, path: String, label: Value) -> Result<()> {
+    match expect.entry(path) {
+        Entry::Occupied(other) if *other.get() != label => {
+            return Err(CampaignError::new(format!("{} is expected twice", quoted(other.key())), "keep one"));
+        }
+        entry => entry.or_insert(label),
+    };
     Ok(())
 }

@@ -34,6 +34,15 @@ pub(super) fn fit(path: &str, value: Value, notation: Notation, fields: &Fields)
     Ok(label)
 }
 
+/// The same for a cell that holds one value, where the field's `versions` were looked up for its whole column.
+pub(crate) fn fit_cell(path: &str, cell: &str, notation: Notation, versions: &[FieldType]) -> Result<Value> {
+    if cell.eq_ignore_ascii_case("null") {
+        return Ok(Value::Null);
+    }
+    let value = Value::from(cell);
+    fit_versions(&value, versions, notation).map_err(|misfit| refusal(misfit, path, &value, versions))
+}
+
 /// For each `[]` of a path from `start` on, a list gives one value for each element.
 fn fit_elements(
     path: &str,

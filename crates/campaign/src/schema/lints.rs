@@ -1,18 +1,16 @@
 //! Advice on a schema that works, but makes a model's answers worse or hides their faults.
 
-use std::collections::HashSet;
-
-use probity_domain::{Case, Evidence};
+use probity_domain::Evidence;
 use probity_grade::{Subschema, declarations, subschemas};
 
 use super::LoadedSchema;
-use crate::error::quoted;
+use crate::{cases::Cases, error::quoted};
 
 /// Of each kind, for each schema version.
 const MAX_LINTS: usize = 20;
 
 impl LoadedSchema {
-    pub(crate) fn lints(&self, cases: &[Case], evidence: &[Evidence]) -> Vec<String> {
+    pub(crate) fn lints(&self, cases: &Cases, evidence: &[Evidence]) -> Vec<String> {
         let linter = Linter { schema: self, subschemas: subschemas(&self.version) };
         let open = self.contract.open_objects();
         let forced = linter.forced_values(cases).take(MAX_LINTS);
@@ -27,12 +25,8 @@ struct Linter<'a> {
 }
 
 impl Linter<'_> {
-    fn forced_values(&self, cases: &[Case]) -> impl Iterator<Item = String> {
-        let mut seen = HashSet::new();
-        let lacking = cases.iter().flat_map(|case| {
-            case.expect.iter().filter(|(_, value)| value.is_null()).map(move |(path, _)| (path, case))
-        });
-        lacking.filter(move |(path, _)| seen.insert(*path)).filter_map(|(path, case)| {
+    fn forced_values(&self, cases: &Cases) -> impl Iterator<Item = String> {
+        cases.null_labels.iter().filter_map(|(path, case)| {
             let facts = self.schema.contract.field(path).filter(|facts| facts.required && !facts.nullable)?;
             let declarations = declarations(&self.subschemas, path);
             let has = |keyword| declarations.iter().any(|schema| schema.keywords.contains_key(keyword));
@@ -42,7 +36,7 @@ impl Linter<'_> {
                 [only] => format!(r#"write "type": ["{only}", "null"]"#),
                 _ => r#"add "null" to its "type""#.to_owned(),
             };
-            let (field, case) = (quoted(path), quoted(&case.id));
+            let (field, case) = (quoted(path), quoted(case.as_str()?));
             Some(self.lint(path, &format!(
                 "{field} is required and cannot be null, but case {case} lacks it, so the model must invent it; {change}"
             )))

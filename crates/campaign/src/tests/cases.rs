@@ -103,10 +103,61 @@ fn an_unclear_file_is_refused_with_its_line_and_cause() {
         ("c.jsonl", b"{\"a\": 1}\n{\"a\": 1, \"a\": 2}\n", "c.jsonl:2", "duplicate key `a`"),
         ("c.jsonl", b"{\"schema\": 1}\n", "c.jsonl:1", "rename it"),
         ("c.json", b"{\"a\": 1}\n{\"a\": 2}\n", "c.json:2", "ends in .jsonl"),
+        ("c.json", b"[{\"a\": 1},\n {\"a\": 2},\n]", "c.json:3", "remove the comma"),
+        ("c.json", b"[{\"a\": 1}\n {\"a\": 2}]", "c.json:2", "missing comma"),
+        ("c.json", b"[{\"a\": 1},\n {\"a\": 2}\n", "c.json:2", "stops early"),
+        ("c.json", b"[{\"a\": 1}]\n[]", "c.json:2", "keep one value"),
+        ("c.json", b"[\n{\"a\": 1}, {\"a\": NaN}]", "c.json:2", "write `null`"),
+        ("c.json", b"{\"cases\": []}", "c.json:1", "must be a list"),
+        ("c.json", b"", "c.json:1", "the file is empty"),
+        ("c.txt", b"\xff\xfea\0\n\0\0\xd8b\0", "c.txt:2", "not UTF-8"),
         ("c.yaml", b"- a: 1\n  expect: {a: }\n", "c.yaml:2", "`a` has no value"),
         ("c.yaml", b"- just text\n", "c.yaml:1", "a map of variables"),
     ];
     for (name, bytes, place, words) in table {
         project(name, bytes).assert_refused(place, words);
     }
+}
+
+#[test]
+fn a_file_of_many_chunks_is_read_whole_and_keeps_its_line_numbers() {
+    // Seven bytes, so that a chunk ends at every place in the pattern, between `\r` and `\n` too.
+    let (written, note) = ("é€\r\n".repeat(10_000), "é€\n".repeat(10_000));
+    let rows = |ids: &[u8]| ids.iter().map(|id| format!("{id},\"{written}\"\r\n")).collect::<String>();
+    let table = |ids: &[u8]| format!("id,customer_note\r\n{}", rows(ids));
+    let maps = |ids: &[u8], between: &str| {
+        let maps = ids.iter().map(|id| json!({"id": id, "customer_note": note}).to_string());
+        maps.collect::<Vec<_>>().join(between)
+    };
+    let files = |ids: &[u8]| {
+        [
+            ("c.csv", table(ids), 40_006),
+            ("c.jsonl", maps(ids, "\r\n"), 5),
+            ("c.json", format!("[\n{}]", maps(ids, ",\n")), 6),
+        ]
+    };
+    for (name, text, _) in files(&[1, 2, 3, 4, 5]) {
+        let cases = project(name, text).cases();
+        assert!(
+            cases.len() == 5 && cases.iter().all(|case| case.variables["customer_note"] == note),
+            "{name}"
+        );
+    }
+    for (name, text, line) in files(&[1, 2, 3, 4, 1]) {
+        project(name, text).assert_refused(&format!("{name}:{line}"), "two cases have the id `1`");
+    }
+}
+
+#[test]
+fn a_file_or_a_case_past_its_limit_is_refused_with_the_way_out() {
+    for (name, bytes, words) in
+        [("c.csv", 17 << 30, "limit of 16 GiB"), ("c.yaml", 65 << 20, "save the cases as .jsonl")]
+    {
+        let project = project(name, "");
+        std::fs::File::create(project.folder.path().join(name)).unwrap().set_len(bytes).unwrap();
+        project.assert_refused("probe.yaml:2", words);
+    }
+    let long = "x".repeat(probity_domain::Case::MAX_BYTES);
+    let project = project("c.jsonl", format!("{{}}\n{{\"customer_note\": \"{long}\"}}\n"));
+    project.assert_refused("c.jsonl:2", "this case is larger than the limit of 64 MiB");
 }

@@ -3,11 +3,13 @@
 use std::cmp::Reverse;
 
 use probity_domain::text::one_line;
+use probity_reader::{
+    Dialect, Splitter, Window,
+    spreadsheet::{SEPARATORS, declared_separator},
+};
 
-use super::row::Dialect;
-use crate::{LogError, format::key::Key, window::Window};
+use crate::{LogError, format::key::Key};
 
-const SEPARATORS: &[u8] = b",;\t|";
 /// How many lines down the header may be, not counting blank ones.
 const LINES_SEARCHED: usize = 30;
 
@@ -24,18 +26,18 @@ impl Header {
     pub fn find(window: &Window) -> Option<Self> {
         let (top, newline) = (window.ahead(), window.newline);
         let declared = declared_separator(top);
-        let separators = declared.map_or(SEPARATORS, std::slice::from_ref);
+        let separators = declared.as_ref().map_or(SEPARATORS, std::slice::from_ref);
         let lines =
             (1..).zip(top.split_inclusive(|byte| *byte == newline)).scan(0, |start, (line, bytes)| {
                 Some((line, std::mem::replace(start, *start + bytes.len()), bytes))
             });
         let lines =
             lines.skip(usize::from(declared.is_some())).filter(|(.., bytes)| !bytes.trim_ascii().is_empty());
-        let readings = lines.take(LINES_SEARCHED).flat_map(|(line, start, bytes)| {
+        let candidates = lines.take(LINES_SEARCHED).flat_map(|(line, start, bytes)| {
             separators.iter().filter_map(move |separator| {
                 let spaced = bytes.split(|byte| byte == separator).skip(1).all(|cell| cell.starts_with(b" "));
                 let dialect = Dialect { separator: Some(*separator), newline, spaced };
-                let row = dialect.row(&top[start..], window.ended, usize::MAX).ok()?;
+                let row = Splitter::new(dialect).row(&top[start..], window.ended, usize::MAX).ok()?;
                 let names = row.cells.iter().map(|cell| String::from_utf8_lossy(cell).trim().to_owned());
                 // With one column, nothing tells which separator the writer would have quoted.
                 let dialect =
@@ -43,7 +45,7 @@ impl Header {
                 Some(Self { line, names: names.collect(), dialect, end: start + row.length })
             })
         });
-        readings.min_by_key(|header| {
+        candidates.min_by_key(|header| {
             let known = header.keys().filter(|key| !matches!(key, Key::Variable(_))).count();
             Reverse((known, header.keys().count() > 1))
         })
@@ -60,10 +62,4 @@ impl Header {
     fn keys(&self) -> impl Iterator<Item = Key> {
         self.names.iter().filter(|name| !name.is_empty()).map(|name| Key::of(name))
     }
-}
-
-/// Excel's `sep=;` line.
-fn declared_separator(top: &[u8]) -> Option<&u8> {
-    let (prefix, rest) = top.strip_prefix(b"\"").unwrap_or(top).split_at_checked(4)?;
-    rest.first().filter(|separator| prefix.eq_ignore_ascii_case(b"sep=") && !b"\r\n".contains(separator))
 }

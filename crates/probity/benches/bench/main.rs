@@ -4,6 +4,7 @@
 #![expect(clippy::print_stdout, reason = "printing figures is this program's job")]
 
 mod audit;
+mod cases;
 mod ceiling;
 mod distance;
 mod fleet;
@@ -27,6 +28,9 @@ async fn main() -> Result {
     }
     let benchmarks = [
         ("audit", audit::measure().boxed_local()),
+        ("cases/documents", cases::documents().boxed_local()),
+        ("cases/labels", cases::labels().boxed_local()),
+        ("cases/line-items", cases::line_items().boxed_local()),
         ("overhead/cpu", overhead::cpu().boxed_local()),
         ("overhead/first-call", overhead::first_call().boxed_local()),
         ("overhead/memory", overhead::memory().boxed_local()),

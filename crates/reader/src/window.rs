@@ -1,10 +1,6 @@
-//! The part of the log that is in memory, and the number of its first line.
+//! The part of a stream that is in memory, and the number of its first line.
 
 use std::io::{self, Read};
-
-use encoding_rs_io::DecodeReaderBytesBuilder;
-
-use crate::MAX_RECORD_BYTES;
 
 const CHUNK_BYTES: usize = 256 << 10;
 
@@ -12,6 +8,7 @@ pub struct Window {
     input: Box<dyn Read + Send>,
     bytes: Vec<u8>,
     start: usize,
+    max_record_bytes: usize,
     /// Whether the input has no more than what is ahead.
     pub ended: bool,
     pub line: u64,
@@ -20,11 +17,10 @@ pub struct Window {
 }
 
 impl Window {
-    pub fn open(input: impl Read + Send + 'static) -> io::Result<Self> {
-        // UTF-8 passes untouched, since invalid bytes in an answer are evidence.
-        let input =
-            Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input));
-        let mut window = Self { input, bytes: Vec::new(), start: 0, ended: false, line: 1, newline: b'\n' };
+    pub fn open(input: impl Read + Send + 'static, max_record_bytes: usize) -> io::Result<Self> {
+        let (input, bytes) = (Box::new(input), Vec::new());
+        let mut window =
+            Self { input, bytes, start: 0, max_record_bytes, ended: false, line: 1, newline: b'\n' };
         window.grow()?;
         let is_break = |byte: &&u8| matches!(byte, b'\r' | b'\n');
         if window.bytes.iter().skip_while(|byte| !is_break(byte)).take_while(is_break).min() == Some(&b'\r') {
@@ -40,11 +36,11 @@ impl Window {
     /// Doubles what is ahead. False at the end of the input, or with more than a record's limit ahead.
     pub fn grow(&mut self) -> io::Result<bool> {
         let held = self.ahead().len();
-        if self.ended || held > MAX_RECORD_BYTES {
+        if self.ended || held > self.max_record_bytes {
             return Ok(false);
         }
         self.bytes.drain(..std::mem::take(&mut self.start));
-        let wanted = held.min(MAX_RECORD_BYTES - held).max(CHUNK_BYTES);
+        let wanted = held.min(self.max_record_bytes - held).max(CHUNK_BYTES);
         self.bytes.reserve_exact(wanted);
         self.ended = self.input.by_ref().take(wanted as u64).read_to_end(&mut self.bytes)? < wanted;
         Ok(true)
@@ -61,7 +57,9 @@ impl Window {
             let end = memchr::memchr(self.newline, self.ahead());
             if end.is_some() || !self.grow()? {
                 let held = self.ahead().len();
-                return Ok((end.unwrap_or(held) <= MAX_RECORD_BYTES).then(|| end.map_or(held, |end| end + 1)));
+                return Ok(
+                    (end.unwrap_or(held) <= self.max_record_bytes).then(|| end.map_or(held, |end| end + 1))
+                );
             }
         }
     }

@@ -15,32 +15,32 @@ pub(crate) fn about_prompt(
     plan: &Plan,
     cases: &CaseFile,
 ) -> Vec<String> {
-    let (name, mut doubts) = (quoted(&prompt.version.name), Vec::new());
+    let (name, mut warnings) = (quoted(&prompt.version.name), Vec::new());
     let mut offered = cases.variables.iter().peekable();
     let example = offered.clone().find(|variable| *variable != "id").or(offered.peek().copied());
     if let Some(example) = example
         && !offered.any(|variable| prompt.variables.contains(variable))
     {
-        doubts.push(format!(
+        warnings.push(format!(
             "prompt {name} uses none of the cases' variables, so every case sends the same text; add one, as in {}",
             quoted(&format!("{{{{ {example} }}}}"))
         ));
     }
     if !says_json && plan.models.iter().any(|model| model.mode == Mode::Json) {
-        doubts.push(format!(
+        warnings.push(format!(
             "prompt {name} does not say \"JSON\", and OpenAI refuses `json` mode without that word"
         ));
     }
-    doubts.iter().map(|doubt| prompt.place.warning(doubt)).collect()
+    warnings.iter().map(|warning| prompt.place.warning(warning)).collect()
 }
 
 pub(crate) fn about_model(model: &Model, place: &Place, plan: &Plan) -> Vec<String> {
     let refusals = refused_params::of(model, &plan.endpoints[model.endpoint]);
-    let doubts = if refusals.is_empty() { Vec::from_iter(repeats(model, plan)) } else { refusals };
-    doubts.into_iter().map(|doubt| place.warning(doubt)).collect()
+    let warnings = if refusals.is_empty() { Vec::from_iter(repeated_answers(model, plan)) } else { refusals };
+    warnings.into_iter().map(|warning| place.warning(warning)).collect()
 }
 
-fn repeats(model: &Model, plan: &Plan) -> Option<String> {
+fn repeated_answers(model: &Model, plan: &Plan) -> Option<String> {
     let setting = if model.is_greedy() {
         "temperature 0"
     } else {
@@ -60,20 +60,20 @@ fn repeats(model: &Model, plan: &Plan) -> Option<String> {
 }
 
 pub(crate) fn about_size(plan: &Plan, root: Cursor) -> Vec<String> {
-    let mut doubts = Vec::new();
+    let mut warnings = Vec::new();
     if let Some(calls) = plan.budget.calls.filter(|calls| *calls < plan.planned_trials()) {
-        doubts.push(root.near("budget").near("calls").place().warning(format!(
+        warnings.push(root.near("budget").near("calls").place().warning(format!(
             "`budget.calls` is {} and the plan has {}, so the run will end incomplete",
             thousands(calls),
             count(plan.planned_trials(), "trial"),
         )));
     }
     if u64::from(plan.trials) < plan.cases.count {
-        doubts.push(root.near("cases").place().warning(format!(
+        warnings.push(root.near("cases").place().warning(format!(
             "a cell has {}, so it tries a random sample of the {}",
             count(plan.trials.into(), "trial"),
             count(plan.cases.count, "case"),
         )));
     }
-    doubts
+    warnings
 }

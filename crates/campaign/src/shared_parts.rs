@@ -15,7 +15,7 @@ use crate::{
     values::{self, Version},
 };
 
-pub(crate) struct Material {
+pub(crate) struct SharedParts {
     pub schemas: Vec<LoadedSchema>,
     pub checks: LoadedChecks,
     /// Absent if the file lists none.
@@ -23,7 +23,7 @@ pub(crate) struct Material {
     pub warnings: Vec<String>,
 }
 
-impl Material {
+impl SharedParts {
     pub(crate) fn read(
         file: &CampaignFile,
         root: Cursor,

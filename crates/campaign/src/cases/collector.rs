@@ -1,0 +1,167 @@
+//! Checks each case as it is read, and writes it out. Only its id and line stay in memory.
+
+use std::collections::{BTreeSet, HashMap};
+
+use probity_domain::{Case, text::thousands};
+use probity_prompt::SCHEMA_VARIABLE;
+use serde_json::{Map, Value};
+
+use super::{Cases, EXTENSIONS, ID, input::too_large, temporary_file_error, unused::Unused};
+use crate::{
+    CaseWriter,
+    document::Cursor,
+    error::{CampaignError, Result, quoted},
+    expect::{self, EXPECT, Notation, Role, Roles, foreign},
+    fields::Fields,
+    source::Place,
+    values,
+};
+
+const MAX_CASES: usize = 1_000_000;
+
+pub(super) struct Collector<'a> {
+    pub wanted: &'a BTreeSet<&'a str>,
+    pub fields: &'a Fields<'a>,
+    cases: Cases,
+    writer: CaseWriter,
+    lines_by_id: HashMap<Box<str>, usize>,
+    roles: Roles,
+    unused: Unused,
+}
+
+impl<'a> Collector<'a> {
+    pub(super) fn new(wanted: &'a BTreeSet<&'a str>, fields: &'a Fields<'a>) -> Self {
+        let (cases, writer, lines_by_id, roles, unused) = Default::default();
+        Self { wanted, fields, cases, writer, lines_by_id, roles, unused }
+    }
+
+    pub(super) fn add_list(&mut self, list: Cursor) -> Result<()> {
+        if !list.is_list() {
+            return Err(list.place().blame(no_list()));
+        }
+        list.items().try_for_each(|case| self.add_map(case))
+    }
+
+    pub(super) fn add_map(&mut self, at: Cursor) -> Result<()> {
+        if !at.is_map() {
+            return Err(at.error(
+                "a case must be a map of variables",
+                r#"name each value, as in {"message": "Hello"}"#,
+            ));
+        }
+        let (mut variables, mut expect) = (Map::new(), Map::new());
+        for (name, entry) in at.entries() {
+            let is_used = name != EXPECT && self.wanted.contains(name);
+            let role = if is_used { Ok(Role::Variable) } else { self.roles.of(name, self.fields) };
+            let role = role.map_err(|error| entry.key_place().blame(error))?;
+            if !add_labels(name, &role, entry, self.fields, &mut expect)? {
+                check_variable_name(name, &entry.key_place())?;
+            } else if role != Role::Holder {
+                continue;
+            }
+            variables.insert(name.to_owned(), entry.to_json());
+        }
+        let refuse_id =
+            |id: Cursor| id.error("a case's `id` must be text or a number", "change it, or remove it");
+        let id = at.get(ID).map(|id| id.text().ok_or_else(|| refuse_id(id))).transpose()?;
+        self.add(id, variables, expect, &at.near(ID).place())
+    }
+
+    pub(super) fn add(
+        &mut self,
+        id: Option<&str>,
+        variables: Map<String, Value>,
+        expect: Map<String, Value>,
+        place: &Place,
+    ) -> Result<()> {
+        let position = self.cases.lines.len();
+        if position == 0 {
+            self.cases.source_name = place.source.name();
+        } else if position == MAX_CASES {
+            return Err(place.error(
+                format!("there are more than {} cases", thousands(MAX_CASES as u64)),
+                "use a sample",
+            ));
+        }
+        let id = match id.filter(|id| !id.trim().is_empty()) {
+            Some(id) => values::name(id, "a case's id", place)?,
+            None => {
+                self.cases.ids_are_positions = true;
+                (position + 1).to_string()
+            }
+        };
+        let line = place.line();
+        if let Some(other) = self.lines_by_id.insert(id.as_str().into(), line) {
+            let help =
+                format!("the other is at {}:{other}; give each case its own `id`", place.source.name());
+            return Err(place.error(format!("two cases have the id {}", quoted(&id)), help));
+        }
+        self.cases.lines.push(line);
+        let (case, before) = (Case { id, variables, expect }, self.writer.bytes());
+        self.writer.add(&case).map_err(temporary_file_error)?;
+        // Escapes can make a case larger than its record in the file.
+        if self.writer.bytes() - before > Case::MAX_BYTES as u64 {
+            return Err(place.blame(too_large()));
+        }
+        for (path, _) in case.expect.iter().filter(|(_, label)| label.is_null()) {
+            self.cases.null_labels.entry(path).or_insert_with(|| case.id.as_str().into());
+        }
+        self.unused.note(&case, place, self.wanted, self.fields);
+        Ok(())
+    }
+
+    pub(super) fn finish(self, warnings: &mut Vec<String>) -> Result<Cases> {
+        self.unused.report(self.fields, warnings)?;
+        Ok(Cases { file: self.writer.finish(), ..self.cases })
+    }
+}
+
+pub(super) fn no_list() -> CampaignError {
+    let help =
+        format!("give a list with one map for each case, or set `cases:` to the path of a {EXTENSIONS} file");
+    CampaignError::new("the cases must be a list", help)
+}
+
+/// Adds the labels under one key of a case, and tells whether it is a key for labels.
+fn add_labels(
+    name: &str,
+    role: &Role,
+    at: Cursor,
+    fields: &Fields,
+    expect: &mut Map<String, Value>,
+) -> Result<bool> {
+    match role {
+        Role::Variable => return Ok(false),
+        Role::Answer if at.is_map() => return expect::add_map("", at, fields, expect).map(|()| true),
+        Role::Answer
+            if name == EXPECT && !at.is_list() && !at.text().is_some_and(|text| text.contains('{')) =>
+        {
+            let help = "give each field its value, as in `expect: {amount: 310.5, date: null}`";
+            return Err(at.error("`expect` must be a map", help));
+        }
+        Role::Field(path) if at.is_blank() => return Err(expect::blank(path, at)),
+        _ => {}
+    }
+    let blame = |error| at.place().blame(error);
+    let Some(labels) = foreign::labels(name, role, &at.to_json(), fields).map_err(blame)? else {
+        return Ok(false);
+    };
+    expect::add_labels(labels, Notation::of(at), fields, expect).map_err(blame)?;
+    Ok(true)
+}
+
+pub(super) fn check_variable_name(name: &str, place: &Place) -> Result<()> {
+    if name == SCHEMA_VARIABLE {
+        return Err(place.error(
+            "a case cannot have a variable named `schema`",
+            "rename it: `schema` is the cell's schema",
+        ));
+    }
+    if name.split('.').next().is_some_and(|first| first.trim().eq_ignore_ascii_case(EXPECT)) {
+        return Err(place.error(
+            format!("a case cannot have a variable named {}", quoted(name)),
+            "write `expect: {date: null}` in YAML or JSON, and a column such as `expect.date` in a table",
+        ));
+    }
+    Ok(())
+}
