@@ -64,7 +64,11 @@ pub async fn line_items() -> Result<String> {
     let behaviour = Behaviour { answer: answer.clone(), ..Behaviour::default() };
     let (folder, _simulator) = project("cases.jsonl", lines, schema, behaviour).await?;
     let run = measure(folder.path(), RUN).await?;
-    Ok(format!("run {run}; regrade {}", measure(folder.path(), "regrade 1 --campaign campaign.json").await?))
+    let runs: Value =
+        serde_json::from_slice(&probity(folder.path(), "runs --format json").output().await?.stdout)?;
+    let regrade =
+        format!("regrade {} --campaign campaign.json", runs[0]["run"].as_str().ok_or("no run is listed")?);
+    Ok(format!("run {run}; regrade {}", measure(folder.path(), &regrade).await?))
 }
 
 fn object(properties: Map<String, Value>) -> Value {
