@@ -181,29 +181,30 @@ impl TryFrom<Measured> for domain::CallResult {
             reply_id: measured.reply_id.map(label),
         };
         let wrapping = measured.wrapping.map(|name| named(&name, "wrapping")).transpose()?;
-        let reading = measured.reading.map(|reading| reading.try_into().map(Box::new)).transpose()?;
+        let observation =
+            measured.observation.map(|observation| observation.try_into().map(Box::new)).transpose()?;
         Ok(Self::Measured(
             answer,
-            domain::Grade { wrapping, violations: each(measured.violations)?, reading },
+            domain::Grade { wrapping, violations: each(measured.violations)?, observation },
         ))
     }
 }
 
-impl TryFrom<Reading> for domain::Reading {
+impl TryFrom<Observation> for domain::Observation {
     type Error = Malformed;
 
-    fn try_from(reading: Reading) -> Result<Self> {
+    fn try_from(observation: Observation) -> Result<Self> {
         let [paths, open, missing, extra, nulls] =
-            [reading.paths, reading.open, reading.missing, reading.extra, reading.nulls]
+            [observation.paths, observation.open, observation.missing, observation.extra, observation.nulls]
                 .map(|paths| paths.into_iter().map(label).collect());
         let field = |field: FieldResult| {
             Ok(domain::FieldResult { finding: named(&field.finding, "finding")?, path: label(field.path) })
         };
-        let fields = reading.fields.into_iter().map(field).collect::<Result<_>>()?;
+        let fields = observation.fields.into_iter().map(field).collect::<Result<_>>()?;
         Ok(Self {
             shape: domain::Shape { paths, open, missing, extra },
             nulls,
-            value_hash: reading.value_hash,
+            value_hash: observation.value_hash,
             fields,
         })
     }
@@ -267,7 +268,7 @@ mod tests {
         let [paths, open, missing, extra, nulls] =
             ["p", "o", "m", "e", "n"].map(|path| vec![path.to_owned()]);
         let fields = vec![domain::FieldResult { path: "date".into(), finding: domain::Finding::Invented }];
-        let reading = domain::Reading {
+        let observation = domain::Observation {
             shape: domain::Shape { paths, open, missing, extra },
             nulls,
             value_hash: u64::MAX,
@@ -276,7 +277,7 @@ mod tests {
         let grade = domain::Grade {
             wrapping: Some(domain::Wrapping::Prose),
             violations: vec![violation],
-            reading: Some(reading.into()),
+            observation: Some(observation.into()),
         };
         let limit = domain::Limit {
             resource: domain::Resource::InputTokens,

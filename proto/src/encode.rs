@@ -109,7 +109,7 @@ fn measured(answer: domain::Answer, grade: domain::Grade) -> Measured {
         reply_id: answer.reply_id,
         wrapping: grade.wrapping.map(|wrapping| wrapping.to_string()),
         violations: each(grade.violations),
-        reading: grade.reading.map(|reading| (*reading).into()),
+        observation: grade.observation.map(|observation| (*observation).into()),
     }
 }
 
@@ -119,8 +119,8 @@ impl From<domain::CalledTool> for CalledTool {
     }
 }
 
-impl From<domain::Reading> for Reading {
-    fn from(domain::Reading { shape, nulls, value_hash, fields }: domain::Reading) -> Self {
+impl From<domain::Observation> for Observation {
+    fn from(domain::Observation { shape, nulls, value_hash, fields }: domain::Observation) -> Self {
         let domain::Shape { paths, open, missing, extra } = shape;
         let fields = fields
             .into_iter()

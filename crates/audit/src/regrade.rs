@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use futures_util::future::try_join_all;
+use futures_util::{future::try_join_all, try_join};
 use probity_campaign::{CaseFile, CaseWriter, Grading};
 use probity_domain::{
     Answer, CallFacts, Case, CaseSet, CellLabel, CellProgress, Counts, Fault, FaultKind, Finish, Mode,
@@ -136,7 +136,12 @@ impl<'a> Pages<'a> {
     }
 
     async fn next(&mut self) -> Result<Option<Vec<TrialRecord>>> {
-        let records = self.store.read().await?.trials(self.run, &self.filter).await?;
+        let transaction = self.store.read().await?;
+        let (run, records) =
+            try_join!(transaction.run(self.run), transaction.trials(self.run, &self.filter))?;
+        if run.is_none_or(|run| run.progress.pruned) {
+            return Err(AuditError::Refused(format!("run {} was pruned meanwhile", self.run)));
+        }
         let Some(last) = records.last() else { return Ok(None) };
         self.filter.from = last.trial.lease.trial + 1;
         Ok(Some(records))

@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Reading, named_enum};
+use crate::{Observation, named_enum};
 
 /// The gates' judgement of one answer.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -12,7 +12,7 @@ pub struct Grade {
     pub violations: Vec<Violation>,
     /// Set where the answer got through gate A.
     #[serde(skip)]
-    pub reading: Option<Box<Reading>>,
+    pub observation: Option<Box<Observation>>,
 }
 
 impl Grade {

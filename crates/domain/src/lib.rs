@@ -15,8 +15,8 @@ mod fingerprint;
 mod grade;
 mod lease;
 mod limit;
+mod observation;
 mod plan;
-mod reading;
 mod revision;
 mod run;
 mod run_id;
@@ -38,8 +38,8 @@ pub use fingerprint::short_hash;
 pub use grade::{Gate, Grade, Outcome, Span, Violation, Wrapping};
 pub use lease::{Assignment, Checkin, Completion, Grant, Lease, WorkerProfile};
 pub use limit::{Limit, RateSignals, Resource, Ticket};
+pub use observation::{FieldResult, Finding, Observation, Shape};
 pub use plan::{Budget, Cell, Draft, Mode, Model, Plan, Prompt, PromptVersion, RepairTurn, SchemaVersion};
-pub use reading::{FieldResult, Finding, Reading, Shape};
 pub use revision::{Part, graded_revision, has_current_grading};
 pub use run::{
     CellLabel, CellProgress, CutShort, Health, Hold, Outline, RepairCount, Run, RunCell, RunKind,

@@ -169,7 +169,7 @@ mod tests {
         let result = TrialResult::Measured(Grade {
             wrapping: None,
             violations: vec![violation("a"), violation("b")],
-            reading: None,
+            observation: None,
         });
         assert_eq!(result.reasons().iter().map(|(_, message)| *message).collect::<Vec<_>>(), ["a"]);
     }

@@ -37,7 +37,7 @@ fn agrees_with_serde_json(text: &[u8], grade: &Grade) {
         (Ok(_), Some(violation)) => assert!(STRICTER.contains(&&*violation.reason), "{violation:?}"),
         (Ok(value), None) => {
             assert_eq!(grade.wrapping, Some(Wrapping::Bare));
-            assert_eq!(grade.reading, graded(value.to_string().as_bytes(), &CONTRACTS[0]).reading);
+            assert_eq!(grade.observation, graded(value.to_string().as_bytes(), &CONTRACTS[0]).observation);
         }
         (Err(error), _) if grade.wrapping == Some(Wrapping::Bare) => {
             let is_padded = lossy.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}')

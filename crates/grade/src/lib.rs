@@ -53,7 +53,7 @@ pub fn grade(answer: &Answer, standard: &Standard) -> Grade {
     let rejected = |rejection: Rejection, wrapping| Grade {
         wrapping,
         violations: vec![rejection.violation(answer)],
-        reading: None,
+        observation: None,
     };
     let (document, wrapping) = match extract::extract(answer, contract.root()) {
         Ok(found) => found,
@@ -65,10 +65,10 @@ pub fn grade(answer: &Answer, standard: &Standard) -> Grade {
             Some(wrapping),
         );
     }
-    let mut reading = shape::read(&document.value, contract.outline());
+    let mut observation = shape::read(&document.value, contract.outline());
     let mut violations = contract.violations(&document);
     if violations.is_empty() {
-        (reading.fields, violations) = truth.judge(&document, contract.outline(), case, now);
+        (observation.fields, violations) = truth.judge(&document, contract.outline(), case, now);
     }
-    Grade { wrapping: Some(wrapping), violations, reading: Some(Box::new(reading)) }
+    Grade { wrapping: Some(wrapping), violations, observation: Some(Box::new(observation)) }
 }

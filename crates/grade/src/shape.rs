@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use probity_domain::{Reading, Shape};
+use probity_domain::{Observation, Shape};
 use serde_json::Value;
 
 use crate::{
@@ -13,18 +13,19 @@ use crate::{
 
 const MAX_PATHS: usize = 300;
 
-pub fn read(value: &Value, outline: &Outline) -> Reading {
+pub fn read(value: &Value, outline: &Outline) -> Observation {
     let mut root = Branch { place: Some(outline.root()), required: true, ..Branch::default() };
     root.add(value, outline);
-    let mut reading = Reading { value_hash: Canonical::of(value).stable_hash(), ..Reading::default() };
-    root.list(&mut String::new(), outline, &mut reading);
-    let Shape { paths, open, missing, extra } = &mut reading.shape;
-    for list in [paths, open, missing, extra, &mut reading.nulls] {
+    let mut observation =
+        Observation { value_hash: Canonical::of(value).stable_hash(), ..Observation::default() };
+    root.list(&mut String::new(), outline, &mut observation);
+    let Shape { paths, open, missing, extra } = &mut observation.shape;
+    for list in [paths, open, missing, extra, &mut observation.nulls] {
         list.sort_unstable();
         list.dedup();
         list.truncate(MAX_PATHS);
     }
-    reading
+    observation
 }
 
 /// All that an answer holds at one path, over every array element.
@@ -97,15 +98,15 @@ impl<'a> Branch<'a> {
     }
 
     /// Visits paths in a fixed order, so that a list that is cut short does not depend on key order.
-    fn list(&self, path: &mut String, outline: &Outline, reading: &mut Reading) {
-        if self.has_null && reading.nulls.len() < MAX_PATHS {
-            reading.nulls.push(shown_path(path));
+    fn list(&self, path: &mut String, outline: &Outline, observation: &mut Observation) {
+        if self.has_null && observation.nulls.len() < MAX_PATHS {
+            observation.nulls.push(shown_path(path));
         }
         if self.is_leaf || self.children.is_empty() {
             let is_open = !self.is_leaf && !self.place.is_some_and(Place::is_scalar);
-            note(path, is_open, self.place.is_none() || self.is_stray, &mut reading.shape);
+            note(path, is_open, self.place.is_none() || self.is_stray, &mut observation.shape);
         }
-        self.list_missing(path, outline, &mut reading.shape.missing);
+        self.list_missing(path, outline, &mut observation.shape.missing);
         let length = path.len();
         for (label, child) in &self.children {
             match label {
@@ -116,9 +117,9 @@ impl<'a> Branch<'a> {
             match self.place {
                 // An empty array that the schema did not foresee has nothing in it that could be extra.
                 Some(place) if child.place.is_none() && *label == Label::EveryItem && !self.is_misfit => {
-                    note(path, !place.is_scalar(), false, &mut reading.shape);
+                    note(path, !place.is_scalar(), false, &mut observation.shape);
                 }
-                _ => child.list(path, outline, reading),
+                _ => child.list(path, outline, observation),
             }
             path.truncate(length);
         }

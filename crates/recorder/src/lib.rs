@@ -122,7 +122,8 @@ impl Batch {
             }
             let Answer { text, reply_id, .. } = delivery.answer;
             if is_sampled(&run.outline, cells, position, trial.case_index) {
-                let value_hash = grade.reading.as_ref().map(|reading| reading.value_hash.cast_signed());
+                let value_hash =
+                    grade.observation.as_ref().map(|observation| observation.value_hash.cast_signed());
                 let first = AnswerTotal { value_hash, count: 0, example_trial: trial.lease.trial };
                 self.answers
                     .entry((id, trial.case_id.clone(), short_hash(&[text])))

@@ -14,15 +14,18 @@ pub fn of(grade: &Grade, delivery: &Delivery) -> Vec<Tally> {
     }
     tallies.extend(delivery.latency_ms.map(Tally::latency));
     tallies.extend(grade.wrapping.map(Tally::Wrapping));
-    let Some(reading) = &grade.reading else { return tallies };
-    tallies.push(Tally::Shape(short_hash(&[&serde_json::to_vec(&reading.shape).unwrap_or_default()])));
-    tallies.extend(reading.nulls.iter().cloned().map(Tally::Null));
+    let Some(observation) = &grade.observation else { return tallies };
+    tallies.push(Tally::Shape(short_hash(&[&serde_json::to_vec(&observation.shape).unwrap_or_default()])));
+    tallies.extend(observation.nulls.iter().cloned().map(Tally::Null));
     tallies.extend(
-        reading.fields.iter().map(|field| Tally::Field { path: field.path.clone(), finding: field.finding }),
+        observation
+            .fields
+            .iter()
+            .map(|field| Tally::Field { path: field.path.clone(), finding: field.finding }),
     );
     for null in [true, false] {
         let fields =
-            reading.fields.iter().filter(|field| field.finding.expects_null() == null).count() as u32;
+            observation.fields.iter().filter(|field| field.finding.expects_null() == null).count() as u32;
         tallies.extend((fields > 0).then_some(Tally::Expecting { null, fields }));
     }
     tallies
@@ -30,10 +33,10 @@ pub fn of(grade: &Grade, delivery: &Delivery) -> Vec<Tally> {
 
 /// Only a shape has one. It is made only for the first answer of a batch that has that shape.
 pub fn example<'a>(tally: &Tally, grade: &'a Grade, answer: &'a Answer) -> impl FnOnce() -> String + use<'a> {
-    let reading = grade.reading.as_ref().filter(|_| matches!(tally, Tally::Shape(_)));
+    let observation = grade.observation.as_ref().filter(|_| matches!(tally, Tally::Shape(_)));
     move || {
-        let example = reading.map(|reading| ShapeExample {
-            shape: reading.shape.clone(),
+        let example = observation.map(|observation| ShapeExample {
+            shape: observation.shape.clone(),
             text: String::from_utf8_lossy(&answer.text[..answer.text.len().min(EXAMPLE_BYTES)]).into_owned(),
         });
         example.and_then(|example| serde_json::to_string(&example).ok()).unwrap_or_default()

@@ -14,8 +14,8 @@ pub struct Buckets {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Admission {
     pub verdict: Verdict,
-    pub requests: Reading,
-    pub tokens: Option<Reading>,
+    pub requests: BucketState,
+    pub tokens: Option<BucketState>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,7 +28,7 @@ pub enum Verdict {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Reading {
+pub struct BucketState {
     pub limit: u64,
     pub remaining: u64,
     pub until_full: Duration,
@@ -91,9 +91,9 @@ impl Bucket {
         Duration::from_nanos(missing.div_ceil(self.per_minute.max(1).into()).try_into().unwrap_or(u64::MAX))
     }
 
-    fn reading(&self) -> Reading {
+    fn reading(&self) -> BucketState {
         let remaining = (self.level / PARTS) as u64;
-        Reading { limit: self.per_minute, remaining, until_full: self.until_it_holds(self.size) }
+        BucketState { limit: self.per_minute, remaining, until_full: self.until_it_holds(self.size) }
     }
 }
 
@@ -109,11 +109,11 @@ mod tests {
     fn a_burst_is_followed_by_the_steady_rate() {
         let (mut buckets, quota) = (Buckets::default(), Quota::default());
         let first = buckets.admit(&quota, None, 1, ms(0));
-        assert_eq!(first.requests, Reading { limit: 600, remaining: 9, until_full: ms(100) });
+        assert_eq!(first.requests, BucketState { limit: 600, remaining: 9, until_full: ms(100) });
         assert!((0..9).all(|_| buckets.admit(&quota, None, 1, ms(0)).verdict == Verdict::Accepted));
         let refused = buckets.admit(&quota, None, 1, ms(30));
         assert_eq!(refused.verdict, Verdict::Wait(ms(70)));
-        assert_eq!(refused.requests, Reading { limit: 600, remaining: 0, until_full: ms(970) });
+        assert_eq!(refused.requests, BucketState { limit: 600, remaining: 0, until_full: ms(970) });
         let accepted =
             (31..=60_000).filter(|at| buckets.admit(&quota, None, 1, ms(*at)).verdict == Verdict::Accepted);
         assert_eq!(accepted.count(), 600);
@@ -133,7 +133,7 @@ mod tests {
         assert_eq!(buckets.admit(&quota, None, 500, ms(0)).verdict, Verdict::Accepted);
         let refused = buckets.admit(&quota, None, 200, ms(0));
         assert_eq!((refused.verdict, refused.requests.remaining), (Verdict::Wait(ms(10_000)), 9));
-        assert_eq!(refused.tokens, Some(Reading { limit: 600, remaining: 100, until_full: ms(50_000) }));
+        assert_eq!(refused.tokens, Some(BucketState { limit: 600, remaining: 100, until_full: ms(50_000) }));
         assert_eq!(buckets.admit(&quota, None, 601, ms(0)).verdict, Verdict::NeverFits);
     }
 
@@ -142,7 +142,7 @@ mod tests {
         let (mut buckets, quota) =
             (Buckets::default(), Quota { tokens_per_minute: Some(6000), ..Quota::default() });
         let first = buckets.admit(&quota, Some(150), 100, ms(0));
-        assert_eq!(first.tokens, Some(Reading { limit: 6000, remaining: 50, until_full: ms(1000) }));
+        assert_eq!(first.tokens, Some(BucketState { limit: 6000, remaining: 50, until_full: ms(1000) }));
         assert_eq!(buckets.admit(&quota, Some(150), 100, ms(0)).verdict, Verdict::Wait(ms(500)));
         assert_eq!(buckets.admit(&quota, Some(150), 151, ms(9000)).verdict, Verdict::NeverFits);
     }

@@ -1,17 +1,17 @@
-use probity_domain::Reading;
+use probity_domain::Observation;
 use serde_json::json;
 
 use super::*;
 
-fn reading(text: &str, contract: &Contract) -> Reading {
-    *graded(text, contract).reading.unwrap()
+fn observation(text: &str, contract: &Contract) -> Observation {
+    *graded(text, contract).observation.unwrap()
 }
 
 /// `paths | open | missing | extra`
 fn assert_shapes(schema: Value, table: &[(&str, &str)]) {
     let contract = contract(schema);
     for (text, expected) in table {
-        let shape = reading(text, &contract).shape;
+        let shape = observation(text, &contract).shape;
         let lists = [shape.paths, shape.open, shape.missing, shape.extra].map(|list| list.join(" "));
         assert_eq!(lists.join("|"), *expected, "{text}");
     }
@@ -71,7 +71,7 @@ fn a_shape_covers_every_element_and_hides_nothing_behind_a_null() {
         ],
     );
     assert_eq!(
-        reading(r#"{"items":[null,{"sku":null}]}"#, &contract(order())).nulls,
+        observation(r#"{"items":[null,{"sku":null}]}"#, &contract(order())).nulls,
         ["items[]", "items[].sku"]
     );
 }
@@ -94,8 +94,8 @@ fn unions_conditions_and_patterns_declare_keys() {
 #[test]
 fn paths_are_limited_and_harmless() {
     let keys = (0..400).map(|index| (format!("\u{1b}{index:03}{}", "k".repeat(300)), Value::Null));
-    let reading = reading(&keys.collect::<Value>().to_string(), &contract(json!({})));
-    for list in [reading.shape.paths, reading.shape.extra, reading.nulls] {
+    let observation = observation(&keys.collect::<Value>().to_string(), &contract(json!({})));
+    for list in [observation.shape.paths, observation.shape.extra, observation.nulls] {
         assert_eq!(list.len(), 300);
         assert!(list.iter().all(|path| path.chars().count() == 200 && !path.contains('\u{1b}')));
     }
@@ -104,7 +104,7 @@ fn paths_are_limited_and_harmless() {
 #[test]
 fn the_hash_follows_the_value_and_never_changes() {
     let contract = contract(json!({}));
-    let hash = |text| reading(text, &contract).value_hash;
+    let hash = |text| observation(text, &contract).value_hash;
     let value = hash(r#"{"a":[1.50,null,true],"b":"é"}"#);
     assert_eq!(value, 15_713_448_204_809_591_420);
     assert_eq!(value, hash(r#"{ "b": "\u00e9", "a": [15e-1, null, true] }"#));

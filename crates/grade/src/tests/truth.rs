@@ -73,7 +73,8 @@ fn each_expected_field_gets_its_finding() {
     for (path, expected, found, finding) in table {
         let case = expecting(&format!("{{{}:{expected}}}", json!(path)));
         let grade = judged(&format!(r#"{{"a":{found}}}"#), &Truth::default(), &case);
-        let findings: Vec<_> = grade.reading.iter().flat_map(|it| &it.fields).map(|it| it.finding).collect();
+        let findings: Vec<_> =
+            grade.observation.iter().flat_map(|it| &it.fields).map(|it| it.finding).collect();
         assert_eq!(findings, [finding], "{path}: {expected} against {found}");
         let fault = match finding {
             Right | RightNull => String::new(),
@@ -101,7 +102,7 @@ fn gate_c_judges_conformant_answers_only() {
         &Standard { contract, truth, accept: Wrapping::ALL, case, now },
     );
     assert_eq!(faults(&grade), "required b");
-    assert_eq!(grade.reading.unwrap().fields, []);
+    assert_eq!(grade.observation.unwrap().fields, []);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::{cell::Cell, path::Path, time::Duration};
 
 use futures_util::future::try_join_all;
 use probity_domain::{
-    Answer, Assignment, CallFacts, CallResult, Completion, Grade, Grant, RateSignals, Reading, Usage,
+    Answer, Assignment, CallFacts, CallResult, Completion, Grade, Grant, Observation, RateSignals, Usage,
     WorkerProfile, Wrapping,
 };
 use probity_proto::{self as proto, work_client::WorkClient};
@@ -71,7 +71,7 @@ fn passed(grant: &Grant) -> Completion {
     let grade = Grade {
         wrapping: Some(Wrapping::Bare),
         violations: Vec::new(),
-        reading: Some(Reading::default().into()),
+        observation: Some(Observation::default().into()),
     };
     let facts = CallFacts { http_status: Some(200), ..CallFacts::default() };
     Completion {

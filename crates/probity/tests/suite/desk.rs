@@ -41,7 +41,7 @@ pub fn pass(grant: &Grant) -> Completion {
         grant,
         CallResult::Measured(
             answer,
-            Grade { wrapping: Some(Wrapping::Bare), violations: Vec::new(), reading: None },
+            Grade { wrapping: Some(Wrapping::Bare), violations: Vec::new(), observation: None },
         ),
     )
 }
@@ -58,7 +58,7 @@ pub fn fail(grant: &Grant) -> Completion {
         grant,
         CallResult::Measured(
             Answer::of("No."),
-            Grade { wrapping: None, violations: vec![violation], reading: None },
+            Grade { wrapping: None, violations: vec![violation], observation: None },
         ),
     )
 }

@@ -12,7 +12,7 @@ use super::{
     Api, Completion, Denial, Incoming, Message, Named, Parsed, Question, bearer, header, json_reply, prompt,
     tokens,
 };
-use crate::bucket::{Admission, Reading, Verdict};
+use crate::bucket::{Admission, BucketState, Verdict};
 
 const VERSION_HEADER: &str = "anthropic-version";
 /// Takes its key in `x-api-key`.
@@ -137,7 +137,7 @@ struct Request {
 fn quota_headers(admission: &Admission, now: Timestamp) -> Vec<(String, String)> {
     let tokens = admission
         .tokens
-        .map(|tokens| Reading { remaining: (tokens.remaining + 500) / 1000 * 1000, ..tokens });
+        .map(|tokens| BucketState { remaining: (tokens.remaining + 500) / 1000 * 1000, ..tokens });
     let mut headers = Vec::new();
     for (name, reading) in
         [("requests", Some(admission.requests)), ("input-tokens", tokens), ("tokens", tokens)]
@@ -164,8 +164,11 @@ mod tests {
 
     #[test]
     fn limits_are_as_coarse_as_anthropic_writes_them() {
-        let reading =
-            |remaining, millis| Reading { limit: 6000, remaining, until_full: Duration::from_millis(millis) };
+        let reading = |remaining, millis| BucketState {
+            limit: 6000,
+            remaining,
+            until_full: Duration::from_millis(millis),
+        };
         let verdict = Verdict::Wait(Duration::from_millis(70));
         let admission = Admission { verdict, requests: reading(0, 700), tokens: Some(reading(1600, 44_000)) };
         let headers =

@@ -4,7 +4,7 @@ use crate::named_enum;
 
 /// What was seen in an answer's JSON beyond its faults. It is counted for the cell, not kept for the trial.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Reading {
+pub struct Observation {
     pub shape: Shape,
     /// The paths that hold a null anywhere in the answer, sorted.
     pub nulls: Vec<String>,
