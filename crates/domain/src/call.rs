@@ -5,6 +5,7 @@ use crate::{Grade, Span, named_enum};
 
 /// How one call ended. The type keeps an outage from being counted as a failure.
 #[derive(Clone, Debug, PartialEq)]
+#[expect(clippy::large_enum_variant, reason = "nearly every call is measured, so a box would save nothing")]
 pub enum CallResult {
     /// The model answered, well or badly. Counts toward the rate.
     Measured(Answer, Grade),

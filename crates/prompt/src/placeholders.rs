@@ -49,7 +49,7 @@ fn placeholder(text: &str) -> Option<Placeholder<'_>> {
     let (inside, _) = text[open.len()..].split_once(close)?;
     let name = name(inside.trim_start(), "_- ");
     // Python allows `{order.total}`, `{items[0]}`, `{message!r}` and `{total:.2f}`.
-    let is_whole = match inside.trim()[name.trim_end().len()..].as_bytes() {
+    let is_whole = match &inside.trim().as_bytes()[name.trim_end().len()..] {
         [] | [b'!', _] | [b'[', .., b']'] => true,
         [b'.', path @ ..] => path.iter().all(|byte| byte.is_ascii_alphanumeric() || b"._".contains(byte)),
         [b':', format @ ..] => format.first().is_some_and(|first| b".,<>^".contains(first)),

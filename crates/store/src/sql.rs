@@ -152,7 +152,8 @@ macro_rules! into_arg {
         }
     )+};
 }
-into_arg!(i64, bool, u16, u32 => |value| Self::Integer(i64::from(value)));
+into_arg!(i64 => Self::Integer);
+into_arg!(bool, u16, u32 => |value| Self::Integer(i64::from(value)));
 into_arg!(u64 => |value: u64| Self::Integer(value.min(i64::MAX as u64) as i64));
 into_arg!(RunId => |id: RunId| Self::Integer(id.0));
 into_arg!(f64 => Self::Real);

@@ -13,11 +13,13 @@ use crate::{
     sql::Statement,
 };
 
+type RowSender = oneshot::Sender<Vec<Row>>;
+
 /// Rolled back unless it is committed.
 pub struct Transaction {
     /// `None` once it has ended, or a statement has failed.
     connection: tokio::sync::Mutex<Option<Connection>>,
-    unsent: Mutex<Vec<(Statement, Option<oneshot::Sender<Vec<Row>>>)>>,
+    unsent: Mutex<Vec<(Statement, Option<RowSender>)>>,
     pub(crate) dialect: Dialect,
     now: Millis,
 }

@@ -101,7 +101,7 @@ impl<K: Clone + Eq + Hash, V> Cache<K, V> {
         &self,
         key: K,
         fetch: impl Future<Output = Result<Response<Document>, Status>>,
-        read: fn(&[u8]) -> Result<V, Box<dyn Error>>,
+        read: impl Fn(&[u8]) -> Result<V, Box<dyn Error>>,
     ) -> Result<Arc<V>, FetchError> {
         let value = self.entry(key.clone());
         let load = async || {

@@ -42,7 +42,9 @@ impl LiveRun {
             }
             FaultKind::Rejected | FaultKind::RequestTooLarge | FaultKind::Filtered => {
                 // A repair is longer than the first call, and may fail where that does not.
-                if trial.repair.is_none() && !self.is_models_failure(trial.cell as usize, fault.kind) {
+                let is_rejection =
+                    trial.repair.is_none() && !self.is_models_failure(trial.cell as usize, fault.kind);
+                if is_rejection {
                     self.count_rejection(trial, fault);
                 }
             }

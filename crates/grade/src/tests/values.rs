@@ -54,7 +54,8 @@ fn two_spellings_of_one_value_agree_and_two_values_do_not() {
         (json!({"type": ["integer", "string"]}), "1.10", "1.10", "1.1"),
     ] {
         let listed = json!({"items": {"properties": {"b": field}}});
-        let wraps: [(&Value, fn(&str) -> Value); 2] =
+        type Wrap = fn(&str) -> Value;
+        let wraps: [(&Value, Wrap); 2] =
             [(&field, |text| json!(text)), (&listed, |text| json!([{"b": text}]))];
         for (field, wrap) in wraps {
             let case =

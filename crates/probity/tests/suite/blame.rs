@@ -85,7 +85,7 @@ async fn every_format_says_when_many_trials_needed_a_second_call() {
 on_both_databases! {
     async fn inputs_turned_down_before_the_first_answer_count_once_it_comes(database: Database) {
         let desk = Desk::start(&database, &with_cases(60)).await;
-        let kind = |grant: &Grant| if grant.lease.trial % 2 == 0 { FaultKind::RequestTooLarge } else { FaultKind::Filtered };
+        let kind = |grant: &Grant| if grant.lease.trial.is_multiple_of(2) { FaultKind::RequestTooLarge } else { FaultKind::Filtered };
         let is_answered = |grant: &Grant| grant.lease.trial == 9 || grant.lease.trial >= 50;
         let grants = desk.work(|grant, _| if is_answered(grant) { pass(grant) } else { fault(kind(grant))(grant) }).await;
         assert_eq!((grants.len(), desk.result().await), (60, (Status::Complete, 11, 60, 0)));
