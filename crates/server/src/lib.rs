@@ -13,6 +13,7 @@ mod lookup;
 mod metrics;
 mod pages;
 mod problem;
+mod readers;
 mod readiness;
 mod sign_in;
 mod submission;
@@ -68,6 +69,7 @@ impl Server {
     fn router(&self) -> Router {
         routes()
             .merge(pages::routes())
+            .route_layer(middleware::from_fn_with_state(readers::turns(), readers::take_turns))
             .merge(sign_in::routes(self.tokens.clone()))
             .merge(readiness::routes(self.coordinator.clone(), self.draining.clone()))
             .route("/metrics", get(metrics::metrics))
