@@ -114,10 +114,12 @@ async fn drive(
     let watching = async {
         loop {
             // A failing database is the worker's to report, once its patience is over.
-            if let Ok(false) = show(coordinator, id, &mut progress).await {
+            let (goes_on, cells) = show(coordinator, id, &mut progress).await.unwrap_or((true, 0));
+            if !goes_on {
                 drain.cancel();
             }
-            sleep(REFRESH).await;
+            // Each look reads every cell.
+            sleep(REFRESH + Duration::from_millis(cells)).await;
         }
     };
     let ended = tokio::select! {
@@ -131,10 +133,15 @@ async fn drive(
     coordinator.leave(id).await.map_err(|error| error.to_string())
 }
 
-/// Returns whether this process still has the run to work on.
-async fn show(coordinator: &Coordinator, id: RunId, progress: &mut Progress) -> probity_store::Result<bool> {
+/// Returns whether this process still has the run to work on, and how many cells the run has.
+async fn show(
+    coordinator: &Coordinator,
+    id: RunId,
+    progress: &mut Progress,
+) -> probity_store::Result<(bool, u64)> {
     let transaction = coordinator.store().read().await?;
-    let Some(run) = transaction.run(id).await? else { return Ok(false) };
-    progress.show(&probity_queries::summary(&transaction, &run).await?);
-    Ok(run.status == Status::Running && run.driver.as_deref() == coordinator.driver())
+    let Some(run) = transaction.run(id).await? else { return Ok((false, 0)) };
+    let summary = probity_queries::summary(&transaction, &run).await?;
+    progress.show(&summary);
+    Ok((run.status == Status::Running && run.driver.as_deref() == coordinator.driver(), summary.cells))
 }
