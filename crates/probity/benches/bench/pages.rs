@@ -30,7 +30,7 @@ fn copies() -> String {
         ("trial_reasons", "gate, reason, path, trial"),
         (
             "calls",
-            "trial, lease, finished_at, latency_ms, attempt, finish, input_tokens, output_tokens, output",
+            "trial, lease, finished_at, latency_ms, attempt, finish, input_tokens, output_tokens, cached_tokens, reasoning_tokens, output",
         ),
         ("answer_counts", "cell, case_id, text_hash, value_hash, total, example_trial"),
     ];
