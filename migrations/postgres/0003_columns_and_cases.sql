@@ -276,7 +276,7 @@ SELECT project, campaign, name AS run, kind, status, simulated = 1 AS simulated,
     to_timestamp(started_at / 1000.0) AS started_at,
     to_timestamp(finished_at / 1000.0) AS finished_at,
     planned_trials, cases, require
-FROM runs WHERE kind <> 'canary';
+FROM runs WHERE kind NOT IN ('canary', 'audited_day');
 
 CREATE VIEW probity_cells AS
 SELECT runs.project, runs.campaign, runs.name AS run, runs.kind, to_timestamp(runs.started_at / 1000.0) AS started_at, runs.simulated = 1 AS simulated,
@@ -284,18 +284,18 @@ SELECT runs.project, runs.campaign, runs.name AS run, runs.kind, to_timestamp(ru
     trials, parsed, conformant, passed, unmeasured, retried,
     CAST(passed AS DOUBLE PRECISION) / NULLIF(trials, 0) AS rate, lower_bound, upper_bound,
     calls, input_tokens, output_tokens, cached_tokens, cost, currency
-FROM runs JOIN cells ON cells.run_id = runs.id WHERE runs.kind <> 'canary';
+FROM runs JOIN cells ON cells.run_id = runs.id WHERE runs.kind NOT IN ('canary', 'audited_day');
 
 CREATE VIEW probity_trials AS
 SELECT runs.project, runs.campaign, runs.name AS run, runs.kind, to_timestamp(trials.time / 1000.0) AS time, runs.simulated = 1 AS simulated,
     cells.cell, cells.model, cells.schema_version, cells.prompt_version,
     trials.trial, case_id, outcome, rescued = 1 AS rescued, fault_kind, finish_reason, served_model,
-    CASE WHEN runs.kind <> 'audit' THEN latency_ms END AS latency_ms, first_token_ms,
+    CASE WHEN runs.kind = 'probe' OR latency_ms > 0 THEN latency_ms END AS latency_ms, first_token_ms,
     calls.input_tokens, calls.output_tokens, output
 FROM runs JOIN trials ON trials.run_id = runs.id
 JOIN cells ON cells.run_id = runs.id AND cells.cell = trials.cell
 LEFT JOIN calls ON calls.run_id = runs.id AND calls.trial = trials.trial AND calls.lease = trials.lease
-WHERE runs.kind <> 'canary';
+WHERE runs.kind NOT IN ('canary', 'audited_day');
 
 CREATE VIEW probity_failures AS
 SELECT runs.project, runs.campaign, runs.name AS run, runs.kind, to_timestamp(runs.started_at / 1000.0) AS started_at, runs.simulated = 1 AS simulated,
@@ -303,7 +303,7 @@ SELECT runs.project, runs.campaign, runs.name AS run, runs.kind, to_timestamp(ru
     gate, tallies.name AS reason, path, total AS trials, example
 FROM runs JOIN cells ON cells.run_id = runs.id
 JOIN tallies ON tallies.run_id = runs.id AND tallies.cell = cells.cell
-WHERE tallies.kind = 'failure' AND runs.kind <> 'canary';
+WHERE tallies.kind = 'failure' AND runs.kind NOT IN ('canary', 'audited_day');
 
 CREATE VIEW probity_events AS
 SELECT events.id, events.project, events.campaign, runs.name AS run,

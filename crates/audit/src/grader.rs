@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use probity_campaign::{Fields, Grading, LoggedExpectations, respell_variables};
 use probity_domain::{
-    Answer, Case, Checks, Code, Fault, Grade, Millis, Slicing, Violation, Wrapping, text::one_line, timestamp,
+    Answer, Case, Checks, Code, Fault, Grade, Millis, SchemaVersion, Slicing, Violation, Wrapping,
+    text::one_line, timestamp,
 };
 use probity_grade::{Standard, Truth};
 use probity_validator::Validators;
@@ -41,10 +42,8 @@ impl Grader {
             Fields::compile(&grading.schemas).map_err(AuditError::Refused)?.matched_by(&grading.checks);
         let of_cases = grading.cases.variables.iter();
         let known: BTreeSet<_> = of_cases.chain(&grading.variables).collect();
-        let mut property_names = BTreeSet::new();
-        grading.schemas.iter().for_each(|schema| add_property_names(&schema.shown(), &mut property_names));
         Ok(Self {
-            property_names,
+            property_names: grading.schemas.iter().flat_map(SchemaVersion::keys).collect(),
             checks: grading.checks.clone(),
             truth: Truth::compile(&grading.checks).map_err(|error| AuditError::Refused(error.to_string()))?,
             accept: grading.accept.clone(),
@@ -118,18 +117,5 @@ impl Grader {
         failure.reason == RULE_ERROR
             && rules.any(|rule| rule.expression.contains(variable))
             && (case.variables.contains_key(variable) || failure.message.contains(&format!("`{variable}`")))
-    }
-}
-
-fn add_property_names(schema: &Value, names: &mut BTreeSet<String>) {
-    match schema {
-        Value::Object(keywords) => {
-            let properties =
-                keywords.get("properties").and_then(Value::as_object).into_iter().flat_map(Map::keys);
-            names.extend(properties.cloned());
-            keywords.values().for_each(|inner| add_property_names(inner, names));
-        }
-        Value::Array(schemas) => schemas.iter().for_each(|inner| add_property_names(inner, names)),
-        _ => {}
     }
 }

@@ -3,9 +3,10 @@
 //!
 //! `cases` finds the campaign's case for a logged answer. `survey` goes through the answers beforehand, so that
 //! labels and checks which cannot apply stop the command before it stores anything. `grader` then grades each
-//! answer, and `writer` hands it to the recorder and stores the run.
+//! answer, and `writer` hands it to the recorder and stores the run. `days` files each line that has a time under its day too.
 
 mod cases;
+mod days;
 mod graded;
 mod grader;
 mod inputs;

@@ -1,21 +1,19 @@
 //! Grades answers and writes them to a new run, a batch at a time.
 
-use std::{
-    collections::{BTreeMap, HashMap},
-    mem,
-};
+use std::{collections::HashMap, mem};
 
 use probity_campaign::{CaseFile, Grading};
 use probity_domain::{
-    Answer, Budget, Call, CallFacts, Case, CaseSet, CaseTraits, CellLabel, CellProgress, Counts, CutShort,
-    Fault, Lease, Millis, Outcome, Outline, Plan, Run, RunCell, RunId, RunKind, RunProgress, Status,
-    Subtotals, Tariff, Trial, TrialResult, fingerprint, graded_revision, short_hash,
+    Answer, Call, CallFacts, Case, CaseSet, CaseTraits, CellLabel, CellProgress, Counts, CutShort, Fault,
+    Lease, Millis, Outline, Plan, Run, RunCell, RunId, RunKind, RunProgress, Status, Subtotals, Tariff,
+    Trial, TrialResult, fingerprint, graded_revision, short_hash,
 };
-use probity_recorder::{Batch, Delivery, Finished, Input};
-use probity_store::{DAY_MS, LoggedLine, SeriesDay, Store};
+use probity_recorder::{Batch, Delivery, Finished, Input, LoggedCall};
+use probity_store::Store;
 
 use crate::{
     AuditError, Result,
+    days::AuditedDays,
     grader::Grader,
     inputs::{SeenInputs, input_key},
 };
@@ -23,9 +21,6 @@ use crate::{
 const MAX_CELLS: usize = 1_000;
 /// A batch is written at this many trials or bytes, which keeps memory flat and the write lock short.
 const BATCH: (usize, usize) = (1_024, 2 << 20);
-/// The days that are counted afresh in one transaction hold about this many lines of this run.
-const RECOUNT_LINES: u64 = 2_000;
-
 pub(crate) struct RunWriter {
     store: Store,
     pub run: Run,
@@ -33,16 +28,12 @@ pub(crate) struct RunWriter {
     pub plan: Plan,
     pub grader: Grader,
     cells: Vec<RunCell>,
-    /// For each cell, the key of its trend of logs.
-    series: Vec<i64>,
     positions: HashMap<[String; 3], usize>,
     trials: u64,
     batch: Batch,
     /// Of the answers and cases in the batch.
     bytes: usize,
-    logged: Vec<(LoggedLine, Outcome)>,
-    /// How many lines with a time have fallen on each day.
-    days: BTreeMap<SeriesDay, u64>,
+    days: AuditedDays,
     seen: SeenInputs,
 }
 
@@ -92,27 +83,12 @@ impl RunWriter {
             slicing.each.values_mut().for_each(Vec::clear);
         }
         store.save_cases(&cases.set, cases.iter()).await?;
-        let (endpoints, models, prompts, budget) = (Vec::new(), Vec::new(), Vec::new(), Budget::default());
         let plan = Plan {
-            name,
-            endpoints,
-            models,
-            schemas,
-            prompts,
             cases: cases.set.clone(),
-            accept,
-            checks,
-            trials: 0,
-            repair: 0,
             require,
             slicing,
-            stop_early: false,
-            schedule: None,
-            watch: None,
-            budget,
-            simulated: false,
+            ..Plan::grading(&name, schemas, accept, checks)
         };
-
         let transaction = store.write().await?;
         let (id, now) = (transaction.new_run_id().await?, transaction.now());
         let run = Run {
@@ -129,23 +105,9 @@ impl RunWriter {
         };
         transaction.insert_run(&run, &[]);
         transaction.commit().await?;
-        let (cells, series, positions, trials, batch, bytes, logged, days) = Default::default();
+        let (cells, positions, trials, batch, bytes, days, seen) = Default::default();
         let store = store.clone();
-        Ok(Self {
-            store,
-            run,
-            plan,
-            grader,
-            cells,
-            series,
-            positions,
-            trials,
-            batch,
-            bytes,
-            logged,
-            days,
-            seen: SeenInputs::default(),
-        })
+        Ok(Self { store, run, plan, grader, cells, positions, trials, batch, bytes, days, seen })
     }
 
     /// The position of the cell with this label's names, which is made if there is none. `label` comes with the
@@ -170,9 +132,6 @@ impl RunWriter {
         let Plan { schemas, accept, checks, .. } = &self.plan;
         label.revision =
             graded_revision(&label.revision, &schemas[progress.schema], &cases.fingerprint, accept, checks);
-        let CellLabel { model, schema, prompt, revision, .. } = &label;
-        let series = [&self.run.campaign, model, schema, prompt, revision];
-        self.series.push(short_hash(&series.map(String::as_bytes)));
         self.positions.insert(names, self.cells.len());
         let progress =
             CellProgress { subtotals: Subtotals::new(&self.plan.slicing, self.plan.require), ..progress };
@@ -197,10 +156,10 @@ impl RunWriter {
         let text = answer.as_ref().map_or(&[][..], |answer| &answer.text);
         let inputs = serde_json::to_vec(case).unwrap_or_default();
         if item.charted {
-            let (series, hash) = (self.series[position], short_hash(&[text, &inputs]));
-            self.logged.push((LoggedLine { series, time, hash }, result.outcome()));
-            let day = SeriesDay { series, day: time.div_euclid(DAY_MS), cell: cell.index };
-            *self.days.entry(day).or_default() += 1;
+            let CellLabel { model, prompt, .. } = cell.label.clone();
+            let (facts, reply, case) = (facts.clone().unwrap_or_default(), answer.clone(), case.clone());
+            let call = LoggedCall { model, prompt, time, facts, reply, result: result.clone(), case };
+            self.days.add(&self.plan, cell, call, short_hash(&[text, &inputs]));
         }
         self.bytes += text.len() + inputs.len();
         let is_measured = result.fault().is_none();
@@ -254,28 +213,11 @@ impl RunWriter {
     /// Closes the run, also where `reading` failed: what was read is kept, and shown as incomplete.
     pub async fn finish(mut self, reading: Result<()>) -> Result<RunId> {
         if !matches!(reading, Err(AuditError::Store(_))) {
-            if !self.days.is_empty() {
-                self.write(Stage::Partway).await?;
-                self.recount_days().await?;
-            }
+            self.write(Stage::Partway).await?;
+            self.days.finish(&self.store, &self.run.campaign, &self.cells).await?;
             self.write(if reading.is_ok() { Stage::Finished } else { Stage::BrokenOff }).await?;
         }
         reading.map(|()| self.run.id)
-    }
-
-    async fn recount_days(&mut self) -> Result<()> {
-        let mut days = mem::take(&mut self.days).into_iter().peekable();
-        while days.peek().is_some() {
-            let (mut some, mut lines) = (Vec::new(), 0);
-            while let Some((day, count)) = days.next_if(|_| lines < RECOUNT_LINES) {
-                some.push(day);
-                lines += count;
-            }
-            let transaction = self.store.write().await?;
-            transaction.recount_logged_days(self.run.id, &some);
-            transaction.commit().await?;
-        }
-        Ok(())
     }
 
     async fn write(&mut self, stage: Stage) -> Result<()> {
@@ -283,7 +225,7 @@ impl RunWriter {
         if transaction.run(id).await?.is_some_and(|stored| stored.status == Status::Cancelled) {
             return Err(AuditError::Cancelled(id));
         }
-        transaction.add_logged(id, &mem::take(&mut self.logged));
+        self.days.write(&transaction, id).await?;
         for (of, repeats) in transaction.save_batch(mem::take(&mut self.batch)).await? {
             self.cells[of.cell as usize].counts.replayed += repeats;
         }

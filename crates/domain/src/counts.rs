@@ -41,6 +41,18 @@ impl Counts {
         self.passed += u64::from(gates_cleared >= 3);
     }
 
+    /// Of two periods of one series.
+    pub fn and(self, other: Self) -> Self {
+        Self {
+            trials: self.trials + other.trials,
+            parsed: self.parsed + other.parsed,
+            conformant: self.conformant + other.conformant,
+            passed: self.passed + other.passed,
+            unmeasured: self.unmeasured + other.unmeasured,
+            ..self
+        }
+    }
+
     pub fn finished(&self) -> u64 {
         self.trials + self.unmeasured
     }

@@ -1,4 +1,4 @@
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -84,6 +84,30 @@ impl Plan {
             budget: Budget::default(),
             simulated: false,
         }
+    }
+
+    /// For answers that are there already: it has no endpoint, model or prompt.
+    pub fn grading(name: &str, schemas: Vec<SchemaVersion>, accept: Vec<Wrapping>, checks: Checks) -> Self {
+        let (endpoints, models, prompts) = (Vec::new(), Vec::new(), Vec::new());
+        let plain = Self::single(Endpoint::unbound(""), "", Value::Null, "");
+        Self {
+            name: name.to_owned(),
+            endpoints,
+            models,
+            schemas,
+            prompts,
+            accept,
+            checks,
+            trials: 0,
+            ..plain
+        }
+    }
+
+    /// The plan of a [`Feed`](crate::Feed) of one of its schemas.
+    pub fn of_feed(&self, schema: usize) -> Self {
+        let schemas = vec![self.schemas[schema].clone()];
+        let plan = Self::grading(&self.name, schemas, self.accept.clone(), self.checks.clone());
+        Self { require: self.require, simulated: self.simulated, ..plan }
     }
 
     pub fn cell_count(&self) -> usize {
@@ -220,12 +244,36 @@ impl SchemaVersion {
         Self { name: name.to_owned(), document, draft, tools: None, code: None }
     }
 
+    /// Every key that it names, at any depth, and its tools' names.
+    pub fn keys(&self) -> BTreeSet<String> {
+        let tools = self.tools.iter().flat_map(|set| &set.tools);
+        let mut keys = tools.clone().map(|tool| tool.name.clone()).collect();
+        tools
+            .map(|tool| &tool.parameters)
+            .chain([&self.document])
+            .for_each(|schema| add_keys(schema, &mut keys));
+        keys
+    }
+
     /// Its schema, or else its tools.
     pub fn shown(&self) -> Value {
         match &self.tools {
             Some(tools) if self.document.is_null() => serde_json::to_value(tools).unwrap_or_default(),
             _ => self.document.clone(),
         }
+    }
+}
+
+fn add_keys(schema: &Value, names: &mut BTreeSet<String>) {
+    match schema {
+        Value::Object(keywords) => {
+            let properties =
+                keywords.get("properties").and_then(Value::as_object).into_iter().flat_map(Map::keys);
+            names.extend(properties.cloned());
+            keywords.values().for_each(|inner| add_keys(inner, names));
+        }
+        Value::Array(schemas) => schemas.iter().for_each(|inner| add_keys(inner, names)),
+        _ => {}
     }
 }
 

@@ -74,13 +74,26 @@ named_enum! {
         /// Another run.
         Regrade,
         /// One call to each model of a watched campaign. Lists leave these out.
-        Canary,
+                Canary,
+        /// A UTC day of live traffic. Lists leave out this kind and the next.
+        Traffic,
+        /// A UTC day of the lines that audits have read, each counted once.
+        AuditedDay,
     }
 }
 
 impl RunKind {
     pub fn noun(self) -> &'static str {
-        if self == Self::Probe { "run" } else { self.name() }
+        match self {
+            Self::Probe => "run",
+            Self::AuditedDay => "audited day",
+            other => other.name(),
+        }
+    }
+
+    /// A day of a [`Feed`](crate::Feed).
+    pub fn is_day(self) -> bool {
+        matches!(self, Self::Traffic | Self::AuditedDay)
     }
 }
 

@@ -4,7 +4,7 @@ use probity_stats::Sample;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{CellLabel, Counts, Inputs, Millis, Miss, RunId};
+use crate::{CellLabel, Counts, Inputs, Miss, RunId};
 
 /// How a cell's measured trials fall over its cases, where some case has more than one.
 #[derive(Clone, Debug, PartialEq)]
@@ -66,13 +66,4 @@ pub struct CellResult {
     pub inputs: Option<Inputs>,
     /// The bound that one of its slices or fields misses.
     pub partial_miss: Option<Miss>,
-}
-
-/// The counts of one UTC day of one series of logs.
-#[derive(Clone, Debug, PartialEq)]
-pub struct LoggedDay {
-    pub campaign: String,
-    /// Of its last line.
-    pub time: Millis,
-    pub result: CellResult,
 }

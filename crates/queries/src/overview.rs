@@ -3,9 +3,9 @@
 use std::collections::{BTreeSet, HashSet};
 
 use futures_util::{future::try_join_all, try_join};
-use probity_domain::{Millis, Run, RunKind, short_hash};
+use probity_domain::{DAY_MS, Millis, Run, RunKind, short_hash};
 use probity_report::{CampaignOverview, Course, Measure, RunSummary, extend_courses, series_of};
-use probity_store::{DAY_MS, Result, RunFilter, Transaction};
+use probity_store::{Result, RunFilter, Transaction};
 
 const RECENT_RUNS: u32 = 40;
 /// Nobody can remove a campaign that was never applied, so it is monitored for this long after its last run.

@@ -2,11 +2,9 @@
 
 use futures_util::try_join;
 use jiff::{civil::Date, tz::TimeZone};
-use probity_domain::{RunKind, timestamp};
-use probity_report::{
-    Dimension, Measure, Range, TrendQuery, Trends, break_down, logged_series, mark_events, series_of,
-};
-use probity_store::{DAY_MS, Result, RunFilter, Transaction};
+use probity_domain::{DAY_MS, RunKind, timestamp};
+use probity_report::{Dimension, Measure, Range, TrendQuery, Trends, break_down, mark_events, series_of};
+use probity_store::{Result, RunFilter, Transaction};
 
 const MARKED_EVENTS: u32 = 1_000;
 
@@ -36,8 +34,9 @@ pub async fn trends(transaction: &Transaction, query: &TrendQuery) -> Result<Tre
     let gate = query.gate.unwrap_or_default();
     let mut series = series_of(&runs, &transaction.results_by_run(&runs).await?, gate, now);
     series.iter_mut().for_each(|series| mark_events(series, &events));
-    if gate.is_gate() {
-        series.extend(logged_series(&transaction.logged_days(&filter).await?, gate));
+    for kind in [RunKind::AuditedDay, RunKind::Traffic] {
+        let days = transaction.runs(&RunFilter { kind: Some(kind), ..filter.clone() }).await?;
+        series.extend(series_of(&days, &transaction.results_by_run(&days).await?, gate, now));
     }
     series.retain(|series| {
         let mut filters =

@@ -1,25 +1,30 @@
-//! The one way into the results, for probes, audits and regrades alike. No I/O.
+//! The one way into the results, for probes, audits, regrades and live traffic alike. No I/O.
 //!
 //! A caller hands each call and each finished trial to a [`Batch`]. That updates the trial's cell, and gathers
 //! the rows and the tallies that follow from it. The store then writes the batch and the cells in one
-//! transaction, so that a report reads counts, and never the trials.
+//! transaction, so that a report reads counts, and never the trials. A [`Day`] does the same for production calls.
 
+mod day;
 mod details;
 mod disputes;
 mod subtotals;
 mod tallies;
 #[cfg(test)]
 mod tests;
+mod textless;
 
 use std::collections::BTreeMap;
 
 use probity_domain::{
-    Answer, Call, CaseTraits, Outcome, Outline, Run, RunCell, RunId, RunKind, Tally, Tariff, Trial,
+    Answer, Call, CaseTraits, Counts, Outcome, Outline, Run, RunCell, RunId, RunKind, Tally, Tariff, Trial,
     TrialResult, short_hash,
 };
 
-pub use crate::disputes::{DisputeTotal, Disputes};
 use crate::subtotals::Draw;
+pub use crate::{
+    day::{Day, LoggedCall},
+    disputes::{DisputeTotal, Disputes},
+};
 
 /// About how many of a run's trials are kept for its repeatability.
 const SAMPLED_TRIALS: u64 = 4_000;
@@ -42,6 +47,10 @@ pub struct Batch {
     /// A hash of each reply's id and text, to notice a cache.
     pub replies: Vec<(CellId, i64)>,
     pub disputes: Disputes,
+    /// Only of a [`Day`], by the hour since 1970.
+    pub hours: BTreeMap<(CellId, i64), Counts>,
+    /// Each with its count, and a trial as its example.
+    pub hour_tallies: BTreeMap<(CellId, i64, Tally), (u64, u64)>,
 }
 
 #[derive(Debug, PartialEq)]

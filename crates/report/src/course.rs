@@ -4,13 +4,12 @@
 
 use std::collections::HashMap;
 
-use probity_domain::{Millis, Part, RunId};
+use probity_domain::{DAY_MS, Millis, Part, RunId};
 use probity_stats::{History, Sample};
 use serde::{Deserialize, Serialize};
 
 use crate::{Point, Series};
 
-const DAY_MS: Millis = 86_400_000;
 /// A cell that has not been in any run for this long has left the campaign.
 const FORGET_AFTER_MS: Millis = 400 * DAY_MS;
 /// The fewest trials that can earn `ship`.

@@ -80,7 +80,7 @@ pub use crate::{
     slices::{FieldRequirement, Slice},
     summary::{AppliedCampaign, RunSummary},
     tool_use::{Confusion, Share, ToolReport},
-    trends::{Facets, Point, Series, Trends, logged_series, mark_events, series_of},
+    trends::{Facets, Point, Series, Trends, mark_events, series_of},
     values::{Choice, ConfusionView, WrongValue, WrongValueView, WrongValuesView},
     view::{CellSlices, CellView, DoubtView, PartView, Rating, Row, SliceGrid},
     weak::WeakSlice,

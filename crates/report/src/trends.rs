@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use jiff::Timestamp;
 use probity_domain::{
-    CellResult, Counts, Event, EventKind, LoggedDay, Millis, Miss, Part, Run, RunId, RunKind, Status,
-    Verdict, text, timestamp,
+    CellResult, Counts, Event, EventKind, Millis, Miss, Part, Run, RunId, RunKind, Status, Verdict, text,
+    timestamp,
 };
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -71,7 +71,7 @@ impl Series {
 pub struct Point {
     pub run: RunId,
     pub cell: u32,
-    /// When the run started, or the day's last line was logged.
+    /// When the run started, or the day began.
     #[schema(value_type = String, format = DateTime)]
     pub time: Timestamp,
     pub status: Status,
@@ -174,21 +174,12 @@ pub fn series_of(
 ) -> Vec<Series> {
     let points = runs.iter().flat_map(|run| {
         by_run.get(&run.id).into_iter().flatten().map(move |result| {
-            let key = (run.campaign.as_str(), result.label.names(), run.kind, run.outline.simulated);
-            (key, point(result, gate, run.started_at, Some(run), now))
+            let source = if run.kind == RunKind::AuditedDay { RunKind::Audit } else { run.kind };
+            let key = (run.campaign.as_str(), result.label.names(), source, run.outline.simulated);
+            (key, point(result, gate, run, now))
         })
     });
     gathered(points)
-}
-
-/// `days` come oldest first.
-pub fn logged_series(days: &[LoggedDay], gate: Measure) -> Vec<Series> {
-    gathered(days.iter().rev().map(|LoggedDay { campaign, time, result }| {
-        (
-            (campaign.as_str(), result.label.names(), RunKind::Audit, false),
-            point(result, gate, *time, None, *time),
-        )
-    }))
 }
 
 /// Points come newest first, each with its campaign, names and source, and whether it is simulated.
@@ -220,19 +211,17 @@ fn gathered<'a>(
     all
 }
 
-/// With no `run`, it is a day of logs.
-fn point(result: &CellResult, gate: Measure, time: Millis, run: Option<&Run>, now: Millis) -> Point {
+fn point(result: &CellResult, gate: Measure, run: &Run, now: Millis) -> Point {
     let (counts, count) = (result.counts, gate.of(result.counts));
-    let (planned, require) = run.map_or((0, None), |run| (run.outline.trials, run.outline.require));
-    let (bounds, status) =
-        (counts.method.bounds(count, counts.trials), run.map_or(Status::Complete, |run| run.status_at(now)));
+    let (planned, require) = (run.outline.trials, run.outline.require);
+    let (bounds, status) = (counts.method.bounds(count, counts.trials), run.status_at(now));
     let whole = counts.is_evidence() && counts.gap(planned, require).is_none();
-    let is_judged = gate == Measure::Passed && whole && run.is_none_or(|run| run.status != Status::Running);
+    let is_judged = gate == Measure::Passed && whole && run.status != Status::Running;
     let verdict = Verdict::of(counts, result.inputs).filter(|_| is_judged);
     Point {
         run: result.run,
         cell: result.cell,
-        time: timestamp(time),
+        time: timestamp(run.started_at),
         status,
         whole,
         revision: result.label.revision.clone(),
@@ -250,7 +239,7 @@ fn point(result: &CellResult, gate: Measure, time: Millis, run: Option<&Run>, no
         joined: false,
         planned,
         partial_miss: result.partial_miss,
-        scheduled: run.is_some_and(|run| run.outline.scheduled),
+        scheduled: run.outline.scheduled,
     }
 }
 

@@ -9,7 +9,7 @@ use axum::{
 };
 use probity_audit::{Audit, Graded};
 use probity_coordinator::Coordinator;
-use probity_store::DAY_MS;
+use probity_domain::DAY_MS;
 use serde::{Deserialize, Serialize};
 use tokio::runtime::Handle;
 use utoipa::{IntoParams, ToSchema};

@@ -15,6 +15,7 @@ impl Transaction {
     /// Fails if one of its trials or calls is stored already. Returns how many replies in each cell repeated
     /// an earlier one, for the caller to add to the cell's `replayed`.
     pub async fn save_batch(&self, batch: Batch) -> Result<BTreeMap<CellId, u64>> {
+        self.save_hours(&batch);
         self.insert("calls", batch.calls.into_iter().map(call_row), "");
         self.insert("trial_reasons", batch.trials.iter().flat_map(reason_rows), "");
         self.insert("trials", batch.trials.into_iter().map(trial_row), "");

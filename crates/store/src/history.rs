@@ -73,7 +73,8 @@ impl Transaction {
     pub async fn results_by_run(&self, runs: &[Run]) -> Result<HashMap<RunId, Vec<CellResult>>> {
         let columns = self.dialect.packed(RESULT);
         let sql = format!(
-            "WITH wanted (id) AS (VALUES {{rows}}) SELECT {columns} FROM wanted CROSS JOIN cells WHERE run_id = id"
+            "WITH wanted (id) AS (VALUES {{rows}}) SELECT {columns} FROM wanted CROSS JOIN cells
+             WHERE run_id = id AND superseded = 0"
         );
         let ids = runs.iter().map(|run| args![run.id]).collect();
         let packs = self.all_for_rows(&sql, ids, |row| row.unpack(RESULT, read_result)).await?;

@@ -13,12 +13,14 @@ mod cases;
 mod cells;
 mod clock;
 mod connection;
+mod days;
 mod dialect;
 mod error;
 mod events;
 mod files;
 mod fleet;
 mod history;
+mod hours;
 mod location;
 mod logged;
 mod many_runs;
@@ -42,7 +44,7 @@ pub use crate::{
     error::{Result, StoreError},
     fleet::WorkerRecord,
     location::Location,
-    logged::{DAY_MS, LoggedLine, SeriesDay},
+    logged::LoggedLine,
     queue::{Attempts, Holder, OpenTrial, Repair},
     runs::RunFilter,
     transaction::Transaction,

@@ -1,110 +1,110 @@
-//! Audited lines by the time when they were logged. However many audits read a line, it counts once.
+//! Audited lines by the time when they were logged. However many audits read a line, its day counts it once.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
-use probity_domain::{LoggedDay, Millis, Outcome, RunId};
+use futures_util::future::try_join_all;
+use probity_domain::{CellLabel, DAY_MS, Millis, Outcome, RunId, short_hash};
 
 use crate::{
-    Result, RunFilter, Transaction,
-    history::read_result,
-    sql::{Conditions, args, columns},
+    Result, Transaction,
+    cells::read_label,
+    row::Row,
+    sql::{args, columns},
 };
 
-pub const DAY_MS: Millis = 86_400_000;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct LoggedLine {
-    /// A hash of the campaign's name, and the cell's names and revision.
+    /// See [`LoggedLine::series`].
     pub series: i64,
     pub time: Millis,
     /// Of the line's id, answer and case.
     pub hash: i64,
 }
 
-/// A UTC day of a series, and the cell of the audit that read it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct SeriesDay {
-    pub series: i64,
-    pub day: i64,
-    pub cell: u32,
+impl LoggedLine {
+    pub fn series(campaign: &str, CellLabel { model, schema, prompt, revision, .. }: &CellLabel) -> i64 {
+        short_hash(&[campaign, model, schema, prompt, revision].map(str::as_bytes))
+    }
 }
 
 impl Transaction {
-    pub fn add_logged(&self, run: RunId, lines: &[(LoggedLine, Outcome)]) {
-        let mut copies = BTreeMap::new();
-        lines.iter().for_each(|(line, outcome)| copies.entry(line).or_insert((outcome, 0u64)).1 += 1);
-        let rows = copies.into_iter().map(|(line, (outcome, count))| {
-            columns! { series: line.series, time: line.time, hash: line.hash, outcome: outcome.name(), run_id: run, seen: count, counted: count }
-        });
-        let seen = "excluded.seen + CASE WHEN logged.run_id = excluded.run_id THEN logged.seen ELSE 0 END";
-        let add = format!(
-            "ON CONFLICT (series, time, hash) DO UPDATE SET run_id = excluded.run_id, seen = {seen},
-                 counted = CASE WHEN {seen} > logged.counted THEN {seen} ELSE logged.counted END"
-        );
-        self.insert("logged", rows, &add);
-    }
-
-    /// Counts these days afresh, and points them at this run.
-    pub fn recount_logged_days(&self, run: RunId, days: &[SeriesDay]) {
-        let totals = [
-            ("trials", "<> 'unmeasured'"),
-            ("parsed", "NOT IN ('unmeasured', 'parse_failed')"),
-            ("conformant", "IN ('passed', 'rule_failed')"),
-            ("passed", "= 'passed'"),
-            ("unmeasured", "= 'unmeasured'"),
-        ];
-        // A subquery for each day keeps both planners on the index, whatever they know of the table.
-        let of_day = |value: &str| {
-            format!(
-                "(SELECT {value} FROM logged WHERE series = id AND time >= since AND time < CAST(since AS BIGINT) + {DAY_MS})"
-            )
+    /// Each line comes with a hash of its answer. Returns whether each is new: a log may hold equal lines, so a line
+    /// counts as often as it occurs in any one audit.
+    pub async fn add_logged(&self, audit: RunId, lines: &[(LoggedLine, i64, Outcome)]) -> Result<Vec<bool>> {
+        let distinct =
+            BTreeMap::from_iter(lines.iter().map(|(line, answer, outcome)| (*line, (*answer, *outcome))));
+        let sql = "WITH wanted (id, moment, content) AS (VALUES {rows})
+            SELECT logged.* FROM wanted CROSS JOIN logged WHERE series = id AND time = moment AND hash = content";
+        let keys = distinct.keys().map(|line| args![line.series, line.time, line.hash]).collect();
+        let read = |row: &Row| {
+            let line =
+                LoggedLine { series: row.get("series")?, time: row.get("time")?, hash: row.get("hash")? };
+            let seen = if row.get::<RunId>("run_id")? == audit { row.get("seen")? } else { 0 };
+            Ok((line, Copies { seen, counted: row.get("counted")? }))
         };
-        let names = totals.map(|(name, _)| name).join(", ");
-        let sums = totals.map(|(_, outcomes)| {
-            of_day(&format!("SUM(CASE WHEN outcome {outcomes} THEN counted ELSE 0 END)"))
+        let mut copies = HashMap::<_, _>::from_iter(self.all_for_rows(sql, keys, read).await?);
+        let are_new = lines.iter().map(|(line, ..)| copies.entry(*line).or_default().add_one()).collect();
+        let rows = distinct.iter().map(|(line, (answer, outcome))| {
+            columns! {
+                series: line.series, time: line.time, hash: line.hash, answer: *answer, outcome: outcome.name(),
+                run_id: audit, seen: copies[line].seen, counted: copies[line].counted,
+            }
         });
-        let updates = totals.map(|(name, _)| format!("{name} = excluded.{name}")).join(", ");
-        let sql = format!(
-            "WITH days (id, number, since, run, place) AS (VALUES {{rows}})
-             INSERT INTO logged_days (series, day, run_id, cell, time, {names})
-             SELECT id, number, run, place, {}, {} FROM days WHERE TRUE
-             ON CONFLICT (series, day) DO UPDATE SET run_id = excluded.run_id, cell = excluded.cell, time = excluded.time, {updates}",
-            of_day("MAX(time)"),
-            sums.join(", ")
-        );
-        self.execute_for_rows(
-            &sql,
-            days.iter().map(|day| args![day.series, day.day, day.day * DAY_MS, run, day.cell]),
-        );
+        self.upsert("logged", &["series", "time", "hash"], rows);
+        Ok(are_new)
     }
 
-    /// By the filter's campaign and times, oldest first. Where audits under different revisions read the
-    /// same day, only the latest audit's count is given.
-    pub async fn logged_days(&self, filter: &RunFilter) -> Result<Vec<LoggedDay>> {
-        let conditions = Conditions::default()
-            .with("campaign = ?", filter.campaign.as_ref())
-            .with("days.time >= ?", filter.since)
-            .with("days.time < ?", filter.until);
-        let sql = format!(
-            "SELECT * FROM (
-                 SELECT campaign, days.time, days.run_id, days.cell, model, schema_version, prompt_version, mode, revision,
-                        days.trials, days.parsed, days.conformant, days.passed, days.unmeasured, 0 AS redrawn, 0 AS replayed,
-                        'wilson' AS method, 0 AS stopped_early, NULL AS inputs, NULL AS input_rate,
-                        NULL AS missed_by_slice, NULL AS missed_by_field,
-                        ROW_NUMBER() OVER (PARTITION BY campaign, model, schema_version, prompt_version, day
-                                           ORDER BY started_at DESC) AS place
-                 FROM logged_days AS days JOIN runs ON id = days.run_id
-                 JOIN cells ON cells.run_id = days.run_id AND cells.cell = days.cell WHERE {}) AS ranked
-             WHERE place = 1 ORDER BY time",
-            conditions.sql()
-        );
-        self.all(sql, conditions.args, |row| {
-            Ok(LoggedDay {
-                campaign: row.get("campaign")?,
-                time: row.get("time")?,
-                result: read_result(row)?,
-            })
-        })
-        .await
+    /// Makes an audit's `labels` the current grading of a day. A cell of the same names and another revision leaves
+    /// the charts only if every one of its lines has been read again, so that no line drops out.
+    pub async fn supersede(&self, campaign: &str, day: i64, labels: &[&CellLabel]) -> Result<()> {
+        let sql = "SELECT cells.* FROM runs CROSS JOIN cells
+            WHERE campaign = $1 AND started_at = $2 AND kind <> 'canary' AND kind = 'audited_day' AND run_id = id";
+        let read = |row: &Row| {
+            Ok((
+                row.get::<RunId>("run_id")?,
+                row.get::<u32>("cell")?,
+                read_label(row)?,
+                row.get("superseded")?,
+            ))
+        };
+        let cells: Vec<(_, _, _, bool)> = self.all(sql, args![campaign, day * DAY_MS], read).await?;
+        let updates = cells.iter().map(|(run, cell, old, was_superseded)| async move {
+            let Some(new) = labels.iter().find(|new| new.names() == old.names()) else { return Ok(()) };
+            let [old, new] = [old, new].map(|label| LoggedLine::series(campaign, label));
+            let is_superseded = old != new && (*was_superseded || self.covers(new, old, day).await?);
+            if is_superseded != *was_superseded {
+                let sql = "UPDATE cells SET superseded = $3 WHERE run_id = $1 AND cell = $2";
+                self.execute(sql, args![*run, *cell, is_superseded]);
+            }
+            Result::Ok(())
+        });
+        try_join_all(Vec::from_iter(updates)).await.map(drop)
+    }
+
+    /// Whether one series has every line that another has on this day. Lines of 0.1.0 are known only by their time.
+    async fn covers(&self, new: i64, old: i64, day: i64) -> Result<bool> {
+        let sql = "SELECT time FROM (
+                SELECT time, answer, SUM(CASE WHEN series = $2 THEN counted ELSE -counted END) AS lacking
+                FROM logged WHERE series IN ($1, $2) AND time >= $3 AND time < $4 GROUP BY time, answer) AS lines
+            GROUP BY time HAVING SUM(lacking) > 0 OR MAX(CASE WHEN answer IS NULL THEN 0 ELSE lacking END) > 0 LIMIT 1";
+        Ok(self.all(sql, args![new, old, day * DAY_MS, (day + 1) * DAY_MS], |_| Ok(())).await?.is_empty())
+    }
+}
+
+#[derive(Default)]
+struct Copies {
+    /// By this audit.
+    seen: u64,
+    /// By the audit that saw most.
+    counted: u64,
+}
+
+impl Copies {
+    /// Returns whether no audit has had so many.
+    fn add_one(&mut self) -> bool {
+        self.seen += 1;
+        let is_new = self.seen > self.counted;
+        self.counted = self.counted.max(self.seen);
+        is_new
     }
 }

@@ -117,6 +117,7 @@ impl Transaction {
             .with("kind = ?", filter.kind.map(RunKind::name))
             // Spelt as in the partial indexes, so that both planners use them.
             .when(filter.id.is_none() && filter.kind != Some(RunKind::Canary), "kind <> 'canary'")
+            .when(filter.id.is_none() && filter.kind.is_none(), "kind NOT IN ('traffic', 'audited_day')")
             .with("campaign = ?", filter.campaign.as_ref())
             .with("(started_at, id) < (SELECT started_at, id FROM runs WHERE id = ?)", filter.before)
             .with("started_at >= ?", filter.since)
@@ -141,7 +142,7 @@ impl Transaction {
 
 const RUNNING: &str = "FROM runs WHERE status = 'running' AND COALESCE(driver, '') = $1 ORDER BY started_at";
 
-fn read_run(row: &Row) -> Result<Run> {
+pub(crate) fn read_run(row: &Row) -> Result<Run> {
     Ok(Run {
         id: row.get("id")?,
         kind: row.get("kind")?,

@@ -137,7 +137,7 @@ impl<'a> TallyKey<'a> {
     }
 }
 
-fn read_tally(row: &Row) -> Result<TallyCount> {
+pub(crate) fn read_tally(row: &Row) -> Result<TallyCount> {
     let unless_empty = |name| row.get(name).map(|text: String| Some(text).filter(|text| !text.is_empty()));
     let tally = match row.get::<String>("kind")?.as_str() {
         "failure" => {

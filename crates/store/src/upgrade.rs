@@ -1,5 +1,7 @@
 //! The steps of migrations that SQL cannot take.
 
+mod days;
+
 use std::collections::BTreeMap;
 
 use probity_domain::{Case, CaseSetHasher, Counts, Endpoint, Plan, RunId};
@@ -24,6 +26,9 @@ pub(crate) async fn after(transaction: &Transaction, version: u64) -> Result<()>
                    GROUP BY run_id, cell";
         transaction.execute(sql, args![]);
         transaction.execute(store_inputs("TRUE"), args![]);
+    }
+    if version == 4 {
+        days::convert(transaction).await?;
     }
     Ok(())
 }

@@ -12,7 +12,7 @@ const TIMEOUT: Duration = Duration::from_secs(10);
 /// Other coordinators leave an event alone for this long while one is sending it.
 const CLAIM_MS: Millis = 15_000;
 const LONGEST_WAIT_MS: Millis = 600_000;
-const GIVE_UP_AFTER_MS: Millis = 3 * probity_store::DAY_MS;
+const GIVE_UP_AFTER_MS: Millis = 3 * probity_domain::DAY_MS;
 
 pub struct Webhook {
     client: Client,

@@ -1,7 +1,7 @@
 //! Some days of runs, for the dashboard to show.
 
+use probity_domain::DAY_MS;
 use probity_domain::{Plan, PromptVersion, RunId};
-use probity_store::DAY_MS;
 
 use crate::{
     database::Database,

@@ -1,8 +1,8 @@
 //! The Overview, Trends and Compare say only what is so. In Chromium.
 
+use probity_domain::DAY_MS;
 use probity_domain::{Completion, FaultKind, Grant, Model, Plan, RunId};
 use probity_simulator::Script;
-use probity_store::DAY_MS;
 
 use crate::{
     chromium::Chromium,

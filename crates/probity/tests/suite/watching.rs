@@ -8,9 +8,9 @@ use axum::{
     routing::post,
 };
 use probity_coordinator::Coordinator;
+use probity_domain::DAY_MS;
 use probity_domain::Plan;
 use probity_simulator::Script;
-use probity_store::DAY_MS;
 use serde_json::{Value, json};
 
 use crate::{

@@ -6,10 +6,10 @@ mod story;
 use std::{net::SocketAddr, time::Duration};
 
 use probity_coordinator::{Coordinator, CoordinatorError};
-use probity_domain::{Plan, Status};
+use probity_domain::{DAY_MS, Plan, Status};
 use probity_report::Report;
 use probity_simulator::Simulator;
-use probity_store::{Clock, DAY_MS, Location, Store};
+use probity_store::{Clock, Location, Store};
 use tokio_util::sync::CancellationToken;
 
 use super::{

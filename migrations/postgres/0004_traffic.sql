@@ -1,0 +1,56 @@
+-- Production calls by day and by hour. `upgrade/days.rs` in the store then turns `logged_days` into such days.
+
+-- The run that holds each UTC day of a feed. `opened_at` is when its first call arrived, and `text_until` when its
+-- text is to be deleted.
+CREATE TABLE days (
+    feed       BIGINT NOT NULL,
+    day        BIGINT NOT NULL,
+    run_id     BIGINT NOT NULL,
+    opened_at  BIGINT NOT NULL,
+    text_until BIGINT,
+    PRIMARY KEY (feed, day)
+);
+
+CREATE INDEX days_with_text ON days (text_until) WHERE text_until IS NOT NULL;
+
+-- `hour` counts from 1970.
+CREATE TABLE hours (
+    run_id     BIGINT NOT NULL,
+    hour       BIGINT NOT NULL,
+    cell       BIGINT NOT NULL,
+    trials     BIGINT NOT NULL,
+    parsed     BIGINT NOT NULL,
+    conformant BIGINT NOT NULL,
+    passed     BIGINT NOT NULL,
+    unmeasured BIGINT NOT NULL,
+    PRIMARY KEY (run_id, hour, cell)
+);
+
+-- As `tallies`, which has their examples, for the kinds failure, unmeasured, null, shape and served.
+CREATE TABLE hour_tallies (
+    run_id        BIGINT NOT NULL,
+    hour          BIGINT NOT NULL,
+    cell          BIGINT NOT NULL,
+    kind          TEXT NOT NULL,
+    gate          TEXT NOT NULL,
+    name          TEXT NOT NULL,
+    path          TEXT NOT NULL,
+    fingerprint   TEXT NOT NULL,
+    number        BIGINT NOT NULL,
+    total         BIGINT NOT NULL,
+    example_trial BIGINT NOT NULL,
+    PRIMARY KEY (run_id, hour, cell, kind, gate, name, path, fingerprint, number)
+);
+
+-- Set on a cell of an audited day once an audit under another revision has read all of its lines again.
+ALTER TABLE cells ADD COLUMN superseded BIGINT NOT NULL DEFAULT 0;
+
+-- A hash of the line's answer alone, by which it is known under another revision.
+ALTER TABLE logged ADD COLUMN answer BIGINT;
+
+CREATE VIEW probity_hours AS
+SELECT runs.project, runs.campaign, runs.name AS run, runs.kind, to_timestamp(hour * 3600) AS time,
+    runs.simulated = 1 AS simulated, cells.cell, model, schema_version, prompt_version, revision,
+    hours.trials, hours.parsed, hours.conformant, hours.passed, hours.unmeasured
+FROM runs JOIN hours ON hours.run_id = runs.id JOIN cells ON cells.run_id = runs.id AND cells.cell = hours.cell
+WHERE superseded = 0;
