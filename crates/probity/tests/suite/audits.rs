@@ -37,7 +37,7 @@ on_both_databases! {
         let series = site.json("/api/v1/trends").await["series"].take();
         assert_eq!((column(&series, "source"), column(&series[0]["points"], "trials")), (json!(["probe", "audit"]), json!([20])));
         let points = &series[1]["points"];
-        assert_eq!((column(points, "trials"), column(points, "passed"), &points[0]["time"]), (json!([10, 10, 10]), json!([9, 8, 7]), &json!("2026-03-01T10:00:08Z")));
+        assert_eq!((column(points, "trials"), column(points, "passed"), &points[0]["time"]), (json!([10, 10, 10]), json!([9, 8, 7]), &json!("2026-03-01T00:00:00Z")));
         for page in ["", "/trials", "/trials/0", "/report.html"] {
             assert_eq!(site.get(&format!("/runs/{}{page}", points[0]["run"].as_str().unwrap())).await.0, 200);
         }
