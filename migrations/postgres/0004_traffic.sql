@@ -42,6 +42,46 @@ CREATE TABLE hour_tallies (
     PRIMARY KEY (run_id, hour, cell, kind, gate, name, path, fingerprint, number)
 );
 
+-- Hashes of the live calls that were counted, eight bytes each, so that a call which comes again is known. A row has
+-- those of one commit for one `bucket`, a few seconds of the calls' own time. `piece` rises within a bucket.
+CREATE TABLE counted (
+    bucket     BIGINT NOT NULL,
+    piece      BIGINT NOT NULL,
+    expires_at BIGINT,
+    hashes     BYTEA NOT NULL,
+    PRIMARY KEY (bucket, piece)
+);
+
+CREATE INDEX counted_by_expiry ON counted (expires_at) WHERE expires_at IS NOT NULL;
+
+-- Spans and events that wait for the rest of their call. `record` is encrypted with a key made of the span's `ids`,
+-- which are left out where no text may be stored. `span` is a hash of those, and `part` one of the record.
+CREATE TABLE waiting_parts (
+    span   BIGINT NOT NULL,
+    part   BIGINT NOT NULL,
+    kind   TEXT NOT NULL,
+    due_at BIGINT NOT NULL,
+    ids    TEXT,
+    record BYTEA NOT NULL,
+    PRIMARY KEY (span, part)
+);
+
+CREATE INDEX waiting_parts_by_time ON waiting_parts (due_at);
+
+-- What became of the records that arrived.
+CREATE TABLE arrivals (
+    project  TEXT NOT NULL DEFAULT 'default',
+    service  TEXT NOT NULL,
+    span     TEXT NOT NULL,
+    model    TEXT NOT NULL,
+    campaign TEXT NOT NULL,
+    result   TEXT NOT NULL,
+    why      TEXT,
+    total    BIGINT NOT NULL,
+    last_at  BIGINT NOT NULL,
+    PRIMARY KEY (project, service, span, model, campaign, result)
+);
+
 -- Set on a cell of an audited day once an audit under another revision has read all of its lines again.
 ALTER TABLE cells ADD COLUMN superseded BIGINT NOT NULL DEFAULT 0;
 

@@ -42,6 +42,46 @@ CREATE TABLE hour_tallies (
     PRIMARY KEY (run_id, hour, cell, kind, gate, name, path, fingerprint, number)
 ) STRICT, WITHOUT ROWID;
 
+-- Hashes of the live calls that were counted, eight bytes each, so that a call which comes again is known. A row has
+-- those of one commit for one `bucket`, a few seconds of the calls' own time. `piece` rises within a bucket.
+CREATE TABLE counted (
+    bucket     INTEGER NOT NULL,
+    piece      INTEGER NOT NULL,
+    expires_at INTEGER,
+    hashes     BLOB NOT NULL,
+    PRIMARY KEY (bucket, piece)
+) STRICT;
+
+CREATE INDEX counted_by_expiry ON counted (expires_at) WHERE expires_at IS NOT NULL;
+
+-- Spans and events that wait for the rest of their call. `record` is encrypted with a key made of the span's `ids`,
+-- which are left out where no text may be stored. `span` is a hash of those, and `part` one of the record.
+CREATE TABLE waiting_parts (
+    span   INTEGER NOT NULL,
+    part   INTEGER NOT NULL,
+    kind   TEXT NOT NULL,
+    due_at INTEGER NOT NULL,
+    ids    TEXT,
+    record BLOB NOT NULL,
+    PRIMARY KEY (span, part)
+) STRICT;
+
+CREATE INDEX waiting_parts_by_time ON waiting_parts (due_at);
+
+-- What became of the records that arrived.
+CREATE TABLE arrivals (
+    project  TEXT NOT NULL DEFAULT 'default',
+    service  TEXT NOT NULL,
+    span     TEXT NOT NULL,
+    model    TEXT NOT NULL,
+    campaign TEXT NOT NULL,
+    result   TEXT NOT NULL,
+    why      TEXT,
+    total    INTEGER NOT NULL,
+    last_at  INTEGER NOT NULL,
+    PRIMARY KEY (project, service, span, model, campaign, result)
+) STRICT, WITHOUT ROWID;
+
 -- Set on a cell of an audited day once an audit under another revision has read all of its lines again.
 ALTER TABLE cells ADD COLUMN superseded INTEGER NOT NULL DEFAULT 0;
 

@@ -107,6 +107,13 @@ pub(crate) struct CampaignFile {
     pub timezone: Option<String>,
     /// How often a server checks whether the model behind a name has changed, such as `15m`.
     pub watch: Option<String>,
+    /// The live calls that a server holds to the contract: by `service`, `span`, `prompt`, `model` or any attribute.
+    #[schemars(with = "Option<Named<Names>>")]
+    #[expect(dead_code, reason = "it is taken from the document")]
+    pub traffic: Option<Verbatim>,
+    /// How long the text of live calls is kept, such as `30d`; or `counts`, to store no text. Default: `14d`.
+    #[expect(dead_code, reason = "it is taken from the document")]
+    pub keep: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use probity_domain::{Checks, SchemaVersion, Slicing, Wrapping, text::one_line};
+use probity_domain::{Checks, Keep, Plan, SchemaVersion, Slicing, Wrapping, text::one_line};
+use probity_grade::Rehearsal;
 use probity_validator::Validators;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -15,7 +16,8 @@ use crate::{
     sampling::{self, Overrides},
     schema,
     shared_parts::{SharedParts, campaign_name},
-    values::{self, fold},
+    traffic,
+values::{self, fold},
 };
 
 /// Its cases are serialised apart, one at a time.
@@ -38,6 +40,8 @@ pub struct Grading {
     pub require: Option<f64>,
     #[serde(default, skip_serializing_if = "Slicing::is_empty")]
     pub slicing: Slicing,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub keep: Option<Keep>,
     /// Each is one line that starts with `file:line`, and is safe to show.
     #[serde(skip)]
     pub warnings: Vec<String>,
@@ -46,6 +50,27 @@ pub struct Grading {
 impl Grading {
     /// Of a name from the command line.
     pub const MAX_NAME_CHARS: usize = 200;
+
+    /// What an applied campaign holds its traffic to. Live calls belong to none of its cases.
+    pub fn of_traffic(plan: &Plan, validators: Validators) -> Self {
+        let Checks { rules, grounded, evidence, .. } = &plan.checks;
+        let sources = grounded.iter().map(|check| &check.source).chain(evidence.iter().map(|check| &check.source));
+        let rehearsals = rules.iter().flat_map(|rule| Rehearsal::of(&rule.expression, &[]));
+        Self {
+            name: plan.name.clone(),
+            schemas: plan.schemas.clone(),
+            cases: CaseFile::default(),
+            validators,
+            ids_are_positions: false,
+            accept: plan.accept.clone(),
+            checks: plan.checks.clone(),
+            variables: sources.cloned().chain(rehearsals.flat_map(|rehearsal| rehearsal.variables)).collect(),
+            require: plan.require,
+            slicing: Slicing::default(),
+            keep: plan.keep,
+            warnings: Vec::new(),
+        }
+    }
 
     pub fn require_validators(&self) -> std::result::Result<(), String> {
         let Some(code) = self.validators.lacking(&self.schemas) else { return Ok(()) };
@@ -89,6 +114,7 @@ pub fn load_grading(campaign: &Path, overrides: &Overrides) -> Result<Grading> {
         checks: checks.checks,
         require: sampling::require(file.required_lower(), overrides, Some(root))?,
         slicing: slicing.slicing(),
+keep: traffic::keep(root)?,
         warnings,
     })
 }
@@ -110,6 +136,7 @@ pub fn load_schema(schema: &Path, overrides: &Overrides) -> Result<Grading> {
         variables: Vec::new(),
         require: sampling::require(None, overrides, None)?,
         slicing: Slicing::default(),
+keep: None,
         warnings,
     })
 }

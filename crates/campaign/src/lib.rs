@@ -44,6 +44,7 @@ mod source;
 mod submitted;
 mod timing;
 mod tools;
+mod traffic;
 mod values;
 mod warnings;
 
@@ -96,7 +97,11 @@ pub fn load(path: &Path, overrides: &Overrides, env: Env) -> Result<Campaign> {
     let document = Document::campaign(path)?;
     let root = document.root();
     let file: CampaignFile = root.read()?;
-    let no_models = || root.error("`models` is missing", "add `models:` with its value");
+    if file.models.is_none() && root.get("traffic").is_some() {
+        return traffic::load_passive(&file, root, overrides);
+    }
+    let help = "add `models:` to probe them, or `traffic:` to grade live calls";
+    let no_models = || root.error("`models` is missing", help);
     let models = file.models.as_ref().ok_or_else(no_models)?;
     let count = |several: Option<usize>| several.unwrap_or(1);
     let (schemas, prompts) = (file.schemas.as_ref().map(Named::len), file.prompts.as_ref().map(Named::len));
@@ -153,7 +158,9 @@ pub fn load(path: &Path, overrides: &Overrides, env: Env) -> Result<Campaign> {
         stop_early: sampling::stop_early(&file, overrides, root)?,
         schedule: timing::schedule(&file, root)?,
         watch: timing::interval(file.watch.as_deref(), "watch", root)?,
-        budget: sampling::budget(&file.budget, &models, root.near("budget"))?,
+        traffic: traffic::matcher(root)?,
+keep: traffic::keep(root)?,
+budget: sampling::budget(&file.budget, &models, root.near("budget"))?,
         endpoints: models.endpoints,
         models: models.models,
         schemas,
@@ -170,6 +177,7 @@ pub fn load(path: &Path, overrides: &Overrides, env: Env) -> Result<Campaign> {
     }
     warnings.extend(apps::warnings(&plan, &models.places));
     warnings.extend(warnings::about_size(&plan, root));
+    warnings.extend(traffic::warning(root));
     let strict = StrictMode::review(&plan, &models.places, &loaded);
     warnings.extend(strict.warnings);
     lints.extend(strict.lints);

@@ -104,14 +104,15 @@ struct Contracts {
 
 impl Contracts {
     fn read(file: &CampaignFile, root: Cursor, draft: Draft, warnings: &mut Vec<String>) -> Result<Self> {
-        let (version, contract) = match (file.tools, file.tool_choice) {
+        let has_own_contracts = file.requests.is_some() || file.models.is_none() && root.get("traffic").is_some();
+let (version, contract) = match (file.tools, file.tool_choice) {
             (Some(_), _) => tools::read(root.near("tools"), root.get("tool_choice"), draft)?,
             (None, Some(_)) => {
                 return Err(root
                     .near("tool_choice")
                     .key_error("`tool_choice` needs `tools`", "add them, or remove it"));
             }
-            (None, None) if file.requests.is_some() && file.schema.is_none() => {
+            (None, None) if has_own_contracts && file.schema.is_none() && file.schemas.is_none() => {
                 let version = SchemaVersion::new("recorded", Value::Null, draft);
                 let contract = Contract::compile(&version)
                     .map_err(|error| CampaignError::new(error.message, "check `draft`"))?;

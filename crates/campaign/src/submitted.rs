@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use probity_domain::{
-    Case, Checks, ExpectedCall, Plan, Schedule, SchemaVersion, Slicing, Toolset,
+    Case, Checks, ExpectedCall, Keep, Plan, Schedule, SchemaVersion, Slicing, Toolset, Traffic,
     text::{is_active, one_line},
 };
 use probity_grade::{Truth, check_path, push_key};
@@ -31,9 +31,16 @@ pub fn check_submitted(plan: &Plan) -> Result<Fields, String> {
     let can_tick = |schedule: &Schedule, now| schedule.next(0, now).is_ok();
     let has_one_currency =
         prices().all(|price| price.has_currency_code() && price.currency() == plan.currency());
+    let is_passive = plan.traffic.is_some()
+        && plan.models.is_empty()
+        && (1..=MAX_CELLS).contains(&plan.schemas.len())
+        && plan.schedule.is_none()
+        && plan.watch.is_none();
     let rules = [
-        ((1..=MAX_CELLS).contains(&cells), "it has no cell, or too many"),
-        ((1..=MAX_TRIALS).contains(&plan.trials), "`trials` is out of range"),
+        (is_passive || (1..=MAX_CELLS).contains(&cells), "it has no cell, or too many"),
+        (is_passive || (1..=MAX_TRIALS).contains(&plan.trials), "`trials` is out of range"),
+        (plan.traffic.as_ref().is_none_or(is_usable_traffic), "`traffic` is not usable"),
+        (plan.keep.is_none_or(|keep| keep <= Keep::Text(Keep::LONGEST)), "`keep` is out of range"),
         (plan.repair <= Plan::MAX_REPAIRS, "`repair` is out of range"),
         (plan.cases.count > 0 && !plan.accept.is_empty(), "`cases` or `accept` is empty"),
         (plan.require.is_none_or(|require| (0.0..1.0).contains(&require)), "`require` is out of range"),
@@ -75,6 +82,13 @@ pub fn check_submitted_grading(grading: &Grading) -> Result<Fields, String> {
         return Err(UNUSABLE_SLICING.to_owned());
     }
     check_contract(&grading.schemas, &grading.checks)
+}
+
+fn is_usable_traffic(Traffic(keys): &Traffic) -> bool {
+    let are_patterns = |patterns: &Vec<String>| {
+        (1..=Traffic::MAX_PATTERNS).contains(&patterns.len()) && patterns.iter().all(|one| are_names([one]))
+    };
+    keys.len() <= Traffic::MAX_KEYS && are_names(keys.keys()) && keys.values().all(are_patterns)
 }
 
 const UNUSABLE_SLICING: &str = "`by`, or the `each` or `fields` of `require`, is not usable";

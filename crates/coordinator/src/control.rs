@@ -12,6 +12,7 @@ use crate::{Coordinator, CoordinatorError, Result, serving::Offered};
 impl Coordinator {
     /// Stores a new run of the plan, whose cases must be stored. Its trials start as workers ask for them.
     pub async fn start(&self, plan: &Plan) -> Result<RunId> {
+require_models(plan)?;
         let transaction = self.store.write().await?;
         require_cases(&transaction, plan).await?;
         let id = start_run(&transaction, plan, RunKind::Probe, Starter::Command(self.driver())).await?;
@@ -117,6 +118,10 @@ impl Coordinator {
         }
         Ok(transaction.commit().await?)
     }
+}
+
+pub fn require_models(plan: &Plan) -> Result<()> {
+    if plan.models.is_empty() { Err(CoordinatorError::NoModels(plan.name.clone())) } else { Ok(()) }
 }
 
 pub(crate) async fn require_cases(transaction: &Transaction, plan: &Plan) -> Result<()> {

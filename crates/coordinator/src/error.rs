@@ -21,6 +21,11 @@ pub enum CoordinatorError {
     NoValidator(String),
     #[error("worker `{worker}` is passed over: {cause}")]
     WorkerPassedOver { worker: String, cause: &'static str },
+    #[error(
+        "`{0}` has no `models`, so there is nothing to probe. A server grades its `traffic` once it is applied: \
+         `probity apply FILE --server URL`"
+    )]
+    NoModels(String),
     #[error("the plan's cases have not been stored")]
     NoCases,
     #[error(

@@ -19,7 +19,7 @@ use probity_domain::{Assignment, Checkin, WorkerProfile};
 use probity_store::Store;
 
 use crate::dispatcher::Dispatcher;
-pub use crate::error::{CoordinatorError, Result, unpruned};
+pub use crate::{control::require_models, error::{CoordinatorError, Result, unpruned}};
 
 /// Cheap to clone.
 #[derive(Clone)]

@@ -8,12 +8,12 @@ use probity_store::{Applied, StoreError, Timing, Transaction};
 
 use crate::{
     Coordinator, CoordinatorError, Result,
-    control::{Starter, require_cases, start_run},
+    control::{Starter, require_cases, require_models, start_run},
 };
 
 impl Coordinator {
-    /// Saves the plan under its name. Returns the run that it starts if it is new or changed; a run of the
-    /// plan that it replaces is cancelled.
+    /// Saves the plan under its name. Returns the run that it starts if it is new or changed, and has models;
+    /// a run of the plan that it replaces is cancelled.
     pub async fn apply(&self, plan: &Plan) -> Result<Option<RunId>> {
         let (id, transaction) = (plan.id(), self.store.write().await?);
         let (old, now) = (transaction.applied(&plan.name).await?, transaction.now());
@@ -24,15 +24,25 @@ impl Coordinator {
         if old.is_some() {
             cancel_running(&transaction, &plan.name).await?;
         }
-        let run = start_run(&transaction, plan, RunKind::Probe, Starter::AppliedCampaign).await?;
-        let paused = old.is_some_and(|old| old.timing.paused);
-        let timing = rescheduled(
-            Timing { schedule: plan.schedule.clone(), watch: plan.watch, paused, ..Timing::default() },
-            now,
-        );
+        let run = match plan.models.is_empty() {
+            true => None,
+            false => Some(start_run(&transaction, plan, RunKind::Probe, Starter::AppliedCampaign).await?),
+        };
+        let timing = Timing {
+            schedule: plan.schedule.clone(),
+            watch: plan.watch,
+            traffic: plan.traffic.clone(),
+            keep: plan.keep,
+            is_passive: run.is_none(),
+            paused: old.is_some_and(|old| old.timing.paused),
+            ..Timing::default()
+        };
+        let timing = rescheduled(timing, now);
+        transaction.save_plan(plan);
+        transaction.limit_text(&plan.name, plan.keep.unwrap_or_default());
         transaction.save_applied(&Applied { name: plan.name.clone(), plan: id, timing });
         transaction.commit().await?;
-        Ok(Some(run))
+        Ok(run)
     }
 
     /// Ticks that pass during a pause are not made up for.
@@ -53,6 +63,7 @@ impl Coordinator {
             return Err(CoordinatorError::AlreadyIs(run.id, Status::Running));
         }
         let plan = transaction.plan(&applied.plan).await?;
+        require_models(&plan)?;
         let id = start_run(&transaction, &plan, RunKind::Probe, Starter::AppliedCampaign).await?;
         transaction.commit().await?;
         Ok(id)
@@ -134,7 +145,7 @@ async fn start_one(
         (canary.is_some() && busy.is_empty()).then_some(RunKind::Canary)
     };
     transaction.save_applied(&applied);
-    let Some(kind) = kind else { return Ok(()) };
+    let Some(kind) = kind.filter(|_| !applied.timing.is_passive) else { return Ok(()) };
     let plan = match transaction.plan(&applied.plan).await {
         Err(StoreError::Unreadable(cause)) => {
             tracing::error!(

@@ -1,10 +1,10 @@
 //! Production calls, live or from audited logs. Each UTC day of a feed is stored as one run.
 
-use std::time::Duration;
+use std::{fmt, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Counts, Plan, RunId, RunKind, short_hash};
+use crate::{Counts, Plan, RunId, RunKind, short_hash, text};
 
 /// The calls of one campaign that come one way, and are held to one revision of one schema.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,8 +26,8 @@ impl Feed {
     }
 }
 
-/// What is kept of production calls beside their counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// What is kept of production calls beside their counts, from the least to the most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Keep {
     Counts,
@@ -38,6 +38,21 @@ pub enum Keep {
 impl Default for Keep {
     fn default() -> Self {
         Self::Text(Duration::from_secs(14 * 86_400))
+    }
+}
+
+impl Keep {
+    pub const LONGEST: Duration = Duration::from_secs(365 * 86_400);
+}
+
+impl fmt::Display for Keep {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let time = match self {
+            Self::Counts => return formatter.write_str("counts only, and no text"),
+            Self::Text(time) if time.as_secs() % 86_400 == 0 => text::count(time.as_secs() / 86_400, "day"),
+            Self::Text(time) => text::duration(time.as_millis() as u64),
+        };
+        write!(formatter, "the text of failures and of a sample of passes, for {time}")
     }
 }
 

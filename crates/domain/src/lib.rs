@@ -35,6 +35,7 @@ pub mod text;
 mod time;
 mod tools;
 mod totals;
+mod traffic;
 mod trial;
 mod verdict;
 
@@ -71,6 +72,7 @@ pub use subtotals::{Held, Miss, RequiredField, SlicedVariable, Subtotal, Subtota
 pub use time::{DAY_MS, HOUR_MS, Millis, timestamp};
 pub use tools::{ExpectedCall, Tool, ToolChoice, ToolStep, ToolUse, Toolset};
 pub use totals::{AnswerCount, CaseCount, CaseSpread, CellResult, DoubtfulLabel, SlicedCases};
+pub use traffic::{Arrival, ArrivalResult, Traffic};
 pub use trial::{Call, ShapeExample, Tally, TallyCount, Trial, TrialResult};
 pub use verdict::{Inputs, Verdict};
 

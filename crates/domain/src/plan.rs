@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::{
-    CaseSet, Checks, Code, DOLLARS, Endpoint, Price, Schedule, Slicing, Tariff, Toolset, Wrapping,
+    CaseSet, Checks, Code, DOLLARS, Endpoint, Keep, Price, Schedule, Slicing, Tariff, Toolset, Traffic, Wrapping,
     fingerprint::fingerprint, named_enum,
 };
 
@@ -36,6 +36,11 @@ pub struct Plan {
     pub budget: Budget,
     pub schedule: Option<Schedule>,
     pub watch: Option<Duration>,
+    /// With it, a plan needs no model.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub traffic: Option<Traffic>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub keep: Option<Keep>,
     /// The answers come from Probity's simulator, and every view must say so.
     pub simulated: bool,
 }
@@ -52,7 +57,7 @@ impl Plan {
     pub const MAX_REPAIRS: u32 = 2;
     /// Raise it with any change to what a plan can say, or to how an answer is graded. A worker is granted
     /// trials only by a coordinator of its own version. Workers of 0.1.0 state none.
-    pub const VERSION: u32 = 4;
+    pub const VERSION: u32 = 5;
 
     /// The smallest plan: one model, schema and prompt, with the defaults of a campaign file.
     pub fn single(endpoint: Endpoint, model: &str, schema: Value, prompt: &str) -> Self {
@@ -81,6 +86,8 @@ impl Plan {
             stop_early: false,
             schedule: None,
             watch: None,
+traffic: None,
+keep: None,
             budget: Budget::default(),
             simulated: false,
         }

@@ -210,6 +210,11 @@ pub enum TargetCommand {
         #[arg(long, value_enum, default_value_t, ignore_case = true)]
         format: ListFormat,
     },
+    /// Show what live traffic has arrived, and why any of it was not graded
+    Traffic {
+        #[arg(long, value_enum, default_value_t, ignore_case = true)]
+        format: ListFormat,
+    },
     /// Delete the raw text of old runs, keeping their counts and trends
     Prune {
         /// Of runs that ended longer ago than this, such as 90d

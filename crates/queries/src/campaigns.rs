@@ -1,8 +1,8 @@
-//! The applied campaigns, and events.
+//! The applied campaigns, their events, and the traffic that has arrived for them.
 
-use futures_util::future::try_join_all;
+use futures_util::{future::try_join_all, try_join};
 use probity_domain::{Event, RunKind, text, timestamp};
-use probity_report::{AppliedCampaign, EventQuery};
+use probity_report::{AppliedCampaign, Arrivals, EventQuery};
 use probity_store::{Applied, Result, Transaction};
 
 use crate::{QueryError, error::check_campaign, overview::latest_runs};
@@ -20,6 +20,9 @@ pub async fn applied_campaigns(transaction: &Transaction) -> Result<Vec<AppliedC
             campaign: name,
             schedule: timing.schedule.map(|schedule| schedule.to_string()),
             watch: timing.watch.map(|watch| format!("every {}", text::duration(watch.as_millis() as u64))),
+            keep: timing.traffic.as_ref().map(|_| timing.keep.unwrap_or_default().to_string()),
+            traffic: timing.traffic.map(|traffic| traffic.to_string()),
+            probes: !timing.is_passive,
             paused: timing.paused,
             simulated: last.is_some_and(|run| run.outline.simulated),
             next_run_at: next.filter(|_| !timing.paused).map(timestamp),
@@ -28,6 +31,13 @@ pub async fn applied_campaigns(transaction: &Transaction) -> Result<Vec<AppliedC
         }
     });
     Ok(listed.collect())
+}
+
+pub async fn arrivals(transaction: &Transaction) -> Result<Arrivals> {
+    let (mut campaigns, arrivals, waiting) =
+        try_join!(applied_campaigns(transaction), transaction.arrivals(), transaction.waiting_calls())?;
+    campaigns.retain(|campaign| campaign.traffic.is_some());
+    Ok(Arrivals { now: timestamp(transaction.now()), campaigns, arrivals, waiting })
 }
 
 /// Newest first.

@@ -16,7 +16,7 @@ mod trials;
 
 pub use crate::{
     baseline::{LatestBaseline, gate, latest_baseline, next_baseline, no_baseline},
-    campaigns::{applied_campaigns, events},
+    campaigns::{applied_campaigns, arrivals, events},
     error::{QueryError, check_name},
     fleet::fleet,
     overview::{monitored, overview, remember},

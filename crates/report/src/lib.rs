@@ -5,6 +5,7 @@
 //! other, and `trends`, `course` and `baseline` follow cells over many runs. `query` holds what a request may ask for.
 
 mod advice;
+mod arrivals;
 mod baseline;
 mod breakdown;
 mod cell;
@@ -43,7 +44,7 @@ mod values;
 mod view;
 mod weak;
 
-pub use crate::{
+pub use crate::{arrivals::{Arrivals, arrival_origin, arrival_words},
     baseline::advance_baseline,
     breakdown::break_down,
     compare::compare,

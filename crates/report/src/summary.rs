@@ -86,6 +86,11 @@ pub struct AppliedCampaign {
     pub schedule: Option<String>,
     /// How often a canary call looks for a new served version.
     pub watch: Option<String>,
+    /// The live calls that it grades, and what it keeps of them.
+    pub traffic: Option<String>,
+    pub keep: Option<String>,
+    /// False where it has only `traffic`.
+    pub probes: bool,
     pub paused: bool,
     pub simulated: bool,
     #[schema(value_type = Option<String>, format = DateTime)]

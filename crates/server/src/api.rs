@@ -16,7 +16,7 @@ use probity_report::{
 use utoipa::OpenApi;
 
 use crate::{
-    comparing, files, jobs,
+    arrivals, comparing, files, jobs,
     lookup::{self, Filters, summary},
     problem::{Problem, Result},
     submission, watching,
@@ -53,6 +53,7 @@ use crate::{
         watching::schedules,
         watching::order,
         watching::events,
+        arrivals::arrivals,
         comparing::compare,
         comparing::baseline,
         comparing::gate,

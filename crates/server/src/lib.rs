@@ -6,6 +6,7 @@
 
 mod access;
 mod api;
+mod arrivals;
 mod comparing;
 mod files;
 mod guard;
@@ -103,5 +104,6 @@ pub fn routes() -> Router<Coordinator> {
         .merge(files::routes())
         .merge(comparing::routes())
         .merge(watching::routes())
+.merge(arrivals::routes())
         .merge(jobs::routes())
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use probity_domain::{Millis, Schedule, short_hash};
+use probity_domain::{Keep, Millis, Schedule, Traffic, short_hash};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -22,6 +22,11 @@ pub struct Applied {
 pub struct Timing {
     pub schedule: Option<Schedule>,
     pub watch: Option<Duration>,
+    /// The live calls that it grades, also while it is paused.
+    pub traffic: Option<Traffic>,
+    pub keep: Option<Keep>,
+    /// It has no model to probe.
+    pub is_passive: bool,
     pub paused: bool,
     pub tick_at: Option<Millis>,
     pub canary_at: Option<Millis>,

@@ -21,6 +21,7 @@ mod files;
 mod fleet;
 mod history;
 mod hours;
+mod ingest;
 mod location;
 mod logged;
 mod many_runs;
@@ -43,7 +44,8 @@ pub use crate::{
     clock::Clock,
     error::{Result, StoreError},
     fleet::WorkerRecord,
-    location::Location,
+    ingest::{CountedPiece, WaitingPart},
+location::Location,
     logged::LoggedLine,
     queue::{Attempts, Holder, OpenTrial, Repair},
     runs::RunFilter,

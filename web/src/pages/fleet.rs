@@ -12,7 +12,7 @@ use crate::{
     parts::{
         badges, downloads, figures,
         frame::{Frame, Section, heading},
-        prose, table, time,
+        listing, prose, time,
     },
 };
 
@@ -38,21 +38,12 @@ pub fn fleet_page(fleet: &Fleet) -> Page {
     let body = view! {
         {heading(Vec::new(), "Fleet", about, downloads(vec![("All of this, as JSON", "/api/v1/fleet".to_owned())]))}
         <section class="card">{figures(totals)} {passed_over.collect_view()} {notices.collect_view()}</section>
-        {section("Queue", &["Campaign", "Started", "Progress", "#Finished", "#In flight", "#Waiting"], fleet.queue.iter().map(|run| run_row(run, fleet)).collect(), "No run is under way. `probity run FILE --server URL` starts one.")}
-        {section("Workers", &["Name", "State", "Endpoints", "#Calls in flight", "Last seen"], fleet.workers.iter().map(|worker| worker_row(worker, fleet)).collect(), "No worker has joined. `probity worker --server URL` starts one.")}
-        {section("Quota", &["Endpoint", "Model", "#Calls a minute", "Next call"], fleet.quotas.iter().map(quota_row).collect(), "No model has been called in the last ten minutes.")}
+        {listing("Queue", &["Campaign", "Started", "Progress", "#Finished", "#In flight", "#Waiting"], fleet.queue.iter().map(|run| run_row(run, fleet)).collect(), "No run is under way. `probity run FILE --server URL` starts one.")}
+        {listing("Workers", &["Name", "State", "Endpoints", "#Calls in flight", "Last seen"], fleet.workers.iter().map(|worker| worker_row(worker, fleet)).collect(), "No worker has joined. `probity worker --server URL` starts one.")}
+        {listing("Quota", &["Endpoint", "Model", "#Calls a minute", "Next call"], fleet.quotas.iter().map(quota_row).collect(), "No model has been called in the last ten minutes.")}
     };
     let simulated = fleet.queue.iter().any(|run| run.summary.simulated);
     Frame { live: true, simulated, ..Frame::new("Fleet", Section::Fleet) }.around(body.rendered())
-}
-
-fn section(title: &'static str, headings: &[&str], rows: Vec<Html>, if_empty: &str) -> Html {
-    let content = if rows.is_empty() {
-        view! { <p class="muted">{prose(if_empty)}</p> }.rendered()
-    } else {
-        table(title, headings, rows)
-    };
-    view! { <section class="card listing"><h2>{title}</h2> {content}</section> }.rendered()
 }
 
 fn run_row(queued: &QueuedRun, fleet: &Fleet) -> Html {

@@ -44,16 +44,14 @@ fn row(applied: &AppliedCampaign, now: Timestamp, may_act: bool) -> Html {
         }
     };
     let buttons = [
-        button("run", "Run now", None),
-        if applied.paused { button("resume", "Resume", None) } else { button("pause", "Pause", None) },
-        button(
+        applied.probes.then(|| button("run", "Run now", None)),
+        Some(if applied.paused { button("resume", "Resume", None) } else { button("pause", "Pause", None) }),
+        Some(button(
             "remove",
             "Remove",
             Some(format!(
-                "Stop probing {}? A run that it has in progress is cancelled. Its runs and events are kept.",
-                applied.campaign
-            )),
-        ),
+                "Stop watching {}? A run that it has in progress is cancelled. Its runs and events are kept.",
+                applied.campaign)))),
     ];
     let next = applied
         .next_run_at
@@ -65,7 +63,7 @@ fn row(applied: &AppliedCampaign, now: Timestamp, may_act: bool) -> Html {
     view! {
         <tr>
             <th scope="row"><a href=links::campaign_trends(&applied.campaign)>{applied.campaign.clone()}</a> {badges::simulated(applied.simulated)}</th>
-            <td>{applied.schedule.clone().unwrap_or_else(|| "–".to_owned())}</td>
+            <td>{applied.schedule.clone().unwrap_or_else(|| if applied.probes { "–" } else { "Traffic only" }.to_owned())}</td>
             <td>{applied.watch.clone().unwrap_or_else(|| "–".to_owned())}</td>
             <td>{next}</td>
             <td>{last}</td>

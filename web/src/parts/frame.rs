@@ -8,6 +8,7 @@ use crate::html::{Html, Rendered};
 pub enum Section {
     Overview,
     Trends,
+    Traffic,
     Runs,
     Compare,
     Events,
@@ -16,10 +17,11 @@ pub enum Section {
     None,
 }
 
-const NAVIGATION: [(Section, &str, &str); 7] = [
+const NAVIGATION: [(Section, &str, &str); 8] = [
     (Section::Overview, "Overview", "/"),
     (Section::Trends, "Trends", "/trends"),
-    (Section::Runs, "Runs", "/runs"),
+    (Section::Traffic, "Traffic", "/traffic"),
+(Section::Runs, "Runs", "/runs"),
     (Section::Compare, "Compare", "/compare"),
     (Section::Events, "Events", "/events"),
     (Section::Schedules, "Schedules", "/schedules"),

@@ -74,6 +74,16 @@ pub fn table(label: &str, headings: &[&str], rows: Vec<Html>) -> Html {
     .rendered()
 }
 
+/// A card with a table under a title.
+pub fn listing(title: &'static str, headings: &[&str], rows: Vec<Html>, if_empty: &str) -> Html {
+    let content = if rows.is_empty() {
+        view! { <p class="muted">{prose(if_empty)}</p> }.rendered()
+    } else {
+        table(title, headings, rows)
+    };
+    view! { <section class="card listing"><h2>{title}</h2> {content}</section> }.rendered()
+}
+
 /// Links to the pages before and after this one, as labels with their addresses.
 pub fn pager(earlier: Option<(&'static str, String)>, later: Option<(&'static str, String)>) -> Option<Html> {
     let button = |rel| move |(label, href)| view! { <a class="button" rel=rel href=href>{label}</a> };

@@ -64,7 +64,8 @@ pub async fn check(server: Option<Target>, file: &CampaignFile, format: ListForm
     if let Some(server) = &server {
         on_server::submit(server, "/api/v1/check", plan).await?;
     }
-    let usage = estimated_usage(plan, &campaign.cases).map_err(Failure::bad_input)?;
+    let usage = if plan.models.is_empty() { Ok(Vec::new()) } else { estimated_usage(plan, &campaign.cases) };
+    let usage = usage.map_err(Failure::bad_input)?;
     let costs =
         plan.models.iter().zip(&usage).filter_map(|(model, usage)| Some(model.price.as_ref()?.of(*usage)));
     let routes = plan.endpoints.iter().filter(|_| server.is_none()).map(|endpoint| Route {
@@ -98,7 +99,13 @@ pub async fn check(server: Option<Target>, file: &CampaignFile, format: ListForm
     };
     terminal::print(&match format {
         ListFormat::Json => to_json(&forecast, true),
-        ListFormat::Table => describe(plan, &forecast),
+        ListFormat::Table => {
+            let probes = if plan.models.is_empty() { Vec::new() } else { probe_rows(plan, &forecast) };
+            let lints = forecast.lints.iter().map(|lint| ("lint", lint.clone()));
+            let rows = probes.into_iter().chain(traffic_rows(plan)).chain(lints);
+            let rows: String = rows.map(|(label, value)| terminal::labelled(label, &value)).collect();
+            format!("{} {} is valid.\n{rows}", style::good("✓"), style::strong(&plan.name))
+        }
     })?;
     // A file can be checked where its keys are not kept, such as in a pull request.
     for variable in forecast.endpoints.iter().flat_map(|route| &route.unset) {
@@ -146,7 +153,12 @@ fn size(prompt: &Prompt) -> usize {
         + prompt.files().count() * ASSUMED_FILE_TOKENS * 4
 }
 
-fn describe(plan: &Plan, forecast: &Forecast<'_>) -> String {
+pub(super) fn traffic_rows(plan: &Plan) -> Vec<(&'static str, String)> {
+    let Some(traffic) = &plan.traffic else { return Vec::new() };
+    vec![("traffic", traffic.to_string()), ("keeps", plan.keep.unwrap_or_default().to_string())]
+}
+
+fn probe_rows(plan: &Plan, forecast: &Forecast<'_>) -> Vec<(&'static str, String)> {
     let count = |number: usize, noun| text::count(number as u64, noun);
     let matrix = [
         count(plan.models.len(), "model"),
@@ -212,7 +224,5 @@ fn describe(plan: &Plan, forecast: &Forecast<'_>) -> String {
     rows.extend(
         plan.schedule.iter().map(|schedule| ("schedule", format!("{schedule}, once applied to a server"))),
     );
-    rows.extend(forecast.lints.iter().map(|lint| ("lint", lint.clone())));
-    let rows: String = rows.iter().map(|(label, value)| terminal::labelled(label, value)).collect();
-    format!("{} {} is valid.\n{rows}", style::good("✓"), style::strong(&plan.name))
+    rows
 }

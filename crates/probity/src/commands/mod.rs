@@ -99,7 +99,8 @@ async fn act_on(target: &Target, command: TargetCommand) -> Result {
             watching::schedules(target, action, campaign, format).await
         }
         TargetCommand::Events { campaign, format } => watching::events(target, campaign, format).await,
-        TargetCommand::Prune { older_than, dry_run } => {
+        TargetCommand::Traffic { format } => watching::traffic(target, format).await,
+TargetCommand::Prune { older_than, dry_run } => {
             stored::prune(target, PruneQuery { older_than, dry_run }).await
         }
     }
@@ -114,6 +115,7 @@ async fn run_campaign(
 ) -> Result {
     warn_of_idle_concurrency(target, work);
     let campaign = load(file, target.is_server())?;
+    probity_coordinator::require_models(&campaign.plan)?;
     if campaign.plan.schedule.is_some() || campaign.plan.watch.is_some() {
         terminal::note("This runs it once. `schedule` and `watch` take effect with `probity apply`.");
     }

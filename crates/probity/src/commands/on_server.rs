@@ -36,12 +36,14 @@ pub async fn apply(server: &Target, file: &CampaignFile) -> Result {
     let Campaign { plan, cases, files, .. } = load(file, true)?;
     send_files(server, &files).await?;
     send_cases(server, &cases).await?;
-    terminal::print(&match submit(server, "/api/v1/campaigns", &plan).await? {
-        Some(id) => {
-            format!("Applied {}, and started run {id}: {server}/runs/{id}\n", plan.name)
-        }
+    let mut lines = match submit(server, "/api/v1/campaigns", &plan).await? {
+        Some(id) => format!("Applied {}, and started run {id}: {server}/runs/{id}\n", plan.name),
+        None if plan.models.is_empty() => format!("Applied {}.\n", plan.name),
         None => format!("{} is unchanged.\n", plan.name),
-    })?;
+    };
+    lines.extend(super::check::traffic_rows(&plan).iter().map(|(label, value)| terminal::labelled(label, value)));
+    lines.extend(plan.traffic.map(|_| terminal::labelled("arrivals", &format!("{server}/traffic"))));
+    terminal::print(&lines)?;
     Ok(Exit::Done)
 }
 

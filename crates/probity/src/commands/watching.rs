@@ -1,6 +1,6 @@
-//! `schedules` and `events`.
+//! `schedules`, `events` and `traffic`.
 
-use probity_report::EventQuery;
+use probity_report::{Arrivals, EventQuery, to_json};
 use probity_server::{Accepted, Action, Order};
 use probity_web::links::with_query;
 
@@ -48,5 +48,14 @@ pub async fn events(target: &Target, campaign: Option<String>, format: ListForma
     let query = EventQuery { campaign, before: None };
     let events = target.list(&with_query("/api/v1/events", &query), query.campaign.as_deref()).await?;
     terminal::print_list(&events, format, terminal::events, "No events.")?;
+    Ok(Exit::Done)
+}
+
+pub async fn traffic(target: &Target, format: ListFormat) -> Result {
+    let arrivals: Arrivals = target.get("/api/v1/traffic").await?;
+    terminal::print(&match format {
+        ListFormat::Json => to_json(&arrivals, true),
+        ListFormat::Table => terminal::arrivals(&arrivals),
+    })?;
     Ok(Exit::Done)
 }

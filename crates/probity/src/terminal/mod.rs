@@ -29,7 +29,7 @@ pub use self::{
     report::result,
     run_list::run_list,
     streams::{note, print, print_bytes, warn},
-    watching::{events, schedules},
+    watching::{arrivals, events, schedules},
 };
 use crate::{
     arguments::{ListFormat, ReportFormat},

@@ -1,5 +1,5 @@
-use probity_domain::Event;
-use probity_report::AppliedCampaign;
+use probity_domain::{ArrivalResult, Event, text};
+use probity_report::{AppliedCampaign, Arrivals, arrival_origin, arrival_words};
 
 use super::{
     layout::{TIME, labelled, paragraph},
@@ -19,7 +19,9 @@ pub fn schedules(campaigns: &[AppliedCampaign]) -> String {
         let rows = [
             ("schedule", applied.schedule.clone()),
             ("canary", applied.watch.clone()),
-            ("next run", next),
+            ("traffic", applied.traffic.clone()),
+("keeps", applied.keep.clone()),
+("next run", next),
             ("last run", last),
         ];
         let name = format!(
@@ -47,4 +49,26 @@ pub fn events(events: &[Event]) -> String {
         )
     };
     events.iter().map(entry).collect::<Vec<_>>().join("\n")
+}
+
+pub fn arrivals(traffic: &Arrivals) -> String {
+    let mut lines = String::new();
+    for arrival in ArrivalResult::ALL.iter().flat_map(|result| traffic.with(std::slice::from_ref(result))) {
+        let campaign = if arrival.campaign.is_empty() { String::new() } else { format!(" in {}", arrival.campaign) };
+        lines += &format!(
+            "{}{campaign} · {} · last at {}\n{}{}",
+            style::strong(arrival_words(arrival.result)),
+            text::count(arrival.count, "record"),
+            arrival.last_at.strftime(TIME),
+            paragraph("  ", &arrival_origin(arrival)),
+            arrival.why.as_ref().map(|why| paragraph("  ", why)).unwrap_or_default(),
+        );
+    }
+    if traffic.waiting > 0 {
+        lines += &format!("Waiting for their span or their events: {}.\n", text::count(traffic.waiting, "call"));
+    }
+    if lines.is_empty() {
+        lines += "No traffic has arrived in the last 7 days. Point OTEL_EXPORTER_OTLP_ENDPOINT at the server.\n";
+    }
+    lines
 }

@@ -20,7 +20,7 @@ const FEW: &str = "ok ok required ok generation_failed ?";
 const MESSAGES: &str = "ok required truncated ok ?";
 
 /// With the output tokens that each holds.
-const RECORDINGS: [(&str, &[&str], u64); 18] = [
+pub const RECORDINGS: [(&str, &[&str], u64); 18] = [
     ("anthropic-sdk", &[MESSAGES, "generation_failed ?"], 26),
     ("langchain-dumps", &["ok required truncated ok ok ok ? ? ok invalid_json ok ok ok"], 73),
     ("langfuse", &[CHAT_WITHOUT_ENDINGS, PARSE, RESPONSES], 73),
@@ -48,7 +48,7 @@ const RECORDINGS: [(&str, &[&str], u64); 18] = [
 const CHAT_WITHOUT_ENDINGS: &str =
     "ok ok required invalid_json ok ok invalid_json unknown_tool generation_failed generation_failed ?";
 
-fn recording(name: &str) -> String {
+pub fn recording(name: &str) -> String {
     fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/recorded/{name}.jsonl")))
         .unwrap()
 }

@@ -1,0 +1,69 @@
+//! Hashes by which a call is known when it comes again in a later request, long after its records have gone.
+
+use probity_domain::Millis;
+
+use super::{
+    call::{Call, Content},
+    models::plain_name,
+};
+use crate::{Entry, item::hash};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Marks {
+    /// When the call ended. Another record of it has a time within [`Marks::SLACK_MS`] of this.
+    pub time: Option<Millis>,
+    /// To be stored once the call is counted.
+    pub stored: Vec<u64>,
+    /// If one of these is stored, so is this very record, or another of its span.
+    same: Vec<u64>,
+    /// A result, and that result as each of the call's instrumentations would have stored it. If only the first is
+    /// stored, another instrumentation has logged the call. One that logs a result twice has seen two calls.
+    results: Vec<(u64, Vec<u64>)>,
+}
+
+impl Marks {
+    pub const SLACK_MS: Millis = 2_000;
+
+    pub fn were_counted(&self, is_stored: impl Fn(u64) -> bool) -> bool {
+        let is_another_s = |(result, own): &(u64, Vec<u64>)| is_stored(*result) && !own.iter().copied().any(&is_stored);
+        self.same.iter().copied().any(&is_stored) || self.results.iter().any(is_another_s)
+    }
+
+    /// For a record with no id of its own. `content` tells it from all others.
+    pub(crate) fn of_content(time: Option<Millis>, content: u64) -> Self {
+        Self { time, stored: vec![content], same: vec![content], results: Vec::new() }
+    }
+
+    /// `None` for a call that has no id or no time.
+    pub(super) fn of(call: &Call) -> Option<Self> {
+        let (place, entry): (_, &Entry) = (call.identity.place, &call.entry);
+        let (span, time) = (place.span?, call.identity.end.or(entry.time)?);
+        let mut marks = Self { time: Some(time.as_millisecond()), ..Self::default() };
+        let mark = |what: &str| hash((span, what));
+        match call.content {
+            // It does not stand in the way of a late event that has the answer.
+            Content::Missing => {
+                marks.same = vec![mark("span"), mark("event"), mark("empty")];
+                marks.stored = vec![mark("empty")];
+            }
+            // Several events of a span that is no model call are several calls.
+            _ if call.is_event() => {
+                marks.same = vec![mark("span"), hash((span, time.as_nanosecond()))];
+                marks.stored = vec![mark("event"), marks.same[1]];
+            }
+            _ => {
+                marks.same = vec![mark("span"), mark("event")];
+                marks.stored = vec![mark("span")];
+            }
+        }
+
+        let reply = call.identity.reply.filter(|reply| reply.is_long && !call.has_common_reply_id);
+        let in_trace = place.trace.map(|trace| hash((trace, entry.model.as_deref().map(plain_name))));
+        for context in in_trace.into_iter().chain(reply.map(hash)) {
+            let result = hash((context, call.content));
+            marks.stored.extend([result, hash((result, call.identity.writer))]);
+            marks.results.push((result, call.writers().map(|writer| hash((result, writer))).collect()));
+        }
+        Some(marks)
+    }
+}

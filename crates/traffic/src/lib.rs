@@ -1,0 +1,162 @@
+//! Holds live traffic to its contract. It calls no model.
+//!
+//! A request is read into calls. `contracts` finds the campaigns that each call belongs to, and `work` grades it.
+//! `writer` then stores the work of all waiting requests in one transaction, without the calls that `counted` knows.
+//! A span whose messages are in events, which come in other requests, is kept by `parts` until they have met.
+//! `upkeep` does what time calls for: it ends waits, deletes old text, and has the alerts reviewed.
+
+mod contracts;
+mod counted;
+mod parts;
+mod upkeep;
+mod work;
+mod writer;
+
+use std::sync::Arc;
+
+use probity_logs::{Delivery, LiveReader};
+use probity_store::{Store, StoreError};
+use probity_validator::Validators;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{
+    contracts::{Contracts, Router},
+    parts::Parts,
+    work::Work,
+    writer::Writer,
+};
+
+/// Cheap to clone.
+#[derive(Clone)]
+pub struct Ingest(Arc<Shared>);
+
+struct Shared {
+    store: Store,
+    contracts: Contracts,
+    reader: LiveReader,
+    parts: Parts,
+    writer: Writer,
+}
+
+/// What became of a request's records.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Receipt {
+    /// Calls that were added to a campaign, measured or not.
+    pub counted: u64,
+    /// Records of a call that was counted already.
+    pub repeats: u64,
+    /// Spans and events that are stored, and wait for the rest of their call.
+    pub waiting: u64,
+    /// Calls that no campaign matches, and that carry no contract.
+    pub unmatched: u64,
+    /// Records that hold no model call.
+    pub others: u64,
+    /// Records that could not be read. They count as unmeasured.
+    pub bad_lines: u64,
+    /// The first 20 causes of bad lines, and of calls that were unmatched or unmeasured.
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum IngestError {
+    /// Sending it again would not help.
+    #[error("{0}")]
+    Refused(String),
+    #[error("no campaign `{0}` has been applied; `probity schedules` lists them")]
+    UnknownCampaign(String),
+    /// It may be sent again.
+    #[error("{0}")]
+    Unavailable(String),
+}
+
+impl From<StoreError> for IngestError {
+    fn from(error: StoreError) -> Self {
+        Self::Unavailable(error.to_string())
+    }
+}
+
+type Result<T> = std::result::Result<T, IngestError>;
+
+impl Ingest {
+    /// `validators` are the classes that the server's operator has let it run. Start [`Ingest::keep_up`] too.
+    pub fn new(store: Store, validators: Validators) -> Self {
+        let (contracts, writer) = (Contracts::new(validators), Writer::start(store.clone()));
+        Self(Arc::new(Shared { store, contracts, writer, reader: LiveReader::default(), parts: Parts::default() }))
+    }
+
+    /// One export request in OTLP's JSON form. Returns once it is stored.
+    pub async fn otlp(&self, json: Vec<u8>) -> Result<Receipt> {
+        let router = self.router().await?;
+        let (work, ids) = self
+            .blocking(move |shared| {
+                let unreadable = |error| IngestError::Refused(format!("this is no OTLP request: {error}"));
+                let Delivery { calls, parts, left_out } = shared.reader.export(&json).map_err(unreadable)?;
+                drop(json);
+                let mut work = Work::of(&router, calls, left_out, work::OTLP_MEMORY);
+                let ids = shared.parts.set_aside(parts, &router, &mut work);
+                Ok((work, ids))
+            })
+            .await?;
+        let mut receipt = self.0.writer.store(work).await?;
+        if !ids.is_empty() {
+            receipt.add(self.join_complete_calls(ids).await?);
+        }
+        Ok(receipt)
+    }
+
+    /// Any log that `audit` reads. With no campaign, its calls are matched as spans are.
+    pub async fn log(&self, campaign: Option<String>, log: Vec<u8>) -> Result<Receipt> {
+        let mut router = self.router().await?;
+        if let Some(name) = campaign {
+            router = self.0.contracts.only(&self.0.store, router, &name).await?;
+        }
+        let pieces = self
+            .blocking(move |shared| {
+                let delivery = shared.reader.log(log).map_err(|error| IngestError::Refused(error.to_string()))?;
+                Work::of_log(&router, delivery)
+            })
+            .await?;
+        let mut receipt = Receipt::default();
+        for work in pieces {
+            receipt.add(self.0.writer.store(work).await?);
+        }
+        Ok(receipt)
+    }
+
+    /// Why a campaign's traffic could not be graded here, if it could not.
+    pub fn obstacle(&self, plan: &probity_domain::Plan) -> Option<String> {
+        self.0.contracts.obstacle(plan)
+    }
+
+    async fn router(&self) -> Result<Router> {
+        self.0.contracts.router(&self.0.store, &self.0.reader).await
+    }
+
+    /// Reading and grading stay off the threads that serve.
+    async fn blocking<T: Send + 'static>(&self, job: impl FnOnce(&Shared) -> Result<T> + Send + 'static) -> Result<T> {
+        let shared = self.0.clone();
+        let ended = tokio::task::spawn_blocking(move || job(&shared)).await;
+        ended.unwrap_or_else(|panic| Err(IngestError::Refused(panic.to_string())))
+    }
+}
+
+impl Receipt {
+    const MAX_WARNINGS: usize = 20;
+
+    fn add(&mut self, other: Self) {
+        self.counted += other.counted;
+        self.repeats += other.repeats;
+        self.waiting += other.waiting;
+        self.unmatched += other.unmatched;
+        self.others += other.others;
+        self.bad_lines += other.bad_lines;
+        other.warnings.iter().for_each(|warning| self.warn(warning));
+    }
+
+    fn warn(&mut self, warning: &str) {
+        if self.warnings.len() < Self::MAX_WARNINGS && !self.warnings.iter().any(|known| known == warning) {
+            self.warnings.push(warning.to_owned());
+        }
+    }
+}
