@@ -9,8 +9,7 @@ use probity_campaign::{CaseFile, Grading};
 use probity_domain::{Case, Recorded, short_hash, text::one_line};
 use serde_json::{Map, Value};
 
-/// What many logs call the input, whatever the cases call it.
-const LOGGED_INPUT: &str = "input";
+use crate::request::LoggedRequest;
 
 /// Why a label that is meant for an answer cannot apply to it.
 pub(crate) type Misfit = String;
@@ -34,6 +33,9 @@ pub(crate) struct Match {
     pub positions: Vec<usize>,
     pub case: Case,
     pub misfit: Option<Misfit>,
+    /// The case as JSON, without the logged request. It tells one line from another, however much of their requests
+    /// a log holds.
+    pub identity: Vec<u8>,
 }
 
 /// What a line of a log says about its case.
@@ -41,6 +43,7 @@ pub(crate) struct Logged<'a> {
     pub id: Option<&'a str>,
     pub variables: &'a Map<String, Value>,
     pub has_labels: bool,
+    pub request: Option<&'a LoggedRequest>,
 }
 
 impl Cases {
@@ -81,10 +84,10 @@ impl Cases {
     /// id of a labelled case is a misfit.
     pub fn find(&self, line: &Logged) -> io::Result<Match> {
         let Some(position) = line.id.and_then(|id| self.by_id.get(id)).copied() else {
-            return self.with_input(line);
+            return self.with_input_or_request(line);
         };
         let case = self.file.get(position)?;
-        let by_id = |case| Match { positions: vec![position], case, misfit: None };
+        let by_id = |case| Match { positions: vec![position], case, ..Match::default() };
         let Some((name, logged, listed)) = self.input_name.as_ref().and_then(|name| {
             Some((name, comparable(line.variables.get(name)?)?, comparable(case.variables.get(name)?)?))
         }) else {
@@ -110,9 +113,20 @@ impl Cases {
         })
     }
 
+    fn with_input_or_request(&self, line: &Logged) -> io::Result<Match> {
+        let found = self.with_input(line)?;
+        let Some(request) = line.request.filter(|_| found.positions.is_empty() && !self.by_input.is_empty())
+        else {
+            return Ok(found);
+        };
+        let mut variables = request.variables();
+        variables.extend(line.variables.clone());
+        self.with_input(&Logged { variables: &variables, ..*line })
+    }
+
     fn with_input(&self, line: &Logged) -> io::Result<Match> {
         let Some(name) = self.input_name.as_deref() else { return Ok(Match::default()) };
-        let input = [name, LOGGED_INPUT].into_iter().find_map(|name| comparable(line.variables.get(name)?));
+        let input = [name, Case::INPUT].into_iter().find_map(|name| comparable(line.variables.get(name)?));
         let candidates = input.and_then(|input| self.by_input.get(&short_hash(&[input.as_bytes()])));
         let mut found = Match::default();
         for position in candidates.into_iter().flatten() {

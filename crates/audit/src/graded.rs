@@ -14,13 +14,23 @@ pub struct Graded {
     pub repeats: u64,
     /// Records that were left out, as they hold no model call.
     pub others: u64,
+    /// Calls that were left out, as no contract was given and their requests carry none.
+    #[serde(default)]
+    pub without_contract: u64,
 }
 
 impl Graded {
     pub const NAMED_BAD_LINES: u64 = 20;
 
     pub(crate) fn new(run: RunId, warning: Option<String>) -> Self {
-        Self { run, warnings: Vec::from_iter(warning), bad_lines: 0, repeats: 0, others: 0 }
+        Self {
+            run,
+            warnings: Vec::from_iter(warning),
+            bad_lines: 0,
+            repeats: 0,
+            others: 0,
+            without_contract: 0,
+        }
     }
 
     pub(crate) fn note_bad_line(&mut self, message: &str) {

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use probity_campaign::{Fields, Grading, LoggedExpectations, respell_variables};
 use probity_domain::{
-    Answer, Case, Checks, Code, Fault, Grade, Millis, SchemaVersion, Slicing, Violation, Wrapping,
-    text::one_line, timestamp,
+    Answer, Case, Checks, Code, Fault, Grade, Millis, PromptVersion, RequestGap, SchemaVersion, Slicing,
+    Violation, Wrapping, text::one_line, timestamp,
 };
 use probity_grade::{Standard, Truth};
 use probity_validator::Validators;
@@ -79,6 +79,11 @@ impl Grader {
         self.labels.adopt(variables, expect, &self.known_variables).err()
     }
 
+    /// Whether a check or a case of the campaign has a variable of this name.
+    pub fn knows(&self, variable: &str) -> bool {
+        self.known_variables.iter().any(|known| known == variable)
+    }
+
     /// Whether the schemas name most of this output's keys, so that it is an answer however it looks.
     pub fn asks_for_the_shape_of(&self, output: &Answer) -> bool {
         let value: Value = serde_json::from_slice(&output.text).unwrap_or_default();
@@ -90,13 +95,16 @@ impl Grader {
     pub fn obstacle(&self, answer: &Answer, found: &Match, time: Millis) -> Option<String> {
         found.misfit.clone().or_else(|| self.labels.fields.obstacle(&found.case)).or_else(|| {
             let variable = self.missing_variable(answer, &found.case, time)?;
-            Some(format!("`{}` is missing or empty, and a check needs it", one_line(variable, 60)))
+            let is_of_request = [Case::INPUT, PromptVersion::MESSAGES].contains(&variable);
+            let gap = found.case.request_gap().filter(|gap| is_of_request && *gap <= RequestGap::NoMessages);
+            let cause = gap.map_or(String::new(), |gap| format!(": the request {}", gap.words()));
+            Some(format!("`{}` is missing or empty, and a check needs it{cause}", one_line(variable, 60)))
         })
     }
 
     /// A variable that the case lacks, and without which a check would blame the model.
     pub fn missing_variable(&self, answer: &Answer, case: &Case, time: Millis) -> Option<&str> {
-        let is_missing = |name: &&String| case.variables.get(*name).is_none_or(is_blank);
+        let is_missing = |name: &&String| case.variable(name).is_none_or(|value| is_blank(&value));
         let grounded = self.checks.grounded.iter().map(|check| &check.source);
         let mut sources = grounded.chain(self.checks.evidence.iter().map(|check| &check.source));
         if let Some(source) = sources.find(is_missing) {

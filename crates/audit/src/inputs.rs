@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use probity_domain::{Case, Slicing, short_hash};
+use probity_domain::{Case, Recorded, Slicing, short_hash};
 use serde_json::Value;
 
 /// Keeps memory flat. Later inputs all count as repeats, which can hide a weak slice but not make one up.
@@ -18,7 +18,9 @@ pub(crate) fn input_key(case: &Case, listed: Option<usize>) -> Option<i64> {
     let is_input = |value: &&Value| {
         Slicing::slice_of(value).is_none_or(|short| short.split_whitespace().nth(2).is_some())
     };
-    let input = case.variables.values().filter(is_input).map(Value::to_string).max_by_key(String::len);
+    let variables =
+        case.variables.iter().filter(|(name, _)| *name != Recorded::VARIABLE).map(|(_, value)| value);
+    let input = variables.filter(is_input).map(Value::to_string).max_by_key(String::len);
     let id = || Some(case.id.clone()).filter(|id| *id != Case::default().id);
     input.or_else(id).map(|input| short_hash(&[input.as_bytes()]))
 }

@@ -1,7 +1,7 @@
 //! Grades answers that are there already, from a log or from a stored run, and stores them as a run of
 //! their own. It calls no model, so it needs no lease, worker or quota.
 //!
-//! `cases` finds the campaign's case for a logged answer. `survey` goes through the answers beforehand, so that
+//! `cases` finds the campaign's case for a logged answer, and `request` adds its request. `survey` goes through the answers beforehand, so that
 //! labels and checks which cannot apply stop the command before it stores anything. `grader` then grades each
 //! answer, and `writer` hands it to the recorder and stores the run. `days` files each line that has a time under its day too.
 
@@ -12,6 +12,7 @@ mod grader;
 mod inputs;
 mod log;
 mod regrade;
+mod request;
 mod survey;
 mod writer;
 

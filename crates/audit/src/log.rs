@@ -8,7 +8,8 @@ use std::{
 
 use probity_campaign::{CaseFile, Grading};
 use probity_domain::{
-    Answer, CellLabel, CellProgress, Counts, Fault, Finish, Millis, Mode, Outline, RunKind, short_hash, text,
+    Answer, CallFacts, CellLabel, CellProgress, Counts, Fault, Finish, Millis, Mode, Outline, RunKind,
+    SchemaVersion, short_hash, text,
 };
 use probity_logs::{Entry, Log, LogError, Unusable};
 use probity_store::Store;
@@ -18,6 +19,7 @@ use crate::{
     cases::{Cases, Logged, Match, add_logged_variables},
     graded::Graded,
     grader::Grader,
+    request::LoggedRequest,
     survey::Survey,
     writer::{Item, RunWriter},
 };
@@ -25,6 +27,7 @@ use crate::{
 const MAX_NAME_CHARS: usize = 120;
 /// Bad lines that may come before the first good one.
 const MAX_LEADING_BAD_LINES: usize = 1_000;
+const NO_CONTRACT: &str = "no call in the log carries its own schema or tools; give the contract with `--schema FILE` or `--campaign FILE`";
 
 /// A log that the campaign's labels and checks can apply to.
 pub struct Audit {
@@ -53,7 +56,18 @@ impl Audit {
 
     pub async fn run(self, store: &Store) -> Result<Graded> {
         let Self { grading, grader, cases, mut log, warning } = self;
-        let leading = lead_in(&mut log)?;
+        // Such a log holds all of a program's calls, and those that promise no JSON are none of the audit's business.
+        let takes_own_contracts =
+            grading.schemas.iter().all(SchemaVersion::is_absent) && cases.file.is_empty();
+        let mut free_text = 0;
+        let mut entries = log.by_ref().filter(|entry| {
+            let has_none =
+                |entry: &Entry| takes_own_contracts && !is_bad(entry) && entry.contract_name().is_none();
+            let is_left_out = entry.as_ref().is_ok_and(has_none);
+            free_text += u64::from(is_left_out);
+            !is_left_out
+        });
+        let leading = lead_in(&mut entries)?;
         let names = leading.last().map(names_of).unwrap_or_default();
         let simulated = leading.iter().any(|entry| entry.simulated);
         let outline = |outline| Outline { cases: 0, simulated, ..outline };
@@ -62,7 +76,7 @@ impl Audit {
         let mut graded = Graded::new(writer.run.id, warning);
         let mut reader = Reader { writer, cases, names };
         let reading = async {
-            for entry in leading.into_iter().map(Ok).chain(&mut log) {
+            for entry in leading.into_iter().map(Ok).chain(&mut entries) {
                 reader.read(entry?, &mut graded).await?;
             }
             Ok(())
@@ -70,7 +84,12 @@ impl Audit {
         let reading = reading.await;
         reader.writer.finish(reading).await?;
         let left_out = log.left_out();
-        Ok(Graded { repeats: left_out.repeats, others: left_out.others, ..graded })
+        Ok(Graded {
+            repeats: left_out.repeats,
+            others: left_out.others,
+            without_contract: free_text,
+            ..graded
+        })
     }
 }
 
@@ -103,7 +122,7 @@ fn survey(log: Log, grader: &mut Grader, cases: &Cases) -> Result<Option<String>
     let mut survey = Survey::default();
     // The audit itself reports where a log breaks off.
     for mut entry in log.map_while(|entry| entry.ok()) {
-        let Match { positions, case, misfit } = join(&mut entry, grader, cases)?;
+        let Match { positions, case, misfit, .. } = join(&mut entry, grader, cases)?;
         survey.matched.extend(&positions);
         let Ok(answer) = &entry.answer else { continue };
         let place = || match &entry.id {
@@ -116,19 +135,29 @@ fn survey(log: Log, grader: &mut Grader, cases: &Cases) -> Result<Option<String>
     survey.conclude(cases, grader)
 }
 
-/// A line's own variables and labels, over those of the campaign's case.
+/// A line's own variables, labels and request, over those of the campaign's case.
 fn join(entry: &mut Entry, grader: &mut Grader, cases: &Cases) -> Result<Match> {
     if let Some(output) = entry.unopened.take().filter(|output| grader.asks_for_the_shape_of(output)) {
         entry.answer = Ok(*output);
     }
     let (mut variables, mut own) = (mem::take(&mut entry.variables), mem::take(&mut entry.expect));
     let misfit = grader.adopt_labels(&mut variables, &mut own).or_else(|| grader.labels.fit(&mut own).err());
-    let line = Logged { id: entry.id.as_deref(), variables: &variables, has_labels: !own.is_empty() };
+    let request = LoggedRequest::take_from(entry);
+    let line = Logged {
+        id: entry.id.as_deref(),
+        variables: &variables,
+        has_labels: !own.is_empty(),
+        request: request.as_ref(),
+    };
     let mut found = cases.find(&line)?;
     add_logged_variables(&mut found.case, variables);
     found.case.expect.extend(own);
     found.case.id = entry.id.as_deref().map(name).unwrap_or(found.case.id);
-    Ok(Match { misfit: misfit.or(found.misfit), ..found })
+    let identity = serde_json::to_vec(&found.case).unwrap_or_default();
+    if let Some(request) = request {
+        request.add_to(&mut found.case, |name| grader.knows(name));
+    }
+    Ok(Match { misfit: misfit.or(found.misfit), identity, ..found })
 }
 
 fn time_of(entry: &Entry) -> Option<Millis> {
@@ -136,7 +165,7 @@ fn time_of(entry: &Entry) -> Option<Millis> {
 }
 
 /// The entries up to the first sound one that tells its cell. A log of bad lines is refused before a run is stored.
-fn lead_in(log: &mut Log) -> Result<Vec<Entry>> {
+fn lead_in(log: &mut impl Iterator<Item = std::result::Result<Entry, LogError>>) -> Result<Vec<Entry>> {
     let mut leading = Vec::new();
     for entry in log.take(MAX_LEADING_BAD_LINES) {
         leading.push(entry?);
@@ -144,7 +173,9 @@ fn lead_in(log: &mut Log) -> Result<Vec<Entry>> {
             break;
         }
     }
-    if !leading.iter().all(is_bad) {
+    if leading.is_empty() {
+        return Err(AuditError::Refused(NO_CONTRACT.to_owned()));
+    } else if !leading.iter().all(is_bad) {
         return Ok(leading);
     }
     let first = leading.first().and_then(|entry| {
@@ -220,14 +251,14 @@ impl Reader {
             let item = Item {
                 answer: answer.clone(),
                 is_unchecked: unchecked.is_some() || entry.has_bad_label,
-                facts: None,
+                facts: entry.latency_ms.map(|latency_ms| CallFacts { latency_ms, ..CallFacts::default() }),
                 missed_deadline: None,
                 case: &found.case,
                 case_index: 0,
                 listed: found.positions.first().copied(),
                 keeps_case: !found.case.variables.is_empty() || !found.case.expect.is_empty(),
                 time,
-                charted: entry.time.is_some() && !entry.simulated,
+                charted_as: (entry.time.is_some() && !entry.simulated).then_some(&found.identity),
                 ids_are_unique: true,
                 place: (0, 1),
             };

@@ -16,6 +16,7 @@ use crate::{
     cases::{Cases, Logged, Match, add_logged_variables},
     graded::Graded,
     grader::Grader,
+    request::LoggedRequest,
     survey::Survey,
     writer::{Item, RunWriter},
 };
@@ -93,7 +94,7 @@ pub async fn regrade(store: &Store, mut grading: Grading, source: &Run) -> Resul
                         listed: found.positions.first().copied(),
                         keeps_case: renewal.planned.is_empty(),
                         time: trial.time,
-                        charted: false,
+                        charted_as: None,
                         // The first run counted no repeats where its endpoint reuses ids.
                         ids_are_unique: old_cells[old].counts.replayed > 0,
                         place,
@@ -231,7 +232,8 @@ impl Renewal {
                     (_, same_input) => same_input.copied(),
                 };
                 if found.is_none()
-                    && Recorded::of(&old).is_ok_and(|it| it.is_some_and(|it| it.contract.is_some()))
+                    && Recorded::of(&old)
+                        .is_ok_and(|it| it.is_some_and(|it| it.contract.is_some() && !it.logged))
                 {
                     return Err(AuditError::Refused(format!(
                         "request `{}` brought its own contract, so it takes a `--campaign` whose `requests` hold it",
@@ -253,20 +255,34 @@ impl Renewal {
         let trial = &record.trial;
         if let Some(found) = self.positions.get(trial.case_index as usize) {
             let case = self.planned.get(trial.case_index as usize)?;
-            return Ok(Match { case, positions: Vec::from_iter(*found), misfit: None });
+            return Ok(Match { case, positions: Vec::from_iter(*found), ..Match::default() });
         }
         let Case { mut variables, expect: stored, .. } = trial.logged_case.clone().unwrap_or_default();
+        let request = LoggedRequest::take_stored(&mut variables);
         let mut expect = Map::new();
         let misfit = grader.adopt_labels(&mut variables, &mut expect);
         expect.extend(stored);
-        let line = Logged { id: Some(&trial.case_id), variables: &variables, has_labels: !expect.is_empty() };
-        let Match { mut case, positions, misfit: of_case } = self.listed.find(&line)?;
+        let line = Logged {
+            id: Some(&trial.case_id),
+            variables: &variables,
+            has_labels: !expect.is_empty(),
+            request: request.as_ref(),
+        };
+        let Match { mut case, positions, misfit: of_case, .. } = self.listed.find(&line)?;
         expect.retain(|path, _| !case.expect.contains_key(path));
         // The schema may have changed under the labels that stay.
         let misfit = misfit.or(of_case).or_else(|| grader.labels.fit(&mut expect).err());
         expect.append(&mut case.expect);
         add_logged_variables(&mut case, variables);
-        Ok(Match { case: Case { id: trial.case_id.clone(), expect, ..case }, positions, misfit })
+        if let Some(request) = request {
+            request.add_to(&mut case, |name| grader.knows(name));
+        }
+        Ok(Match {
+            case: Case { id: trial.case_id.clone(), expect, ..case },
+            positions,
+            misfit,
+            ..Match::default()
+        })
     }
 }
 

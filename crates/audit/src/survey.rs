@@ -46,8 +46,7 @@ impl Survey {
 
     pub fn note_variables(&mut self, grader: &Grader, answer: &Answer, case: &Case, time: Millis) {
         for name in &grader.variables {
-            if !self.supplied.contains(name) && case.variables.get(name).is_some_and(|value| !is_blank(value))
-            {
+            if !self.supplied.contains(name) && case.variable(name).is_some_and(|value| !is_blank(&value)) {
                 self.supplied.insert(name.clone());
             }
         }

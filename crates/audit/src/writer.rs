@@ -52,8 +52,8 @@ pub(crate) struct Item<'a> {
     /// The plan does not hold the case, so the trial must.
     pub keeps_case: bool,
     pub time: Millis,
-    /// Its time places it on the trend of logs.
-    pub charted: bool,
+    /// Where its time places it on the trend of logs: what tells it from other lines with the same time and answer.
+    pub charted_as: Option<&'a [u8]>,
     pub ids_are_unique: bool,
     /// Among the trials of its cell in the first run, and how many cells that run had.
     pub place: (u64, usize),
@@ -155,11 +155,11 @@ impl RunWriter {
         }
         let text = answer.as_ref().map_or(&[][..], |answer| &answer.text);
         let inputs = serde_json::to_vec(case).unwrap_or_default();
-        if item.charted {
+        if let Some(identity) = item.charted_as {
             let CellLabel { model, prompt, .. } = cell.label.clone();
             let (facts, reply, case) = (facts.clone().unwrap_or_default(), answer.clone(), case.clone());
             let call = LoggedCall { model, prompt, time, facts, reply, result: result.clone(), case };
-            self.days.add(&self.plan, cell, call, short_hash(&[text, &inputs]));
+            self.days.add(&self.plan, cell, call, short_hash(&[text, identity]));
         }
         self.bytes += text.len() + inputs.len();
         let is_measured = result.fault().is_none();

@@ -165,8 +165,10 @@ impl Use {
     fn check_case(&self, case: &Case, case_place: Option<&str>, cases: &Cases) -> Result<()> {
         let Self { variable, place, need } = self;
         let is_lacking = match need {
-            Need::EveryCase => case.variables.get(variable).is_none_or(Value::is_null),
-            Need::SomeCase => !cases.file.variables.contains(variable),
+            Need::EveryCase => case.variable(variable).as_deref().is_none_or(Value::is_null),
+            Need::SomeCase => {
+                !cases.file.variables.contains(variable) && (variable != Case::INPUT || !cases.has_messages)
+            }
             Need::Optional => false,
         };
         if matches!(need, Need::EveryCase) && !Attachment::all_in(case.variables.get(variable)).is_empty() {

@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use probity_domain::{Case, Checks, ExpectedCall, Recorded, SchemaVersion};
+use probity_domain::{Case, Checks, ExpectedCall, SchemaVersion};
 use probity_grade::{Contract, FieldFacts, Format, Matching, Tools, check_path};
 use serde_json::Value;
 
@@ -128,7 +128,7 @@ impl Fields {
     pub fn obstacle(&self, case: &Case) -> Option<String> {
         let own = match self.contract(0).replacement_for(case) {
             Ok(own) => own,
-            Err(error) => return Some(format!("its {} is not valid: {error}", Recorded::VARIABLE)),
+            Err(error) => return Some(format!("its request's schema is not valid: {error}")),
         };
         let contract = own.as_deref().unwrap_or(self.contract(0));
         let is_of_calls = || {
@@ -136,9 +136,9 @@ impl Fields {
                 && ExpectedCall::all_of(&case.expect).is_some_and(|calls| calls.len() <= ExpectedCall::MAX)
         };
         match contract.tools() {
-            None if !contract.has_schema() => {
-                Some("it matches no recorded request, so it has no schema".to_owned())
-            }
+            None if !contract.has_schema() => Some(
+                "its request has no schema or tools, and it matches no recorded request that has".to_owned(),
+            ),
             Some(_) if !case.expect.is_empty() && !is_of_calls() => {
                 Some("its labels are not those of tool calls".to_owned())
             }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use probity_domain::{Checks, SchemaVersion, Slicing, Wrapping, text::one_line};
+use probity_domain::{Checks, Draft, SchemaVersion, Slicing, Wrapping, text::one_line};
 use probity_validator::Validators;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -46,6 +46,23 @@ pub struct Grading {
 impl Grading {
     /// Of a name from the command line.
     pub const MAX_NAME_CHARS: usize = 200;
+
+    /// Holds each call to the schema or the tools that its request carries, and to nothing else.
+    pub fn own_contracts(name: &str) -> Self {
+        Self {
+            name: one_line(name, Self::MAX_NAME_CHARS),
+            schemas: vec![SchemaVersion::new("recorded", Value::Null, Draft::default())],
+            validators: Validators::default(),
+            cases: CaseFile::default(),
+            ids_are_positions: false,
+            accept: Wrapping::ALL.to_vec(),
+            checks: Checks::default(),
+            variables: Vec::new(),
+            require: None,
+            slicing: Slicing::default(),
+            warnings: Vec::new(),
+        }
+    }
 
     pub fn require_validators(&self) -> std::result::Result<(), String> {
         let Some(code) = self.validators.lacking(&self.schemas) else { return Ok(()) };
@@ -99,17 +116,12 @@ pub fn load_schema(schema: &Path, overrides: &Overrides) -> Result<Grading> {
     let version = schema::read_alone(schema, overrides.draft.unwrap_or_default(), &mut warnings)?.version;
     let stem = schema.file_stem().unwrap_or_default().to_string_lossy();
     let name = stem.strip_suffix(".schema").filter(|name| !name.trim().is_empty()).unwrap_or(&stem);
-    Ok(Grading {
-        name: one_line(name, values::MAX_NAME_CHARS),
-        schemas: vec![version],
-        validators: Validators::default(),
-        cases: CaseFile::default(),
-        ids_are_positions: false,
-        accept: Wrapping::ALL.to_vec(),
-        checks: Checks::default(),
-        variables: Vec::new(),
-        require: sampling::require(None, overrides, None)?,
-        slicing: Slicing::default(),
-        warnings,
-    })
+    let require = sampling::require(None, overrides, None)?;
+    let name = one_line(name, values::MAX_NAME_CHARS);
+    Ok(Grading { schemas: vec![version], require, warnings, ..Grading::own_contracts(&name) })
+}
+
+/// For a log whose calls carry their own schemas or tools.
+pub fn load_own_contracts(name: &str, overrides: &Overrides) -> Result<Grading> {
+    Ok(Grading { require: sampling::require(None, overrides, None)?, ..Grading::own_contracts(name) })
 }

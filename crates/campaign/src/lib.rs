@@ -57,11 +57,11 @@ pub use error::CampaignError;
 pub use expect::LoggedExpectations;
 pub use fields::Fields;
 pub use files::{Files, format_of};
-pub use grading::{Grading, load_grading, load_schema, respell_variables};
+pub use grading::{Grading, load_grading, load_own_contracts, load_schema, respell_variables};
 use probity_domain::Plan;
 use probity_validator::Validators;
 pub use sampling::Overrides;
-pub use schema::code::worker_validators;
+pub use schema::{code::worker_validators, provider_forms::spell_as_json_schema};
 pub use submitted::{check_submitted, check_submitted_case, check_submitted_grading, check_submitted_labels};
 pub use values::Env;
 

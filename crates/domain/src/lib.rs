@@ -59,7 +59,7 @@ pub use limit::{Limit, RateSignals, Resource, Ticket};
 pub use matching::{FieldDetails, ItemFieldCount, ItemSum, Leniency, ListCount, MatchRule, ValuePair};
 pub use observation::{Dispute, FieldResult, Finding, Observation, Shape};
 pub use plan::{Budget, Cell, Draft, Mode, Model, Plan, PromptVersion, RepairTurn, SchemaVersion};
-pub use recorded::{Format, Recorded};
+pub use recorded::{Format, Recorded, RequestGap};
 pub use revision::{Part, graded_revision, has_current_grading};
 pub use run::{
     CellLabel, CellProgress, CutShort, Outline, RepairCount, Run, RunCell, RunKind, RunProgress, Status,

@@ -244,6 +244,11 @@ impl SchemaVersion {
         Self { name: name.to_owned(), document, draft, tools: None, code: None }
     }
 
+    /// It has neither a schema nor tools, so each request must bring its own.
+    pub fn is_absent(&self) -> bool {
+        self.document.is_null() && self.tools.is_none()
+    }
+
     /// Every key that it names, at any depth, and its tools' names.
     pub fn keys(&self) -> BTreeSet<String> {
         let tools = self.tools.iter().flat_map(|set| &set.tools);

@@ -48,7 +48,7 @@ pub use wording::shown;
 
 pub const MAX_VIOLATIONS: usize = 100;
 /// Recorded requests mostly share a few contracts.
-const RECORDED_KEPT: usize = 64;
+const RECORDED_KEPT: usize = 256;
 
 /// A compiled schema, or set of tools.
 #[derive(Debug)]
@@ -99,7 +99,11 @@ impl Contract {
 
     /// The one that takes its place for this case, if that is a recorded request with its own.
     pub fn replacement_for(&self, case: &Case) -> Result<Option<Arc<Self>>, SchemaError> {
-        let Some(key) = case.variables.get(Recorded::VARIABLE).map(Value::to_string) else { return Ok(None) };
+        let Some(recorded) = case.variables.get(Recorded::VARIABLE) else { return Ok(None) };
+        if recorded["logged"] == true && (self.has_schema || self.tools.is_some()) {
+            return Ok(None);
+        }
+        let key = recorded["contract"].to_string();
         let kept = || self.recorded.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(contract) = kept().get(&key) {
             return Ok(Some(contract.clone()));

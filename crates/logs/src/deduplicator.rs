@@ -8,15 +8,18 @@ mod call;
 mod merge;
 mod models;
 mod recent;
+mod turns;
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 
 use call::{Call, Content, Period};
 use models::Models;
 use recent::Recent;
+use turns::Turns;
 
 use crate::{
     Entry,
+    entry::size_of_value,
     item::{Identity, Item, Source, hash},
 };
 
@@ -35,6 +38,7 @@ pub struct Deduplicator {
     /// By a hash of the reply's id, with and without its text.
     counted_replies: Recent<Period>,
     models: Models,
+    turns: Turns,
     pub left_out: LeftOut,
 }
 
@@ -56,6 +60,13 @@ impl Deduplicator {
         }
         let call = match item {
             Item::Step(_) => return self.left_out.others += 1,
+            Item::Turn(place, turn) => {
+                self.bytes += size_of_value(&turn.message);
+                if let Some(span) = place.span {
+                    self.turns.add(span, turn);
+                }
+                return self.left_out.others += 1;
+            }
             Item::Entry(entry) if self.buffer.is_empty() => return self.ready.push_back(entry),
             // It waits only to keep its place in the log.
             Item::Entry(entry) => Call::untraced(entry),
@@ -66,14 +77,16 @@ impl Deduplicator {
         }
         self.bytes += call.entry.size();
         self.buffer.push(call);
-        if self.buffer.len() >= BUFFERED || self.bytes >= BUFFERED_BYTES {
-            self.release(|held| held.div_ceil(4));
+        if self.buffer.len() >= BUFFERED {
+            self.release(|sizes| sizes.len().div_ceil(4));
+        } else if self.bytes >= BUFFERED_BYTES {
+            self.release(a_quarter_of_the_bytes);
         }
     }
 
     /// At the end of the log, nothing is left to wait for.
     pub fn finish(&mut self) {
-        self.release(|held| held);
+        self.release(<[usize]>::len);
     }
 
     pub fn take(&mut self) -> Option<Entry> {
@@ -92,14 +105,29 @@ impl Deduplicator {
         has_counted_span || has_counted_reply
     }
 
-    fn release(&mut self, how_many: impl FnOnce(usize) -> usize) {
+    /// `how_many` is given the size of each call in the buffer.
+    fn release(&mut self, how_many: impl FnOnce(&[usize]) -> usize) {
         let before = self.buffer.len();
         merge::merge(&mut self.buffer, &self.parents);
         self.left_out.repeats += (before - self.buffer.len()) as u64;
         self.buffer.iter().for_each(|call| self.models.foresee(call));
-        let released: Vec<_> = self.buffer.drain(..how_many(self.buffer.len())).collect();
-        self.bytes = self.buffer.iter().map(|call| call.entry.size()).sum();
-        for call in released {
+        let size = |call: &Call| call.entry.size() + self.turns.bytes_of(call.identity.place.span);
+        let sizes = Vec::from_iter(self.buffer.iter().map(size));
+        let mut calls_of_span = HashMap::<u64, usize>::new();
+        for span in
+            self.buffer.iter().filter(|call| call.is_event()).filter_map(|call| call.identity.place.span)
+        {
+            *calls_of_span.entry(span).or_default() += 1;
+        }
+        let released: Vec<_> = self.buffer.drain(..how_many(&sizes)).collect();
+        self.bytes = sizes[released.len()..].iter().sum();
+        for mut call in released {
+            // Under a span with the events of several calls, nothing says whose a message is.
+            let is_own = |span: &&u64| calls_of_span.get(span).is_none_or(|calls| *calls == 1);
+            let mut spans = call.identity.place.span.iter().chain(&call.merged_spans).filter(is_own);
+            if let Some(turns) = spans.find_map(|span| self.turns.take(*span)) {
+                call.entry = call.entry.with_turns(turns);
+            }
             self.remember(&call);
             self.ready.push_back(self.models.settle(call));
         }
@@ -119,6 +147,16 @@ impl Deduplicator {
             }
         }
     }
+}
+
+/// The oldest calls that hold it. Calls that still wait for their content hold little, and so stay.
+fn a_quarter_of_the_bytes(sizes: &[usize]) -> usize {
+    let mut left = sizes.iter().sum::<usize>() / 4;
+    let is_enough = |size: &usize| {
+        left = left.saturating_sub(*size);
+        left == 0
+    };
+    sizes.iter().position(is_enough).map_or(0, |last| last + 1)
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! What every format is read into.
 
 use jiff::Timestamp;
-use probity_domain::{Answer, Fault, FaultKind};
+use probity_domain::{Answer, Fault, FaultKind, RequestGap};
 use serde_json::{Map, Value};
 
 use crate::time::{self, EitherOrder};
@@ -22,6 +22,9 @@ pub struct Entry {
     pub variables: Map<String, Value>,
     /// By field path, as in a case.
     pub expect: Map<String, Value>,
+    /// As the body of a Chat Completions call, without its `model`. See [`Entry::request_gap`] for what it lacks.
+    pub request: Option<Box<Map<String, Value>>>,
+    pub latency_ms: Option<u32>,
     /// It was exported from a simulated run.
     pub simulated: bool,
     pub answer: Result<Answer, Unusable>,
@@ -30,6 +33,10 @@ pub struct Entry {
     pub unopened: Option<Box<Answer>>,
     /// It is a bad line, and a label is at fault.
     pub has_bad_label: bool,
+    /// What is wrong with the request's messages.
+    pub(crate) messages_gap: Option<RequestGap>,
+    /// The provider's. A span may hold it, and an event the answer.
+    pub(crate) fingerprint: Option<String>,
     /// Becomes `time` once the log has shown its order of day and month.
     pub(crate) unsettled_time: Option<Box<EitherOrder>>,
 }
@@ -52,6 +59,10 @@ impl Entry {
             time: None,
             variables: Map::new(),
             expect: Map::new(),
+            request: None,
+            latency_ms: None,
+            messages_gap: None,
+            fingerprint: None,
             simulated: false,
             answer,
             unopened: None,
@@ -64,7 +75,8 @@ impl Entry {
     pub(crate) fn size(&self) -> usize {
         let answers = self.answer.iter().chain(self.unopened.as_deref());
         let values = self.variables.values().chain(self.expect.values());
-        answers.map(|answer| answer.text.len()).chain(values.map(size_of_value)).sum()
+        answers.map(|answer| answer.text.len()).chain(values.map(size_of_value)).sum::<usize>()
+            + self.request_size()
     }
 
     pub(crate) fn bad(line: u64, cause: impl AsRef<str>) -> Self {
@@ -83,6 +95,14 @@ impl Entry {
         }
     }
 
+    /// With the time from its start to this end as its latency.
+    pub(crate) fn ending(self, end: Option<Timestamp>) -> Self {
+        let micros = self.time.zip(end).map(|(start, end)| end.as_microsecond() - start.as_microsecond());
+        // Rounded up, as a latency of 0 stands for none.
+        let micros = micros.and_then(|micros| u64::try_from(micros).ok()).filter(|micros| *micros > 0);
+        Self { latency_ms: micros.and_then(|micros| micros.div_ceil(1_000).try_into().ok()), ..self }
+    }
+
     /// The entry as a bad line if there is a cause. What could be read of it stays, to place it in its cell.
     pub(crate) fn spoiled_by(self, cause: Option<String>) -> Self {
         match cause {
@@ -92,7 +112,7 @@ impl Entry {
     }
 }
 
-fn size_of_value(value: &Value) -> usize {
+pub(crate) fn size_of_value(value: &Value) -> usize {
     let held = match value {
         Value::String(text) => text.len(),
         Value::Array(items) => items.iter().map(size_of_value).sum(),

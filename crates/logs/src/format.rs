@@ -24,6 +24,7 @@ mod usage;
 use probity_provider::Json;
 
 use crate::{Entry, item::Item};
+pub use captured::{SHORTENED, alteration};
 use members::{LineCounter, Members};
 
 /// `None` if the record is not in this format. Plain records are what no other format claims.

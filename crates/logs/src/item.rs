@@ -14,6 +14,14 @@ pub enum Item {
     Call(Entry, Identity),
     /// A span or an event that is no model call. It may stand between two records of one call.
     Step(Place),
+    /// One message of the request of the call that has this span.
+    Turn(Place, Turn),
+}
+
+#[derive(PartialEq)]
+pub struct Turn {
+    pub time: Option<Timestamp>,
+    pub message: serde_json::Value,
 }
 
 /// What tells one traced call from another. Names are kept as hashes, to save memory.

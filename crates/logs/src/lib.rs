@@ -13,6 +13,7 @@ mod format;
 mod item;
 mod layout;
 mod lines;
+mod request;
 mod table;
 mod time;
 mod values;

@@ -5,6 +5,7 @@ mod envelopes;
 mod failures;
 mod json;
 mod repeats;
+mod requests;
 mod tables;
 mod times;
 mod traces;

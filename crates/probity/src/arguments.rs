@@ -299,8 +299,8 @@ pub struct Gate {
 /// What answers that are there already are held to.
 #[derive(Args)]
 pub struct Standard {
-    /// A JSON Schema
-    #[arg(long, value_name = "FILE", required_unless_present = "campaign", conflicts_with = "campaign")]
+    /// A JSON Schema [default for a log: the schema or tools that each call carries]
+    #[arg(long, value_name = "FILE", conflicts_with = "campaign")]
     pub schema: Option<PathBuf>,
     /// A campaign, for its schemas, cases and checks
     #[arg(long, value_name = "FILE")]

@@ -11,6 +11,27 @@ pub fn is_conversation(value: &Value) -> bool {
     value.as_array().is_some_and(|items| items.iter().any(|item| item.get("role").is_some()))
 }
 
+/// A logged conversation, to be shown. It need not be one that could be sent, and its files are only named.
+pub fn as_logged(written: &Value) -> Vec<Message> {
+    let mut messages = Vec::new();
+    for mut message in parts(written).iter().cloned() {
+        for part in message.get_mut("content").and_then(Value::as_array_mut).into_iter().flatten() {
+            if let Some(kind) =
+                part["type"].as_str().filter(|kind| !kind.ends_with("text") && !kind.starts_with("tool"))
+            {
+                *part = format!("({}, not shown)", one_line(kind, 40)).into();
+            }
+        }
+        let as_it_is = &mut |text: &str| Ok(vec![Content::Text(text.to_owned())]);
+        if read(&message, as_it_is, &mut messages).is_err() {
+            messages.push(Message::of(Role::User, &message.to_string()));
+        }
+    }
+    // Where it is whole, this names the tool of each result.
+    let _ = crate::turns::check(&mut messages);
+    messages
+}
+
 /// Adds one written message, which may hold several turns.
 pub(crate) fn read(written: &Value, fill: Fill, messages: &mut Vec<Message>) -> Result<(), String> {
     let role = match (written["role"].as_str().map(str::to_lowercase).as_deref(), written["type"].as_str()) {

@@ -1,8 +1,8 @@
 //! A run's trials: a page of them, one with its prompt, or all for an export.
 
 use futures_util::{Stream, StreamExt, future::try_join_all, stream, try_join};
-use probity_domain::{Attachment, Case, Endpoint, Recorded, Run, RunKind};
-use probity_prompt::{BodyTemplate, Template};
+use probity_domain::{Attachment, Case, Endpoint, Prompt, PromptVersion, Recorded, Run, RunKind};
+use probity_prompt::{BodyTemplate, Template, as_logged, is_conversation};
 use probity_report::{
     AppRequest, ExportFormat, ExportedTrial, Report, Selection, TrialDetail, TrialPage, TrialQuery, distinct,
 };
@@ -47,13 +47,19 @@ pub async fn trial_detail(transaction: &Transaction, run: &Run, number: u64) -> 
             .render(schema, &case)
             .map(Into::into)
     });
-    let request = request.transpose().map_err(|error| StoreError::Unreadable(error.to_string()))?;
-    let contract =
-        Recorded::of(&case)?.and_then(|recorded| recorded.contract).as_ref().unwrap_or(schema).shown();
+    let mut request = request.transpose().map_err(|error| StoreError::Unreadable(error.to_string()))?;
+    let recorded = Recorded::of(&case)?.unwrap_or_default();
+    let contract = recorded.contract_over(schema).unwrap_or(schema).shown();
+    if recorded.logged && case.variables.get(PromptVersion::MESSAGES).is_some_and(is_conversation) {
+        let messages = as_logged(&case.variables.shift_remove(PromptVersion::MESSAGES).unwrap_or_default());
+        let tools = recorded.contract.and_then(|own| own.tools);
+        request.get_or_insert_with(|| Prompt { messages, tools, ..Prompt::default() }.into());
+    }
+    let request_gap = recorded.gap;
     case.variables.shift_remove(Recorded::VARIABLE);
     let (trial, variables, expect) =
         (exported(run, &cells, &record), case.variables.into(), case.expect.into());
-    Ok(Some(TrialDetail { trial, request, app_request, contract, variables, expect }))
+    Ok(Some(TrialDetail { trial, request, request_gap, app_request, contract, variables, expect }))
 }
 
 /// A case that the body cannot be rendered for was never sent.

@@ -11,7 +11,7 @@ const NOT_KEPT: &str = "its text is not kept";
 /// `known_keys` are those of the contract. Any other key is text too, as in an object keyed by e-mail address.
 pub fn strip(call: &mut LoggedCall, known_keys: &BTreeSet<String>) {
     let own = Recorded::of(&call.case).ok().flatten().and_then(|recorded| recorded.contract);
-    let own_keys = own.map(|contract| contract.keys());
+    let own_keys = own.map(|contract| &contract.keys() | known_keys);
     call.case = Case::default();
     if let Ok(answer) = &mut call.reply {
         answer.text.clear();

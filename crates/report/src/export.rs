@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use probity_domain::{
-    Fault, Message, Outcome, Prompt, Role, RunId, Toolset, Usage, Violation, Wrapping, text,
+    Fault, Message, Outcome, Prompt, RequestGap, Role, RunId, Toolset, Usage, Violation, Wrapping, text,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -97,8 +97,11 @@ pub struct TrialPage {
 pub struct TrialDetail {
     #[serde(flatten)]
     pub trial: ExportedTrial,
-    /// The prompt as the model received it, where this run sent it.
+    /// The prompt as the model received it, where this run sent it or its log holds it.
     pub request: Option<SentRequest>,
+    /// What the log lacks of the request.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub request_gap: Option<RequestGap>,
     /// What was sent in its place, where an app was called.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub app_request: Option<AppRequest>,

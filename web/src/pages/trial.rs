@@ -68,6 +68,7 @@ pub fn trial_page(report: &Report, detail: &TrialDetail) -> Page {
             </section>
             <section class="card" id="request">
                 <h2>"Prompt"</h2>
+                {detail.request_gap.map(|gap| view! { <p class="muted">{format!("This request {}.", gap.words())}</p> })}
                 {request}
                 {inputs.collect_view()}
             </section>

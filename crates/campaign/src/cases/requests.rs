@@ -104,7 +104,7 @@ impl Requests {
             (Some(schema), _) => schema,
             (None, None) if tools.is_some() => Value::Null,
             (None, _) if tools.is_none() && (campaign.has_schema() || campaign.tools().is_some()) => {
-                return Ok(Recorded { contract: None, format });
+                return Ok(Recorded { format, ..Recorded::default() });
             }
             (None, Some(_)) => json!({"type": "object"}),
             (None, None) => {
@@ -119,7 +119,7 @@ impl Requests {
             tools: tools.map(|(set, _)| set),
             ..SchemaVersion::new("recorded", schema, self.draft)
         };
-        Ok(Recorded { contract: Some(contract), format })
+        Ok(Recorded { contract: Some(contract), format, ..Recorded::default() })
     }
 
     pub(super) fn warning(&self) -> Option<String> {

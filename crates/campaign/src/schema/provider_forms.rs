@@ -44,6 +44,15 @@ pub(crate) fn from_gemini(schema: &mut Value) -> bool {
     is_gemini
 }
 
+/// For a schema of a logged request, which is looked through only if its root is in Gemini's dialect.
+pub fn spell_as_json_schema(mut schema: Value) -> Value {
+    if schema["type"].as_str().is_some_and(|name| among(GEMINI_TYPES, name)) {
+        respell(&mut schema);
+        probity_grade::spell_out_nullable(&mut schema);
+    }
+    schema
+}
+
 fn respell(schema: &mut Value) {
     let Value::Object(keywords) = schema else { return };
     let is_numeric = keywords.get("type").is_some_and(|name| name == "INTEGER" || name == "NUMBER");

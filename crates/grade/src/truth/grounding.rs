@@ -61,12 +61,12 @@ impl Grounding {
         let mut sources = HashMap::new();
         let mut violations = Vec::new();
         for check in &self.0 {
-            let Some(variable) = case.variables.get(&check.source).filter(|variable| !variable.is_null())
-            else {
+            let read =
+                || Some(Source::of(&*case.variable(&check.source).filter(|variable| !variable.is_null())?));
+            let Some(source) = sources.entry(&check.source).or_insert_with(read) else {
                 violations.push(check.no_source());
                 continue;
             };
-            let source = sources.entry(&check.source).or_insert_with(|| Source::of(variable));
             let found = match &check.quote {
                 None => check.ungrounded(document, outline, source),
                 Some(quote) => {

@@ -101,6 +101,8 @@ impl Call {
         match (&mut self.entry.answer, &mut other.entry.answer) {
             (Ok(mine), Ok(theirs)) => {
                 mine.usage = mine.usage.or(theirs.usage).or(self.identity.usage);
+                mine.cost = mine.cost.or(theirs.cost);
+                mine.fingerprint = mine.fingerprint.take().or_else(|| theirs.fingerprint.take());
                 // Only one of them may know the request's tools.
                 for call in &mut mine.tool_calls {
                     call.offered &=
@@ -121,9 +123,15 @@ impl Call {
             }
             (Err(_), _) => {}
         }
+        self.entry.fingerprint = self.entry.fingerprint.take().or_else(|| other.entry.fingerprint.take());
+        if let Ok(answer) = &mut self.entry.answer {
+            answer.fingerprint = answer.fingerprint.take().or_else(|| self.entry.fingerprint.clone());
+        }
         self.entry.model = self.entry.model.take().or_else(|| other.entry.model.take());
         self.entry.prompt = self.entry.prompt.take().or_else(|| other.entry.prompt.take());
         self.entry.time = self.entry.time.or(other.entry.time);
+        self.entry.latency_ms = self.entry.latency_ms.or(other.entry.latency_ms);
+        self.entry.absorb_request(&mut other.entry);
         if self.entry.expect.is_empty() && self.entry.variables.is_empty() {
             mem::swap(&mut self.entry.expect, &mut other.entry.expect);
             mem::swap(&mut self.entry.variables, &mut other.entry.variables);

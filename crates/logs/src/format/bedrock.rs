@@ -3,10 +3,11 @@
 use probity_domain::Answer;
 use probity_provider::Json;
 
-use super::{Members, captured, failure::Failure, logged, message, request};
+use super::{Members, captured, failure::Failure, logged, message};
 use crate::{
     Entry, Unusable,
     item::{Identity, Item, Place},
+    request::Request,
 };
 
 const IN_S3: &str = "Bedrock put the body of the reply in S3, so it is not in the log";
@@ -36,9 +37,12 @@ pub fn read(line: u64, record: &Members) -> Option<Vec<Item>> {
         None if body.is_null() => Err(Unusable::unreadable(NO_BODY)),
         None => captured::wrapped(body, None).unwrap_or_else(|| own_form(body)),
     };
-    let offered = request::offered(record.get("input").get("inputBodyJson"));
-    let answer = answer.map(|answer| request::with_offered(answer, offered));
-    let entry = Entry { id: logged::name(record.get("requestId")), model, ..Entry::of(line, answer) };
+    let latency_ms = body.get("metrics").get("latencyMs").count().map(|millis| millis as u32);
+    let mut request = Request::default();
+    request.add_input(&record.get("input").get("inputBodyJson").content());
+    let entry =
+        Entry { id: logged::name(record.get("requestId")), model, latency_ms, ..Entry::of(line, answer) };
+    let entry = request.into_entry(entry);
     let identity =
         Identity { place: Place::of(None, entry.id.as_deref(), None), failed, ..Identity::default() };
     Some(vec![Item::Call(entry.at(record.get("timestamp").text()), identity)])

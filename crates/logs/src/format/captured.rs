@@ -71,10 +71,23 @@ pub fn alteration(text: &[u8]) -> Option<&'static str> {
 
 /// Whether an attribute such as `anthropic.content.truncated` says that the output may not be whole.
 pub fn marks_a_cut(name: &[u8], value: impl FnOnce() -> Vec<u8>) -> bool {
+    is_cut_mark(name, &["content", "output", "completion", "response"], &["input", "prompt"], value)
+}
+
+pub fn marks_a_cut_input(name: &[u8], value: impl FnOnce() -> Vec<u8>) -> bool {
+    is_cut_mark(
+        name,
+        &["content", "input", "prompt", "request"],
+        &["output", "completion", "response"],
+        value,
+    )
+}
+
+fn is_cut_mark(name: &[u8], of: &[&str], not_of: &[&str], value: impl FnOnce() -> Vec<u8>) -> bool {
     let has = |words: &[&str]| words.iter().any(|word| memchr::memmem::find(name, word.as_bytes()).is_some());
     name.ends_with(b"truncated")
-        && has(&["content", "output", "completion", "response"])
-        && !has(&["input", "prompt"])
+        && has(of)
+        && !has(not_of)
         && matches!(&value().to_ascii_lowercase()[..], b"true" | b"1")
 }
 

@@ -8,11 +8,12 @@ use super::{
     captured::{self, CACHED, SHORTENED},
     envelope,
     failure::Failure,
-    logged, request, usage,
+    logged, usage,
 };
 use crate::{
     Entry, Unusable,
     item::{Identity, Item, Place, ReplyId, hash},
+    request::Request,
     time,
 };
 
@@ -68,8 +69,15 @@ fn generation(line: u64, record: &Members) -> Item {
         logged
     };
     let usage = usage::read(Json::whole(&record.first_of(&["usageDetails", "usage_details"]).content()));
-    let answer = answer.map(|answer| Answer { usage: answer.usage.or(usage), ..answer });
-    let answer = answer.map(|answer| request::with_offered(answer, request::offered(Json::whole(&input))));
+    let costs = record.first_of(&["costDetails", "cost_details"]).content();
+    let total = record.first_of(&["calculatedTotalCost", "totalCost", "total_cost"]);
+    let cost = usage::cost(Json::whole(&costs).get("total")).or_else(|| usage::cost(total));
+    let answer =
+        answer.map(|answer| Answer { usage: answer.usage.or(usage), cost: answer.cost.or(cost), ..answer });
+    let mut request = Request::default();
+    request.add_input(&input);
+    request.add_logged_parameters(&record.first_of(&["modelParameters", "model_parameters"]).content());
+    request.add_format(String::from_utf8_lossy(&metadata.get("response_format").content()).into());
     let entry = Entry {
         id: logged::name(record.get("id")),
         model: logged::name(record.first_of(&["provided_model_name", "providedModelName", "model"])),
@@ -80,6 +88,7 @@ fn generation(line: u64, record: &Members) -> Item {
         unopened,
         ..Entry::of(line, answer)
     };
+    let entry = request.into_entry(entry);
     let identity = Identity {
         place: place(record),
         writer: hash(record.get("name").raw()),
@@ -88,7 +97,7 @@ fn generation(line: u64, record: &Members) -> Item {
         failed,
         ..Identity::default()
     };
-    Item::Call(entry.at(record.first_of(&["startTime", "start_time"]).text()), identity)
+    Item::Call(entry.at(record.first_of(&["startTime", "start_time"]).text()).ending(identity.end), identity)
 }
 
 pub fn prompt_version(name: Option<String>, version: Option<String>) -> Option<String> {

@@ -7,11 +7,12 @@ use super::{
     Members,
     captured::{self, CACHED},
     failure::Failure,
-    logged, request,
+    logged, usage,
 };
 use crate::{
     Entry, Unusable,
     item::{Identity, Item, Place, ReplyId, hash},
+    request::Request,
     time,
 };
 
@@ -48,13 +49,19 @@ pub fn read(line: u64, row: &Members) -> Option<Vec<Item>> {
         Some(failure) => failure.answer(refused_text(failure)),
         None => answer(row, response),
     };
-    let request = row.first_of(&["model_parameters", "proxy_server_request"]).content();
-    let answer = answer.map(|answer| request::with_offered(answer, request::offered(Json::whole(&request))));
+    let cost = usage::cost(row.first_of(&["response_cost", "spend"]));
+    let answer = answer.map(|answer| Answer { cost: answer.cost.or(cost), ..answer });
+    let mut request = Request::default();
+    ["messages", "proxy_server_request"]
+        .into_iter()
+        .for_each(|key| request.add_input(&row.get(key).content()));
+    request.add_logged_parameters(&row.get("model_parameters").content());
     let entry = Entry {
         id: logged::name(row.first_of(&["id", "request_id"])),
         model: logged::name(row.get("model")).or_else(|| logged::name(row.get("model_group"))),
         ..Entry::of(line, answer)
     };
+    let entry = request.into_entry(entry);
     // A row's id is that of its reply, or one of its own where there was none.
     let own_id = entry.id.as_deref().filter(|_| failure.is_some()).map(ReplyId::of);
     let identity = Identity {
@@ -64,7 +71,7 @@ pub fn read(line: u64, row: &Members) -> Option<Vec<Item>> {
         failed: failure.is_some(),
         ..Identity::default()
     };
-    Some(vec![Item::Call(entry.at(start.text()), identity)])
+    Some(vec![Item::Call(entry.at(start.text()).ending(identity.end), identity)])
 }
 
 pub fn calls_a_model(call_type: &str) -> bool {

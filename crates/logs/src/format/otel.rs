@@ -1,19 +1,20 @@
 //! OpenTelemetry's spans and events: a batch in OTLP JSON, or one flat object.
 //!
-//! Instrumentations follow several conventions. `span` knows their names for the facts of a call, and `content`
-//! their places for its answer.
+//! Instrumentations follow several conventions. `span` knows their names for the facts of a call, `content`
+//! their places for its answer, and `request` those for its request.
 
 mod attributes;
 mod content;
+mod request;
 mod span;
 
 use attributes::Attributes;
 use span::Span;
 
-use super::{LineCounter, Members, request};
+use super::{LineCounter, Members};
 use crate::{
     Entry,
-    item::{Identity, Item, Place, ReplyId, Source, hash},
+    item::{Identity, Item, Place, ReplyId, Source, Turn, hash},
     time,
 };
 use probity_domain::{Answer, text};
@@ -76,6 +77,14 @@ fn read(line: u64, record: &Members, source: Source, writer: Option<&str>) -> It
     let parent = id(&["parentSpanId", "parent_span_id", "parent_id", "parentId"]);
     let place = Place::of(trace.as_deref(), own.as_deref(), parent.as_deref());
     let span = Span { record, attributes: Attributes::of(record) };
+    let time =
+        |names: &[&str]| names.iter().find_map(|name| record.get(name).text().filter(|time| time != "0"));
+    if let Some(message) = request::turn(&span) {
+        return Item::Turn(
+            place,
+            Turn { time: time(&STARTS).and_then(|time| time::parse(&time).ok()), message },
+        );
+    }
     if !span.is_model_call() {
         return Item::Step(place);
     }
@@ -86,18 +95,18 @@ fn read(line: u64, record: &Members, source: Source, writer: Option<&str>) -> It
         Some(failure) => failure.answer(logged.ok()),
         None => logged,
     };
-    let answer = answer.map(|answer| {
-        let answer = Answer {
-            usage: answer.usage.or(usage),
-            served_model: span.served_model().or(answer.served_model),
-            reply_id: span.reply_id().or(answer.reply_id),
-            ..answer
-        };
-        request::with_offered(answer, span.offered())
+    let fingerprint = span.fingerprint();
+    let answer = answer.map(|answer| Answer {
+        usage: answer.usage.or(usage),
+        cost: answer.cost.or_else(|| span.cost()),
+        served_model: span.served_model().or(answer.served_model),
+        fingerprint: fingerprint.clone().or(answer.fingerprint),
+        reply_id: span.reply_id().or(answer.reply_id),
+        ..answer
     });
-    let entry = Entry { id: own, model: span.model(), prompt: span.prompt(), ..Entry::of(line, answer) };
-    let time =
-        |names: &[&str]| names.iter().find_map(|name| record.get(name).text().filter(|time| time != "0"));
+    let entry =
+        Entry { id: own, model: span.model(), prompt: span.prompt(), fingerprint, ..Entry::of(line, answer) };
+    let entry = request::read(&span).into_entry(entry);
     let identity = Identity {
         source,
         place,
@@ -105,11 +114,11 @@ fn read(line: u64, record: &Members, source: Source, writer: Option<&str>) -> It
         writer: writer.map_or_else(|| hash(record.get("name").raw()), hash),
         reply: span.reply_id().as_deref().map(ReplyId::of).or_else(|| ReplyId::in_answer(&entry)),
         requested_model: span.requested_model().map(hash),
-        input: span.user_text().map(hash),
+        input: entry.input_hash(),
         end: time(&ENDS).and_then(|end| time::parse(&end).ok()),
         usage,
         failed: failure.is_some(),
         failure_is_inferred: span.failed_in_anthropics_parser(),
     };
-    Item::Call(entry.at(time(&STARTS)), identity)
+    Item::Call(entry.at(time(&STARTS)).ending(identity.end), identity)
 }

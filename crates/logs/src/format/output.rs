@@ -4,8 +4,8 @@ use probity_domain::{Answer, text};
 use probity_provider::{Completion, Json};
 use serde_json::{Map, Value, json};
 
-use super::{captured, envelope, failure::Failure, logged, message, request};
-use crate::{Entry, Unusable};
+use super::{captured, envelope, failure::Failure, logged, message};
+use crate::{Entry, Unusable, request::Request};
 
 const ERROR_KEYS: [&str; 6] =
     ["error", "error_type", "error_message", "exception", "error.type", "exception.type"];
@@ -32,7 +32,7 @@ impl Output {
             variables.any(|(name, value)| captured::marks_a_cut(name.as_bytes(), || json_in(value)));
         let written =
             self.bytes.map(|bytes| logged::answer(bytes, self.finish_reason).and_then(captured::intact));
-        let mut answer = match (instead, opened, written) {
+        let answer = match (instead, opened, written) {
             _ if is_marked => Err(Unusable::unreadable(captured::SHORTENED)),
             (Some(answer), ..) | (None, None, Some(answer)) => answer,
             (None, Some(opened), written) => {
@@ -41,12 +41,18 @@ impl Output {
             }
             (None, None, None) => Err(Unusable::bad_line(no_output(&entry.variables))),
         };
-        if let Some(tools) = entry.variables.get("tools") {
-            let offered = request::names(Json::whole(&json_in(tools)).items());
-            answer = answer.map(|answer| request::with_offered(answer, offered));
-        }
         let served_model = answer.as_ref().ok().and_then(|answer| answer.served_model.clone());
-        Entry { model: entry.model.or(served_model), answer, ..entry }
+        let latency = entry
+            .variables
+            .get("latency_ms")
+            .and_then(|millis| str::from_utf8(&json_in(millis)).ok()?.trim().parse::<f64>().ok());
+        let latency_ms = latency.filter(|millis| *millis > 0.0).map(|millis| millis.ceil() as u32);
+        request_in(&entry.variables).into_entry(Entry {
+            model: entry.model.or(served_model),
+            answer,
+            latency_ms,
+            ..entry
+        })
     }
 
     /// `None` unless `bytes` are an envelope.
@@ -92,6 +98,28 @@ impl Output {
             .is_some()
             .then(|| completion.logged(self.finish_reason.clone()).map_err(Unusable::unanswered))
     }
+}
+
+/// An `input` that is a bare text is no request: a prompt that the record does not hold was put around it.
+fn request_in(variables: &Map<String, Value>) -> Request {
+    let structured = |name: &str| match variables.get(name)? {
+        Value::String(text) if text.starts_with(['[', '{']) => serde_json::from_str(text).ok(),
+        value => (value.is_array() || value.is_object()).then(|| value.clone()),
+    };
+    let has_turns = |value: &Value| value.get("messages").unwrap_or(value)[0].get("role").is_some();
+    let mut request = Request::default();
+    let body = structured("request")
+        .filter(|body| has_turns(body) || body.get("model").is_some() || body.get("contents").is_some());
+    let conversations = ["messages", "input", "prompt"].into_iter().filter_map(structured).filter(has_turns);
+    body.into_iter().chain(conversations).for_each(|logged| request.add(logged));
+    let beside = ["tools", "tool_choice", "response_format"].into_iter();
+    let beside =
+        beside.chain(["system", "temperature", "max_tokens"].into_iter().filter(|_| request.has_messages()));
+    let beside = beside.filter_map(|name| {
+        Some((name.to_owned(), structured(name).or_else(|| variables.get(name).cloned())?))
+    });
+    request.add_parameters(Map::from_iter(beside).into());
+    request
 }
 
 /// A table holds JSON as text.

@@ -54,3 +54,8 @@ fn of_langfuse(usage: Json) -> Counts {
         reasoning: sum("reasoning"),
     }
 }
+
+/// In US dollars. Tools write 0 for a model whose price they do not know.
+pub fn cost(logged: Json) -> Option<f64> {
+    logged.text()?.parse().ok().filter(|cost: &f64| cost.is_finite() && *cost > 0.0)
+}

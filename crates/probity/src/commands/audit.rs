@@ -18,7 +18,7 @@ use crate::{
 
 /// The path `-` is standard input.
 pub async fn audit(target: &Target, path: &Path, standard: Standard) -> Result<RunId> {
-    let (grading, name) = (grading(standard)?, path.display());
+    let (grading, name) = (grading(standard, path)?, path.display());
     let failure = |error: AuditError| match error {
         AuditError::Log(_) | AuditError::Refused(_) => Failure::bad_input(format!("{name}: {error}")),
         other => other.into(),
@@ -42,7 +42,7 @@ pub async fn audit(target: &Target, path: &Path, standard: Standard) -> Result<R
             target.call("/api/v1/audits", Request::Job(body)).await?
         }
     };
-    let Graded { run, warnings, bad_lines, repeats, others } = graded;
+    let Graded { run, warnings, bad_lines, repeats, others, without_contract } = graded;
     warnings.iter().for_each(|warning| terminal::warn(&format!("{name}: {warning}")));
     for (records, why) in
         [(repeats, "of a call that the log holds more than once"), (others, "with no model call")]
@@ -50,6 +50,12 @@ pub async fn audit(target: &Target, path: &Path, standard: Standard) -> Result<R
         if records > 0 {
             terminal::note(format!("Left out {} {why}.", text::count(records, "record")));
         }
+    }
+    if without_contract > 0 {
+        terminal::note(format!(
+            "Left out {} with no schema or tools in the log.",
+            text::count(without_contract, "call")
+        ));
     }
     if bad_lines > Graded::NAMED_BAD_LINES {
         let (lines, flag) = (text::count(bad_lines, "bad line"), target.flag());
@@ -61,7 +67,10 @@ pub async fn audit(target: &Target, path: &Path, standard: Standard) -> Result<R
 }
 
 pub async fn regrade(target: &Target, id: RunId, standard: Standard) -> Result<RunId> {
-    let grading = grading(standard)?;
+    if standard.schema.is_none() && standard.campaign.is_none() {
+        return Err(Failure::bad_input("give the new contract with --schema FILE or --campaign FILE"));
+    }
+    let grading = grading(standard, Path::new(""))?;
     let graded: Graded = match target {
         // The server's handler runs no code, even in this process.
         Target::Database(database) if grading.schemas.iter().any(|schema| schema.code.is_some()) => {
@@ -84,11 +93,19 @@ fn for_server(grading: Grading) -> Result<Grading> {
     grading.require_validators().map_err(Failure::bad_input).map(|()| grading)
 }
 
-fn grading(standard: Standard) -> Result<Grading> {
+/// With no contract, it is named after the `log`.
+fn grading(standard: Standard, log: &Path) -> Result<Grading> {
     let overrides = Overrides { require: standard.require, draft: standard.draft, ..Overrides::default() };
-    let mut grading = match standard.campaign {
-        Some(campaign) => probity_campaign::load_grading(&campaign, &overrides)?,
-        None => probity_campaign::load_schema(&standard.schema.unwrap_or_default(), &overrides)?,
+    let mut grading = match (standard.campaign, standard.schema) {
+        (Some(campaign), _) => probity_campaign::load_grading(&campaign, &overrides)?,
+        (None, Some(schema)) => probity_campaign::load_schema(&schema, &overrides)?,
+        (None, None) => {
+            let stem = log
+                .file_stem()
+                .filter(|stem| *stem != "-")
+                .map_or("log".into(), |stem| stem.to_string_lossy());
+            probity_campaign::load_own_contracts(&stem, &overrides)?
+        }
     };
     grading.warnings.iter().for_each(|warning| terminal::warn(warning));
     grading.name = standard

@@ -32,6 +32,7 @@ mod jobs;
 mod labels;
 mod leases;
 mod logged_labels;
+mod logged_requests;
 mod matching;
 mod mishaps;
 mod overview;

@@ -48,7 +48,7 @@ const RECORDINGS: [(&str, &[&str], u64); 18] = [
 const CHAT_WITHOUT_ENDINGS: &str =
     "ok ok required invalid_json ok ok invalid_json unknown_tool generation_failed generation_failed ?";
 
-fn recording(name: &str) -> String {
+pub fn recording(name: &str) -> String {
     fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/recorded/{name}.jsonl")))
         .unwrap()
 }

@@ -1,6 +1,7 @@
 //! Parses and runs CEL, with enough stack, and with the library's errors in our words.
 
 use std::{
+    borrow::Cow,
     collections::HashMap,
     panic::{AssertUnwindSafe, catch_unwind},
     sync::Arc,
@@ -14,7 +15,7 @@ use cel::{
     },
 };
 use jiff::Timestamp;
-use probity_domain::{Case, text::thousands};
+use probity_domain::{Case, Recorded, text::thousands};
 use serde_json::{Map, Value};
 
 use super::{
@@ -61,7 +62,14 @@ pub fn context<'v>(
 ) -> Result<Context<'v, 'v>, String> {
     let mut context = Context::with_env(Arc::clone(env));
     fuel.install(&mut context, patterns).map_err(|error| error.to_string())?;
-    let mut variables = members(&case.variables);
+    let names = case.variables.keys().map(String::as_str).filter(|name| *name != Recorded::VARIABLE);
+    let variable = |name: &'v str| match case.variable(name)? {
+        Cow::Borrowed(json) => Some((name.into(), value(json))),
+        Cow::Owned(text) => {
+            Some((name.into(), Box::new(CelString::from(text.as_str()?.to_owned())) as Box<dyn Val>))
+        }
+    };
+    let mut variables: HashMap<CelMapKey, _> = names.chain([Case::INPUT]).filter_map(variable).collect();
     variables.insert("id".into(), Box::new(CelString::from(case.id.as_str())));
     context.add_variable_as_val("case", Box::new(CelMap::from(variables)));
     context.add_variable_as_val("output", value(output));

@@ -92,7 +92,7 @@ impl Run<'_> {
     }
 
     fn known(&self, program: &Program, variables: &[String]) -> Result<Operand, Fault> {
-        let is_lacking = variables.iter().any(|name| match self.case.variables.get(name) {
+        let is_lacking = variables.iter().any(|name| match self.case.variable(name).as_deref() {
             Some(Value::String(text)) => text.trim().is_empty(),
             Some(value) => value.is_null(),
             None => name != "id",

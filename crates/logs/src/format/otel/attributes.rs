@@ -1,15 +1,20 @@
 //! A span's attributes, as a plain map or as OTLP's list of typed values.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use probity_domain::text;
 use probity_provider::Json;
+use serde_json::{Map, Value};
 
 use crate::format::{Members, captured};
 
 const MAX_DEPTH: usize = 127;
 /// Of one flattened list. Each is looked up among all attributes.
 const MAX_ITEMS: usize = 1_024;
+/// Of a name within such a list, which bounds how deeply it nests.
+const MAX_PATH_BYTES: usize = 200;
+/// OpenInference puts one of these before each name of an item.
+const WRAPPERS: [&str; 5] = ["message", "message_content", "tool_call", "tool", "image"];
 
 pub struct Attributes<'a> {
     values: Vec<(Vec<u8>, Json<'a>)>,
@@ -40,6 +45,37 @@ impl<'a> Attributes<'a> {
         };
         let indices: BTreeSet<_> = self.values.iter().filter_map(|(key, _)| index(key)).collect();
         indices.into_iter().take(MAX_ITEMS).map(|index| format!("{list}.{index}.")).collect()
+    }
+
+    /// The rest of each name that starts with `prefix`, and a way to its content.
+    pub fn under(&self, prefix: &str) -> impl Iterator<Item = (&str, impl Fn() -> Option<Vec<u8>>)> {
+        self.values.iter().filter_map(move |(key, value)| {
+            Some((str::from_utf8(key.strip_prefix(prefix.as_bytes())?).ok()?, || self.decode(*value)))
+        })
+    }
+
+    /// The items of a flattened list, whose values are all text: `[{"b": {"c": …}}]` for `a.0.b.c`.
+    pub fn unflattened(&self, list: &str) -> Vec<Value> {
+        let mut root = Node::default();
+        for (name, content) in self.under(list) {
+            let Some(path) = name.strip_prefix('.').filter(|path| path.len() < MAX_PATH_BYTES) else {
+                continue;
+            };
+            let steps = path.split('.').filter(|step| !WRAPPERS.contains(step));
+            let leaf = steps.fold(&mut root, |node, step| match step.parse() {
+                Ok(index) => node.items.entry(index).or_default(),
+                Err(_) => node.members.entry(step).or_default(),
+            });
+            leaf.text = content().map(|text| String::from_utf8_lossy(&text).into_owned());
+        }
+        root.items.into_values().map(Node::into_value).filter(Value::is_object).collect()
+    }
+
+    /// Whether an attribute such as `anthropic.content.truncated` says that the input may not be whole.
+    pub fn mark_a_cut_input(&self) -> bool {
+        let mut values = self.values.iter();
+        values
+            .any(|(key, value)| captured::marks_a_cut_input(key, || self.decode(*value).unwrap_or_default()))
     }
 
     pub fn mark_a_cut(&self) -> bool {
@@ -79,6 +115,28 @@ impl<'a> Attributes<'a> {
 
     fn decode(&self, value: Json) -> Option<Vec<u8>> {
         if self.are_typed { untyped(value) } else { Some(value.content()) }
+    }
+}
+
+#[derive(Default)]
+struct Node<'a> {
+    text: Option<String>,
+    items: BTreeMap<u32, Self>,
+    members: BTreeMap<&'a str, Self>,
+}
+
+impl Node<'_> {
+    fn into_value(self) -> Value {
+        // OpenInference's name for a message's parts.
+        let name = |name: &str| if name == "contents" { "parts" } else { name }.to_owned();
+        match self.text {
+            Some(text) => text.into(),
+            None if self.members.is_empty() => self.items.into_values().map(Self::into_value).collect(),
+            None => {
+                Map::from_iter(self.members.into_iter().map(|(key, node)| (name(key), node.into_value())))
+                    .into()
+            }
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use probity_domain::{Usage, text::one_line};
 use probity_provider::Json;
 
 use super::attributes::{Attributes, untyped};
-use crate::format::{Members, failure::Failure, langfuse, litellm, logged, request, usage};
+use crate::format::{Members, failure::Failure, langfuse, litellm, logged, usage};
 
 /// The conventions' three, Semantic Kernel's, and the early OpenLLMetry's. LiteLLM writes its own types of call.
 const MODEL_CALLS: [&str; 5] =
@@ -128,43 +128,22 @@ impl<'a> Span<'a> {
         counts.usage().or_else(|| usage::read(Json::whole(&details()?)))
     }
 
-    /// The names of the request's tools. Empty if they are not logged, or may be logged in part.
-    pub fn offered(&self) -> Vec<String> {
-        let attributes = &self.attributes;
-        if let Some(tools) = attributes.get("gen_ai.tool.definitions") {
-            return request::names(Json::whole(&tools).items());
-        }
-        let request = attributes.first_of(&["input.value", "langfuse.observation.input"]).unwrap_or_default();
-        let in_request = request::offered(Json::whole(&request));
-        // A span has room for only so many attributes.
-        let dropped = self.record.get("droppedAttributesCount").count().unwrap_or(0);
-        if !in_request.is_empty() || dropped > 0 {
-            return in_request;
-        }
-        let each = |list: &str, key: &str| {
-            let content = |item: String| attributes.content(&format!("{item}{key}")).unwrap_or_default();
-            attributes.items_under(list).into_iter().map(content).collect::<Vec<_>>()
-        };
-        let tools = each("llm.tools", "tool.json_schema");
-        let functions = each("llm.request.functions", "name");
-        let mut names = request::names(tools.iter().map(|tool| Json::whole(tool)));
-        names.extend(functions.into_iter().filter_map(|name| String::from_utf8(name).ok()));
-        names
+    pub fn fingerprint(&self) -> Option<String> {
+        let keys = [
+            "openai.response.system_fingerprint",
+            "gen_ai.openai.response.system_fingerprint",
+            "gen_ai.openai.system_fingerprint",
+            "gen_ai.response.system_fingerprint",
+        ];
+        self.attributes.first_name(&keys).map(|fingerprint| one_line(&fingerprint, 120))
     }
 
-    pub fn user_text(&self) -> Option<Vec<u8>> {
-        let attributes = &self.attributes;
-        let flattened = |list: &str, infix: &str| {
-            let mut items = attributes.items_under(list).into_iter().map(|item| item + infix);
-            let item =
-                items.find(|item| attributes.name(&format!("{item}role")).as_deref() == Some("user"))?;
-            let content = attributes.get(&format!("{item}content"));
-            content.or_else(|| attributes.get(&format!("{item}contents.0.message_content.text")))
-        };
-        let messages = attributes.first_of(&["gen_ai.input.messages", "langfuse.observation.input"]);
-        (messages.and_then(|messages| request::user_text(Json::whole(&messages))))
-            .or_else(|| flattened("llm.input_messages", "message."))
-            .or_else(|| flattened("gen_ai.prompt", ""))
+    pub fn cost(&self) -> Option<f64> {
+        let total =
+            self.attributes.first_of(&["gen_ai.usage.cost", "gen_ai.cost.total_cost", "llm.cost.total"]);
+        total.and_then(|total| usage::cost(Json::whole(&total))).or_else(|| {
+            usage::cost(Json::whole(&self.attributes.get("langfuse.observation.cost_details")?).get("total"))
+        })
     }
 
     /// `None` unless the call ended in an error.
