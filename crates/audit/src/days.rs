@@ -31,7 +31,7 @@ impl AuditedDays {
             kind: RunKind::AuditedDay,
             plan: plan.of_feed(schema),
             revision: revision.clone(),
-            keep: None,
+            keep: plan.keep,
         });
         self.cells_by_day.entry(call.time.div_euclid(DAY_MS)).or_default().insert(cell.index);
         let line = LoggedLine { series: LoggedLine::series(&plan.name, &cell.label), time: call.time, hash };

@@ -36,7 +36,8 @@ impl LiveGrader {
         let [model, prompt] = names_of(&entry);
         let mut found = join(&mut entry, &mut self.grader, &self.cases)?;
         // A probe's case names the text that is put into the prompt. In a live call, only the messages hold it.
-        let lacking = Vec::from_iter(self.grader.sources().filter(|name| found.case.variable(name).is_none()));
+        let lacking =
+            Vec::from_iter(self.grader.checks.sources().filter(|name| found.case.variable(name).is_none()));
         for name in &lacking {
             let input = found.case.variable(Case::INPUT).map(Cow::into_owned);
             found.case.variables.extend(input.map(|input| ((*name).clone(), input)));
@@ -55,14 +56,23 @@ impl LiveGrader {
         let facts = CallFacts { latency_ms: entry.latency_ms.unwrap_or(0), ..CallFacts::default() };
         let calls = std::iter::repeat_n((model, prompt, facts, reply, found.case), self.schemas).zip(results);
         Ok(calls
-            .map(|((model, prompt, facts, reply, case), result)| LoggedCall { model, prompt, time, facts, reply, result, case })
+            .map(|((model, prompt, facts, reply, case), result)| LoggedCall {
+                model,
+                prompt,
+                time,
+                facts,
+                reply,
+                result,
+                case,
+            })
             .collect())
     }
 }
 
 /// Gives each error that names no model, as in a batch's error file, the names of the line before it.
 pub fn name_errors(entries: &mut [Entry]) {
-    let mut names = entries.iter().find(|entry| tells_its_cell(entry)).map(|it| (it.model.clone(), it.prompt.clone()));
+    let mut names =
+        entries.iter().find(|entry| tells_its_cell(entry)).map(|it| (it.model.clone(), it.prompt.clone()));
     for entry in entries {
         match &names {
             Some(names) if !tells_its_cell(entry) => (entry.model, entry.prompt) = names.clone(),

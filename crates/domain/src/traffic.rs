@@ -34,7 +34,8 @@ impl Traffic {
 /// `service checkout, model gpt-4o or gpt-4.1`.
 impl fmt::Display for Traffic {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let keys = Vec::from_iter(self.0.iter().map(|(key, patterns)| format!("{key} {}", patterns.join(" or "))));
+        let keys =
+            Vec::from_iter(self.0.iter().map(|(key, patterns)| format!("{key} {}", patterns.join(" or "))));
         formatter.write_str(&if keys.is_empty() { "every call".to_owned() } else { keys.join(", ") })
     }
 }
@@ -44,7 +45,9 @@ fn fits(pattern: &str, value: &str) -> bool {
     let Some((first, rest)) = pattern.split_once('*') else { return pattern == value };
     let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
     let between = value.strip_prefix(first).and_then(|value| value.strip_suffix(last));
-    between.and_then(|left| middle.split('*').try_fold(left, |left, piece| Some(left.split_once(piece)?.1))).is_some()
+    between
+        .and_then(|left| middle.split('*').try_fold(left, |left, piece| Some(left.split_once(piece)?.1)))
+        .is_some()
 }
 
 /// Records of one origin that met the same end.
@@ -83,7 +86,8 @@ mod tests {
 
     #[test]
     fn a_pattern_fits_the_whole_value_and_a_star_any_text() {
-        let fitting = [("a", "a"), ("a*", "abc"), ("*c", "abc"), ("*", ""), ("a*b*c", "a-b-c"), ("a*a", "aa")];
+        let fitting =
+            [("a", "a"), ("a*", "abc"), ("*c", "abc"), ("*", ""), ("a*b*c", "a-b-c"), ("a*a", "aa")];
         assert!(fitting.iter().all(|(pattern, value)| fits(pattern, value)));
         let others = [("a", "ab"), ("a", "A"), ("a*", "ba"), ("a*b*c", "a-c"), ("a*a", "a")];
         assert!(!others.iter().any(|(pattern, value)| fits(pattern, value)));

@@ -2,7 +2,7 @@
 //!
 //! `layout` tells how the log is laid out. `lines`, `values` and `table` cut it into records, and the modules
 //! of `format` read one record each. `deduplicator` merges the records of a call that was logged twice, and
-//! `day_order` settles dates such as `03/04/2026`.
+//! `day_order` settles dates such as `03/04/2026`. `live` reads an app's requests with the same parts.
 
 pub mod date;
 mod day_order;
@@ -13,6 +13,9 @@ mod format;
 mod item;
 mod layout;
 mod lines;
+mod live;
+mod origin;
+mod request;
 mod table;
 mod time;
 mod values;
@@ -20,13 +23,15 @@ mod values;
 use std::io::Read;
 
 use day_order::DayOrder;
-use deduplicator::Deduplicator;
-pub use deduplicator::LeftOut;
+use deduplicator::{Deduplicator, Models};
+pub use deduplicator::{LeftOut, Marks, plain_name};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use entry::MAX_RECORD_BYTES;
 pub use entry::{Entry, Unusable};
 pub use error::LogError;
 use layout::Layout;
+pub use live::{Delivery, LiveReader, Part, PartKind};
+pub use origin::Origin;
 use probity_reader::Window;
 
 /// The entries of a log, in its order. It ends after an error.
@@ -44,13 +49,17 @@ pub struct Log {
 
 /// Reads as far as the first entry, so that a log of the wrong kind, or with no entry, is refused here.
 pub fn read(input: impl Read + Send + 'static) -> Result<Log, LogError> {
+    read_knowing(input, Models::default())
+}
+
+fn read_knowing(input: impl Read + Send + 'static, models: Models) -> Result<Log, LogError> {
     // UTF-8 passes untouched, since invalid bytes in an answer are evidence.
     let input = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
     let mut window = Window::open(input, MAX_RECORD_BYTES)?;
     let mut log = Log {
         layout: Layout::of(&mut window)?,
         window,
-        deduplicator: Deduplicator::default(),
+        deduplicator: Deduplicator::knowing(models),
         day_order: DayOrder::default(),
         first: None,
         has_records: false,

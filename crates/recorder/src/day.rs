@@ -8,7 +8,7 @@ use probity_domain::{
     Tariff, Trial, TrialResult,
 };
 
-use crate::{Batch, CellId, Delivery, Finished, Input, textless};
+use crate::{Batch, CellId, Delivery, Finished, Input, strip_text};
 
 /// The calls of any further models and prompts share one cell.
 const MAX_CELLS: usize = 200;
@@ -67,7 +67,9 @@ impl Day {
         let known_keys = self.run.progress.pruned.then(|| feed.plan.schemas[0].keys());
         let (mut hours, mut changed) = (BTreeMap::<i64, Batch>::new(), BTreeSet::new());
         for (number, mut call) in (self.calls()..).zip(calls) {
-            known_keys.iter().for_each(|keys| textless::strip(&mut call, keys));
+            known_keys
+                .iter()
+                .for_each(|keys| strip_text(&mut call.reply, &mut call.result, &call.case, keys));
             let position = self.cell_for(feed, (call.model.clone(), call.prompt.clone()), &mut positions);
             changed.insert(position);
             self.add_call(position, number, call, &mut hours);

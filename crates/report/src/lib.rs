@@ -44,7 +44,8 @@ mod values;
 mod view;
 mod weak;
 
-pub use crate::{arrivals::{Arrivals, arrival_origin, arrival_words},
+pub use crate::{
+    arrivals::{Arrivals, arrival_origin, arrival_words},
     baseline::advance_baseline,
     breakdown::break_down,
     compare::compare,

@@ -104,6 +104,6 @@ pub fn routes() -> Router<Coordinator> {
         .merge(files::routes())
         .merge(comparing::routes())
         .merge(watching::routes())
-.merge(arrivals::routes())
+        .merge(arrivals::routes())
         .merge(jobs::routes())
 }

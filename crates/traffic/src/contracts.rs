@@ -8,7 +8,8 @@ use std::{
 use probity_audit::LiveGrader;
 use probity_campaign::Grading;
 use probity_domain::{
-    ArrivalResult, Feed, Keep, Millis, Plan, RunKind, Traffic, fingerprint, graded_revision, text::one_line,
+    ArrivalResult, Feed, Keep, Millis, Plan, RunKind, SchemaVersion, Traffic, fingerprint, graded_revision,
+    text::one_line,
 };
 use probity_logs::{Entry, LiveReader, Origin, plain_name};
 use probity_store::{Applied, Store, Transaction};
@@ -52,7 +53,12 @@ pub(crate) struct Router {
 
 impl Contracts {
     pub fn new(validators: Validators) -> Self {
-        Self { validators, compiled: Mutex::default(), own: Arc::default(), has_learnt_models: OnceCell::new() }
+        Self {
+            validators,
+            compiled: Mutex::default(),
+            own: Arc::default(),
+            has_learnt_models: OnceCell::new(),
+        }
     }
 
     pub fn obstacle(&self, plan: &Plan) -> Option<String> {
@@ -112,7 +118,8 @@ impl Contract {
         // Other calls have another rate, so an edit of `traffic` starts a new series as one of cases does.
         let calls = fingerprint(&plan.traffic);
         let feed = |schema: usize| {
-            let revision = graded_revision("traffic", &plan.schemas[schema], &calls, &plan.accept, &plan.checks);
+            let revision =
+                graded_revision("traffic", &plan.schemas[schema], &calls, &plan.accept, &plan.checks);
             let keep = Some(plan.keep.unwrap_or_default());
             Arc::new(Feed { kind: RunKind::Traffic, plan: plan.of_feed(schema), revision, keep })
         };
@@ -134,7 +141,7 @@ impl Contract {
 
     /// It leaves the contract to each call.
     fn has_none_of_its_own(&self) -> bool {
-        self.plan.schemas.iter().all(|schema| schema.document.is_null() && schema.tools.is_none())
+        self.plan.schemas.iter().all(SchemaVersion::is_absent)
     }
 }
 
@@ -155,7 +162,12 @@ impl Router {
             Some(name) => {
                 for contract in open {
                     let keep = contract.plan.keep.unwrap_or_default();
-                    contracts.push(self.own_contract(contract.campaign(), Some(&contract.plan), &name, keep)?);
+                    contracts.push(self.own_contract(
+                        contract.campaign(),
+                        Some(&contract.plan),
+                        &name,
+                        keep,
+                    )?);
                 }
             }
             None if contracts.is_empty() => return Err(self.why_unmatched(entry, open.first())),
@@ -168,7 +180,8 @@ impl Router {
     pub fn strictest_keep(&self, service: &str) -> Keep {
         let taking = self.campaigns.iter().filter(|contract| contract.may_take(service));
         let namesake = self.applied.iter().filter(|applied| applied.name == service);
-        let keeps = taking.map(|contract| contract.plan.keep).chain(namesake.map(|applied| applied.timing.keep));
+        let keeps =
+            taking.map(|contract| contract.plan.keep).chain(namesake.map(|applied| applied.timing.keep));
         keeps.map(Option::unwrap_or_default).min().unwrap_or_default()
     }
 
@@ -181,15 +194,21 @@ impl Router {
         keep: Keep,
     ) -> std::result::Result<Arc<Contract>, String> {
         let name = one_line(name, 120);
-        let settings = fingerprint(&(keep, applied.map(|plan| (&plan.traffic, plan.require, &plan.checks, &plan.accept))));
+        let settings = fingerprint(&(
+            keep,
+            applied.map(|plan| (&plan.traffic, plan.require, &plan.checks, &plan.accept)),
+        ));
         let key = (campaign.to_owned(), name.clone(), settings);
         let mut own = self.own.lock().unwrap_or_else(PoisonError::into_inner);
         if own.len() >= MAX_OWN_CONTRACTS && !own.contains_key(&key) {
-            return Err(format!("calls carry over {MAX_OWN_CONTRACTS} differently named contracts; give these a campaign"));
+            return Err(format!(
+                "calls carry over {MAX_OWN_CONTRACTS} differently named contracts; give these a campaign"
+            ));
         }
         let compile = || {
             let Grading { schemas, accept, checks, .. } = Grading::own_contracts(campaign);
-            let mut plan = applied.cloned().unwrap_or_else(|| Plan::grading(campaign, schemas, accept, checks));
+            let mut plan =
+                applied.cloned().unwrap_or_else(|| Plan::grading(campaign, schemas, accept, checks));
             (plan.schemas[0].name, plan.keep) = (name, Some(keep));
             Arc::new(Contract::compile(plan, Validators::default()))
         };
@@ -198,17 +217,28 @@ impl Router {
 
     fn why_unmatched(&self, entry: &Entry, open: Option<&Arc<Contract>>) -> String {
         if let Some(contract) = open {
-            return format!("`{}` has no `schema` or `tools`, and neither has the logged request", contract.campaign());
+            return format!(
+                "`{}` has no `schema` or `tools`, and neither has the logged request",
+                contract.campaign()
+            );
         }
         let misfits = self.campaigns.iter().map(|contract| (contract, contract.misfits(entry)));
         let nearest = misfits.min_by_key(|(_, keys)| (keys.contains(&Traffic::SERVICE), keys.len()));
-        let Some((contract, key)) = nearest.and_then(|(contract, keys)| Some((contract, *keys.first()?))) else {
-            return "no applied campaign has `traffic`, and the logged request has no schema or tools".to_owned();
+        let Some((contract, key)) = nearest.and_then(|(contract, keys)| Some((contract, *keys.first()?)))
+        else {
+            return "no applied campaign has `traffic`, and the logged request has no schema or tools"
+                .to_owned();
         };
         let wanted = contract.plan.traffic.iter().flat_map(|traffic| &traffic.0[key]);
         let wanted = Vec::from_iter(wanted.map(|pattern| format!("`{pattern}`"))).join(" or ");
-        let own = values(entry, key).first().map_or("none".to_owned(), |value| format!("`{}`", one_line(value, 80)));
-        format!("`{}` takes the {key} {}, and this call has {own}", contract.campaign(), one_line(&wanted, 200))
+        let own = values(entry, key)
+            .first()
+            .map_or("none".to_owned(), |value| format!("`{}`", one_line(value, 80)));
+        format!(
+            "`{}` takes the {key} {}, and this call has {own}",
+            contract.campaign(),
+            one_line(&wanted, 200)
+        )
     }
 }
 

@@ -82,7 +82,13 @@ impl Ingest {
     /// `validators` are the classes that the server's operator has let it run. Start [`Ingest::keep_up`] too.
     pub fn new(store: Store, validators: Validators) -> Self {
         let (contracts, writer) = (Contracts::new(validators), Writer::start(store.clone()));
-        Self(Arc::new(Shared { store, contracts, writer, reader: LiveReader::default(), parts: Parts::default() }))
+        Self(Arc::new(Shared {
+            store,
+            contracts,
+            writer,
+            reader: LiveReader::default(),
+            parts: Parts::default(),
+        }))
     }
 
     /// One export request in OTLP's JSON form. Returns once it is stored.
@@ -113,7 +119,8 @@ impl Ingest {
         }
         let pieces = self
             .blocking(move |shared| {
-                let delivery = shared.reader.log(log).map_err(|error| IngestError::Refused(error.to_string()))?;
+                let delivery =
+                    shared.reader.log(log).map_err(|error| IngestError::Refused(error.to_string()))?;
                 Work::of_log(&router, delivery)
             })
             .await?;
@@ -134,7 +141,10 @@ impl Ingest {
     }
 
     /// Reading and grading stay off the threads that serve.
-    async fn blocking<T: Send + 'static>(&self, job: impl FnOnce(&Shared) -> Result<T> + Send + 'static) -> Result<T> {
+    async fn blocking<T: Send + 'static>(
+        &self,
+        job: impl FnOnce(&Shared) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
         let shared = self.0.clone();
         let ended = tokio::task::spawn_blocking(move || job(&shared)).await;
         ended.unwrap_or_else(|panic| Err(IngestError::Refused(panic.to_string())))

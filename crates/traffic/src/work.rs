@@ -56,7 +56,14 @@ pub(crate) struct Sender {
 pub(crate) struct Arrivals(pub BTreeMap<(Sender, String, ArrivalResult), (u64, Option<String>)>);
 
 impl Arrivals {
-    pub fn add(&mut self, sender: &Sender, campaign: &str, result: ArrivalResult, count: u64, why: Option<String>) {
+    pub fn add(
+        &mut self,
+        sender: &Sender,
+        campaign: &str,
+        result: ArrivalResult,
+        count: u64,
+        why: Option<String>,
+    ) {
         let mut key = (sender.clone(), campaign.to_owned(), result);
         if self.0.len() >= MAX_SOURCES && !self.0.contains_key(&key) {
             key.0 = Sender::of_service(&sender.service);
@@ -81,7 +88,12 @@ impl Sender {
 }
 
 impl Work {
-    pub fn of(router: &Router, calls: Vec<Entry>, left_out: Vec<(String, LeftOut)>, memory: Option<Millis>) -> Self {
+    pub fn of(
+        router: &Router,
+        calls: Vec<Entry>,
+        left_out: Vec<(String, LeftOut)>,
+        memory: Option<Millis>,
+    ) -> Self {
         let mut work = Self { memory, ..Self::default() };
         for (service, LeftOut { repeats, others }) in left_out {
             work.receipt.repeats += repeats;
@@ -136,7 +148,11 @@ impl Work {
     }
 }
 
-fn grade(contract: &Contract, entry: Entry, time: Millis) -> std::result::Result<Vec<(Arc<Feed>, LoggedCall)>, String> {
+fn grade(
+    contract: &Contract,
+    entry: Entry,
+    time: Millis,
+) -> std::result::Result<Vec<(Arc<Feed>, LoggedCall)>, String> {
     let is_simulated = entry.simulated;
     let mut grader = contract.grader.as_ref()?.lock().unwrap_or_else(PoisonError::into_inner);
     let calls = grader.grade(entry, time).map_err(|error| error.to_string())?;

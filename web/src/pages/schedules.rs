@@ -51,7 +51,9 @@ fn row(applied: &AppliedCampaign, now: Timestamp, may_act: bool) -> Html {
             "Remove",
             Some(format!(
                 "Stop watching {}? A run that it has in progress is cancelled. Its runs and events are kept.",
-                applied.campaign)))),
+                applied.campaign
+            )),
+        )),
     ];
     let next = applied
         .next_run_at

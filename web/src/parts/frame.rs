@@ -21,7 +21,7 @@ const NAVIGATION: [(Section, &str, &str); 8] = [
     (Section::Overview, "Overview", "/"),
     (Section::Trends, "Trends", "/trends"),
     (Section::Traffic, "Traffic", "/traffic"),
-(Section::Runs, "Runs", "/runs"),
+    (Section::Runs, "Runs", "/runs"),
     (Section::Compare, "Compare", "/compare"),
     (Section::Events, "Events", "/events"),
     (Section::Schedules, "Schedules", "/schedules"),

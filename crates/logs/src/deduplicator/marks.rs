@@ -6,7 +6,7 @@ use super::{
     call::{Call, Content},
     models::plain_name,
 };
-use crate::{Entry, item::hash};
+use crate::item::hash;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Marks {
@@ -25,7 +25,8 @@ impl Marks {
     pub const SLACK_MS: Millis = 2_000;
 
     pub fn were_counted(&self, is_stored: impl Fn(u64) -> bool) -> bool {
-        let is_another_s = |(result, own): &(u64, Vec<u64>)| is_stored(*result) && !own.iter().copied().any(&is_stored);
+        let is_another_s =
+            |(result, own): &(u64, Vec<u64>)| is_stored(*result) && !own.iter().copied().any(&is_stored);
         self.same.iter().copied().any(&is_stored) || self.results.iter().any(is_another_s)
     }
 
@@ -36,7 +37,7 @@ impl Marks {
 
     /// `None` for a call that has no id or no time.
     pub(super) fn of(call: &Call) -> Option<Self> {
-        let (place, entry): (_, &Entry) = (call.identity.place, &call.entry);
+        let (place, entry) = (call.identity.place, &call.entry);
         let (span, time) = (place.span?, call.identity.end.or(entry.time)?);
         let mut marks = Self { time: Some(time.as_millisecond()), ..Self::default() };
         let mark = |what: &str| hash((span, what));

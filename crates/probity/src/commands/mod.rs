@@ -100,7 +100,7 @@ async fn act_on(target: &Target, command: TargetCommand) -> Result {
         }
         TargetCommand::Events { campaign, format } => watching::events(target, campaign, format).await,
         TargetCommand::Traffic { format } => watching::traffic(target, format).await,
-TargetCommand::Prune { older_than, dry_run } => {
+        TargetCommand::Prune { older_than, dry_run } => {
             stored::prune(target, PruneQuery { older_than, dry_run }).await
         }
     }

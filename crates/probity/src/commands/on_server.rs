@@ -41,7 +41,9 @@ pub async fn apply(server: &Target, file: &CampaignFile) -> Result {
         None if plan.models.is_empty() => format!("Applied {}.\n", plan.name),
         None => format!("{} is unchanged.\n", plan.name),
     };
-    lines.extend(super::check::traffic_rows(&plan).iter().map(|(label, value)| terminal::labelled(label, value)));
+    lines.extend(
+        super::check::traffic_rows(&plan).iter().map(|(label, value)| terminal::labelled(label, value)),
+    );
     lines.extend(plan.traffic.map(|_| terminal::labelled("arrivals", &format!("{server}/traffic"))));
     terminal::print(&lines)?;
     Ok(Exit::Done)

@@ -77,7 +77,8 @@ pub fn attribute(key: &str, value: &str) -> Value {
 
 /// A call of `gpt-4o` about an invoice from Birch, in today's conventions. `number` gives it its ids.
 pub fn span(number: u64, time: Millis, answer: &str) -> Value {
-    let message = |role, text| json!([{"role": role, "parts": [{"type": "text", "content": text}]}]).to_string();
+    let message =
+        |role, text| json!([{"role": role, "parts": [{"type": "text", "content": text}]}]).to_string();
     let attributes = [
         attribute("gen_ai.operation.name", "chat"),
         attribute("gen_ai.request.model", "gpt-4o"),

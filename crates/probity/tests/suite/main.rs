@@ -33,6 +33,7 @@ mod labels;
 mod leases;
 mod live;
 mod logged_labels;
+mod logged_requests;
 mod matching;
 mod mishaps;
 mod overview;

@@ -144,20 +144,30 @@ on_both_databases! {
 async fn keep_counts_writes_no_text_to_the_disk_at_any_time() {
     let database = Database::sqlite();
     let live = Live::start(&database).await;
-    live.apply("name: invoices\nschema: invoice.json\ntraffic: {model: [gpt-4o, simulated], keep: counts}").await;
+    live.apply("name: invoices\nschema: invoice.json\ntraffic: {model: [gpt-4o, simulated], keep: counts}")
+        .await;
     let answers = [RIGHT, r#"{"vendor": ["Birch"], "total": 1}"#, r#"{"Birch": null}"#, "Birch {"];
     live.send("checkout", (0..).zip(answers).map(|(number, answer)| span(number, NOON, answer))).await;
     // It matches no campaign and carries its own schema, but the campaign could take its service's calls.
     let own = with(span(9, NOON, WRONG), "gen_ai.request.model", "other");
     let own = with(own, "gen_ai.response.model", "other");
-    live.send("checkout", [with(own, "gen_ai.request.structured_output_schema", crate::recordings::INVOICE)]).await;
+    live.send("checkout", [with(own, "gen_ai.request.structured_output_schema", crate::recordings::INVOICE)])
+        .await;
     for request in recording("official-old").lines() {
         live.ingest.otlp(request.into()).await.unwrap();
     }
     live.clock.advance(HOUR_MS);
     live.ingest.catch_up().await.unwrap();
-    live.project.write("log.jsonl", json!({"input": "Birch", "output": answers[1], "time": "2027-01-01"}).to_string());
-    let audit = live.project.probity("audit log.jsonl --campaign campaign.yaml --format json").await.exiting(0).json();
+    live.project.write(
+        "log.jsonl",
+        json!({"input": "Birch", "output": answers[1], "time": "2027-01-01"}).to_string(),
+    );
+    let audit = live
+        .project
+        .probity("audit log.jsonl --campaign campaign.yaml --format json")
+        .await
+        .exiting(0)
+        .json();
 
     assert_eq!(audit["cells"][0]["failures"][0]["path"], "vendor");
     assert_eq!((live.counts("invoices").await, live.counts("checkout").await), ([4, 9, 1], [0, 1, 0]));
@@ -172,7 +182,10 @@ async fn a_call_goes_to_each_campaign_that_matches_and_the_others_say_why_not() 
     let database = Database::sqlite();
     let live = Live::start(&database).await;
     let lone = live.send("checkout", [span(0, NOON, RIGHT)]).await;
-    assert_eq!(lone.warnings, ["no applied campaign has `traffic`, and the logged request has no schema or tools"]);
+    assert_eq!(
+        lone.warnings,
+        ["no applied campaign has `traffic`, and the logged request has no schema or tools"]
+    );
     let campaigns = [
         ("by-model", "{model: gpt-4o, span: 'chat *'}", 3),
         ("by-version", "{model: gpt-4o-2024-08-06, service: [cart, checkout]}", 2),
@@ -191,14 +204,21 @@ async fn a_call_goes_to_each_campaign_that_matches_and_the_others_say_why_not() 
     let mut renamed = span(4, NOON, RIGHT);
     renamed["name"] = "ChatCompletion".into();
     let unmatched = live.send("billing", [renamed]).await;
-    assert_eq!(unmatched.warnings, ["`by-model` takes the span `chat *`, and this call has `ChatCompletion`"]);
+    assert_eq!(
+        unmatched.warnings,
+        ["`by-model` takes the span `chat *`, and this call has `ChatCompletion`"]
+    );
 
     let arrivals = live.project.probity("traffic --format json").await.exiting(0).json();
     let count = |result: ArrivalResult| {
-        let rows = arrivals["arrivals"].as_array().unwrap().iter().filter(|row| row["result"] == result.name());
+        let rows =
+            arrivals["arrivals"].as_array().unwrap().iter().filter(|row| row["result"] == result.name());
         rows.map(|row| row["count"].as_u64().unwrap()).sum::<u64>()
     };
-    assert_eq!([ArrivalResult::Graded, ArrivalResult::Unmatched, ArrivalResult::NoModelCall].map(count), [6, 2, 1]);
+    assert_eq!(
+        [ArrivalResult::Graded, ArrivalResult::Unmatched, ArrivalResult::NoModelCall].map(count),
+        [6, 2, 1]
+    );
     let listed = live.project.probity("traffic").await.exiting(0).stdout;
     assert!(listed.starts_with("Matched nothing") && listed.contains("span `ChatCompletion`"), "{listed}");
 }
@@ -215,7 +235,10 @@ async fn a_call_with_its_own_schema_needs_no_campaign() {
     assert_eq!((receipt.unmatched, live.counts("checkout").await), (1, [1, 2, 0]));
     live.apply("name: shop\ntraffic: {service: checkout}\nrequire: 0.9").await;
     live.send("checkout", [own(3, "vendor")]).await;
-    assert_eq!((live.counts("shop").await, live.days("shop").await[0].outline.require), ([1, 1, 0], Some(0.9)));
+    assert_eq!(
+        (live.counts("shop").await, live.days("shop").await[0].outline.require),
+        ([1, 1, 0], Some(0.9))
+    );
 }
 
 #[tokio::test]
@@ -223,15 +246,22 @@ async fn checks_read_the_logged_messages_and_attributes() {
     let database = Database::sqlite();
     let live = Live::start(&database).await;
     // A probe's cases would call the text `invoice`.
-    live.apply(&format!("{CHECKOUT}grounded: {{vendor: invoice}}\nrules: {{euro: case.currency == 'EUR'}}")).await;
+    live.apply(&format!("{CHECKOUT}grounded: {{vendor: invoice}}\nrules: {{euro: case.currency == 'EUR'}}"))
+        .await;
     let invented = r#"{"vendor": "Alder", "total": 12}"#;
     let calls = [(RIGHT, "EUR"), (invented, "EUR"), (RIGHT, "USD"), (RIGHT, "")];
-    let spans = (0..).zip(calls).map(|(number, (answer, currency))| with(span(number, NOON, answer), "currency", currency));
+    let spans = (0..)
+        .zip(calls)
+        .map(|(number, (answer, currency))| with(span(number, NOON, answer), "currency", currency));
     let receipt = live.send("checkout", spans).await;
     assert_eq!(receipt.warnings, ["`currency` is missing or empty, and a check needs it"]);
     let kept = live.kept(&live.days("invoices").await[0]).await;
-    let reasons = kept.iter().flat_map(|record| record.trial.result.violations()).map(|it| it.reason.as_str());
-    assert_eq!((Vec::from_iter(reasons), live.counts("invoices").await), (vec!["ungrounded", "rule"], [1, 3, 1]));
+    let reasons =
+        kept.iter().flat_map(|record| record.trial.result.violations()).map(|it| it.reason.as_str());
+    assert_eq!(
+        (Vec::from_iter(reasons), live.counts("invoices").await),
+        (vec!["ungrounded", "rule"], [1, 3, 1])
+    );
 }
 
 #[tokio::test]
@@ -242,11 +272,16 @@ async fn a_failure_that_comes_alone_after_a_restart_joins_the_answers_of_its_mod
     live.send("checkout", [span(0, NOON, RIGHT)]).await;
     live.ingest = Ingest::new(live.store.clone(), Default::default());
     let mut failed = with(span(1, NOON, ""), "error.type", "LengthFinishReasonError");
-    failed["attributes"].as_array_mut().unwrap().retain(|it| !["gen_ai.response.model", "gen_ai.output.messages"].contains(&it["key"].as_str().unwrap()));
+    failed["attributes"].as_array_mut().unwrap().retain(|it| {
+        !["gen_ai.response.model", "gen_ai.output.messages"].contains(&it["key"].as_str().unwrap())
+    });
     live.send("checkout", [failed]).await;
     live.clock.advance(HOUR_MS);
     live.ingest.catch_up().await.unwrap();
-    assert_eq!((database.number("SELECT COUNT(*) FROM cells").await, live.counts("invoices").await), (1, [1, 2, 0]));
+    assert_eq!(
+        (database.number("SELECT COUNT(*) FROM cells").await, live.counts("invoices").await),
+        (1, [1, 2, 0])
+    );
 }
 
 #[tokio::test]
@@ -259,7 +294,10 @@ async fn a_campaign_with_only_traffic_is_checked_and_applied_but_never_run() {
     let site = Site::start(&project, "serve").await;
     project.probity(&format!("apply campaign.yaml --server {}", site.url)).await.exiting(0);
     project.probity(&format!("schedules run campaign --server {}", site.url)).await.exiting(2);
-    assert_eq!(column(&site.json("/api/v1/traffic").await["campaigns"], "traffic"), json!(["service checkout"]));
+    assert_eq!(
+        column(&site.json("/api/v1/traffic").await["campaigns"], "traffic"),
+        json!(["service checkout"])
+    );
     assert!(site.get("/traffic").await.1.contains("No traffic has arrived"));
 
     let mistakes = [
