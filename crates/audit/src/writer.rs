@@ -195,7 +195,8 @@ impl RunWriter {
         });
         let (position, cells) = item.place;
         let labelled = if self.plan.slicing.fields.is_empty() { Vec::new() } else { case.labelled_paths() };
-        let traits = CaseTraits { slices: case.slices(), labelled };
+        let mut traits = CaseTraits { slices: case.slices(), labelled };
+        traits.slices.retain(|name, _| keeps_text || self.plan.slicing.by.contains(name));
         let is_logged = self.run.outline.cases == 0;
         let key = if is_logged { input_key(case, item.listed) } else { Some(item.case_index.into()) };
         let input = Input {

@@ -24,7 +24,7 @@ impl Transaction {
         let mut by_day = BTreeMap::<_, Vec<_>>::new();
         calls.into_iter().for_each(|call| by_day.entry(call.time.div_euclid(DAY_MS)).or_default().push(call));
         let mut days = self.open_days(feed, by_day.keys().copied().collect()).await?;
-        let (mut batch, mut changed) = (Batch::default(), Vec::new());
+        let (mut batch, mut changed, mut grown) = (Batch::default(), Vec::new(), Vec::new());
         for (day, calls) in days.iter_mut().zip(by_day.into_values()) {
             let (sample, counted) = (day.kept_sample(), day.calls());
             let cells = day.add(feed, calls, &mut batch);
@@ -35,11 +35,12 @@ impl Transaction {
                 self.thin_sample(day.run.id, day.kept_sample());
             }
             if day.calls() / CALLS_BETWEEN_TRIMS > counted / CALLS_BETWEEN_TRIMS {
-                self.trim_tallies(day.run.id);
+                grown.push(day.run.id);
             }
         }
         self.save_cells(changed.iter().map(|(run, cell)| (*run, cell)));
         self.save_batch(batch).await?;
+        grown.into_iter().for_each(|run| self.trim_tallies(run));
         Ok(days.into_iter().map(|day| day.run).collect())
     }
 

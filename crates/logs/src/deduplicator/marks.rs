@@ -58,12 +58,23 @@ impl Marks {
             }
         }
 
-        let reply = call.identity.reply.filter(|reply| reply.is_long && !call.has_common_reply_id);
-        let in_trace = place.trace.map(|trace| hash((trace, entry.model.as_deref().map(plain_name))));
-        for context in in_trace.into_iter().chain(reply.map(hash)) {
-            let result = hash((context, call.content));
-            marks.stored.extend([result, hash((result, call.identity.writer))]);
+        if matches!(call.content, Content::Missing | Content::Failure) {
+            // An SDK's own span, inside that of an instrumentation which logs more.
+            marks.same.extend(place.parent.map(|parent| hash((parent, "span"))));
+        }
+
+        let model = entry.model.as_deref().map(plain_name);
+        let in_trace = place.trace.map(|trace| hash((trace, model, call.content)));
+        let reply = call.identity.reply.filter(|reply| reply.is_long && !call.has_common_reply_id).map(hash);
+        let inside = |span: u64| hash((span, model, "inside"));
+        for result in [in_trace, reply, Some(inside(span))].into_iter().flatten() {
             marks.results.push((result, call.writers().map(|writer| hash((result, writer))).collect()));
+        }
+        // A call with no answer must not take the place of a record that has one.
+        let is_answered = call.content > Content::Outage;
+        let of_answer = [reply, place.parent.map(inside)].map(|result| result.filter(|_| is_answered));
+        for result in of_answer.into_iter().chain([in_trace]).flatten() {
+            marks.stored.extend([result, hash((result, call.identity.writer))]);
         }
         Some(marks)
     }

@@ -19,7 +19,7 @@ on_both_databases! {
     async fn what_real_instrumentations_send_counts_as_in_an_audit_in_any_order_and_however_often(database: Database) {
         let live = Live::start(&database).await;
         let exports = RECORDINGS.iter().filter(|(name, ..)| recording(name).starts_with(r#"{"resource"#));
-        assert_eq!(exports.clone().count(), 14);
+        assert_eq!(exports.clone().count(), 11);
         for (name, expected, _) in exports {
             let expected = expected.join(" ");
             let count = |is_one: fn(&str) -> bool| expected.split(' ').filter(|outcome| is_one(outcome)).count() as u64;
@@ -173,7 +173,8 @@ async fn keep_counts_writes_no_text_to_the_disk_at_any_time() {
     assert_eq!((live.counts("invoices").await, live.counts("checkout").await), ([4, 9, 1], [0, 1, 0]));
     for file in [database.location.clone(), format!("{}-wal", database.location)] {
         let bytes = String::from_utf8_lossy(&std::fs::read(file).unwrap()).into_owned();
-        assert!(!bytes.contains("Birch") && !bytes.contains("text good"));
+        let found = bytes.find("Birch").or(bytes.find("text good"));
+        assert_eq!(found.map(|at| String::from_iter(bytes[bytes.floor_char_boundary(at - 200)..].chars().take(400))), None);
     }
 }
 
@@ -224,11 +225,26 @@ async fn a_call_goes_to_each_campaign_that_matches_and_the_others_say_why_not() 
 }
 
 #[tokio::test]
+async fn spans_of_one_call_by_several_instrumentations_count_once_though_they_come_apart() {
+    let database = Database::sqlite();
+    let (live, mut counts) = (Live::start(&database).await, Vec::new());
+    for name in ["three-at-once", "openinference-langchain"] {
+        live.apply(&format!("name: {name}\nschema: invoice.json\ntraffic: {{}}")).await;
+        for line in recording(name).lines() {
+            let receipt = live.ingest.log(Some(name.into()), line.into()).await;
+            assert!(receipt.is_ok() || receipt.unwrap_err().to_string().contains("model call"));
+        }
+        counts.push(live.counts(name).await);
+    }
+    assert_eq!(counts, [[3, 7, 1], [4, 8, 0]]);
+}
+
+#[tokio::test]
 async fn a_call_with_its_own_schema_needs_no_campaign() {
     let database = Database::sqlite();
     let live = Live::start(&database).await;
     let own = |number, required: &str| {
-        let schema = json!({"type": "object", "required": [required]}).to_string();
+        let schema = json!({"type": "object", "properties": {}, "required": [required]}).to_string();
         with(span(number, NOON, WRONG), "gen_ai.request.structured_output_schema", &schema)
     };
     let receipt = live.send("checkout", [own(0, "vendor"), own(1, "total"), span(2, NOON, "Hello")]).await;
