@@ -54,3 +54,14 @@ SELECT runs.project, runs.campaign, runs.name AS run, runs.kind, strftime('%Y-%m
     hours.trials, hours.parsed, hours.conformant, hours.passed, hours.unmeasured
 FROM runs JOIN hours ON hours.run_id = runs.id JOIN cells ON cells.run_id = runs.id AND cells.cell = hours.cell
 WHERE superseded = 0;
+
+-- Whose answers showed an event and, for traffic and audits, the start of the hour in which it began.
+ALTER TABLE events ADD COLUMN source TEXT NOT NULL DEFAULT 'probe';
+ALTER TABLE events ADD COLUMN began INTEGER;
+
+DROP VIEW probity_events;
+CREATE VIEW probity_events AS
+SELECT events.id, events.project, events.campaign, runs.name AS run,
+    strftime('%Y-%m-%dT%H:%M:%fZ', time / 1000.0, 'unixepoch') AS time, type, model, text, events.simulated = 1 AS simulated,
+    events.source, strftime('%Y-%m-%dT%H:%M:%fZ', began / 1000.0, 'unixepoch') AS began
+FROM events LEFT JOIN runs ON runs.id = events.run_id;

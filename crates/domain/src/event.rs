@@ -3,7 +3,7 @@ use probity_stats::{Sample, wilson};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{RunId, named_enum};
+use crate::{DAY_MS, HOUR_MS, RunId, named_enum};
 
 /// Something that changed about one model of a campaign. With a `url`, it is a webhook's body.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -12,13 +12,19 @@ pub struct Event {
     pub id: u64,
     #[serde(rename = "type")]
     pub kind: EventKind,
+    #[serde(default)]
+    pub source: EventSource,
     /// When it was noticed.
     #[schema(value_type = String, format = DateTime)]
     pub time: Timestamp,
+    /// The start of the hour in which it began. Null for probes, and for logged lines that have no time.
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub began: Option<Timestamp>,
     pub campaign: String,
+    /// In traffic and audits, the version that answered.
     pub model: String,
     pub text: String,
-    /// The run that showed it.
+    /// The run that showed it, or the day in which it `began`.
     pub run: RunId,
     pub simulated: bool,
     /// The cells that it concerns. Empty where it concerns the whole model.
@@ -28,7 +34,12 @@ pub struct Event {
 impl Event {
     /// The dashboard's page for it.
     pub fn path(&self) -> String {
-        format!("/runs/{}", self.run)
+        match self.began {
+            Some(began) => {
+                format!("/runs/{}?hour={}", self.run, began.as_millisecond().rem_euclid(DAY_MS) / HOUR_MS)
+            }
+            None => format!("/runs/{}", self.run),
+        }
     }
 }
 
@@ -40,6 +51,19 @@ named_enum! {
         ShapeDrift,
         BelowRequired,
         ProbeFailing,
+        NullRise,
+        TrafficStopped,
+    }
+}
+
+named_enum! {
+    /// Whose answers showed an event.
+    #[derive(Default)]
+    pub enum EventSource {
+        #[default]
+        Probe,
+        Traffic,
+        Audit,
     }
 }
 
@@ -54,12 +78,12 @@ pub struct CellEvent {
     pub cell: u32,
     pub schema: String,
     pub prompt: String,
-    /// The start of the first run that shows it.
+    /// The start of the first run or hour that shows it.
     #[schema(value_type = String, format = DateTime)]
     pub began: Timestamp,
     pub before: Option<Level>,
     pub after: Level,
-    /// The failure that grew most, or the new shape.
+    /// The failure that grew most, the new shape, or the field that is null.
     pub cause: Option<String>,
 }
 

@@ -49,7 +49,7 @@ pub use cost::{CostBound, DOLLARS, Price, Spend, Tariff};
 pub use counts::{Counts, Gap, Method};
 pub use deal::case_at;
 pub use endpoint::{Api, Ceilings, Endpoint, Header, Identity, Provider};
-pub use event::{CellEvent, Event, EventKind, Level};
+pub use event::{CellEvent, Event, EventKind, EventSource, Level};
 pub use feed::{Feed, HourCounts, Keep, KeptSample};
 pub use fingerprint::{fingerprint, short_hash};
 pub use grade::{Gate, Grade, Outcome, Span, Violation, Wrapping};

@@ -12,14 +12,13 @@ use crate::{
 impl Transaction {
     /// Gives the event the next id, whatever its own, and puts it in the outbox.
     pub fn insert_event(&self, event: &Event) {
-        let sql = "INSERT INTO events (id, type, time, campaign, model, text, run_id, simulated, cells, deliver_at, deliveries)
-                   VALUES ((SELECT COALESCE(MAX(id), 0) + 1 FROM events), $1, $2, $3, $4, $5, $6, $7, $8, $9, 0)";
-        let Event { kind, time, campaign, model, text, run, simulated, cells, .. } = event;
-        let time = time.as_millisecond();
-        self.execute(
-            sql,
-            args![kind.name(), time, campaign, model, text, *run, *simulated, json(cells), self.now()],
-        );
+        let sql = "INSERT INTO events (id, type, time, campaign, model, text, run_id, simulated, cells, deliver_at, deliveries, source, began)
+                   VALUES ((SELECT COALESCE(MAX(id), 0) + 1 FROM events), $1, $2, $3, $4, $5, $6, $7, $8, $9, 0, $10, $11)";
+        let Event { kind, source, time, began, campaign, model, text, run, simulated, cells, .. } = event;
+        let (time, began) = (time.as_millisecond(), began.map(|began| began.as_millisecond()));
+        let mut values = args![kind.name(), time, campaign, model, text, *run, *simulated, json(cells)];
+        values.extend(args![self.now(), source.name(), began]);
+        self.execute(sql, values);
     }
 
     /// Newest first.
@@ -71,7 +70,9 @@ fn read_event(row: &Row) -> Result<Event> {
     Ok(Event {
         id: row.get("id")?,
         kind: row.get("type")?,
+        source: row.get("source")?,
         time: timestamp(row.get("time")?),
+        began: row.optional("began")?.map(timestamp),
         campaign: row.get("campaign")?,
         model: row.get("model")?,
         text: row.get("text")?,

@@ -11,7 +11,8 @@ use std::collections::BTreeMap;
 
 use futures_util::future::try_join_all;
 use probity_domain::{
-    CellEvent, Event, EventKind, Millis, Run, RunKind, has_current_grading, short_hash, text, timestamp,
+    CellEvent, Event, EventKind, EventSource, Millis, Run, RunKind, has_current_grading, short_hash, text,
+    timestamp,
 };
 use probity_report::{CellReport, Report};
 use probity_store::{Result, Transaction};
@@ -64,7 +65,9 @@ async fn review_model(
     let events = findings.into_iter().map(|(kind, text, cells)| Event {
         id: 0,
         kind,
+        source: EventSource::Probe,
         time: timestamp(transaction.now()),
+        began: None,
         campaign: run.campaign.clone(),
         model: model.to_owned(),
         text: format!("{label}{}: {model} {text}", run.campaign),

@@ -119,7 +119,8 @@ pub fn event(kind: EventKind) -> Html {
         EventKind::Recovery => ("good", "↗"),
         EventKind::ProviderChanged => ("fair", "⇄"),
         EventKind::ShapeDrift => ("poor", "▲"),
-        EventKind::ProbeFailing => ("poor", "○"),
+        EventKind::NullRise => ("poor", "∅"),
+        EventKind::ProbeFailing | EventKind::TrafficStopped => ("poor", "○"),
     };
     badge(tone, sign, kind.words(), None)
 }
