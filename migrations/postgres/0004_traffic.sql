@@ -65,3 +65,25 @@ SELECT events.id, events.project, events.campaign, runs.name AS run,
     to_timestamp(time / 1000.0) AS time, type, model, text, events.simulated = 1 AS simulated,
     events.source, to_timestamp(began / 1000.0) AS began
 FROM events LEFT JOIN runs ON runs.id = events.run_id;
+
+-- A campaign's live traffic, or its audited lines, as alerts see them: `digests.rs` in the store.
+CREATE TABLE queues (
+    id            BIGINT PRIMARY KEY,
+    campaign      TEXT NOT NULL,
+    kind          TEXT NOT NULL,
+    simulated     BIGINT NOT NULL,
+    queued        BIGINT NOT NULL,
+    reviewed      BIGINT NOT NULL,
+    waiting_since BIGINT,
+    due_at        BIGINT,
+    check_at      BIGINT
+);
+
+-- Summaries of calls, in JSON, which are deleted once they are reviewed.
+CREATE TABLE digests (
+    queue  BIGINT NOT NULL,
+    day    BIGINT NOT NULL,
+    batch  BIGINT NOT NULL,
+    digest TEXT NOT NULL,
+    PRIMARY KEY (queue, day, batch)
+);

@@ -65,3 +65,25 @@ SELECT events.id, events.project, events.campaign, runs.name AS run,
     strftime('%Y-%m-%dT%H:%M:%fZ', time / 1000.0, 'unixepoch') AS time, type, model, text, events.simulated = 1 AS simulated,
     events.source, strftime('%Y-%m-%dT%H:%M:%fZ', began / 1000.0, 'unixepoch') AS began
 FROM events LEFT JOIN runs ON runs.id = events.run_id;
+
+-- A campaign's live traffic, or its audited lines, as alerts see them: `digests.rs` in the store.
+CREATE TABLE queues (
+    id            INTEGER PRIMARY KEY,
+    campaign      TEXT NOT NULL,
+    kind          TEXT NOT NULL,
+    simulated     INTEGER NOT NULL,
+    queued        INTEGER NOT NULL,
+    reviewed      INTEGER NOT NULL,
+    waiting_since INTEGER,
+    due_at        INTEGER,
+    check_at      INTEGER
+) STRICT, WITHOUT ROWID;
+
+-- Summaries of calls, in JSON, which are deleted once they are reviewed.
+CREATE TABLE digests (
+    queue  INTEGER NOT NULL,
+    day    INTEGER NOT NULL,
+    batch  INTEGER NOT NULL,
+    digest TEXT NOT NULL,
+    PRIMARY KEY (queue, day, batch)
+) STRICT;

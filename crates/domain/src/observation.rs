@@ -35,7 +35,7 @@ impl Dispute {
 }
 
 /// The outline of a parsed answer. Every list is sorted, and paths are written `items[].sku`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Shape {
     /// The leaf paths, over every array element. A scalar at the root is the one empty path.
     pub paths: Vec<String>,

@@ -8,7 +8,7 @@ use probity_domain::{
     Tariff, Trial, TrialResult,
 };
 
-use crate::{Batch, CellId, Delivery, Finished, Input, textless};
+use crate::{Batch, CellId, Delivery, Digester, Finished, Input, textless};
 
 /// The calls of any further models and prompts share one cell.
 const MAX_CELLS: usize = 200;
@@ -66,12 +66,15 @@ impl Day {
         let mut positions: HashMap<_, _> = self.cells.iter().map(names).zip(0..).collect();
         let known_keys = self.run.progress.pruned.then(|| feed.plan.schemas[0].keys());
         let (mut hours, mut changed) = (BTreeMap::<i64, Batch>::new(), BTreeSet::new());
+        let mut digester = Digester::of_day(feed, self.run.id);
         for (number, mut call) in (self.calls()..).zip(calls) {
             known_keys.iter().for_each(|keys| textless::strip(&mut call, keys));
             let position = self.cell_for(feed, (call.model.clone(), call.prompt.clone()), &mut positions);
             changed.insert(position);
+            digester.add(&self.cells[position], call.time, call.reply.as_ref().ok(), &call.result);
             self.add_call(position, number, call, &mut hours);
         }
+        batch.digests.push(digester.finish());
         let sample = self.kept_sample();
         hours.into_iter().for_each(|(hour, of_hour)| self.add_hour(hour, of_hour, sample, batch));
         self.settle();

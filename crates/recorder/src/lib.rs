@@ -6,6 +6,7 @@
 
 mod day;
 mod details;
+mod digest;
 mod disputes;
 mod subtotals;
 mod tallies;
@@ -23,6 +24,7 @@ use probity_domain::{
 use crate::subtotals::Draw;
 pub use crate::{
     day::{Day, LoggedCall},
+    digest::Digester,
     disputes::{DisputeTotal, Disputes},
 };
 
@@ -51,6 +53,8 @@ pub struct Batch {
     pub hours: BTreeMap<(CellId, i64), Counts>,
     /// Each with its count, and a trial as its example.
     pub hour_tallies: BTreeMap<(CellId, i64, Tally), (u64, u64)>,
+    /// One for each day.
+    pub digests: Vec<probity_domain::Digest>,
 }
 
 #[derive(Debug, PartialEq)]

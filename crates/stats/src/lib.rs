@@ -3,14 +3,18 @@
 mod change;
 mod clustered;
 mod difference;
+mod rhythm;
 mod sequential;
+mod timeline;
 mod weakness;
 mod wilson;
 
 pub use change::*;
 pub use clustered::*;
 pub use difference::*;
+pub use rhythm::*;
 pub use sequential::*;
+pub use timeline::*;
 pub use weakness::*;
 pub use wilson::*;
 

@@ -39,6 +39,7 @@ impl Transaction {
             }
         }
         self.save_cells(changed.iter().map(|(run, cell)| (*run, cell)));
+        self.queue_digests(feed, std::mem::take(&mut batch.digests));
         self.save_batch(batch).await?;
         Ok(days.into_iter().map(|day| day.run).collect())
     }

@@ -15,6 +15,7 @@ mod clock;
 mod connection;
 mod days;
 mod dialect;
+mod digests;
 mod error;
 mod events;
 mod files;
@@ -41,6 +42,7 @@ pub use crate::{
     campaigns::{Applied, Timing},
     cases::CaseFacts,
     clock::Clock,
+    digests::Queue,
     error::{Result, StoreError},
     fleet::WorkerRecord,
     location::Location,
