@@ -34,6 +34,18 @@ groups:
         annotations:
           summary: "{{ $labels.campaign }}: {{ $labels.type }} for {{ $labels.model }}"
 
+      - alert: ProbityNullRise
+        expr: max by (campaign, model) (probity_event_timestamp_seconds{type="null_rise"}) > time() - 86400
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.campaign }}: {{ $labels.model }} gives null for a field more often"
+
+      - alert: ProbityTrafficStopped
+        expr: max by (campaign) (probity_event_timestamp_seconds{type="traffic_stopped"}) > time() - 3600
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.campaign }}: its traffic has stopped"
+
       - alert: ProbityProbeFailing
         expr: max by (campaign, model) (probity_event_timestamp_seconds{type="probe_failing"}) > time() - 3600
         labels: {severity: warning}

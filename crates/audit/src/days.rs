@@ -26,13 +26,8 @@ pub(crate) struct AuditedDays {
 impl AuditedDays {
     /// `hash` is of the line's id, answer and case.
     pub fn add(&mut self, plan: &Plan, cell: &RunCell, call: LoggedCall, hash: i64) {
-        let (schema, revision) = (cell.progress.schema, &cell.label.revision);
-        self.feeds.entry(schema).or_insert_with(|| Feed {
-            kind: RunKind::AuditedDay,
-            plan: plan.of_feed(schema),
-            revision: revision.clone(),
-            keep: None,
-        });
+        let schema = cell.progress.schema;
+        self.feeds.entry(schema).or_insert_with(|| feed_of(plan, cell));
         self.cells_by_day.entry(call.time.div_euclid(DAY_MS)).or_default().insert(cell.index);
         let line = LoggedLine { series: LoggedLine::series(&plan.name, &cell.label), time: call.time, hash };
         self.unwritten.push((schema, line, call));
@@ -68,4 +63,9 @@ impl AuditedDays {
         }
         Ok(())
     }
+}
+
+pub(crate) fn feed_of(plan: &Plan, cell: &RunCell) -> Feed {
+    let (plan, revision) = (plan.of_feed(cell.progress.schema), cell.label.revision.clone());
+    Feed { kind: RunKind::AuditedDay, plan, revision, keep: None }
 }

@@ -1,4 +1,4 @@
-use probity_domain::RunId;
+use probity_domain::{Event, RunId};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -6,6 +6,9 @@ use utoipa::ToSchema;
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Graded {
     pub run: RunId,
+    /// Those that an audit raised, oldest first.
+    #[serde(default)]
+    pub events: Vec<Event>,
     /// That the labels and the answers cover each other only in part, and the first 20 bad lines.
     pub warnings: Vec<String>,
     /// Lines that could not be graded as they stand. `export` lists them all.
@@ -20,7 +23,14 @@ impl Graded {
     pub const NAMED_BAD_LINES: u64 = 20;
 
     pub(crate) fn new(run: RunId, warning: Option<String>) -> Self {
-        Self { run, warnings: Vec::from_iter(warning), bad_lines: 0, repeats: 0, others: 0 }
+        Self {
+            run,
+            events: Vec::new(),
+            warnings: Vec::from_iter(warning),
+            bad_lines: 0,
+            repeats: 0,
+            others: 0,
+        }
     }
 
     pub(crate) fn note_bad_line(&mut self, message: &str) {

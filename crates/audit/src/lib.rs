@@ -13,6 +13,7 @@ mod inputs;
 mod log;
 mod regrade;
 mod survey;
+mod untimed;
 mod writer;
 
 use probity_domain::RunId;

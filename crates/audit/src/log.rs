@@ -68,7 +68,9 @@ impl Audit {
             Ok(())
         };
         let reading = reading.await;
+        let campaign = reader.writer.run.campaign.clone();
         reader.writer.finish(reading).await?;
+        graded.events = probity_watch::review_audits(store, &campaign).await?;
         let left_out = log.left_out();
         Ok(Graded { repeats: left_out.repeats, others: left_out.others, ..graded })
     }

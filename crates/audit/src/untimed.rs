@@ -18,7 +18,14 @@ pub(crate) struct UntimedLines {
 
 impl UntimedLines {
     /// `hash` is of the line's id, answer and case.
-    pub fn add(&mut self, plan: &Plan, audit: &Run, cell: &RunCell, line: (Option<&Answer>, &TrialResult), hash: i64) {
+    pub fn add(
+        &mut self,
+        plan: &Plan,
+        audit: &Run,
+        cell: &RunCell,
+        line: (Option<&Answer>, &TrialResult),
+        hash: i64,
+    ) {
         let (_, digester) = self.digesters.entry(cell.progress.schema).or_insert_with(|| {
             let feed = feed_of(plan, cell);
             let digester = Digester::of_audit(&feed, audit.id);

@@ -16,6 +16,7 @@ use crate::{
     days::AuditedDays,
     grader::Grader,
     inputs::{SeenInputs, input_key},
+    untimed::UntimedLines,
 };
 
 const MAX_CELLS: usize = 1_000;
@@ -34,6 +35,7 @@ pub(crate) struct RunWriter {
     /// Of the answers and cases in the batch.
     bytes: usize,
     days: AuditedDays,
+    untimed: UntimedLines,
     seen: SeenInputs,
 }
 
@@ -105,9 +107,9 @@ impl RunWriter {
         };
         transaction.insert_run(&run, &[]);
         transaction.commit().await?;
-        let (cells, positions, trials, batch, bytes, days, seen) = Default::default();
+        let (cells, positions, trials, batch, bytes, days, untimed, seen) = Default::default();
         let store = store.clone();
-        Ok(Self { store, run, plan, grader, cells, positions, trials, batch, bytes, days, seen })
+        Ok(Self { store, run, plan, grader, cells, positions, trials, batch, bytes, days, untimed, seen })
     }
 
     /// The position of the cell with this label's names, which is made if there is none. `label` comes with the
@@ -160,6 +162,9 @@ impl RunWriter {
             let (facts, reply, case) = (facts.clone().unwrap_or_default(), answer.clone(), case.clone());
             let call = LoggedCall { model, prompt, time, facts, reply, result: result.clone(), case };
             self.days.add(&self.plan, cell, call, short_hash(&[text, &inputs]));
+        } else if self.run.kind == RunKind::Audit && !self.run.outline.simulated {
+            let line = (answer.as_ref().ok(), &result);
+            self.untimed.add(&self.plan, &self.run, cell, line, short_hash(&[text, &inputs]));
         }
         self.bytes += text.len() + inputs.len();
         let is_measured = result.fault().is_none();
@@ -215,6 +220,7 @@ impl RunWriter {
         if !matches!(reading, Err(AuditError::Store(_))) {
             self.write(Stage::Partway).await?;
             self.days.finish(&self.store, &self.run.campaign, &self.cells).await?;
+            mem::take(&mut self.untimed).queue(&self.store, &self.run.campaign).await?;
             self.write(if reading.is_ok() { Stage::Finished } else { Stage::BrokenOff }).await?;
         }
         reading.map(|()| self.run.id)

@@ -40,7 +40,11 @@ pub struct Block {
 /// the failure, which has an event of its own.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Sign {
-    Failure { gate: Gate, reason: String, path: String },
+    Failure {
+        gate: Gate,
+        reason: String,
+        path: String,
+    },
     Null(String),
     /// Its `paths` are only the top-level keys, which no null or empty array can hide.
     Shape(Shape),

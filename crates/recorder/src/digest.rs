@@ -50,7 +50,8 @@ impl Digester {
         counts.add(result.outcome());
         let signs = signs(&cell.label.model, answer, result).into_iter();
         let signs = signs.filter_map(|sign| Some((self.position_of(sign)?, 1))).collect();
-        let call = Block { cell: cell.index, first: time, last: time, calls: 1, sample: counts.sample(), signs };
+        let call =
+            Block { cell: cell.index, first: time, last: time, calls: 1, sample: counts.sample(), signs };
         let blocks = self.blocks.entry((cell.index, time.div_euclid(HOUR_MS))).or_default();
         match blocks.last_mut().filter(|_| !self.digest.is_timed) {
             Some(all) => extend(all, &call),
@@ -91,7 +92,8 @@ fn extend(block: &mut Block, later: &Block) {
 fn signs(model: &str, answer: Option<&Answer>, result: &TrialResult) -> Vec<Sign> {
     let (Some(answer), TrialResult::Measured(grade)) = (answer, result) else { return Vec::new() };
     let name = |name: &str| text::one_line(name, MAX_NAME_CHARS);
-    let mut signs = vec![Sign::Version(answer.served_model.as_deref().map_or_else(|| model.to_owned(), name))];
+    let mut signs =
+        vec![Sign::Version(answer.served_model.as_deref().map_or_else(|| model.to_owned(), name))];
     signs.extend(answer.fingerprint.as_deref().map(name).map(Sign::Fingerprint));
     for (tally, _) in result.reasons() {
         if let Tally::Failure { gate, reason, path } = tally {

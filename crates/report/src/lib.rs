@@ -77,6 +77,7 @@ pub use crate::{
         Range, Reason, RunQuery, Selection, TrendQuery, TrendView, TrialQuery,
     },
     run::{RunCounts, report},
+    shapes::shape_difference,
     slices::{FieldRequirement, Slice},
     summary::{AppliedCampaign, RunSummary},
     tool_use::{Confusion, Share, ToolReport},

@@ -109,6 +109,11 @@ fn words(path: &str) -> Vec<String> {
     pieces.map(|piece| piece.iter().flat_map(|character| character.to_lowercase()).collect()).collect()
 }
 
+/// How a shape with these `missing` and `extra` paths differs, in words.
+pub fn shape_difference(shape: &Shape) -> String {
+    difference(shape, &renames(shape))
+}
+
 fn difference(shape: &Shape, renames: &[Rename]) -> String {
     if *shape == Shape::of_schema_echo() {
         return "the schema itself, sent back".to_owned();

@@ -62,9 +62,9 @@ impl Rhythm {
         usual.sort_unstable();
         // The second lowest of three or four, so that one outage or holiday does not set the rule.
         let (calls, busy_hours) = *usual.get(usize::from(usual.len() > 2))?;
-        let by_chance = self.share_of_empty_hours(first, last).powi(busy_hours as i32);
+        let by_chance = || self.share_of_empty_hours(first, last).powi(busy_hours as i32);
         let calls = calls as f64 * part;
-        (calls >= FEWEST_CALLS && by_chance < CHANCE).then_some(calls as u64)
+        (calls >= FEWEST_CALLS && by_chance() < CHANCE).then_some(calls as u64)
     }
 
     /// The calls in these hours, and the hours that had any. Clocks change and jobs start late, so it is the least
@@ -110,8 +110,16 @@ mod tests {
         ("10 an hour", |random, _| about(random, 10.0), 6),
         ("1 an hour", |random, _| about(random, 1.0), 60),
         ("quiet nights", |random, hour| about(random, if hour % DAY < 6 { 0.3 } else { 50.0 }), 6),
-        ("office hours", |_, hour| if hour % WEEK < 5 * DAY && (9..17).contains(&(hour % DAY)) { 500 } else { 0 }, 2),
-        ("a nightly job", |random, hour| if hour % DAY == 3 { random.random_range(900..1_100) } else { 0 }, 20),
+        (
+            "office hours",
+            |_, hour| if hour % WEEK < 5 * DAY && (9..17).contains(&(hour % DAY)) { 500 } else { 0 },
+            2,
+        ),
+        (
+            "a nightly job",
+            |random, hour| if hour % DAY == 3 { random.random_range(900..1_100) } else { 0 },
+            20,
+        ),
         ("bursts", |random, _| 50 * about(random, 1.0), 36),
     ];
 
@@ -135,10 +143,14 @@ mod tests {
             let year = 365 * DAY;
             let false_alerts = (0..40).filter_map(|seed| first_alert(seed, calls, year, year)).count();
             let stop = 5 * WEEK + DAY + 11;
-            let noticed = |seed| first_alert(seed, calls, stop, stop + WEEK).map_or(WEEK, |hour| hour + 1 - stop);
+            let noticed =
+                |seed| first_alert(seed, calls, stop, stop + WEEK).map_or(WEEK, |hour| hour + 1 - stop);
             let mut hours: Vec<_> = (0..41).map(noticed).collect();
             hours.sort_unstable();
-            println!("{name}: {false_alerts} of 40 years have a false stop; a stop takes {} hours", hours[20]);
+            println!(
+                "{name}: {false_alerts} of 40 years have a false stop; a stop takes {} hours",
+                hours[20]
+            );
             assert!(false_alerts <= 2 && (1..=most_hours).contains(&hours[20]));
         }
     }

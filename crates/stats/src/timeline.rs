@@ -17,6 +17,7 @@ use crate::Sample;
 const MAX_POINTS: usize = 40;
 /// Hours without calls do not count, so thin traffic is remembered for longer.
 const REMEMBERED_HOURS: u64 = 28 * 24;
+const RECENT_SPLITS: usize = 3;
 const SMALLEST_BLOCK: u64 = 25;
 /// For a timeline's first hour. Each further point is a further chance of a false alert, and raises it in proportion.
 const LOG_EVIDENCE: f64 = 7.0;
@@ -34,6 +35,8 @@ pub struct Timeline<T> {
     points: Vec<Point<T>>,
     /// How many of the last points are blocks of the newest hour.
     open: usize,
+    /// Earlier hours have changed since the newest began.
+    has_late_calls: bool,
     columns: Vec<Column>,
 }
 
@@ -88,7 +91,7 @@ struct Column {
 
 impl<T> Default for Timeline<T> {
     fn default() -> Self {
-        Self { points: Vec::new(), open: 0, columns: Vec::new() }
+        Self { points: Vec::new(), open: 0, has_late_calls: false, columns: Vec::new() }
     }
 }
 
@@ -111,6 +114,7 @@ impl<T: Clone> Timeline<T> {
             _ => {
                 self.points.push(point);
                 self.open = 1;
+                self.has_late_calls = false;
             }
         }
     }
@@ -129,6 +133,7 @@ impl<T: Clone> Timeline<T> {
     }
 
     fn add_late(&mut self, mut late: Point<T>) {
+        self.has_late_calls = true;
         late.square();
         let position = self.points.partition_point(|point| point.last_hour < late.last_hour);
         match self.points.get_mut(position).filter(|point| point.start.0 <= late.last_hour) {
@@ -185,18 +190,24 @@ impl<T: Clone> Timeline<T> {
         let state = self.columns.get(column)?;
         let first = self.points.partition_point(|point| Some(point.start) < state.since);
         let first_open = (self.points.len() - self.open).max(first);
-        let share_of = |points: &[Point<T>]| points.iter().map(|point| point.share(column)).sum::<Share>();
-        let (closed, open) = (share_of(&self.points[first..first_open]), share_of(&self.points[first_open..]));
-        let hours: u64 = self.points[first..first_open].iter().map(|point| point.hours).sum();
+        // A further block hardly changes an old split, which can wait for the hour's end.
+        let tried = if self.open > 1 && !self.has_late_calls { RECENT_SPLITS } else { usize::MAX };
+        let first_tried = first_open.saturating_sub(tried).max(first);
+        let stretch_of = |start: Stretch, points: &[Point<T>]| {
+            points.iter().fold(start, |sum, point| sum.and(point.share(column), Some(point.spread(column))))
+        };
+        let mut earlier = stretch_of(Stretch::default(), &self.points[first..first_tried]);
+        let Stretch { share: closed, hours, .. } = stretch_of(earlier, &self.points[first_tried..first_open]);
+        let open: Share = self.points[first_open..].iter().map(|point| point.share(column)).sum();
         let looks = (hours + self.open as u64).clamp(1, REMEMBERED_HOURS);
         let needed = LOG_EVIDENCE + ((looks * tested as u64) as f64).ln();
         // So that a handful of calls at the start of a busy hour decide nothing.
         let fewest = (closed.of / hours.max(1) / 2).clamp(10, 100);
 
-        let (mut earlier, mut best) = (Stretch::default(), None);
-        for (split, point) in self.points.iter().enumerate().skip(first) {
+        let mut best = None;
+        for (split, point) in self.points.iter().enumerate().skip(first_tried) {
             let (stretch, after) = (earlier, closed + open - earlier.share);
-            earlier.add(point.share(column), (split < first_open).then(|| point.spread(column)));
+            earlier = earlier.and(point.share(column), (split < first_open).then(|| point.spread(column)));
             let is_in_hour = point.start.1 > 0;
             if after.of < if is_in_hour { 2 * SMALLEST_BLOCK } else { fewest } {
                 break;
@@ -214,7 +225,9 @@ impl<T: Clone> Timeline<T> {
             }
             let needed = needed + if is_in_hour { LOG_EVIDENCE_IN_HOUR } else { 0.0 };
             let tolerance = assumed.max(stretch.seen_swing(hours - stretch.hours));
-            if !evidence::could_reach(before, after, tolerance, needed) || log_evidence(before, after, tolerance) < needed {
+            if !evidence::could_reach(before, after, tolerance, needed)
+                || log_evidence(before, after, tolerance) < needed
+            {
                 continue;
             }
             let latest = self.latest(column, if is_in_hour { 0 } else { self.open });
@@ -262,7 +275,8 @@ impl<T: Clone> Timeline<T> {
 
     /// A column's counts among the trials before a position, and among those from it on.
     pub fn around(&self, column: usize, position: Position) -> [Sample; 2] {
-        let (before, after) = self.points.split_at(self.points.partition_point(|point| point.start < position));
+        let (before, after) =
+            self.points.split_at(self.points.partition_point(|point| point.start < position));
         let counted = |point: &Point<T>| Sample { passed: point.share(column).count, ..point.sample };
         [before, after].map(|points| points.iter().map(counted).fold(Sample::default(), |sum, one| sum + one))
     }

@@ -12,12 +12,21 @@ use crate::{
 impl Transaction {
     /// Gives the event the next id, whatever its own, and puts it in the outbox.
     pub fn insert_event(&self, event: &Event) {
+        self.insert_event_for(event, Some(self.now()));
+    }
+
+    /// The same for one that is long over, and so goes to no webhook.
+    pub fn insert_past_event(&self, event: &Event) {
+        self.insert_event_for(event, None);
+    }
+
+    fn insert_event_for(&self, event: &Event, delivery: Option<Millis>) {
         let sql = "INSERT INTO events (id, type, time, campaign, model, text, run_id, simulated, cells, deliver_at, deliveries, source, began)
                    VALUES ((SELECT COALESCE(MAX(id), 0) + 1 FROM events), $1, $2, $3, $4, $5, $6, $7, $8, $9, 0, $10, $11)";
         let Event { kind, source, time, began, campaign, model, text, run, simulated, cells, .. } = event;
         let (time, began) = (time.as_millisecond(), began.map(|began| began.as_millisecond()));
         let mut values = args![kind.name(), time, campaign, model, text, *run, *simulated, json(cells)];
-        values.extend(args![self.now(), source.name(), began]);
+        values.extend(args![delivery, source.name(), began]);
         self.execute(sql, values);
     }
 

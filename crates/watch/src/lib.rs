@@ -1,8 +1,10 @@
-//! Turns Probity's finished runs into events, one for each change, and events into webhooks.
+//! Turns Probity's finished runs and production calls into events, one for each change, and events into webhooks.
 //!
 //! [`review`] builds a closed run's report, and shows it to two detectors: one for each model's versions and
 //! outages, and one for each cell's series. What they find is stored as events, which [`Webhook`] then delivers.
+//! [`review_traffic`] and [`review_audits`] do the same for production calls.
 
+mod production;
 mod series;
 mod versions;
 mod webhook;
@@ -17,7 +19,12 @@ use probity_domain::{
 use probity_report::{CellReport, Report};
 use probity_store::{Result, Transaction};
 
-pub use crate::webhook::Webhook;
+pub use crate::{
+    production::{review_audits, review_traffic},
+    webhook::Webhook,
+};
+
+const TIME: &str = "%-d %b %Y, %H:%M UTC";
 
 /// A canary may start a run at most once in this many of its periods.
 const COOL_DOWN_PERIODS: Millis = 4;
@@ -33,10 +40,14 @@ pub async fn review(transaction: &Transaction, run: &Run) -> Result<()> {
         reviews.push(review_model(transaction, run, &report, model));
     }
     for event in try_join_all(reviews).await?.concat() {
-        tracing::info!(kind = %event.kind, text = event.text, "an event");
-        transaction.insert_event(&event);
+        raise(transaction, &event);
     }
     Ok(())
+}
+
+fn raise(transaction: &Transaction, event: &Event) {
+    tracing::info!(kind = %event.kind, text = event.text, "an event");
+    transaction.insert_event(event);
 }
 
 async fn review_model(
@@ -58,7 +69,7 @@ async fn review_model(
             .extend(state.outage(report, &cells).map(|cause| (EventKind::ProbeFailing, cause, Vec::new())));
         findings.extend(of_cells(transaction, run, report, &cells).await?);
     } else if sighting.wants_run {
-        ask_for_run(transaction, &run.campaign).await?;
+        ask_for_run(transaction, &run.campaign, 0).await?;
     }
     transaction.save_detector_state(subject, &state);
     let label = if report.simulated { "(Simulated) " } else { "" };
@@ -115,10 +126,12 @@ async fn of_cells(
     Ok(findings.collect())
 }
 
-async fn ask_for_run(transaction: &Transaction, campaign: &str) -> Result<()> {
+/// `least_cool_down` holds whatever the campaign's `watch`.
+async fn ask_for_run(transaction: &Transaction, campaign: &str, least_cool_down: Millis) -> Result<()> {
     let Some(mut applied) = transaction.applied(campaign).await? else { return Ok(()) };
     let (timing, now) = (&mut applied.timing, transaction.now());
-    let cool_down = timing.watch.map_or(0, |watch| watch.as_millis() as Millis * COOL_DOWN_PERIODS);
+    let cool_down =
+        timing.watch.map_or(0, |watch| watch.as_millis() as Millis * COOL_DOWN_PERIODS).max(least_cool_down);
     timing.reprobe_at.get_or_insert(timing.reprobed_at.map_or(now, |last| now.max(last + cool_down)));
     transaction.save_applied(&applied);
     Ok(())

@@ -9,7 +9,7 @@ use probity_store::{Result, Transaction};
 use serde::{Deserialize, Serialize};
 
 /// A shape is common once its lower bound reaches this share, and new if its share so far is below it.
-const COMMON_SHARE: f64 = 0.10;
+pub(crate) const COMMON_SHARE: f64 = 0.10;
 const REMEMBERED_SHAPES: usize = 200;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -55,7 +55,7 @@ pub(crate) async fn review(transaction: &Transaction, run: &Run, cell: &CellRepo
         let (kind, verb) =
             if change.fell { (EventKind::Regression, "fell") } else { (EventKind::Recovery, "rose again") };
         let (since, grew) = (
-            timestamp(began).strftime("%-d %b %Y, %H:%M UTC"),
+            timestamp(began).strftime(crate::TIME),
             cause.as_ref().map(|cause| format!(" The failure that grew most is {cause}.")),
         );
         let words = format!(
@@ -116,7 +116,7 @@ pub(crate) async fn review(transaction: &Transaction, run: &Run, cell: &CellRepo
     Ok(findings)
 }
 
-fn shown(level: Level) -> String {
+pub(crate) fn shown(level: Level) -> String {
     probity_report::share(level.count, level.trials, level.lower, level.upper)
 }
 

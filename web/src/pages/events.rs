@@ -22,7 +22,7 @@ pub fn events_page(events: &[Event], query: &EventQuery, campaigns: &[String]) -
     let list = match events {
         [] => empty(
             "No events",
-            view! { <p>"An event is raised when a provider changes its model, a pass rate moves, a new shape becomes common, or a probe cannot be made."</p> },
+            view! { <p>"An event is raised when a provider changes its model, a pass rate moves, a new shape or a field's nulls become common, traffic stops, or a probe cannot be made."</p> },
         ),
         _ => event_list(events, true),
     };
@@ -52,7 +52,7 @@ fn entry(event: &Event, with_run: bool) -> Html {
         <article>
             <div>{badges::event(event.kind)} <p class="muted small">{time::moment(event.time)}</p></div>
             <p>{event.text.clone()}</p>
-            <div class="actions">{with_run.then(|| view! { <a class="button" href=event.path()>"Run"</a> })} <a class="button" href=links::trends(&trend)>"Trend"</a></div>
+            <div class="actions">{with_run.then(|| view! { <a class="button" href=event.path()>{if event.began.is_some() { "Answers" } else { "Run" }}</a> })} <a class="button" href=links::trends(&trend)>"Trend"</a></div>
         </article>
     }
     .rendered()

@@ -5,7 +5,7 @@ use std::{fs::File, io, path::Path};
 use probity_audit::{Audit, AuditError, Graded};
 use probity_campaign::{Grading, Overrides};
 use probity_coordinator::{CoordinatorError, unpruned};
-use probity_domain::{RunId, text};
+use probity_domain::{Event, RunId, text};
 use probity_logs::LogError;
 use probity_server::upload;
 
@@ -16,8 +16,8 @@ use crate::{
     terminal,
 };
 
-/// The path `-` is standard input.
-pub async fn audit(target: &Target, path: &Path, standard: Standard) -> Result<RunId> {
+/// The path `-` is standard input. Returns the run, and the events that it raised.
+pub async fn audit(target: &Target, path: &Path, standard: Standard) -> Result<(RunId, Vec<Event>)> {
     let (grading, name) = (grading(standard)?, path.display());
     let failure = |error: AuditError| match error {
         AuditError::Log(_) | AuditError::Refused(_) => Failure::bad_input(format!("{name}: {error}")),
@@ -42,7 +42,7 @@ pub async fn audit(target: &Target, path: &Path, standard: Standard) -> Result<R
             target.call("/api/v1/audits", Request::Job(body)).await?
         }
     };
-    let Graded { run, warnings, bad_lines, repeats, others } = graded;
+    let Graded { run, events, warnings, bad_lines, repeats, others } = graded;
     warnings.iter().for_each(|warning| terminal::warn(&format!("{name}: {warning}")));
     for (records, why) in
         [(repeats, "of a call that the log holds more than once"), (others, "with no model call")]
@@ -57,7 +57,7 @@ pub async fn audit(target: &Target, path: &Path, standard: Standard) -> Result<R
             "{name}: {lines} in all; `probity export {run}{flag}` lists them as unmeasured"
         ));
     }
-    Ok(run)
+    Ok((run, events))
 }
 
 pub async fn regrade(target: &Target, id: RunId, standard: Standard) -> Result<RunId> {

@@ -86,7 +86,9 @@ async fn act_on(target: &Target, command: TargetCommand) -> Result {
             stored::export(target, run, selection, format).await
         }
         TargetCommand::Audit { log, standard, output } => {
-            conclude(target, audit::audit(target, &log, standard).await?, None, output).await
+            let ((run, events), format) = (audit::audit(target, &log, standard).await?, output.format);
+            let exit = conclude(target, run, None, output).await?;
+            crate::terminal::print_raised(&events, format).map(|()| exit)
         }
         TargetCommand::Regrade { run, standard, output } => {
             conclude(target, audit::regrade(target, run, standard).await?, None, output).await

@@ -54,6 +54,21 @@ pub fn print_report(report: &Report, examples: &[ExportedTrial], format: ReportF
     })
 }
 
+/// The events of an audit. Only a table has room for them on standard output.
+pub fn print_raised(raised: &[probity_domain::Event], format: ReportFormat) -> Result<()> {
+    const SHOWN: usize = 10;
+    let (earlier, latest) = raised.split_at(raised.len().saturating_sub(SHOWN));
+    match format {
+        _ if latest.is_empty() => {}
+        ReportFormat::Table => print(&format!("\n{}", events(latest)))?,
+        _ => latest.iter().for_each(|event| note(format!("{}: {}", event.kind, event.text))),
+    }
+    if !earlier.is_empty() {
+        note(format!("These are the last {SHOWN} of {} events; `probity events` lists more.", raised.len()));
+    }
+    Ok(())
+}
+
 pub fn print_comparison(comparison: &Comparison, format: ReportFormat) -> Result<()> {
     print(&match format {
         ReportFormat::Table => comparison::render(comparison),

@@ -3,6 +3,7 @@
 #![expect(clippy::unwrap_used, reason = "a test's set-up fails by panicking")]
 
 mod access;
+mod alerts;
 mod apps;
 mod audits;
 mod bad_input;

@@ -27,17 +27,24 @@ pub(super) struct Stretch {
 
 impl Stretch {
     /// A block of the newest hour has no `spread`.
-    pub fn add(&mut self, share: Share, spread: Option<(u64, f64)>) {
+    pub fn and(mut self, share: Share, spread: Option<(u64, f64)>) -> Self {
         self.share = self.share + share;
         if let Some((hours, squares)) = spread {
             self.hours += hours;
             self.in_hours = self.in_hours + share;
             self.squares += squares;
         }
+        self
     }
 
     /// How far any series' rate may move.
-    pub fn assumed_swing(&self, before: Share, hours_after: u64, way: Direction, risen_from: Option<f64>) -> f64 {
+    pub fn assumed_swing(
+        &self,
+        before: Share,
+        hours_after: u64,
+        way: Direction,
+        risen_from: Option<f64>,
+    ) -> f64 {
         if self.hours < DAY_HOURS {
             // These hours may be the top of the swing, and the next its bottom. A rise may not be complete yet.
             return if way == Direction::Up && risen_from.is_some() { MOST_TOLERATED } else { 2.0 * SWING };

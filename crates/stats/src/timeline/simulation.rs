@@ -43,7 +43,8 @@ impl Series {
         while sent < calls {
             let trials = (sent / 5).max(if calls < 50 { 2 } else { 13 }).min(calls - sent);
             let passed = trials - binomial(&mut self.random, trials, swung(1.0 - traffic.rate, FAILURES));
-            let counts = [1, 2, 3].map(|at| (at, binomial(&mut self.random, passed, swung(fields[at - 1], at))));
+            let counts =
+                [1, 2, 3].map(|at| (at, binomial(&mut self.random, passed, swung(fields[at - 1], at))));
             self.timeline.add(self.hour, self.hour, Sample { passed, trials }, &counts);
             self.judge(&mut shifts);
             sent += trials;
@@ -56,7 +57,8 @@ impl Series {
 
     fn judge(&mut self, shifts: &mut Vec<(usize, Direction)>) {
         for column in 0..=FIELDS.len() {
-            if let Some(shift) = self.timeline.find(column, if column == FAILURES { 1 } else { FIELDS.len() }) {
+            if let Some(shift) = self.timeline.find(column, if column == FAILURES { 1 } else { FIELDS.len() })
+            {
                 self.timeline.accept(column, &shift);
                 shifts.extend((shift.direction != Direction::Down).then_some((column, shift.direction)));
             }
@@ -118,11 +120,18 @@ fn median_hours_to_catch(usual: Traffic, changed: Traffic, fields: [f64; 3], col
 
 #[test]
 fn a_fall_is_caught_soon() {
-    for (calls_an_hour, fall, most) in [(1_000.0, 0.1, 3), (100.0, 0.1, 24), (10.0, 0.4, 8), (1_000.0, 0.04, 48)] {
-        for (rate, volume_swing) in [(0.99, 0.0), (0.95, 0.0), (0.8, 0.0), (0.99, 0.8), (0.95, 0.8), (0.8, 0.8)] {
+    for (calls_an_hour, fall, most) in
+        [(1_000.0, 0.1, 3), (100.0, 0.1, 24), (10.0, 0.4, 8), (1_000.0, 0.04, 48)]
+    {
+        for (rate, volume_swing) in
+            [(0.99, 0.0), (0.95, 0.0), (0.8, 0.0), (0.99, 0.8), (0.95, 0.8), (0.8, 0.8)]
+        {
             let usual = Traffic { calls_an_hour, rate, volume_swing };
-            let hours = median_hours_to_catch(usual, Traffic { rate: rate - fall, ..usual }, FIELDS, FAILURES);
-            println!("{calls_an_hour} calls an hour ±{volume_swing} at {rate}: a fall of {fall} takes {hours} hours");
+            let hours =
+                median_hours_to_catch(usual, Traffic { rate: rate - fall, ..usual }, FIELDS, FAILURES);
+            println!(
+                "{calls_an_hour} calls an hour ±{volume_swing} at {rate}: a fall of {fall} takes {hours} hours"
+            );
             assert!(hours <= most);
         }
     }
@@ -154,7 +163,10 @@ fn a_null_in_a_field_that_never_had_one_needs_less() {
     let (mut timeline, hour) = (Timeline::default(), Sample { passed: 1_000, trials: 1_000 });
     (0..48).for_each(|at| timeline.add(at, at, hour, &[(1, 100)]));
     (48..52).for_each(|at| timeline.add(at, at, hour, &[(1, 120), (2, 20)]));
-    assert_eq!([1, 2].map(|column| timeline.find(column, 2).map(|shift| shift.first_after)), [None, Some(48)]);
+    assert_eq!(
+        [1, 2].map(|column| timeline.find(column, 2).map(|shift| shift.first_after)),
+        [None, Some(48)]
+    );
 }
 
 #[test]

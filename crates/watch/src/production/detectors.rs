@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use probity_domain::{Block, DAY_MS, Digest, EventKind, RunKind, short_hash};
+use probity_domain::{Block, DAY_MS, Digest, RunKind, short_hash};
 use probity_store::Queue;
 use serde::{Deserialize, Serialize};
 
@@ -44,6 +44,12 @@ struct Audited {
     hour: i64,
 }
 
+impl Audited {
+    fn repeats(&self, known: &Self) -> bool {
+        self.subject == known.subject && self.feed != known.feed && self.hour.abs_diff(known.hour) <= 24
+    }
+}
+
 impl Detectors {
     pub fn add(&mut self, digests: &[Digest]) {
         let blocks = digests.iter().flat_map(|digest| digest.blocks.iter().map(move |block| (digest, block)));
@@ -57,11 +63,11 @@ impl Detectors {
         let (family, feed) = (providers::family(model), digest.feed.to_le_bytes());
         let own = short_hash(&[&feed, &[u8::from(digest.is_timed)], family.as_bytes(), prompt.as_bytes()]);
         let hour = hour_of(judged_time(digest, block.first));
-        if let Some(series) = self.series.get_mut(&self.successors.get(&own).copied().unwrap_or(own))
-            && series.close_hours_before(hour)
-        {
-            self.judge(self.series_of(own));
+        let id = self.series_of(own);
+        if self.series.get_mut(&id).is_some_and(|series| series.close_hours_before(hour)) {
+            self.judge(id);
         }
+        // It may have turned out to be a successor.
         let id = self.series_of(own);
         let series = self.series.entry(id).or_insert_with(|| Series::new(digest, block, model, prompt));
         series.add(digest, block, model);
@@ -104,7 +110,10 @@ impl Detectors {
         std::mem::take(&mut self.changed).into_iter().for_each(|id| self.judge(id));
         let mut findings = std::mem::take(&mut self.findings);
         if queue.kind == RunKind::AuditedDay {
-            findings.retain(|finding| self.is_first_audited(finding));
+            let is_known = |found: Audited| self.audited.iter().any(|known| found.repeats(known));
+            findings.retain(|finding| !self.as_audited(finding).is_some_and(is_known));
+            let found = Vec::from_iter(findings.iter().filter_map(|finding| self.as_audited(finding)));
+            self.audited.extend(found);
             self.audited.drain(..self.audited.len().saturating_sub(REMEMBERED_FINDINGS));
         }
         let newest = self.series.values().map(|series| series.last).max().unwrap_or_default();
@@ -112,16 +121,10 @@ impl Detectors {
         findings::raise(findings, hour_of(newest))
     }
 
-    fn is_first_audited(&mut self, finding: &Finding) -> bool {
-        let series = finding.series.and_then(|id| self.series.get(&id));
-        let Some(series) = series.filter(|_| finding.kind != EventKind::ProviderChanged) else { return true };
+    fn as_audited(&self, finding: &Finding) -> Option<Audited> {
+        let series = self.series.get(&finding.series?).filter(|_| finding.origin.audited_at.is_none())?;
         let subject = short_hash(&[finding.kind.name(), &finding.model, &series.prompt].map(str::as_bytes));
-        let (feed, hour) = (series.feed, finding.origin.hour);
-        let is_known = self.audited.iter().any(|known| {
-            known.subject == subject && known.feed != feed && known.hour.abs_diff(hour) <= 24
-        });
-        self.audited.push(Audited { feed, subject, hour });
-        !is_known
+        Some(Audited { feed: series.feed, subject, hour: finding.origin.hour })
     }
 
     fn forget_oldest(&mut self) {
@@ -132,7 +135,8 @@ impl Detectors {
         }
         self.successors.retain(|_, id| self.series.contains_key(id));
         if self.providers.len() > MAX_SERIES {
-            let used = BTreeSet::from_iter(self.series.values().map(|series| providers::family(&series.model)));
+            let used =
+                BTreeSet::from_iter(self.series.values().map(|series| providers::family(&series.model)));
             self.providers.retain(|family, _| used.contains(family));
         }
     }

@@ -79,7 +79,8 @@ impl Finding {
             _ => format!("{label}{}: in {calls}, {} {}", queue.campaign, self.model, self.words),
         };
         if self.cells.len() > 1 {
-            text += &format!(" The same goes for {}.", text::count(self.cells.len() as u64 - 1, "other cell"));
+            text +=
+                &format!(" The same goes for {}.", text::count(self.cells.len() as u64 - 1, "other cell"));
         }
         Event {
             id: 0,
@@ -103,8 +104,14 @@ pub(super) fn raise(mut findings: Vec<Finding>, newest_hour: i64) -> Vec<Raised>
     let mut raised: Vec<Raised> = Vec::new();
     for finding in findings {
         let is_news = finding.ended.is_none_or(|hour| newest_hour - hour <= NEWS_HOURS);
-        let is_near = |other: &&mut Raised| other.finding.origin.hour.abs_diff(finding.origin.hour) <= TOGETHER_HOURS;
-        match raised.iter_mut().rev().take_while(is_near).find(|other| has_one_cause(&other.finding, &finding)) {
+        let is_near =
+            |other: &&mut Raised| other.finding.origin.hour.abs_diff(finding.origin.hour) <= TOGETHER_HOURS;
+        match raised
+            .iter_mut()
+            .rev()
+            .take_while(is_near)
+            .find(|other| has_one_cause(&other.finding, &finding))
+        {
             Some(other) => {
                 other.finding.cells.extend(finding.cells);
                 other.is_news |= is_news;
@@ -122,5 +129,8 @@ fn has_one_cause(one: &Finding, other: &Finding) -> bool {
     let is_in_other = |own: &CellEvent| {
         other.cells.iter().any(|cell| (&cell.schema, &cell.prompt) == (&own.schema, &own.prompt))
     };
-    one.kind == other.kind && one.model == other.model && !one.cells.is_empty() && !one.cells.iter().any(is_in_other)
+    one.kind == other.kind
+        && one.model == other.model
+        && !one.cells.is_empty()
+        && !one.cells.iter().any(is_in_other)
 }

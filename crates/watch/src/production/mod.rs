@@ -72,7 +72,11 @@ async fn review(store: &Store, id: i64) -> Result<Option<Vec<Event>>> {
     }
     for raised in &raised {
         let event = raised.finding.event(&queue, transaction.now());
-        if raised.is_news { crate::raise(&transaction, &event) } else { transaction.insert_past_event(&event) }
+        if raised.is_news {
+            crate::raise(&transaction, &event)
+        } else {
+            transaction.insert_past_event(&event)
+        }
     }
     let mut events = match raised.len() {
         0 => Vec::new(),

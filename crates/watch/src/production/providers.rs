@@ -92,16 +92,17 @@ impl Provider {
     pub fn news(&mut self, model: &str) -> Option<Finding> {
         // A call that does not say what answered is filed under the name that was asked for, which has no date.
         let has_dates = self.versions.seen.keys().any(|name| family(name) != *name);
-        let is_version = |name: &str, seen: &Seen| seen.own >= FEWEST_OF_A_VERSION && !(has_dates && family(name) == name);
+        let is_version =
+            |name: &str, seen: &Seen| seen.own >= FEWEST_OF_A_VERSION && !(has_dates && family(name) == name);
         let gives_most = |_: &str, seen: &Seen| seen.own >= FEWEST_OF_A_FINGERPRINT && seen.own > seen.older;
         let finding = match self.versions.new_and_old(is_version) {
-            Some((new, seen, old)) => {
-                let is_dated = family(new) != *new;
-                served_by(if is_dated { new } else { model }, new, old, seen.origin)
-            }
+            // A log may give the name that was asked for as the model, and the version beside it.
+            Some((new, seen, old)) if family(model) == model => served_by(model, new, old, seen.origin),
+            Some((new, seen, old)) => served_by(new, new, old, seen.origin),
             None => {
                 let (new, seen, old) = self.fingerprints.new_and_old(gives_most)?;
-                let words = format!("has the new fingerprint {new}, after {old}, {}.", seen.origin.starting());
+                let words =
+                    format!("has the new fingerprint {new}, after {old}, {}.", seen.origin.starting());
                 Finding::general(EventKind::ProviderChanged, model, words, seen.origin)
             }
         };
@@ -119,7 +120,7 @@ impl Provider {
 
 fn served_by(model: &str, new: &str, old: &str, origin: Origin) -> Finding {
     let words = match model == new {
-        true => format!("now answers, after {old}, {}.", origin.starting()),
+        true => format!("now answers in place of {old}, {}.", origin.starting()),
         false => format!("is now served by {new}, not {old}, {}.", origin.starting()),
     };
     Finding::general(EventKind::ProviderChanged, model, words, origin)
@@ -129,7 +130,8 @@ impl Names {
     fn add(&mut self, counts: &[(&String, u64)], time: Millis, origin: Origin) {
         for (name, _) in counts {
             let preceded_by = if time >= self.latest { self.answers } else { 0 };
-            let new = Seen { first: time, last: time, origin, preceded_by, own: 0, older: 0, is_reported: false };
+            let new =
+                Seen { first: time, last: time, origin, preceded_by, own: 0, older: 0, is_reported: false };
             let seen = self.seen.entry((*name).clone()).or_insert(new);
             if time < seen.first {
                 (seen.first, seen.origin, seen.preceded_by) = (time, origin, 0);
@@ -155,14 +157,17 @@ impl Names {
         }
         self.latest = self.latest.max(time);
         while self.seen.len() > MAX_NAMES {
-            let rarest = self.seen.iter().min_by_key(|(_, seen)| (seen.own, seen.last)).map(|(name, _)| name.clone());
+            let rarest =
+                self.seen.iter().min_by_key(|(_, seen)| (seen.own, seen.last)).map(|(name, _)| name.clone());
             self.seen.remove(&rarest.unwrap_or_default());
         }
     }
 
     /// A name that is news, and the latest of those that came before it.
     fn new_and_old(&self, counts: impl Fn(&str, &Seen) -> bool) -> Option<(&String, &Seen, &String)> {
-        let is_new = |(name, seen): &(&String, &Seen)| !seen.is_reported && seen.preceded_by >= BASELINE && counts(name, seen);
+        let is_new = |(name, seen): &(&String, &Seen)| {
+            !seen.is_reported && seen.preceded_by >= BASELINE && counts(name, seen)
+        };
         let (new, seen) = self.seen.iter().find(is_new)?;
         let older = self.seen.iter().filter(|(_, old)| old.age() < seen.age());
         Some((new, seen, older.max_by_key(|(_, old)| old.last)?.0))

@@ -1,7 +1,9 @@
 //! The calls to one model, in all its versions, with one prompt and under one revision of one schema. An edit starts a
 //! new series, so it is never a regression.
 
-use probity_domain::{Block, CellEvent, DAY_MS, Digest, EventKind, HOUR_MS, Level, Millis, Shape, Sign, text, timestamp};
+use probity_domain::{
+    Block, CellEvent, DAY_MS, Digest, EventKind, HOUR_MS, Level, Millis, Shape, Sign, text, timestamp,
+};
 use probity_stats::{Direction, FAILURES, Position, Sample, Shift, Timeline};
 use serde::{Deserialize, Serialize};
 
@@ -86,7 +88,13 @@ impl Series {
         self.add_point(hour_of(first), origin, block.sample, signs);
     }
 
-    fn add_point<'a>(&mut self, hour: i64, origin: Origin, sample: Sample, signs: impl Iterator<Item = (&'a Sign, u64)>) {
+    fn add_point<'a>(
+        &mut self,
+        hour: i64,
+        origin: Origin,
+        sample: Sample,
+        signs: impl Iterator<Item = (&'a Sign, u64)>,
+    ) {
         let mut counts = Vec::new();
         for (sign, count) in signs {
             let Some(position) = self.position_of(sign) else { continue };
@@ -108,7 +116,9 @@ impl Series {
         if let Some(position) = self.watched.iter().position(|watched| watched.sign == *sign) {
             return Some(position);
         }
-        let is_alike = |(_, watched): &(usize, &Watched)| std::mem::discriminant(&watched.sign) == std::mem::discriminant(sign);
+        let is_alike = |(_, watched): &(usize, &Watched)| {
+            std::mem::discriminant(&watched.sign) == std::mem::discriminant(sign)
+        };
         let alike = self.watched.iter().enumerate().filter(is_alike);
         let new = Watched { sign: sign.clone(), count: 0, has_risen: false };
         if alike.clone().count() < most {
@@ -116,7 +126,8 @@ impl Series {
             return Some(self.watched.len() - 1);
         }
         // A field that came back after being forgotten would seem never to have been null.
-        let (rarest, _) = alike.min_by_key(|(_, watched)| watched.count).filter(|_| !matches!(sign, Sign::Null(_)))?;
+        let (rarest, _) =
+            alike.min_by_key(|(_, watched)| watched.count).filter(|_| !matches!(sign, Sign::Null(_)))?;
         self.timeline.clear(rarest + 1);
         self.watched[rarest] = new;
         Some(rarest)
@@ -136,7 +147,8 @@ impl Series {
         if !is_candidate {
             return false;
         }
-        let later = self.timeline.points().filter(|(hour, ..)| old.last <= self.first || *hour > hour_of(old.last));
+        let later =
+            self.timeline.points().filter(|(hour, ..)| old.last <= self.first || *hour > hour_of(old.last));
         let calls_since: u64 = later.map(|(_, _, sample, _)| sample.trials).sum();
         let missed_calls = old.trials as f64 * silence as f64 / span.max(1) as f64;
         let never_pauses = span >= DAY_MS && old.timeline.hours() as i64 >= (span / HOUR_MS).min(14 * 24);
@@ -164,8 +176,8 @@ impl Series {
     fn judge_rate(&mut self, id: i64, findings: &mut Vec<Finding>) {
         let Some(shift) = self.timeline.find(FAILURES, 1) else { return };
         self.timeline.accept(FAILURES, &shift);
-        let [before, after] =
-            [shift.before, shift.after].map(|failures| Level::from(Sample { passed: failures.failed(), ..failures }));
+        let [before, after] = [shift.before, shift.after]
+            .map(|failures| Level::from(Sample { passed: failures.failed(), ..failures }));
         let (kind, verb, cause, ended) = match shift.direction {
             Direction::Down => return,
             Direction::Up => (EventKind::Regression, "fell", self.grown_failure(shift.start), None),
@@ -176,8 +188,14 @@ impl Series {
             }
         };
         self.rate_changed = Some(shift.start);
-        let grew = cause.as_ref().map_or(String::new(), |cause| format!(" The failure that grew most is {cause}."));
-        let words = format!("{verb} from {} to {}, {}.{grew}", shown(before), shown(after), shift.first_after.starting());
+        let grew =
+            cause.as_ref().map_or(String::new(), |cause| format!(" The failure that grew most is {cause}."));
+        let words = format!(
+            "{verb} from {} to {}, {}.{grew}",
+            shown(before),
+            shown(after),
+            shift.first_after.starting()
+        );
         let finding = self.finding(id, kind, words, shift.first_after, [before, after], cause);
         findings.push(Finding { ended, ..finding });
     }
@@ -186,7 +204,11 @@ impl Series {
         let failures = (1..).zip(&self.watched).filter_map(|(column, watched)| {
             let Sign::Failure { gate, reason, path } = &watched.sign else { return None };
             let [before, after] = self.timeline.around(column, start);
-            Some((after.rate() - before.rate(), probity_report::failure_label(*gate, reason, path), [before, after]))
+            Some((
+                after.rate() - before.rate(),
+                probity_report::failure_label(*gate, reason, path),
+                [before, after],
+            ))
         });
         let (_, label, samples) =
             failures.filter(|(growth, ..)| *growth > 0.0).max_by(|left, right| left.0.total_cmp(&right.0))?;
@@ -201,7 +223,9 @@ impl Series {
         let mut risen = Vec::new();
         for column in columns.iter().copied() {
             let Some(shift) = self.timeline.find(column, columns.len()) else { continue };
-            let is_close = |other: Option<Position>| other.is_some_and(|other| self.timeline.are_close(other, shift.start));
+            let is_close = |other: Option<Position>| {
+                other.is_some_and(|other| self.timeline.are_close(other, shift.start))
+            };
             let (with_rate, with_fields) = (is_close(self.rate_changed), is_close(self.fields_changed));
             let watched = &mut self.watched[column - 1];
             let is_shape = matches!(watched.sign, Sign::Shape(_));
@@ -237,11 +261,18 @@ impl Series {
         others: impl Iterator<Item = &'a Sign>,
     ) -> Option<Finding> {
         let [before, after] = [shift.before, shift.after].map(Level::from);
-        let rise = format!("{} of passed answers, up from {}, {}.", shown(after), shown(before), shift.first_after.starting());
+        let rise = format!(
+            "{} of passed answers, up from {}, {}.",
+            shown(after),
+            shown(before),
+            shift.first_after.starting()
+        );
         let (kind, words, cause) = match &self.watched[column - 1].sign {
             Sign::Null(path) => {
-                let paths = others.filter_map(|sign| if let Sign::Null(path) = sign { Some(path.as_str()) } else { None });
-                let also = Some(text::one_line(&Vec::from_iter(paths).join(", "), 200)).filter(|paths| !paths.is_empty());
+                let paths = others
+                    .filter_map(|sign| if let Sign::Null(path) = sign { Some(path.as_str()) } else { None });
+                let also = Some(text::one_line(&Vec::from_iter(paths).join(", "), 200))
+                    .filter(|paths| !paths.is_empty());
                 let also = also.map_or(String::new(), |paths| format!(" Nulls also rose in {paths}."));
                 let field = if path.is_empty() { "the whole answer" } else { path };
                 (EventKind::NullRise, format!("gives null for {field} in {rise}{also}"), path.clone())
@@ -252,7 +283,10 @@ impl Series {
             }
             _ => return None,
         };
-        Some(Finding { column, ..self.finding(id, kind, words, shift.first_after, [before, after], Some(cause)) })
+        Some(Finding {
+            column,
+            ..self.finding(id, kind, words, shift.first_after, [before, after], Some(cause))
+        })
     }
 
     /// From the shape that was commonest before.
@@ -267,7 +301,11 @@ impl Series {
             let own = paths.filter(|path| !other.paths.contains(path) && !other.extra.contains(path));
             Vec::from_iter(std::collections::BTreeSet::from_iter(own.cloned()))
         };
-        probity_report::shape_difference(&Shape { missing: only_in(usual, new), extra: only_in(new, usual), ..Shape::default() })
+        probity_report::shape_difference(&Shape {
+            missing: only_in(usual, new),
+            extra: only_in(new, usual),
+            ..Shape::default()
+        })
     }
 
     fn finding(
@@ -288,15 +326,24 @@ impl Series {
             after,
             cause,
         };
-        let words = if self.prompt == "default" { words } else { format!("with the prompt {} {words}", self.prompt) };
-        Finding { cells: vec![cell], series: Some(id), ended: None, ..Finding::general(kind, &self.model, words, origin) }
+        let words =
+            if self.prompt == "default" { words } else { format!("with the prompt {} {words}", self.prompt) };
+        Finding {
+            cells: vec![cell],
+            series: Some(id),
+            ended: None,
+            ..Finding::general(kind, &self.model, words, origin)
+        }
     }
 }
 
 /// Ends what this review has found in a column. Returns whether there was any.
 fn end(findings: &mut [Finding], series: i64, column: usize, shift: &Shift<Origin>) -> bool {
     let is_open = |finding: &&mut Finding| {
-        finding.series == Some(series) && finding.column == column && finding.ended.is_none() && finding.kind != EventKind::Recovery
+        finding.series == Some(series)
+            && finding.column == column
+            && finding.ended.is_none()
+            && finding.kind != EventKind::Recovery
     };
     let mut open = Vec::from_iter(findings.iter_mut().filter(is_open));
     open.iter_mut().for_each(|finding| finding.ended = Some(shift.first_after.hour));

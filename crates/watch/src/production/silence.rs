@@ -64,7 +64,8 @@ impl Arrivals {
             if let Some([model, _]) = digest.cells.get(&block.cell)
                 && self.latest.as_ref().is_none_or(|latest| time > latest.time)
             {
-                self.latest = Some(LatestCall { time, model: model.clone(), origin: Origin::of(digest, block) });
+                self.latest =
+                    Some(LatestCall { time, model: model.clone(), origin: Origin::of(digest, block) });
             }
         }
     }
@@ -72,8 +73,10 @@ impl Arrivals {
 
 pub(super) async fn note(transaction: &Transaction, queue: &Queue, arrivals: Arrivals) -> Result<()> {
     let Some((first, last)) = arrivals.span else { return Ok(()) };
-    let (listener, applied) =
-        futures_util::try_join!(transaction.detector_state(subject(queue)), transaction.applied(&queue.campaign))?;
+    let (listener, applied) = futures_util::try_join!(
+        transaction.detector_state(subject(queue)),
+        transaction.applied(&queue.campaign)
+    )?;
     let mut listener: Listener = listener.unwrap_or_default();
     arrivals.by_hour.into_iter().for_each(|(hour, calls)| listener.rhythm.add(hour, calls));
     if listener.latest.is_some() && !listener.is_reported {
@@ -95,10 +98,13 @@ pub(super) async fn note(transaction: &Transaction, queue: &Queue, arrivals: Arr
 pub(super) async fn check(store: &Store, id: i64) -> Result<()> {
     let transaction = store.write().await?;
     let now = transaction.now();
-    let is_due = |queue: &Queue| queue.queued == queue.reviewed && queue.check_at.is_some_and(|time| time <= now);
+    let is_due =
+        |queue: &Queue| queue.queued == queue.reviewed && queue.check_at.is_some_and(|time| time <= now);
     let Some(queue) = transaction.queue(id).await?.filter(is_due) else { return Ok(()) };
-    let (listener, applied) =
-        futures_util::try_join!(transaction.detector_state(subject(&queue)), transaction.applied(&queue.campaign))?;
+    let (listener, applied) = futures_util::try_join!(
+        transaction.detector_state(subject(&queue)),
+        transaction.applied(&queue.campaign)
+    )?;
     let mut listener: Listener = listener.unwrap_or_default();
     // An edit may have sent the calls elsewhere on purpose, so the campaign is watched again from its next call.
     let applied = applied.filter(|applied| listener.plan.as_ref() == Some(&applied.plan));
