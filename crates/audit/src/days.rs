@@ -66,6 +66,10 @@ impl AuditedDays {
 }
 
 pub(crate) fn feed_of(plan: &Plan, cell: &RunCell) -> Feed {
-    let (plan, revision) = (plan.of_feed(cell.progress.schema), cell.label.revision.clone());
-    Feed { kind: RunKind::AuditedDay, plan, revision, keep: None }
+    Feed {
+        kind: RunKind::AuditedDay,
+        plan: plan.of_feed(cell.progress.schema),
+        revision: cell.label.revision.clone(),
+        keep: plan.keep,
+    }
 }

@@ -17,6 +17,9 @@ pub struct Graded {
     pub repeats: u64,
     /// Records that were left out, as they hold no model call.
     pub others: u64,
+    /// Calls that were left out, as no contract was given and their requests carry none.
+    #[serde(default)]
+    pub without_contract: u64,
 }
 
 impl Graded {
@@ -30,6 +33,7 @@ impl Graded {
             bad_lines: 0,
             repeats: 0,
             others: 0,
+            without_contract: 0,
         }
     }
 

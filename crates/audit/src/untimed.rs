@@ -17,7 +17,7 @@ pub(crate) struct UntimedLines {
 }
 
 impl UntimedLines {
-    /// `hash` is of the line's id, answer and case.
+    /// `hash` is of the line's id and answer.
     pub fn add(
         &mut self,
         plan: &Plan,

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use probity_domain::{Checks, SchemaVersion, Slicing, Wrapping, text::one_line};
+use probity_domain::{Checks, Draft, Keep, Plan, SchemaVersion, Slicing, Wrapping, text::one_line};
+use probity_grade::Rehearsal;
 use probity_validator::Validators;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -15,6 +16,7 @@ use crate::{
     sampling::{self, Overrides},
     schema,
     shared_parts::{SharedParts, campaign_name},
+    traffic,
     values::{self, fold},
 };
 
@@ -38,6 +40,8 @@ pub struct Grading {
     pub require: Option<f64>,
     #[serde(default, skip_serializing_if = "Slicing::is_empty")]
     pub slicing: Slicing,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub keep: Option<Keep>,
     /// Each is one line that starts with `file:line`, and is safe to show.
     #[serde(skip)]
     pub warnings: Vec<String>,
@@ -46,6 +50,38 @@ pub struct Grading {
 impl Grading {
     /// Of a name from the command line.
     pub const MAX_NAME_CHARS: usize = 200;
+
+    /// Holds each call to the schema or the tools that its request carries, and to nothing else.
+    pub fn own_contracts(name: &str) -> Self {
+        Self {
+            name: one_line(name, Self::MAX_NAME_CHARS),
+            schemas: vec![SchemaVersion::new("recorded", Value::Null, Draft::default())],
+            validators: Validators::default(),
+            cases: CaseFile::default(),
+            ids_are_positions: false,
+            accept: Wrapping::ALL.to_vec(),
+            checks: Checks::default(),
+            variables: Vec::new(),
+            require: None,
+            slicing: Slicing::default(),
+            keep: None,
+            warnings: Vec::new(),
+        }
+    }
+
+    /// What an applied campaign holds its traffic to. Live calls belong to none of its cases.
+    pub fn of_traffic(plan: &Plan, validators: Validators) -> Self {
+        let rehearsals = plan.checks.rules.iter().flat_map(|rule| Rehearsal::of(&rule.expression, &[]));
+        let in_rules = rehearsals.flat_map(|rehearsal| rehearsal.variables);
+        Self {
+            schemas: plan.schemas.clone(),
+            validators,
+            accept: plan.accept.clone(),
+            checks: plan.checks.clone(),
+            variables: plan.checks.sources().cloned().chain(in_rules).collect(),
+            ..Self::own_contracts(&plan.name)
+        }
+    }
 
     pub fn require_validators(&self) -> std::result::Result<(), String> {
         let Some(code) = self.validators.lacking(&self.schemas) else { return Ok(()) };
@@ -89,6 +125,7 @@ pub fn load_grading(campaign: &Path, overrides: &Overrides) -> Result<Grading> {
         checks: checks.checks,
         require: sampling::require(file.required_lower(), overrides, Some(root))?,
         slicing: slicing.slicing(),
+        keep: traffic::keep(root)?,
         warnings,
     })
 }
@@ -99,17 +136,12 @@ pub fn load_schema(schema: &Path, overrides: &Overrides) -> Result<Grading> {
     let version = schema::read_alone(schema, overrides.draft.unwrap_or_default(), &mut warnings)?.version;
     let stem = schema.file_stem().unwrap_or_default().to_string_lossy();
     let name = stem.strip_suffix(".schema").filter(|name| !name.trim().is_empty()).unwrap_or(&stem);
-    Ok(Grading {
-        name: one_line(name, values::MAX_NAME_CHARS),
-        schemas: vec![version],
-        validators: Validators::default(),
-        cases: CaseFile::default(),
-        ids_are_positions: false,
-        accept: Wrapping::ALL.to_vec(),
-        checks: Checks::default(),
-        variables: Vec::new(),
-        require: sampling::require(None, overrides, None)?,
-        slicing: Slicing::default(),
-        warnings,
-    })
+    let require = sampling::require(None, overrides, None)?;
+    let name = one_line(name, values::MAX_NAME_CHARS);
+    Ok(Grading { schemas: vec![version], require, warnings, ..Grading::own_contracts(&name) })
+}
+
+/// For a log whose calls carry their own schemas or tools.
+pub fn load_own_contracts(name: &str, overrides: &Overrides) -> Result<Grading> {
+    Ok(Grading { require: sampling::require(None, overrides, None)?, ..Grading::own_contracts(name) })
 }

@@ -13,7 +13,7 @@ pub struct Digest {
     /// A day or, for lines that have no time, their audit.
     pub run: RunId,
     pub is_timed: bool,
-    /// See [`Feed::key`](crate::Feed::key).
+    /// Calls with the same one are graded alike.
     pub feed: i64,
     pub schema: String,
     pub arrived: Millis,

@@ -14,6 +14,14 @@ pub enum Item {
     Call(Entry, Identity),
     /// A span or an event that is no model call. It may stand between two records of one call.
     Step(Place),
+    /// One message of the request of the call that has this span.
+    Turn(Place, Turn),
+}
+
+#[derive(PartialEq)]
+pub struct Turn {
+    pub time: Option<Timestamp>,
+    pub message: serde_json::Value,
 }
 
 /// What tells one traced call from another. Names are kept as hashes, to save memory.
@@ -48,6 +56,7 @@ pub enum Source {
 /// A span and its parent, each within their trace.
 #[derive(Clone, Copy, Default)]
 pub struct Place {
+    pub trace: Option<u64>,
     pub span: Option<u64>,
     pub parent: Option<u64>,
 }
@@ -68,7 +77,7 @@ impl From<Entry> for Item {
 impl Place {
     pub fn of(trace: Option<&str>, span: Option<&str>, parent: Option<&str>) -> Self {
         let within_trace = |id: &str| hash((trace, id));
-        Self { span: span.map(within_trace), parent: parent.map(within_trace) }
+        Self { trace: trace.map(hash), span: span.map(within_trace), parent: parent.map(within_trace) }
     }
 }
 

@@ -210,6 +210,11 @@ pub enum TargetCommand {
         #[arg(long, value_enum, default_value_t, ignore_case = true)]
         format: ListFormat,
     },
+    /// Show what live traffic has arrived, and why any of it was not graded
+    Traffic {
+        #[arg(long, value_enum, default_value_t, ignore_case = true)]
+        format: ListFormat,
+    },
     /// Delete the raw text of old runs, keeping their counts and trends
     Prune {
         /// Of runs that ended longer ago than this, such as 90d
@@ -299,8 +304,8 @@ pub struct Gate {
 /// What answers that are there already are held to.
 #[derive(Args)]
 pub struct Standard {
-    /// A JSON Schema
-    #[arg(long, value_name = "FILE", required_unless_present = "campaign", conflicts_with = "campaign")]
+    /// A JSON Schema [default for a log: the schema or tools that each call carries]
+    #[arg(long, value_name = "FILE", conflicts_with = "campaign")]
     pub schema: Option<PathBuf>,
     /// A campaign, for its schemas, cases and checks
     #[arg(long, value_name = "FILE")]

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use probity_domain::{
-    Answer, Block, Counts, Digest, Feed, HOUR_MS, Millis, Outcome, RunCell, RunId, Shape, Sign, Tally,
+    Answer, Block, Counts, Digest, Feed, HOUR_MS, Keep, Millis, Outcome, RunCell, RunId, Shape, Sign, Tally,
     TrialResult, text,
 };
 
@@ -26,7 +26,8 @@ impl Digester {
         let digest = Digest {
             run,
             is_timed: true,
-            feed: feed.key(),
+            // Masked keys make other shapes, so a change to or from `keep: counts` starts new series.
+            feed: feed.key() ^ i64::from(feed.keep == Some(Keep::Counts)),
             schema: feed.plan.schemas[0].name.clone(),
             arrived: 0,
             cells: BTreeMap::new(),

@@ -26,6 +26,7 @@ pub use crate::{
     day::{Day, LoggedCall},
     digest::Digester,
     disputes::{DisputeTotal, Disputes},
+    textless::strip_text,
 };
 
 /// About how many of a run's trials are kept for its repeatability.

@@ -1,23 +1,24 @@
-//! Takes all that a user or a model wrote out of a graded call, for a day that keeps only counts.
+//! Takes all that a user or a model wrote out of a graded answer, for a run that keeps only counts.
 
 use std::collections::BTreeSet;
 
-use probity_domain::{Case, Gate, Grade, Recorded, Shape, TrialResult};
-
-use crate::LoggedCall;
+use probity_domain::{Answer, Case, Fault, Gate, Grade, Recorded, Shape, TrialResult};
 
 const NOT_KEPT: &str = "its text is not kept";
 
 /// `known_keys` are those of the contract. Any other key is text too, as in an object keyed by e-mail address.
-pub fn strip(call: &mut LoggedCall, known_keys: &BTreeSet<String>) {
-    let own = Recorded::of(&call.case).ok().flatten().and_then(|recorded| recorded.contract);
-    let own_keys = own.map(|contract| contract.keys());
-    call.case = Case::default();
-    if let Ok(answer) = &mut call.reply {
+pub fn strip_text(
+    reply: &mut Result<Answer, Fault>,
+    result: &mut TrialResult,
+    case: &Case,
+    known_keys: &BTreeSet<String>,
+) {
+    let own_keys = Recorded::of(case).ok().flatten().and_then(|recorded| Some(recorded.contract?.keys()));
+    if let Ok(answer) = reply {
         answer.text.clear();
     }
-    match &mut call.result {
-        TrialResult::Measured(grade) => strip_grade(grade, own_keys.as_ref().unwrap_or(known_keys)),
+    match result {
+        TrialResult::Measured(grade) => strip_grade(grade, &(known_keys | &own_keys.unwrap_or_default())),
         TrialResult::Unmeasured(fault) => NOT_KEPT.clone_into(&mut fault.message),
     }
 }

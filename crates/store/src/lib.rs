@@ -22,6 +22,7 @@ mod files;
 mod fleet;
 mod history;
 mod hours;
+mod ingest;
 mod location;
 mod logged;
 mod many_runs;
@@ -45,6 +46,7 @@ pub use crate::{
     digests::Queue,
     error::{Result, StoreError},
     fleet::WorkerRecord,
+    ingest::{CountedPiece, WaitingPart},
     location::Location,
     logged::LoggedLine,
     queue::{Attempts, Holder, OpenTrial, Repair},
