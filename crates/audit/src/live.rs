@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use probity_campaign::Grading;
 use probity_domain::{CallFacts, Case, Fault, FaultKind, Millis, TrialResult};
-use probity_logs::Entry;
+use probity_logs::{Entry, Origin};
 use probity_recorder::LoggedCall;
 
 use crate::{
@@ -58,6 +58,7 @@ impl LiveGrader {
         Ok(calls
             .map(|((model, prompt, facts, reply, case), result)| LoggedCall {
                 model,
+                requested_model: entry.origin.first(Origin::REQUESTED_MODEL).map(str::to_owned),
                 prompt,
                 time,
                 facts,

@@ -261,6 +261,7 @@ impl Reader {
                 keeps_case: !found.case.variables.is_empty() || !found.case.expect.is_empty(),
                 time,
                 charted_as: (entry.time.is_some() && !entry.simulated).then_some(&found.identity),
+                requested_model: entry.origin.first(probity_logs::Origin::REQUESTED_MODEL),
                 ids_are_unique: true,
                 place: (0, 1),
             };

@@ -95,6 +95,7 @@ pub async fn regrade(store: &Store, mut grading: Grading, source: &Run) -> Resul
                         keeps_case: renewal.planned.is_empty(),
                         time: trial.time,
                         charted_as: None,
+                        requested_model: None,
                         // The first run counted no repeats where its endpoint reuses ids.
                         ids_are_unique: old_cells[old].counts.replayed > 0,
                         place,

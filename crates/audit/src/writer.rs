@@ -56,6 +56,7 @@ pub(crate) struct Item<'a> {
     pub time: Millis,
     /// Where its time places it on the trend of logs: what tells it from other lines with the same time and answer.
     pub charted_as: Option<&'a [u8]>,
+    pub requested_model: Option<&'a str>,
     pub ids_are_unique: bool,
     /// Among the trials of its cell in the first run, and how many cells that run had.
     pub place: (u64, usize),
@@ -165,7 +166,17 @@ impl RunWriter {
         if let Some(identity) = item.charted_as {
             let CellLabel { model, prompt, .. } = cell.label.clone();
             let (facts, reply, case) = (facts.clone().unwrap_or_default(), answer.clone(), case.clone());
-            let call = LoggedCall { model, prompt, time, facts, reply, result: result.clone(), case };
+            let requested_model = item.requested_model.map(str::to_owned);
+            let call = LoggedCall {
+                model,
+                requested_model,
+                prompt,
+                time,
+                facts,
+                reply,
+                result: result.clone(),
+                case,
+            };
             self.days.add(&self.plan, cell, call, short_hash(&[text, identity]));
         }
         self.bytes += text.len() + inputs.len();

@@ -17,10 +17,17 @@ pub struct Digest {
     pub feed: i64,
     pub schema: String,
     pub arrived: Millis,
-    /// Each cell's model and prompt.
-    pub cells: BTreeMap<u32, [String; 2]>,
+    pub cells: BTreeMap<u32, DigestCell>,
     pub signs: Vec<Sign>,
     pub blocks: Vec<Block>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct DigestCell {
+    /// The one that answered.
+    pub model: String,
+    pub requested_model: Option<String>,
+    pub prompt: String,
 }
 
 /// Calls of one cell that follow each other within an hour.

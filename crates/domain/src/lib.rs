@@ -50,7 +50,7 @@ pub use conversation::{AttachedFile, Content, EarlierCall, Message, Prompt, Role
 pub use cost::{CostBound, DOLLARS, Price, Spend, Tariff};
 pub use counts::{Counts, Gap, Method};
 pub use deal::case_at;
-pub use digest::{Block, Digest, Sign};
+pub use digest::{Block, Digest, DigestCell, Sign};
 pub use endpoint::{Api, Ceilings, Endpoint, Header, Identity, Provider};
 pub use event::{CellEvent, Event, EventKind, EventSource, Level};
 pub use feed::{Feed, HourCounts, Keep, KeptSample};

@@ -18,6 +18,8 @@ const OTHERS: &str = "(others)";
 #[derive(Clone, Debug)]
 pub struct LoggedCall {
     pub model: String,
+    /// The model that was asked for, where a span says so beside the one that answered.
+    pub requested_model: Option<String>,
     pub prompt: String,
     pub time: Millis,
     /// The default where the log has none.
@@ -81,6 +83,7 @@ impl Day {
                 strip(&mut call);
             }
             digester.add(&self.cells[position], call.time, call.reply.as_ref().ok(), &call.result);
+            digester.note_request(position as u32, call.requested_model.as_deref());
             if !keeps_only_counts {
                 strip(&mut call);
             }

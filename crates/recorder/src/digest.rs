@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use probity_domain::{
-    Answer, Block, Counts, Digest, Feed, HOUR_MS, Keep, Millis, Outcome, RunCell, RunId, Shape, Sign, Tally,
-    TrialResult, text,
+    Answer, Block, Counts, Digest, DigestCell, Feed, HOUR_MS, Keep, Millis, Outcome, RunCell, RunId, Shape,
+    Sign, Tally, TrialResult, text,
 };
 
 const SMALLEST_BLOCK: usize = 25;
@@ -45,7 +45,11 @@ impl Digester {
     }
 
     pub fn add(&mut self, cell: &RunCell, time: Millis, answer: Option<&Answer>, result: &TrialResult) {
-        let names = || [cell.label.model.clone(), cell.label.prompt.clone()];
+        let names = || DigestCell {
+            model: cell.label.model.clone(),
+            requested_model: None,
+            prompt: cell.label.prompt.clone(),
+        };
         self.digest.cells.entry(cell.index).or_insert_with(names);
         let mut counts = Counts::default();
         counts.add(result.outcome());
@@ -57,6 +61,13 @@ impl Digester {
         match blocks.last_mut().filter(|_| !self.digest.is_timed) {
             Some(all) => extend(all, &call),
             None => blocks.push(call),
+        }
+    }
+
+    /// For a cell that has had a call.
+    pub fn note_request(&mut self, cell: u32, model: Option<&str>) {
+        if let Some(cell) = self.digest.cells.get_mut(&cell).filter(|cell| cell.requested_model.is_none()) {
+            cell.requested_model = model.map(|model| text::one_line(model, MAX_NAME_CHARS));
         }
     }
 

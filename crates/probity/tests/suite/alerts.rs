@@ -37,12 +37,13 @@ fn answer(number: i64, percent: i64, odd: &str) -> &str {
 #[derive(Clone, Copy)]
 struct Calls {
     model: &'static str,
+    requested: Option<&'static str>,
     fingerprint: &'static str,
     percent: i64,
     odd: &'static str,
 }
 
-const USUAL: Calls = Calls { model: VERSION, fingerprint: "fp_1", percent: 2, odd: BAD };
+const USUAL: Calls = Calls { model: VERSION, requested: None, fingerprint: "fp_1", percent: 2, odd: BAD };
 const FALLEN: Calls = Calls { percent: 45, ..USUAL };
 
 struct Server {
@@ -81,6 +82,7 @@ impl Server {
             let answer = Answer { fingerprint: Some(calls.fingerprint.into()), ..Answer::of(text) };
             LoggedCall {
                 model: calls.model.into(),
+                requested_model: calls.requested.map(str::to_owned),
                 prompt: "default".into(),
                 time,
                 facts: CallFacts::default(),
@@ -209,7 +211,9 @@ async fn a_removed_campaign_is_not_missed() {
 
 #[tokio::test]
 async fn a_new_version_starts_the_probe_and_keeps_the_history_but_a_second_model_does_neither() {
-    for (old, new) in [(VERSION, "gpt-4o-2024-11-20"), ("small-v1", "small-v2")] {
+    for (requested, old, new) in
+        [(None, VERSION, "gpt-4o-2024-11-20"), (None, "small-v1", "small-v2"), (Some("small"), "ant", "bee")]
+    {
         let database = Database::sqlite();
         let (mut server, _) = Server::start(&database, MONDAY + 60_000).await.applied().await;
         let probe_is_due = async |server: &Server| {
@@ -226,18 +230,18 @@ async fn a_new_version_starts_the_probe_and_keeps_the_history_but_a_second_model
                 .reprobe_at
                 .is_some()
         };
-        assert_eq!(server.live(Calls { model: old, ..USUAL }).await, []);
+        assert_eq!(server.live(Calls { model: old, requested, ..USUAL }).await, []);
         assert_eq!(
             server.live(Calls { model: "gpt-4o-mini-2024-07-18", fingerprint: "fp_9", ..FALLEN }).await,
             []
         );
         assert!(!probe_is_due(&server).await);
-        let changed = Calls { model: new, fingerprint: "fp_2", ..FALLEN };
+        let changed = Calls { model: new, requested, fingerprint: "fp_2", ..FALLEN };
         assert_eq!(server.live(changed).await, [ProviderChanged, Regression]);
         assert!(probe_is_due(&server).await);
         assert_eq!(server.live(changed).await, []);
         assert_eq!(server.live(Calls { fingerprint: "fp_3", ..changed }).await, [ProviderChanged]);
-        assert_eq!(server.live(Calls { model: old, ..USUAL }).await, [Recovery]);
+        assert_eq!(server.live(Calls { model: old, requested, ..USUAL }).await, [Recovery]);
     }
 }
 

@@ -26,7 +26,7 @@ pub(super) struct Detectors {
     series: BTreeMap<i64, Series>,
     /// For each model that replaced another, the series that it carries on.
     successors: BTreeMap<i64, i64>,
-    /// By the model's name without its date. They outlive an edit of the contract.
+    /// By [family](providers::family). They outlive an edit of the contract.
     providers: BTreeMap<String, Provider>,
     /// What audits have found, so that grading the same lines by another contract does not raise it again.
     audited: Vec<Audited>,
@@ -59,9 +59,13 @@ impl Detectors {
     }
 
     fn add_block(&mut self, digest: &Digest, block: &Block) {
-        let Some([model, prompt]) = digest.cells.get(&block.cell) else { return };
-        let (family, feed) = (providers::family(model), digest.feed.to_le_bytes());
-        let own = short_hash(&[&feed, &[u8::from(digest.is_timed)], family.as_bytes(), prompt.as_bytes()]);
+        let Some(cell) = digest.cells.get(&block.cell) else { return };
+        let (family, feed) = (
+            providers::family(cell.requested_model.as_ref().unwrap_or(&cell.model)),
+            digest.feed.to_le_bytes(),
+        );
+        let own =
+            short_hash(&[&feed, &[u8::from(digest.is_timed)], family.as_bytes(), cell.prompt.as_bytes()]);
         let hour = hour_of(judged_time(digest, block.first));
         let id = self.series_of(own);
         if self.series.get_mut(&id).is_some_and(|series| series.close_hours_before(hour)) {
@@ -69,12 +73,12 @@ impl Detectors {
         }
         // It may have turned out to be a successor.
         let id = self.series_of(own);
-        let series = self.series.entry(id).or_insert_with(|| Series::new(digest, block, model, prompt));
-        series.add(digest, block, model);
+        let series = self.series.entry(id).or_insert_with(|| Series::new(digest, block, cell, &family));
+        series.add(digest, block, &cell.model);
         self.changed.insert(id);
-        let provider = self.providers.entry(family).or_default();
+        let provider = self.providers.entry(family.clone()).or_default();
         provider.add(digest, block);
-        self.findings.extend(provider.news(model));
+        self.findings.extend(provider.news(&cell.model, &family));
     }
 
     fn series_of(&self, own: i64) -> i64 {
@@ -95,8 +99,9 @@ impl Detectors {
         let old_id = *replaced.max_by_key(|(_, old)| old.last)?.0;
         let new = self.series.remove(&id)?;
         let old = self.series.get_mut(&old_id)?;
-        if providers::are_versions(&old.model, &new.model) {
-            let provider = self.providers.entry(providers::family(&new.model)).or_default();
+        // Where the requests are known to differ, it is the app that has changed.
+        if !new.is_named_by_request && providers::are_versions(&old.model, &new.model) {
+            let provider = self.providers.entry(new.family.clone()).or_default();
             self.findings.extend(provider.succeeds(&old.model, &new.model, new.origin));
         }
         old.carry_on_with(&new);
@@ -135,8 +140,7 @@ impl Detectors {
         }
         self.successors.retain(|_, id| self.series.contains_key(id));
         if self.providers.len() > MAX_SERIES {
-            let used =
-                BTreeSet::from_iter(self.series.values().map(|series| providers::family(&series.model)));
+            let used = BTreeSet::from_iter(self.series.values().map(|series| &series.family));
             self.providers.retain(|family, _| used.contains(family));
         }
     }

@@ -1,5 +1,5 @@
-//! Tells a provider's change from an app's. A call is filed under the version that answered it, and what the app asked
-//! for is known only from that name.
+//! Tells a provider's change from an app's. A call is filed under the version that answered it. What the app asked
+//! for is in a span, and must else be told from that version's name.
 
 use std::collections::BTreeMap;
 
@@ -89,15 +89,13 @@ impl Provider {
     }
 
     /// Providers rotate among fingerprints, so a new one is news only once it gives most answers.
-    pub fn news(&mut self, model: &str) -> Option<Finding> {
-        // A call that does not say what answered is filed under the name that was asked for, which has no date.
-        let has_dates = self.versions.seen.keys().any(|name| family(name) != *name);
-        let is_version =
-            |name: &str, seen: &Seen| seen.own >= FEWEST_OF_A_VERSION && !(has_dates && family(name) == name);
+    pub fn news(&mut self, model: &str, asked_for: &str) -> Option<Finding> {
+        // A call that does not say what answered is filed under the name that was asked for.
+        let is_version = |name: &str, seen: &Seen| seen.own >= FEWEST_OF_A_VERSION && name != asked_for;
         let gives_most = |_: &str, seen: &Seen| seen.own >= FEWEST_OF_A_FINGERPRINT && seen.own > seen.older;
         let finding = match self.versions.new_and_old(is_version) {
             // A log may give the name that was asked for as the model, and the version beside it.
-            Some((new, seen, old)) if family(model) == model => served_by(model, new, old, seen.origin),
+            Some((new, seen, old)) if model == asked_for => served_by(model, new, old, seen.origin),
             Some((new, seen, old)) => served_by(new, new, old, seen.origin),
             None => {
                 let (new, seen, old) = self.fingerprints.new_and_old(gives_most)?;

@@ -2,7 +2,8 @@
 //! new series, so it is never a regression.
 
 use probity_domain::{
-    Block, CellEvent, DAY_MS, Digest, EventKind, HOUR_MS, Level, Millis, Shape, Sign, text, timestamp,
+    Block, CellEvent, DAY_MS, Digest, DigestCell, EventKind, HOUR_MS, Level, Millis, Shape, Sign, text,
+    timestamp,
 };
 use probity_stats::{Direction, FAILURES, Position, Sample, Shift, Timeline};
 use serde::{Deserialize, Serialize};
@@ -24,6 +25,8 @@ pub(super) struct Series {
     pub feed: i64,
     schema: String,
     pub prompt: String,
+    pub family: String,
+    pub is_named_by_request: bool,
     /// The version that answered last.
     pub model: String,
     pub first: Millis,
@@ -47,13 +50,15 @@ struct Watched {
 }
 
 impl Series {
-    pub fn new(digest: &Digest, block: &Block, model: &str, prompt: &str) -> Self {
+    pub fn new(digest: &Digest, block: &Block, cell: &DigestCell, family: &str) -> Self {
         let first = judged_time(digest, block.first);
         Self {
             feed: digest.feed,
             schema: digest.schema.clone(),
-            prompt: prompt.to_owned(),
-            model: model.to_owned(),
+            prompt: cell.prompt.clone(),
+            family: family.to_owned(),
+            is_named_by_request: cell.requested_model.is_some(),
+            model: cell.model.clone(),
             first,
             last: first,
             origin: Origin::of(digest, block),

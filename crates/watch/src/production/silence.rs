@@ -61,11 +61,11 @@ impl Arrivals {
             let time = judged_time(digest, block.last);
             *self.by_hour.entry(hour_of(time)).or_default() += block.calls;
             self.delay = self.delay.max(digest.arrived - block.first);
-            if let Some([model, _]) = digest.cells.get(&block.cell)
+            if let Some(cell) = digest.cells.get(&block.cell)
                 && self.latest.as_ref().is_none_or(|latest| time > latest.time)
             {
                 self.latest =
-                    Some(LatestCall { time, model: model.clone(), origin: Origin::of(digest, block) });
+                    Some(LatestCall { time, model: cell.model.clone(), origin: Origin::of(digest, block) });
             }
         }
     }
