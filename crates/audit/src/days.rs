@@ -26,13 +26,8 @@ pub(crate) struct AuditedDays {
 impl AuditedDays {
     /// `hash` is of the line's id, answer and case.
     pub fn add(&mut self, plan: &Plan, cell: &RunCell, call: LoggedCall, hash: i64) {
-        let (schema, revision) = (cell.progress.schema, &cell.label.revision);
-        self.feeds.entry(schema).or_insert_with(|| Feed {
-            kind: RunKind::AuditedDay,
-            plan: plan.of_feed(schema),
-            revision: revision.clone(),
-            keep: plan.keep,
-        });
+        let schema = cell.progress.schema;
+        self.feeds.entry(schema).or_insert_with(|| feed_of(plan, cell));
         self.cells_by_day.entry(call.time.div_euclid(DAY_MS)).or_default().insert(cell.index);
         let line = LoggedLine { series: LoggedLine::series(&plan.name, &cell.label), time: call.time, hash };
         self.unwritten.push((schema, line, call));
@@ -67,5 +62,14 @@ impl AuditedDays {
             transaction.commit().await?;
         }
         Ok(())
+    }
+}
+
+pub(crate) fn feed_of(plan: &Plan, cell: &RunCell) -> Feed {
+    Feed {
+        kind: RunKind::AuditedDay,
+        plan: plan.of_feed(cell.progress.schema),
+        revision: cell.label.revision.clone(),
+        keep: plan.keep,
     }
 }

@@ -15,6 +15,7 @@ mod log;
 mod regrade;
 mod request;
 mod survey;
+mod untimed;
 mod writer;
 
 use probity_domain::RunId;

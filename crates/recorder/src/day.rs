@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use probity_domain::{
     Answer, Call, CallFacts, Case, CaseTraits, CellLabel, CellProgress, Counts, DAY_MS, Fault, Feed, HOUR_MS,
-    KeptSample, Lease, Millis, Mode, Outcome, Outline, Run, RunCell, RunId, RunProgress, Status, Tally,
+    Keep, KeptSample, Lease, Millis, Mode, Outcome, Outline, Run, RunCell, RunId, RunProgress, Status, Tally,
     Tariff, Trial, TrialResult,
 };
 
-use crate::{Batch, CellId, Delivery, Finished, Input, strip_text};
+use crate::{Batch, CellId, Delivery, Digester, Finished, Input, strip_text};
 
 /// The calls of any further models and prompts share one cell.
 const MAX_CELLS: usize = 200;
@@ -18,6 +18,8 @@ const OTHERS: &str = "(others)";
 #[derive(Clone, Debug)]
 pub struct LoggedCall {
     pub model: String,
+    /// The model that was asked for, where a span says so beside the one that answered.
+    pub requested_model: Option<String>,
     pub prompt: String,
     pub time: Millis,
     /// The default where the log has none.
@@ -66,14 +68,28 @@ impl Day {
         let mut positions: HashMap<_, _> = self.cells.iter().map(names).zip(0..).collect();
         let known_keys = self.run.progress.pruned.then(|| feed.plan.schemas[0].keys());
         let (mut hours, mut changed) = (BTreeMap::<i64, Batch>::new(), BTreeSet::new());
+        let mut digester = Digester::of_day(feed, self.run.id);
         for (number, mut call) in (self.calls()..).zip(calls) {
-            known_keys
-                .iter()
-                .for_each(|keys| strip_text(&mut call.reply, &mut call.result, &call.case, keys));
             let position = self.cell_for(feed, (call.model.clone(), call.prompt.clone()), &mut positions);
             changed.insert(position);
+            let strip = |call: &mut LoggedCall| {
+                known_keys
+                    .iter()
+                    .for_each(|keys| strip_text(&mut call.reply, &mut call.result, &call.case, keys))
+            };
+            // Keys that are masked only once a day's time is up would look like a new shape.
+            let keeps_only_counts = feed.keep == Some(Keep::Counts);
+            if keeps_only_counts {
+                strip(&mut call);
+            }
+            digester.add(&self.cells[position], call.time, call.reply.as_ref().ok(), &call.result);
+            digester.note_request(position as u32, call.requested_model.as_deref());
+            if !keeps_only_counts {
+                strip(&mut call);
+            }
             self.add_call(position, number, call, &mut hours);
         }
+        batch.digests.push(digester.finish());
         let sample = self.kept_sample();
         hours.into_iter().for_each(|(hour, of_hour)| self.add_hour(hour, of_hour, sample, batch));
         self.settle();
