@@ -4,6 +4,7 @@
 //! `cases` finds the campaign's case for a logged answer, and `request` adds its request. `survey` goes through the answers beforehand, so that
 //! labels and checks which cannot apply stop the command before it stores anything. `grader` then grades each
 //! answer, and `writer` hands it to the recorder and stores the run. `days` files each line that has a time under its day too.
+//! `replay` stores nothing: it makes the cases of a replay, and grades the answers that production gave to them.
 
 mod cases;
 mod days;
@@ -13,6 +14,7 @@ mod inputs;
 mod live;
 mod log;
 mod regrade;
+mod replay;
 mod request;
 mod survey;
 mod writer;
@@ -26,6 +28,7 @@ pub use crate::{
     live::{LiveGrader, name_errors},
     log::Audit,
     regrade::regrade,
+    replay::Replay,
 };
 
 #[derive(Debug, thiserror::Error)]

@@ -14,6 +14,7 @@
 mod address;
 mod apps;
 mod built_in;
+mod candidates;
 mod case_file;
 mod cases;
 mod checks;
@@ -51,6 +52,7 @@ mod warnings;
 use std::path::Path;
 
 pub use apps::check_submitted_inputs;
+pub use candidates::Candidates;
 pub use case_file::{CaseFile, CaseWriter};
 pub use editor::editor_schema;
 pub use endpoints::{built_in_endpoint, worker_endpoints};
@@ -167,6 +169,7 @@ pub fn load(path: &Path, overrides: &Overrides, env: Env) -> Result<Campaign> {
         prompts: prompts.iter().map(|prompt| prompt.version.clone()).collect(),
         cases: cases.set.clone(),
         simulated: false,
+        replay: None,
     };
     slicing.check_against(&plan, &cases.variables, &mut warnings)?;
     for (prompt, says_json) in prompts.iter().zip(says_json) {

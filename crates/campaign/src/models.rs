@@ -67,7 +67,13 @@ impl Models {
         Ok(())
     }
 
-    fn add(&mut self, entry: &ModelEntry, at: Cursor, catalogue: &Catalogue, env: Env) -> Result<()> {
+    pub(crate) fn add(
+        &mut self,
+        entry: &ModelEntry,
+        at: Cursor,
+        catalogue: &Catalogue,
+        env: Env,
+    ) -> Result<()> {
         let place = at.near("id").place();
         let (endpoint_name, id) = split_id(&entry.id, &place)?;
         let endpoint = self.endpoints.iter().position(|endpoint| endpoint.name == canonical(&endpoint_name));

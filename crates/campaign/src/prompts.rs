@@ -190,7 +190,7 @@ fn for_case(case: &Case, place: Option<String>) -> String {
 }
 
 /// Refuses a prompt that some model's API cannot take.
-fn check_models(prompt: &Prompt, models: &Models, for_case: impl Fn() -> String) -> Result<()> {
+pub(crate) fn check_models(prompt: &Prompt, models: &Models, for_case: impl Fn() -> String) -> Result<()> {
     let is_plain = prompt.tools.is_none() && prompt.messages.len() <= 2 && prompt.files().next().is_none();
     for (model, place) in models.models.iter().zip(&models.places).filter(|_| !is_plain) {
         let (Some(api), provider) = dialect(&models.endpoints[model.endpoint], &model.id) else { continue };

@@ -41,6 +41,7 @@ pub fn check_submitted(plan: &Plan) -> Result<Fields, String> {
         (is_passive || (1..=MAX_TRIALS).contains(&plan.trials), "`trials` is out of range"),
         (plan.traffic.as_ref().is_none_or(is_usable_traffic), "`traffic` is not usable"),
         (plan.keep.is_none_or(|keep| keep <= Keep::Text(Keep::LONGEST)), "`keep` is out of range"),
+        (plan.replay.is_none() || plan.schemas.len() == 1, "a replay has one schema"),
         (plan.repair <= Plan::MAX_REPAIRS, "`repair` is out of range"),
         (plan.cases.count > 0 && !plan.accept.is_empty(), "`cases` or `accept` is empty"),
         (plan.require.is_none_or(|require| (0.0..1.0).contains(&require)), "`require` is out of range"),

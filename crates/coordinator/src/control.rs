@@ -15,7 +15,7 @@ impl Coordinator {
         require_models(plan)?;
         let transaction = self.store.write().await?;
         require_cases(&transaction, plan).await?;
-        let id = start_run(&transaction, plan, RunKind::Probe, Starter::Command(self.driver())).await?;
+        let id = start_run(&transaction, plan, plan.run_kind(), Starter::Command(self.driver())).await?;
         transaction.commit().await?;
         Ok(id)
     }
@@ -179,7 +179,7 @@ async fn existing(transaction: &Transaction, id: RunId) -> Result<Run> {
 
 async fn probe(transaction: &Transaction, id: RunId) -> Result<Run> {
     Some(existing(transaction, id).await?)
-        .filter(|run| run.kind == RunKind::Probe)
+        .filter(|run| run.kind.is_driven())
         .ok_or(CoordinatorError::MadeNoCalls(id))
 }
 

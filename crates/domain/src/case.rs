@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::LazyLock};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::fingerprint::fingerprint;
+use crate::{ProductionAnswer, fingerprint::fingerprint};
 
 /// One input.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -24,7 +24,8 @@ impl Case {
 
     /// The same for cases that give a model the same input, whatever their ids.
     pub fn input(&self) -> String {
-        fingerprint(&self.variables.iter().filter(|(name, _)| *name != "id").collect::<BTreeMap<_, _>>())
+        let is_input = |name: &str| name != "id" && name != ProductionAnswer::VARIABLE;
+        fingerprint(&self.variables.iter().filter(|(name, _)| is_input(name)).collect::<BTreeMap<_, _>>())
     }
 
     /// A hash of its variables and labels.

@@ -25,6 +25,7 @@ mod matching;
 mod observation;
 mod plan;
 mod recorded;
+mod replay;
 mod revision;
 mod run;
 mod run_id;
@@ -61,6 +62,7 @@ pub use matching::{FieldDetails, ItemFieldCount, ItemSum, Leniency, ListCount, M
 pub use observation::{Dispute, FieldResult, Finding, Observation, Shape};
 pub use plan::{Budget, Cell, Draft, Mode, Model, Plan, PromptVersion, RepairTurn, SchemaVersion};
 pub use recorded::{Format, Recorded, RequestGap};
+pub use replay::{LeftOut, ProductionAnswer, ReplaySource};
 pub use revision::{Part, graded_revision, has_current_grading};
 pub use run::{
     CellLabel, CellProgress, CutShort, Outline, RepairCount, Run, RunCell, RunKind, RunProgress, Status,

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::{
-    CaseSet, Checks, Code, DOLLARS, Endpoint, Keep, Price, Schedule, Slicing, Tariff, Toolset, Traffic,
-    Wrapping, fingerprint::fingerprint, named_enum,
+    CaseSet, Checks, Code, DOLLARS, Endpoint, Keep, Price, ReplaySource, RunKind, Schedule, Slicing, Tariff,
+    Toolset, Traffic, Wrapping, fingerprint::fingerprint, named_enum,
 };
 
 /// A validated campaign with every file read in: all that it takes to run it, but for the cases that it names.
@@ -43,6 +43,9 @@ pub struct Plan {
     pub keep: Option<Keep>,
     /// The answers come from Probity's simulator, and every view must say so.
     pub simulated: bool,
+    /// Its cases are production's requests, each with the answer that production gave.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replay: Option<ReplaySource>,
 }
 
 /// One model × schema version × prompt version, as positions in its plan.
@@ -90,6 +93,7 @@ impl Plan {
             keep: None,
             budget: Budget::default(),
             simulated: false,
+            replay: None,
         }
     }
 
@@ -115,6 +119,11 @@ impl Plan {
         let schemas = vec![self.schemas[schema].clone()];
         let plan = Self::grading(&self.name, schemas, self.accept.clone(), self.checks.clone());
         Self { require: self.require, simulated: self.simulated, ..plan }
+    }
+
+    /// Of a run that a command starts.
+    pub fn run_kind(&self) -> RunKind {
+        if self.replay.is_some() { RunKind::Replay } else { RunKind::Probe }
     }
 
     pub fn cell_count(&self) -> usize {

@@ -79,10 +79,25 @@ named_enum! {
         Traffic,
         /// A UTC day of the lines that audits have read, each counted once.
         AuditedDay,
+        /// Its own calls, with production's requests. It is an [experiment](RunKind::EXPERIMENTS).
+        Replay,
     }
 }
 
 impl RunKind {
+    /// Runs that are driven like a probe, but try something out. They say nothing of how their campaign stands, so
+    /// they are in no trend, baseline, Overview or event.
+    pub const EXPERIMENTS: [Self; 1] = [Self::Replay];
+
+    pub fn is_experiment(self) -> bool {
+        Self::EXPERIMENTS.contains(&self)
+    }
+
+    /// Workers make its calls, and users can cancel, resume and repeat it.
+    pub fn is_driven(self) -> bool {
+        self == Self::Probe || self.is_experiment()
+    }
+
     pub fn noun(self) -> &'static str {
         match self {
             Self::Probe => "run",

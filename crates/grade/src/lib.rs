@@ -23,6 +23,7 @@ mod shape;
 #[cfg(test)]
 mod tests;
 mod truth;
+mod values;
 mod violation;
 
 use probity_domain::{Answer, Case, Grade, Shape, Wrapping};
@@ -38,6 +39,7 @@ pub use path::check_path;
 use rejection::Rejection;
 pub use repair::repair_feedback;
 pub use truth::{FieldUse, Rehearsal, RuleError, Truth, are_thousands};
+pub use values::{FieldValues, field_values};
 
 /// All that an answer is held against.
 #[derive(Clone, Copy)]

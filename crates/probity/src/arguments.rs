@@ -4,7 +4,8 @@ use std::{
 };
 
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
-use probity_domain::{Draft, RunId};
+use probity_domain::{Draft, ReplaySource, RunId};
+use probity_report::Age;
 
 pub const DEFAULT_DB: &str = ".probity/probity.db";
 pub const DEFAULT_LISTEN: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 7430);
@@ -163,6 +164,15 @@ pub enum TargetCommand {
         /// Only those of them that no repair call rescued
         #[arg(long)]
         escalated: bool,
+        /// Print the failed inputs as a case file, each once, with their labels
+        #[arg(long, conflicts_with = "format")]
+        as_cases: bool,
+        /// In place of a run: this campaign's recent traffic, or else its audited days
+        #[arg(long, value_name = "NAME", requires = "as_cases", conflicts_with = "run")]
+        campaign: Option<String>,
+        /// Only calls of the last 90m, 12h or 7d [default for a campaign: its last 7 days]
+        #[arg(long, value_name = "TIME", requires = "as_cases")]
+        since: Option<Age>,
         #[arg(long, value_enum, default_value_t, ignore_case = true)]
         format: TrialFormat,
     },
@@ -183,6 +193,8 @@ pub enum TargetCommand {
         #[command(flatten)]
         output: Output,
     },
+    /// Send a sample of production's requests to candidate models, and compare their answers with production's
+    Replay(ReplayOptions),
     /// Compare a run's cells with each other, or a later run with it
     Compare {
         /// Default: the latest run
@@ -291,6 +303,40 @@ pub struct CampaignFile {
     /// The draft of schemas that name none: 4, 6, 7, 2019-09 or 2020-12
     #[arg(long, value_parser = draft)]
     pub draft: Option<Draft>,
+}
+
+#[derive(Args)]
+pub struct ReplayOptions {
+    /// A log file, a run's id, or the name of a campaign for its recent traffic
+    pub source: String,
+    /// A candidate, as ENDPOINT:MODEL or by its name in the campaign; may be repeated
+    #[arg(long = "model", value_name = "MODEL", required = true)]
+    pub models: Vec<String>,
+    /// A campaign, for its endpoints, models' settings, budget, contract and checks
+    #[arg(long, value_name = "FILE")]
+    pub campaign: Option<PathBuf>,
+    /// A JSON Schema [default: what graded the calls, or for a log what each request carries]
+    #[arg(long, value_name = "FILE")]
+    pub schema: Option<PathBuf>,
+    /// How many requests to send to each candidate
+    #[arg(long, value_name = "N", default_value_t = ReplaySource::DEFAULT_REQUESTS, value_parser = value_parser!(u32).range(1..=ReplaySource::MAX_REQUESTS.into()))]
+    pub trials: u32,
+    /// Only calls of the last 90m, 12h or 7d [default for a campaign: its last 7 days]
+    #[arg(long, value_name = "TIME")]
+    pub since: Option<Age>,
+    /// Exit 1 if a candidate keeps the contract clearly worse than production
+    #[arg(long)]
+    pub fail_if_worse: bool,
+    /// Only say what would be sent, and what left out
+    #[arg(long)]
+    pub dry_run: bool,
+    /// The draft of schemas that name none: 4, 6, 7, 2019-09 or 2020-12
+    #[arg(long, value_parser = draft)]
+    pub draft: Option<Draft>,
+    #[command(flatten)]
+    pub work: Work,
+    #[command(flatten)]
+    pub output: Output,
 }
 
 #[derive(Args)]

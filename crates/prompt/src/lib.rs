@@ -18,7 +18,7 @@ use std::{collections::BTreeSet, io};
 
 pub use body::{BodyError, BodyTemplate};
 pub use error::{Part, TemplateError};
-pub use messages::{as_logged, is_conversation};
+pub use messages::{as_logged, as_written, check_sendable, is_conversation};
 use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value, syntax::SyntaxConfig};
 pub use placeholders::{Placeholder, placeholders};
 use probity_domain::{Case, Content, Message, Prompt, PromptVersion, Recorded, SchemaVersion};

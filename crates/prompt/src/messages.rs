@@ -1,7 +1,7 @@
 //! Reads a list of messages as Chat Completions, Responses or Anthropic's Messages write them.
 
 use probity_domain::{Attachment, Content, EarlierCall, Message, Role, text::one_line};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 /// Turns a text, which may be a template, into what it stands for.
 pub(crate) type Fill<'a> = &'a mut dyn FnMut(&str) -> Result<Vec<Content>, String>;
@@ -30,6 +30,42 @@ pub fn as_logged(written: &Value) -> Vec<Message> {
     // Where it is whole, this names the tool of each result.
     let _ = crate::turns::check(&mut messages);
     messages
+}
+
+/// Why a conversation could not be sent, if so. Its images and PDFs may still be `data:` URLs.
+pub fn check_sendable(written: &Value) -> Result<(), String> {
+    let mut messages = Vec::new();
+    for mut message in parts(written).iter().cloned() {
+        for part in message.get_mut("content").and_then(Value::as_array_mut).into_iter().flatten() {
+            let data =
+                [&part["image_url"]["url"], &part["file"]["file_data"]].into_iter().find_map(Value::as_str);
+            if data.is_some_and(|data| data.starts_with("data:") && data.contains(";base64,")) {
+                *part = "a file".into();
+            }
+        }
+        read(&message, &mut |text| Ok(vec![Content::Text(text.to_owned())]), &mut messages)?;
+    }
+    crate::turns::check(&mut messages)
+}
+
+/// As Chat Completions writes it, but with attachments for its files. [`read`] gives it back.
+pub fn as_written(message: &Message) -> Value {
+    let part = |content: &Content| match content {
+        Content::Text(text) => json!({"type": "text", "text": text}),
+        Content::File(it) => {
+            json!({"type": "image_url", "image_url": {"url": it.file.to_value(), "detail": it.detail}})
+        }
+    };
+    let call = |call: &EarlierCall| json!({"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}});
+    let mut written =
+        json!({"role": message.role, "content": Value::from_iter(message.content.iter().map(part))});
+    if !message.tool_calls.is_empty() {
+        written["tool_calls"] = message.tool_calls.iter().map(call).collect();
+    }
+    if let Some(call) = &message.result_of {
+        written["tool_call_id"] = call.id.as_str().into();
+    }
+    written
 }
 
 /// Adds one written message, which may hold several turns.

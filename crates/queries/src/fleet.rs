@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use futures_util::{future::try_join_all, try_join};
-use probity_domain::{Millis, Run, RunCell, RunKind, timestamp};
+use probity_domain::{Millis, Run, RunCell, timestamp};
 use probity_quota::Ledger;
 use probity_report::{Fleet, FleetWorker, ModelQuota, ModelState, QueuedRun, RunSummary};
 use probity_store::{Result, Transaction};
@@ -26,7 +26,7 @@ pub async fn fleet(transaction: &Transaction) -> Result<Fleet> {
     workers.sort_by(|left, right| (!left.alive, &left.name).cmp(&(!right.alive, &right.name)));
     let endpoints = records.iter().flat_map(|worker| &worker.profile.endpoints);
     let accounts = endpoints.map(|endpoint| (endpoint.account(), endpoint.name.as_str())).collect();
-    runs.retain(|run| run.kind == RunKind::Probe);
+    runs.retain(|run| run.kind.is_driven());
     let (mut cells, quotas) = try_join!(
         transaction.cells_of(runs.iter().map(|run| run.id).collect()),
         quotas(transaction, accounts)

@@ -5,12 +5,16 @@
 //! not grow with the number of campaigns, runs or cells.
 
 mod baseline;
+mod calls;
 mod campaigns;
 mod error;
 mod exported;
+mod failed_cases;
 mod fleet;
 mod overview;
+mod replay;
 mod runs;
+mod sample;
 mod trends;
 mod trials;
 
@@ -18,9 +22,11 @@ pub use crate::{
     baseline::{LatestBaseline, gate, latest_baseline, next_baseline, no_baseline},
     campaigns::{applied_campaigns, arrivals, events},
     error::{QueryError, check_name},
+    failed_cases::{CaseSummary, FailedCases},
     fleet::fleet,
     overview::{monitored, overview, remember},
     runs::{compare_runs, report, report_of_counts, summaries, summary},
+    sample::{CallSample, sample_of_calls},
     trends::trends,
     trials::{examples, export, trial_detail, trial_page},
 };

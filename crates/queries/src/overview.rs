@@ -95,6 +95,12 @@ pub(crate) async fn latest_runs(
     limit: u32,
 ) -> Result<Vec<Run>> {
     transaction
-        .runs(&RunFilter { campaign: Some(campaign.to_owned()), kind, limit, ..RunFilter::default() })
+        .runs(&RunFilter {
+            campaign: Some(campaign.to_owned()),
+            kind,
+            limit,
+            without_experiments: true,
+            ..RunFilter::default()
+        })
         .await
 }

@@ -1,11 +1,11 @@
 //! Runs: a report, a list, or two to compare.
 
 use futures_util::{future::try_join_all, try_join};
-use probity_domain::{Run, Status};
+use probity_domain::{Run, RunKind, Status};
 use probity_report::{Comparison, Contender, Diff, Report, RunCounts, RunQuery, RunSummary, compare, pieces};
 use probity_store::{Result, RunFilter, Transaction};
 
-use crate::{QueryError, error::check_campaign, trials::record};
+use crate::{QueryError, error::check_campaign, replay, trials::record};
 
 const DIFF_PIECES: usize = 60;
 
@@ -19,6 +19,9 @@ pub async fn report(transaction: &Transaction, run: &Run) -> Result<Report> {
     let diffs = report.cells.iter_mut().filter_map(|cell| cell.repeatability.as_mut()?.diff.as_mut());
     let filling: Vec<_> = diffs.map(|diff| fill_diff(transaction, run, diff)).collect();
     try_join_all(filling).await?;
+    if has_ended && run.kind == RunKind::Replay && !run.progress.pruned {
+        replay::add_comparison(transaction, run, &mut report).await?;
+    }
     Ok(report)
 }
 

@@ -1,14 +1,14 @@
 //! A run's trials: a page of them, one with its prompt, or all for an export.
 
 use futures_util::{Stream, StreamExt, future::try_join_all, stream, try_join};
-use probity_domain::{Attachment, Case, Endpoint, Prompt, PromptVersion, Recorded, Run, RunKind};
+use probity_domain::{Attachment, Case, Endpoint, ProductionAnswer, Prompt, PromptVersion, Recorded, Run};
 use probity_prompt::{BodyTemplate, Template, as_logged, is_conversation};
 use probity_report::{
     AppRequest, ExportFormat, ExportedTrial, Report, Selection, TrialDetail, TrialPage, TrialQuery, distinct,
 };
 use probity_store::{Result, Store, StoreError, Transaction, TrialFilter, TrialRecord};
 
-use crate::{QueryError, exported::exported};
+use crate::{QueryError, calls::case_of, exported::exported};
 
 const PAGE: u32 = 50;
 const EXPORT_PAGE: u32 = 128;
@@ -36,11 +36,8 @@ pub async fn trial_detail(transaction: &Transaction, run: &Run, number: u64) -> 
     let Some(record) = record else { return Ok(None) };
     let cell = &cells[record.trial.cell as usize];
     let schema = &plan.schemas[cell.progress.schema];
-    let mut case = match &record.trial.logged_case {
-        Some(case) => case.clone(),
-        None => transaction.case(&plan.cases, record.trial.case_index).await?.unwrap_or_default(),
-    };
-    let endpoint = (run.kind == RunKind::Probe).then(|| plan.endpoint_of(cell.progress.model));
+    let mut case = case_of(transaction, &plan, &record).await?;
+    let endpoint = run.kind.is_driven().then(|| plan.endpoint_of(cell.progress.model));
     let app_request = endpoint.and_then(|endpoint| app_request(endpoint, &schema.document, &case));
     let request = endpoint.filter(|endpoint| endpoint.app.is_none()).map(|_| {
         Template::compile(&plan.prompts[plan.cell(cell.index as usize).prompt])?
@@ -56,10 +53,21 @@ pub async fn trial_detail(transaction: &Transaction, run: &Run, number: u64) -> 
         request.get_or_insert_with(|| Prompt { messages, tools, ..Prompt::default() }.into());
     }
     let request_gap = recorded.gap;
-    case.variables.shift_remove(Recorded::VARIABLE);
+    let production = ProductionAnswer::of(&case).map(Into::into);
+    case.variables
+        .retain(|name, _| ![Recorded::VARIABLE, ProductionAnswer::VARIABLE].contains(&name.as_str()));
     let (trial, variables, expect) =
         (exported(run, &cells, &record), case.variables.into(), case.expect.into());
-    Ok(Some(TrialDetail { trial, request, request_gap, app_request, contract, variables, expect }))
+    Ok(Some(TrialDetail {
+        trial,
+        request,
+        request_gap,
+        app_request,
+        production,
+        contract,
+        variables,
+        expect,
+    }))
 }
 
 /// A case that the body cannot be rendered for was never sent.

@@ -117,7 +117,7 @@ impl Batch {
     pub fn add_call(&mut self, run: &Run, cell: &mut RunCell, call: Call, tariff: Tariff) {
         match &call.reply {
             Ok(answer) => cell.progress.spend.add(answer, tariff),
-            Err(fault) if matches!(run.kind, RunKind::Probe | RunKind::Canary) => {
+            Err(fault) if run.kind.is_driven() || run.kind == RunKind::Canary => {
                 let id = CellId { run: run.id, cell: cell.index };
                 self.tally(id, call.lease.trial, Tally::Fault(fault.kind), || fault.message.clone());
             }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use probity_domain::{Plan, PromptVersion, RunKind};
+use probity_domain::{Plan, PromptVersion};
 use probity_stats::Sample;
 
 use crate::{CellReport, Report};
@@ -51,7 +51,7 @@ impl Contender {
             .prompts
             .iter()
             .find(|prompt| prompt.name == cell.prompt)
-            .filter(|_| self.report.kind == RunKind::Probe);
+            .filter(|_| self.report.kind.is_driven());
         let prompt = prompt.map(PromptVersion::text);
         Some([
             prompt.unwrap_or_default(),

@@ -10,7 +10,7 @@ use utoipa::ToSchema;
 
 use crate::{
     Comparison, FieldAccuracy, FieldRequirement, Incidence, ListReport, NearMiss, NullRate, RepairGain,
-    Repeatability, ShapeShare, Slice, ToolReport, WeakSlice,
+    Repeatability, ReplayReport, ShapeShare, Slice, ToolReport, WeakSlice,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -50,6 +50,9 @@ pub struct Report {
     /// Set by `--baseline`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub baseline: Option<Comparison>,
+    /// Of a replay that has ended, until it is pruned.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replay: Option<ReplayReport>,
     /// Best lower bound first.
     pub cells: Vec<CellReport>,
     /// The first 200. Empty while the run goes on, and once it is pruned.

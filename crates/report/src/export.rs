@@ -2,7 +2,8 @@
 
 use jiff::Timestamp;
 use probity_domain::{
-    Fault, Message, Outcome, Prompt, RequestGap, Role, RunId, Toolset, Usage, Violation, Wrapping, text,
+    Fault, Message, Outcome, ProductionAnswer, Prompt, RequestGap, Role, RunId, Toolset, Usage, Violation,
+    Wrapping, text,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -105,10 +106,28 @@ pub struct TrialDetail {
     /// What was sent in its place, where an app was called.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub app_request: Option<AppRequest>,
+    /// In a replay, what production answered to the same request.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub production: Option<AnswerInProduction>,
     pub variables: Value,
     pub expect: Value,
     /// The schema or the tools that graded the answer.
     pub contract: Value,
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct AnswerInProduction {
+    pub model: String,
+    pub outcome: Outcome,
+    pub output: String,
+    /// The tools that it called.
+    pub tools: Vec<String>,
+}
+
+impl From<ProductionAnswer> for AnswerInProduction {
+    fn from(ProductionAnswer { model, outcome, output, tool_calls, .. }: ProductionAnswer) -> Self {
+        Self { model, outcome, output, tools: tool_calls.into_iter().filter_map(|call| call.name).collect() }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, ToSchema)]

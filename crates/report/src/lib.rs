@@ -34,6 +34,7 @@ mod query;
 mod remedy;
 mod repair;
 mod repeatability;
+mod replay;
 mod run;
 mod shapes;
 mod slices;
@@ -60,8 +61,8 @@ pub use crate::{
         failure_label,
     },
     export::{
-        AppRequest, ExportedCall, ExportedToolCall, ExportedTrial, SentRequest, TrialDetail, TrialPage,
-        to_json,
+        AnswerInProduction, AppRequest, ExportedCall, ExportedToolCall, ExportedTrial, SentRequest,
+        TrialDetail, TrialPage, to_json,
     },
     facts::share,
     fleet::{Fleet, FleetWorker, ModelQuota, ModelState, QueuedRun},
@@ -75,8 +76,11 @@ pub use crate::{
     near_miss::NearMiss,
     overview::{CampaignOverview, Direction, Movement, Standing},
     query::{
-        BaselineQuery, CompareQuery, DataFormat, Dimension, EventQuery, ExportFormat, GateQuery, Measure,
-        Range, Reason, RunQuery, Selection, TrendQuery, TrendView, TrialQuery,
+        Age, BaselineQuery, CallQuery, CompareQuery, DataFormat, Dimension, EventQuery, ExportFormat,
+        GateQuery, Measure, Range, Reason, RunQuery, Selection, TrendQuery, TrendView, TrialQuery,
+    },
+    replay::{
+        Agreement, AnswerFacts, Candidate, FieldAgreement, PairedSide, Pairs, ReplayReport, source_notices,
     },
     run::{RunCounts, report},
     slices::{FieldRequirement, Slice},
@@ -84,6 +88,6 @@ pub use crate::{
     tool_use::{Confusion, Share, ToolReport},
     trends::{Facets, Point, Series, Trends, mark_events, series_of},
     values::{Choice, ConfusionView, WrongValue, WrongValueView, WrongValuesView},
-    view::{CellSlices, CellView, DoubtView, PartView, Rating, Row, SliceGrid},
+    view::{AgreementView, CandidateView, CellSlices, CellView, DoubtView, PartView, Rating, Row, SliceGrid},
     weak::WeakSlice,
 };

@@ -1,8 +1,9 @@
 //! A report for a pull request or a job summary.
 
-use crate::{CellView, Comparison, DoubtView, Judgement, PartView, Report, points};
+use crate::{CandidateView, CellView, Comparison, DoubtView, Judgement, PartView, Report, points};
 
 const SHOWN_FAILURES: usize = 5;
+const SHOWN_FIELDS: usize = 20;
 const SHOWN_DOUBTS: usize = 20;
 /// GitHub makes a link of what follows it.
 const WEB: &str = "www.";
@@ -17,16 +18,35 @@ pub fn markdown(report: &Report) -> String {
     )];
     // Whoever opens a red job wants its cause first.
     let gate = report.baseline.iter().map(|baseline| format!("Against the baseline: {}", baseline.summary));
-    let verdicts = gate.chain([report.summary.clone()]);
+    let candidates = report.candidate_views();
+    let against_production = candidates.iter().map(|view| view.sentence.clone());
+    let verdicts = gate.chain(against_production).chain([report.summary.clone()]);
     lines.extend(verdicts.map(|verdict| format!("{}**{}**\n", simulated(report.simulated), plain(&verdict))));
     lines.extend(report.notices.iter().map(|notice| format!("> {}\n", with_code(notice))));
     lines.push("| Cell | Parsed | Passed | Lower | Upper | Verdict |\n|---|--:|--:|--:|--:|---|".to_owned());
     let views = report.views();
     lines.extend(views.iter().map(ranking_row));
     lines.extend(report.baseline.iter().map(|baseline| format!("\n{}", differences(baseline))));
+    lines.extend(candidates.iter().map(candidate));
     lines.extend(views.iter().map(detail));
     lines.extend(doubtful_labels(report));
     lines.join("\n") + "\n"
+}
+
+fn candidate(view: &CandidateView) -> String {
+    let row = |cells: [&String; 3]| format!("| {} |", cells.map(|cell| plain(cell)).join(" | "));
+    let mut lines =
+        vec![format!("\n### Against production\n\n{} {}\n", plain(&view.sentence), plain(&view.origin))];
+    lines.extend(view.rows.iter().map(|cells| row(cells.each_ref())));
+    lines.insert(2, "|---|--:|--:|".to_owned());
+    lines.push(format!("\n{}", plain(&view.agreement)));
+    if !view.fields.is_empty() {
+        lines.push("\n| Field | Agree | |\n|---|--:|---|".to_owned());
+        lines.extend(
+            view.fields.iter().take(SHOWN_FIELDS).map(|field| row([&field.path, &field.same, &field.remark])),
+        );
+    }
+    lines.join("\n")
 }
 
 fn ranking_row(view: &CellView) -> String {

@@ -78,6 +78,7 @@ pub fn report(run: &Run, counts: RunCounts, now: Millis) -> Report {
         require_met: run.outline.require.map(|_| cells.iter().all(|cell| cell.meets_require == Some(true))),
         summary: String::new(),
         baseline: None,
+        replay: None,
         notices: notices::of(run, &stored, now),
         cells,
         doubtful_labels: Vec::new(),

@@ -65,7 +65,7 @@ impl RunSummary {
     }
 
     pub fn can_be_resumed(&self) -> bool {
-        self.kind == RunKind::Probe && (self.status != Status::Complete || self.unmeasured > 0)
+        self.kind.is_driven() && (self.status != Status::Complete || self.unmeasured > 0)
     }
 
     /// `0.64`, or `0.64–0.96` over several cells.

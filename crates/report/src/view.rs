@@ -1,7 +1,10 @@
 //! What people are shown of a cell. The terminal, Markdown and the pages only lay it out, so they cannot differ
 //! in a word or a digit.
 
+mod replay;
 mod slices;
+
+pub use replay::{AgreementView, CandidateView};
 
 use probity_domain::{Counts, Miss, Verdict, text};
 

@@ -19,7 +19,7 @@ use crate::{
     arrivals, comparing, files, jobs,
     lookup::{self, Filters, summary},
     problem::{Problem, Result},
-    submission, watching,
+    reuse, submission, watching,
 };
 
 #[derive(OpenApi)]
@@ -60,6 +60,9 @@ use crate::{
         jobs::audit,
         jobs::regrade,
         jobs::prune,
+        reuse::failed_cases,
+        reuse::case_summary,
+        reuse::sample,
     )
 )]
 struct Document;

@@ -18,6 +18,7 @@ mod pages;
 mod problem;
 mod readers;
 mod readiness;
+mod reuse;
 mod shown;
 mod sign_in;
 mod submission;
@@ -106,4 +107,5 @@ pub fn routes() -> Router<Coordinator> {
         .merge(watching::routes())
         .merge(arrivals::routes())
         .merge(jobs::routes())
+        .merge(reuse::routes())
 }

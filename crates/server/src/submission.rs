@@ -166,6 +166,12 @@ async fn start(State(coordinator): State<Coordinator>, body: Body) -> Result<(St
 ))]
 async fn apply(State(coordinator): State<Coordinator>, body: Body) -> Result<Json<Accepted>> {
     let (plan, warnings) = runnable(&coordinator, body).await?;
+    if plan.run_kind().is_experiment() {
+        return Err(refuse(
+            StatusCode::BAD_REQUEST,
+            "a replay is run once, and cannot be applied".to_owned(),
+        ));
+    }
     Ok(Json(Accepted { run: coordinator.apply(&plan).await?, warnings }))
 }
 

@@ -9,6 +9,7 @@ use crate::{
     Result, Transaction,
     cells::{read_counts, read_label},
     row::Row,
+    runs::NO_EXPERIMENT,
     sql::{Conditions, args, columns},
 };
 
@@ -31,7 +32,7 @@ impl Transaction {
         let conditions = Conditions::default().with("campaign = ?", campaign);
         let sql = format!(
             "SELECT DISTINCT model, schema_version, prompt_version FROM runs CROSS JOIN cells
-             WHERE run_id = id AND kind <> 'canary' AND {} ORDER BY 1, 2, 3",
+             WHERE run_id = id AND kind <> 'canary' AND {NO_EXPERIMENT} AND {} ORDER BY 1, 2, 3",
             conditions.sql()
         );
         let read =

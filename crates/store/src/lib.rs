@@ -30,6 +30,7 @@ mod prune;
 mod queue;
 mod row;
 mod runs;
+mod sample;
 mod sessions;
 mod slices;
 mod sql;

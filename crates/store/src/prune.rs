@@ -1,11 +1,12 @@
 //! Deletes old runs' trials and calls. Reports and charts read counts, which stay.
 
 use futures_util::future::try_join_all;
-use probity_domain::{Millis, RunId, ShapeExample, Status};
+use probity_domain::{Millis, Run, RunId, RunKind, ShapeExample, Status};
 
 use crate::{
     Result, Store, Transaction,
     row::Row,
+    runs::read_run,
     sql::{args, json},
 };
 
@@ -52,6 +53,9 @@ impl Store {
                     "UPDATE tallies SET example = '' WHERE run_id = $1 AND kind <> 'shape'",
                     args![id],
                 );
+                if run.kind == RunKind::Replay {
+                    transaction.prune_sample(&run).await?;
+                }
                 return transaction.commit().await;
             }
             transaction.commit().await?;
@@ -79,6 +83,23 @@ impl Store {
 }
 
 impl Transaction {
+    /// A replay's cases are production's text. They stay while a repeat of the run needs them.
+    async fn prune_sample(&self, replay: &Run) -> Result<()> {
+        let sql = "SELECT * FROM runs WHERE campaign = $1 AND kind <> 'canary' AND plan_id = $2";
+        let repeats = self.all(sql, args![&replay.campaign, &replay.plan], read_run).await?;
+        if repeats.iter().all(|run| run.progress.pruned) {
+            let set = self.plan_of(replay).await?.cases.id;
+            for sql in [
+                "DELETE FROM contents WHERE hash IN (SELECT content FROM cases WHERE set_id = $1)",
+                "DELETE FROM cases WHERE set_id = $1",
+                "DELETE FROM case_sets WHERE id = $1",
+            ] {
+                self.execute(sql, args![&set]);
+            }
+        }
+        Ok(())
+    }
+
     async fn prune_shape(&self, run: RunId, cell: u32, hash: i64, is_kept: bool) -> Result<()> {
         const SHAPE: &str =
             "run_id = $1 AND cell = $2 AND kind = 'shape' AND gate = '' AND name = '' AND path = ''

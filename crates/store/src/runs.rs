@@ -20,6 +20,7 @@ pub struct RunFilter {
     pub since: Option<Millis>,
     pub until: Option<Millis>,
     pub kind: Option<RunKind>,
+    pub without_experiments: bool,
     pub limit: u32,
 }
 
@@ -118,6 +119,7 @@ impl Transaction {
             // Spelt as in the partial indexes, so that both planners use them.
             .when(filter.id.is_none() && filter.kind != Some(RunKind::Canary), "kind <> 'canary'")
             .when(filter.id.is_none() && filter.kind.is_none(), "kind NOT IN ('traffic', 'audited_day')")
+            .when(filter.without_experiments, NO_EXPERIMENT)
             .with("campaign = ?", filter.campaign.as_ref())
             .with("(started_at, id) < (SELECT started_at, id FROM runs WHERE id = ?)", filter.before)
             .with("started_at >= ?", filter.since)
@@ -140,6 +142,8 @@ impl Transaction {
     }
 }
 
+/// Leaves out [`RunKind::EXPERIMENTS`].
+pub(crate) const NO_EXPERIMENT: &str = "kind <> 'replay'";
 const RUNNING: &str = "FROM runs WHERE status = 'running' AND COALESCE(driver, '') = $1 ORDER BY started_at";
 
 pub(crate) fn read_run(row: &Row) -> Result<Run> {

@@ -23,6 +23,9 @@ const COOL_DOWN_PERIODS: Millis = 4;
 
 /// Call it in the transaction that closes a run, so that its events are raised exactly once.
 pub async fn review(transaction: &Transaction, run: &Run) -> Result<()> {
+    if run.kind.is_experiment() {
+        return Ok(());
+    }
     let report = probity_queries::report_of_counts(transaction, run).await?;
     if run.kind == RunKind::Probe {
         probity_queries::remember(transaction, run).await?;

@@ -1,5 +1,5 @@
 use leptos::prelude::*;
-use probity_domain::{Event, Outline, RunKind, Status};
+use probity_domain::{Event, Outline, Status};
 use probity_report::{ExportedTrial, Report, RunQuery, TrialQuery};
 
 use super::events::event_list;
@@ -42,7 +42,7 @@ pub fn run_page(report: &Report, outline: &Outline, events: &[Event], may_act: b
             format!("Start a new run of the same plan? {}", report.calls_of_rerun(outline)),
         ),
     };
-    let has_calls = report.kind == RunKind::Probe;
+    let has_calls = report.kind.is_driven();
     let api = format!("/api/v1/runs/{id}");
     let actions = view! {
         {(!report.pruned).then(|| view! { <a class="button" href=links::trials(id, &TrialQuery::default())>"Rejected answers"</a> })}
@@ -52,6 +52,7 @@ pub fn run_page(report: &Report, outline: &Outline, events: &[Event], may_act: b
             ("Report, as JSON", api.clone()),
             ("Trials, as CSV", format!("{api}/export?format=csv")),
             ("Trials, as JSON Lines", format!("{api}/export")),
+            ("Failures, as cases", format!("/api/v1/failed-cases?run={id}")),
         ])}
         {(!may_act && has_calls).then(|| view! { <a class="button" href=format!("/sign-in?next=/runs/{id}")>"Sign in as admin"</a> })}
         {(may_act && has_calls).then(|| view! {

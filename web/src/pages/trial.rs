@@ -65,6 +65,10 @@ pub fn trial_page(report: &Report, detail: &TrialDetail) -> Page {
                 <h2>"Answer" {form(trial).map(|form| view! { <span class="tag">{form}</span> })}</h2>
                 {answer::messages(trial, usize::MAX)}
                 {answer}
+                {detail.production.as_ref().map(|production| view! {
+                    <h3>"Production’s answer" <span class="tag">{text::one_line(&[std::slice::from_ref(&production.model), &production.tools[..]].concat().join(" · "), 80)}</span> {badges::outcome(production.outcome)}</h3>
+                    {answer::plain(&production.output)}
+                })}
             </section>
             <section class="card" id="request">
                 <h2>"Prompt"</h2>

@@ -9,6 +9,7 @@ pub mod insights;
 mod matching;
 pub mod matrix;
 pub mod ranking;
+mod replay;
 pub mod run_body;
 pub mod slices;
 pub mod time;

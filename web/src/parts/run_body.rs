@@ -32,6 +32,7 @@ pub fn run_body(report: &Report, examples: &[ExportedTrial], medium: Medium) -> 
     });
     view! {
         {result(report)}
+        {super::replay::against_production(report, medium)}
         {ranking(report, &views)}
         {matrix(&views)}
         {slices::grid(&report.cell_slices())}

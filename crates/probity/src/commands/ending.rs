@@ -1,6 +1,6 @@
 //! How every command that has a run to show ends: its report, what to do next, and the exit code.
 
-use probity_domain::{CutShort, RunId, RunKind, Status, text};
+use probity_domain::{CutShort, RunId, Status, text};
 use probity_report::Report;
 
 use super::baseline::Baseline;
@@ -55,7 +55,7 @@ fn next_steps(report: &Report, flag: &str) -> Vec<String> {
         )
     });
     let go_on = match report.status {
-        _ if report.kind != RunKind::Probe => None,
+        _ if !report.kind.is_driven() => None,
         Status::Complete => None,
         Status::Running => Some("Another process has resumed this run, and is finishing it.".to_owned()),
         Status::Incomplete | Status::Cancelled => {
@@ -64,7 +64,7 @@ fn next_steps(report: &Report, flag: &str) -> Vec<String> {
             Some(format!("To finish the run: {}", style::strong(format!("probity resume {id}{renew}{flag}"))))
         }
     };
-    let stopped = report.kind == RunKind::Probe && report.cells.iter().any(|cell| cell.stopped.is_some());
+    let stopped = report.kind.is_driven() && report.cells.iter().any(|cell| cell.stopped.is_some());
     let edit = stopped
         .then(|| "A resume keeps the run's plan: after an edit to the campaign, start a new run.".to_owned());
     read.into_iter().chain(go_on).chain(edit).collect()

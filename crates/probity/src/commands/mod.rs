@@ -9,13 +9,14 @@ mod ending;
 mod init;
 mod load;
 mod on_server;
+mod replay;
 mod run;
 mod serve;
 mod stored;
 mod watching;
 mod worker;
 
-use probity_report::{CompareQuery, Selection};
+use probity_report::{CallQuery, CompareQuery, Selection};
 use probity_server::PruneQuery;
 
 use self::{baseline::Baseline, ending::conclude, load::load};
@@ -81,7 +82,11 @@ async fn act_on(target: &Target, command: TargetCommand) -> Result {
             let baseline = Baseline::for_stored_run(target, gate, id).await?;
             Ok(Exit::of(&ending::print_report(target, id, baseline.as_ref(), output).await?))
         }
-        TargetCommand::Export { run, failed, escalated, format } => {
+        TargetCommand::Export { as_cases: true, run, campaign, since, escalated, .. } => {
+            stored::export_cases(target, CallQuery { run, campaign, since, escalated, size: None }).await
+        }
+        TargetCommand::Replay(options) => replay::replay(target, options).await,
+        TargetCommand::Export { run, failed, escalated, format, .. } => {
             let selection = escalated.then_some(Selection::Escalated).or(failed.then_some(Selection::Failed));
             stored::export(target, run, selection, format).await
         }

@@ -4,7 +4,7 @@ use std::{io::IsTerminal, sync::Arc, time::Duration};
 
 use probity_campaign::Campaign;
 use probity_coordinator::{Coordinator, CoordinatorError};
-use probity_domain::{Plan, RunId, RunKind, Status};
+use probity_domain::{Plan, RunId, Status};
 use probity_validator::{Validator, Validators};
 use probity_worker::Worker;
 use tokio::time::sleep;
@@ -42,7 +42,7 @@ pub async fn resume(database: &Database, id: RunId, renew_budget: bool, work: Wo
     let store = database.open().await?.ok_or_else(|| database.no_runs())?;
     let transaction = store.read().await?;
     let run = transaction.run(id).await?.ok_or(CoordinatorError::UnknownRun(id))?;
-    if run.kind != RunKind::Probe {
+    if !run.kind.is_driven() {
         return Err(CoordinatorError::MadeNoCalls(run.id).into());
     }
     let (plan, summary) =

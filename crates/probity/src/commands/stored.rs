@@ -3,7 +3,8 @@
 use axum::body::Body;
 use futures_util::StreamExt;
 use probity_domain::{RunId, text};
-use probity_report::{CompareQuery, ExportFormat, RunQuery, RunSummary, Selection, TrialQuery};
+use probity_queries::CaseSummary;
+use probity_report::{CallQuery, CompareQuery, ExportFormat, RunQuery, RunSummary, Selection, TrialQuery};
 use probity_server::{PruneQuery, Pruned};
 use probity_web::links::with_query;
 
@@ -49,7 +50,37 @@ pub async fn export(
     };
     let query = TrialQuery { outcome, format: Some(format), ..TrialQuery::default() };
     let path = with_query(&format!("/api/v1/runs/{}/export", target.or_latest(id).await?), &query);
-    let mut chunks = target.send(&path, Request::Get).await?.into_data_stream();
+    download(target, &path).await
+}
+
+pub async fn export_cases(target: &Target, mut query: CallQuery) -> Result {
+    if query.campaign.is_none() {
+        query.run = Some(target.or_latest(query.run).await?);
+    }
+    let CaseSummary { source, cases, requests, duplicates, left_out } =
+        target.get(&with_query("/api/v1/failed-cases/summary", &query)).await?;
+    let (source, left_out, causes) = (text::one_line(&source, 300), left_out.total(), left_out.words());
+    if cases == 0 && left_out > 0 {
+        return Err(Failure::bad_input(format!("no failure of {source} makes a case: {causes}")));
+    }
+    let exit = download(target, &with_query("/api/v1/failed-cases", &query)).await?;
+    let key = if requests > 0 && requests == cases { "`requests:` or `cases:`" } else { "`cases:`" };
+    terminal::note(match cases {
+        0 => format!("No answer of {source} failed."),
+        _ => format!(
+            "Wrote {} of {source}, without {}. Name the .jsonl file in {key}.",
+            text::count(cases, "case"),
+            text::count(duplicates, "duplicate")
+        ),
+    });
+    if left_out > 0 {
+        terminal::warn(&format!("left out {}: {causes}", text::count(left_out, "failure")));
+    }
+    Ok(exit)
+}
+
+async fn download(target: &Target, path: &str) -> Result {
+    let mut chunks = target.send(path, Request::Get).await?.into_data_stream();
     let broke_off = |error| Failure::incomplete(format!("the export broke off, and is not whole: {error}"));
     while let Some(chunk) = chunks.next().await
         && terminal::print_bytes(&chunk.map_err(broke_off)?)?

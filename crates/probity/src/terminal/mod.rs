@@ -10,6 +10,7 @@ mod interval;
 mod layout;
 mod progress;
 mod ranking;
+mod replay;
 mod report;
 mod run_list;
 mod slices;

@@ -31,6 +31,7 @@ pub fn render(report: &Report) -> String {
     }
     sections.extend(slices::doubtful_labels(report));
     sections.push(result(report));
+    sections.extend(report.candidate_views().iter().map(super::replay::render));
     sections.extend(report.baseline.iter().map(super::comparison::render));
     sections.join("\n")
 }

@@ -1,6 +1,7 @@
 //! What a page or an API call may ask for. A key that is not known is refused: ignoring a mistyped filter
 //! would show the wrong numbers.
 
+mod calls;
 mod number;
 mod trends;
 mod trials;
@@ -14,6 +15,7 @@ pub use self::{
     trends::{DataFormat, Dimension, Measure, Range, TrendQuery, TrendView},
     trials::{ExportFormat, Reason, Selection, TrialQuery},
 };
+pub use calls::{Age, CallQuery};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
 #[serde(default, deny_unknown_fields)]

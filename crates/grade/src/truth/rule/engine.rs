@@ -15,7 +15,7 @@ use cel::{
     },
 };
 use jiff::Timestamp;
-use probity_domain::{Case, Recorded, text::thousands};
+use probity_domain::{Case, ProductionAnswer, Recorded, text::thousands};
 use serde_json::{Map, Value};
 
 use super::{
@@ -62,7 +62,11 @@ pub fn context<'v>(
 ) -> Result<Context<'v, 'v>, String> {
     let mut context = Context::with_env(Arc::clone(env));
     fuel.install(&mut context, patterns).map_err(|error| error.to_string())?;
-    let names = case.variables.keys().map(String::as_str).filter(|name| *name != Recorded::VARIABLE);
+    let names = case
+        .variables
+        .keys()
+        .map(String::as_str)
+        .filter(|name| ![Recorded::VARIABLE, ProductionAnswer::VARIABLE].contains(name));
     let variable = |name: &'v str| match case.variable(name)? {
         Cow::Borrowed(json) => Some((name.into(), value(json))),
         Cow::Owned(text) => {
