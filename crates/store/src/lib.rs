@@ -31,6 +31,7 @@ mod prune;
 mod queue;
 mod row;
 mod runs;
+mod sample;
 mod sessions;
 mod slices;
 mod sql;
