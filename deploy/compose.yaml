@@ -42,7 +42,8 @@ services:
       PROBITY_WORKER_TOKEN: ${PROBITY_WORKER_TOKEN:?set it in deploy/.env}
       PROBITY_VIEWER_TOKEN: ${PROBITY_VIEWER_TOKEN:?set it in deploy/.env}
       PROBITY_WEBHOOK: ${PROBITY_WEBHOOK:-}
-      # With no value here, it stays unset unless .env has it. An empty key would be refused.
+      # With no value here, these two stay unset unless .env has them. An empty one would be refused.
+      PROBITY_INGEST_TOKEN:
       PROBITY_WEBHOOK_SECRET:
       PROBITY_PUBLIC_URL: ${PROBITY_PUBLIC_URL:-http://127.0.0.1:7430}
       PROBITY_LOG: ${PROBITY_LOG:-info}

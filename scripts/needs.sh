@@ -15,15 +15,15 @@ install_packages() {
   fi
 }
 
-# Pydantic, the providers' SDKs and the linters.
-# Usage: install_python_packages FOLDER
+# By default Pydantic, the providers' SDKs and the linters.
+# Usage: install_python_packages FOLDER [LIST]
 install_python_packages() {
-  local venv=$1
-  if ! cmp -s sdk-check/requirements.txt "$venv/requirements.txt"; then
+  local venv=$1 list=${2:-sdk-check/requirements.txt}
+  if ! cmp -s "$list" "$venv/requirements.txt"; then
     python3 -c 'import ensurepip' 2>/dev/null || install_packages "Python with venv" python3-venv
     python3 -m venv "$venv"
-    "$venv/bin/pip" install --quiet --disable-pip-version-check --requirement sdk-check/requirements.txt
-    cp sdk-check/requirements.txt "$venv/"
+    "$venv/bin/pip" install --quiet --disable-pip-version-check --requirement "$list"
+    cp "$list" "$venv/requirements.txt"
   fi
 }
 

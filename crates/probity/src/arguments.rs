@@ -223,7 +223,7 @@ pub enum TargetCommand {
 
 #[derive(Args)]
 pub struct Serve {
-    /// Beyond loopback it takes PROBITY_ADMIN_TOKEN, PROBITY_WORKER_TOKEN or PROBITY_VIEWER_TOKEN
+    /// Beyond loopback it takes PROBITY_ADMIN_TOKEN, PROBITY_WORKER_TOKEN, PROBITY_VIEWER_TOKEN or PROBITY_INGEST_TOKEN
     #[arg(long, env = "PROBITY_LISTEN", default_value_t = DEFAULT_LISTEN, value_name = "ADDR", value_parser = address)]
     pub listen: SocketAddr,
     /// Workers to run in this process

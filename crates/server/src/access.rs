@@ -17,6 +17,7 @@ use probity_store::Store;
 
 use crate::{
     guesses::{Attempt, Guesses},
+    ingest,
     problem::{Problem, Result},
     tokens::{Role, Tokens},
 };
@@ -50,7 +51,7 @@ impl Access {
         peer: SocketAddr,
         headers: &HeaderMap,
     ) -> Result<Option<Role>> {
-        let role = self.tokens.role_of_token(token).filter(|role| is_bearer || *role != Role::Worker);
+        let role = self.tokens.role_of_token(token).filter(|role| is_bearer || matches!(role, Role::Admin | Role::Viewer));
         let attempt =
             Attempt { address: peer.ip(), role, bearer: is_bearer.then(|| short_hash(&[token.as_bytes()])) };
         let delay =
@@ -91,6 +92,7 @@ fn needed_role(method: &Method, path: &str) -> Option<Role> {
         "/healthz" | "/readyz" | "/sign-in" | "/sign-out" => None,
         _ if path.starts_with("/assets/") || path.starts_with("/grpc.health.v1.Health/") => None,
         _ if path.starts_with("/probity.v1.Work/") => Some(Role::Worker),
+        _ if ingest::is_ingest(method, path) => Some(Role::Ingest),
         _ if method.is_safe() => Some(Role::Viewer),
         _ => Some(Role::Admin),
     }
@@ -119,10 +121,12 @@ pub(crate) async fn check(
     };
     let mut response = match (needed, role) {
         (Some(needed), None) => {
-            let detail = format!(
-                "this takes the server's {} token, as a bearer token or in PROBITY_TOKEN",
-                needed.name()
-            );
+            let place = match needed {
+                Role::Ingest => "OTEL_EXPORTER_OTLP_HEADERS=Authorization=Bearer%20TOKEN",
+                _ => "PROBITY_TOKEN",
+            };
+            let detail =
+                format!("this takes the server's {} token, as a bearer token or in {place}", needed.name());
             Problem::new(StatusCode::UNAUTHORIZED, "The token is missing or wrong", detail).into_response()
         }
         (Some(needed), Some(role)) if role != needed && role != Role::Admin => {

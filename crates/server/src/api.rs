@@ -16,7 +16,7 @@ use probity_report::{
 use utoipa::OpenApi;
 
 use crate::{
-    comparing, files, jobs,
+    comparing, files, ingest, jobs,
     lookup::{self, Filters, summary},
     problem::{Problem, Result},
     submission, watching,
@@ -26,7 +26,7 @@ use crate::{
 #[openapi(
     info(
         title = "Probity",
-        description = "Runs, their reports and trials, and bounds over time. A server with tokens takes one as a bearer token: the viewer's to read, the admin's for the rest."
+        description = "Runs, their reports and trials, and bounds over time. A server with tokens takes one as a bearer token: the viewer's to read, the ingest token to send calls, the admin's for the rest."
     ),
     paths(
         runs,
@@ -56,6 +56,7 @@ use crate::{
         comparing::compare,
         comparing::baseline,
         comparing::gate,
+        ingest::log,
         jobs::audit,
         jobs::regrade,
         jobs::prune,

@@ -13,6 +13,7 @@ const FIRST_DELAY: Duration = Duration::from_millis(250);
 const LONGEST_QUEUE: Duration = Duration::from_secs(10);
 const FORGET_AFTER: Duration = Duration::from_secs(900);
 const MOST_ADDRESSES: usize = 100_000;
+const MOST_KNOWN_WRONG: usize = 16;
 
 #[derive(Default)]
 pub(crate) struct Guesses(HashMap<IpAddr, Record>);
@@ -28,8 +29,8 @@ pub(crate) struct Attempt {
 struct Record {
     wrong: u32,
     free_at: Instant,
-    /// A program that repeats one wrong bearer token is not guessing.
-    last_wrong: Option<i64>,
+    /// The latest wrong bearer tokens. Programs that each repeat one are not guessing, and hold up nobody.
+    known_wrong: Vec<i64>,
     /// The bearer tokens that it has had right, which never wait: a guesser behind the same proxy must not hold up
     /// the workers.
     proven: Vec<Role>,
@@ -44,11 +45,12 @@ impl Guesses {
         let record = self.0.entry(network(address)).or_insert(Record {
             wrong: 0,
             free_at: now,
-            last_wrong: None,
+            known_wrong: Vec::new(),
             proven: Vec::new(),
         });
-        if bearer.is_some() && role.map_or(bearer == record.last_wrong, |role| record.proven.contains(&role))
-        {
+        let is_known =
+            |bearer| role.map_or(record.known_wrong.contains(&bearer), |role| record.proven.contains(&role));
+        if bearer.is_some_and(is_known) {
             return Some(Duration::ZERO);
         }
         if record.free_at > now + LONGEST_QUEUE {
@@ -60,7 +62,8 @@ impl Guesses {
                 record.wrong = if now > record.free_at + FORGET_AFTER { 0 } else { record.wrong };
                 record.free_at = record.free_at.max(now) + FIRST_DELAY * (1 << record.wrong.min(3));
                 record.wrong += 1;
-                record.last_wrong = bearer.or(record.last_wrong);
+                record.known_wrong.splice(..0, bearer);
+                record.known_wrong.truncate(MOST_KNOWN_WRONG);
             }
         }
         Some(record.free_at.saturating_duration_since(now))
@@ -78,6 +81,19 @@ fn network(address: IpAddr) -> IpAddr {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn apps_that_keep_sending_their_wrong_tokens_do_not_hold_up_a_new_one_with_the_right_token() {
+        let (mut guesses, start) = (Guesses::default(), Instant::now());
+        let mut delay = |role, token, second| {
+            let attempt = Attempt { address: [192, 0, 2, 1].into(), role, bearer: Some(token) };
+            guesses.delay(attempt, start + Duration::from_secs(second))
+        };
+        for second in 0..60 {
+            (1..=3).for_each(|token| _ = delay(None, token, second));
+        }
+        assert_eq!(delay(Some(Role::Ingest), 0, 60), Some(Duration::ZERO));
+    }
 
     #[test]
     fn wrong_tokens_wait_ever_longer_and_hold_up_no_known_worker_or_other_address() {

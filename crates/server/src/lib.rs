@@ -2,6 +2,7 @@
 //!
 //! A request passes `guard`, which refuses other sites, and `access`, which checks its token. A handler reads its
 //! address with `lookup`, asks the coordinator or `probity-queries`, and hands the result to a page or to JSON.
+//! `ingest` takes production's calls.
 //! What fails becomes a [`Problem`]. Commands on a local database call the same handlers through [`routes`].
 
 mod access;
@@ -10,6 +11,7 @@ mod comparing;
 mod files;
 mod guard;
 mod guesses;
+mod ingest;
 mod jobs;
 mod lookup;
 mod metrics;
@@ -34,6 +36,7 @@ use axum::{Router, extract::DefaultBodyLimit, middleware, routing::get};
 pub use axum_server::tls_rustls::RustlsConfig as Tls;
 use axum_server::{Handle, accept::NoDelayAcceptor, tls_rustls::RustlsAcceptor};
 use probity_coordinator::Coordinator;
+use probity_traffic::Ingest;
 use tokio_util::sync::CancellationToken;
 
 pub use crate::{
@@ -52,6 +55,7 @@ const CLOSING_GRACE: Duration = Duration::from_secs(3);
 
 pub struct Server {
     pub coordinator: Coordinator,
+    pub ingest: Ingest,
     pub tokens: Tokens,
     pub tls: Option<Tls>,
     /// Once cancelled, the server says that it is not ready, and goes on serving.
@@ -83,12 +87,14 @@ impl Server {
             .route_layer(middleware::from_fn_with_state(readers::turns(), readers::take_turns))
             .merge(sign_in::routes(access.clone()))
             .merge(readiness::routes(self.coordinator.clone(), self.draining.clone()))
+            .merge(ingest::routes(self.coordinator.clone(), self.ingest.clone()))
             .route("/metrics", get(metrics::metrics))
             .route_service("/probity.v1.Work/{method}", self.coordinator.work_service())
             .fallback(Problem::no_such_page)
             .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
             .layer(middleware::from_fn_with_state(access, access::check))
             .layer(middleware::from_fn_with_state(self.tokens.is_empty(), guard::refuse_other_sites))
+            .layer(middleware::from_fn(ingest::answer_senders))
             .layer(middleware::from_fn(problem::explain))
             .layer(middleware::map_response(shown::render))
             .layer(middleware::map_response(guard::harden))

@@ -42,6 +42,11 @@ impl Problem {
         Self { status, cause, error, detail: format!("{}.", detail.trim_end_matches('.')) }
     }
 
+    /// The error and its detail, for a protocol that has room for one message.
+    pub(crate) fn sentences(&self) -> String {
+        format!("{}. {}", self.error, self.detail)
+    }
+
     pub fn bad_filter(detail: impl ToString) -> Self {
         Self::new(StatusCode::BAD_REQUEST, "That filter cannot be used", detail)
     }
@@ -125,7 +130,7 @@ pub(crate) async fn explain(request: Request, next: Next) -> Response {
             StatusCode::TOO_MANY_REQUESTS => Code::Unavailable,
             _ => Code::Unimplemented,
         };
-        tonic::Status::new(code, format!("{}. {}", problem.error, problem.detail)).into_http()
+        tonic::Status::new(code, problem.sentences()).into_http()
     } else if uri.path().starts_with("/api/") || uri.path() == "/metrics" {
         (status, challenge, Json(problem)).into_response()
     } else if unknown {

@@ -12,6 +12,7 @@ pub(crate) enum Role {
     Admin,
     Worker,
     Viewer,
+    Ingest,
 }
 
 impl Role {
@@ -20,6 +21,7 @@ impl Role {
             Self::Admin => "admin",
             Self::Worker => "worker",
             Self::Viewer => "viewer",
+            Self::Ingest => "ingest",
         }
     }
 }
@@ -31,7 +33,7 @@ pub struct Tokens(Arc<Vec<(Role, Hmac<Sha256>)>>);
 impl Tokens {
     pub fn from_env(env: &dyn Fn(&str) -> Option<String>) -> Result<Self, String> {
         let mut tokens = Vec::new();
-        for role in [Role::Admin, Role::Worker, Role::Viewer] {
+        for role in [Role::Admin, Role::Worker, Role::Viewer, Role::Ingest] {
             let variable = format!("PROBITY_{}_TOKEN", role.name().to_uppercase());
             let Some(token) = env(&variable) else { continue };
             // A secret that failed to load must not leave the server open.

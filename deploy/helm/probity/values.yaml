@@ -19,11 +19,13 @@ database:
 
 # Give a Secret with the keys `admin`, `worker` and `viewer`, or three different values.
 # Workers get only `worker`, and a release without coordinators needs no other.
+# `ingest`, for apps that send their traffic, is optional.
 tokens:
   existingSecret: ""
   admin: ""
   worker: ""
   viewer: ""
+  ingest: ""
 
 # Providers' keys, by the name of their variable, such as OPENAI_API_KEY. They go only to workers.
 keys:

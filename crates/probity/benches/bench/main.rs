@@ -17,6 +17,7 @@ mod proxy;
 mod quota;
 mod size;
 mod stream;
+mod traffic;
 
 use futures_util::FutureExt;
 
@@ -49,6 +50,8 @@ async fn main() -> Result {
         ("distance/runs", distance::runs().boxed_local()),
         ("distance/campaigns", distance::campaigns().boxed_local()),
         ("distance/log", distance::audit().boxed_local()),
+        ("traffic/sqlite", traffic::measure(false).boxed_local()),
+        ("traffic/postgres", traffic::measure(true).boxed_local()),
         ("pages/sqlite", pages::measure(false, 1_000_000).boxed_local()),
         ("pages/postgres", pages::measure(true, 1_000_000).boxed_local()),
         ("tenfold/sqlite", pages::measure(false, 10_000_000).boxed_local()),

@@ -6,6 +6,7 @@ use probity_coordinator::Coordinator;
 use probity_domain::Endpoint;
 use probity_server::{Server, Tls, Tokens};
 use probity_store::Store;
+use probity_traffic::Ingest;
 use probity_validator::Validators;
 use probity_watch::Webhook;
 use probity_worker::{Worker, WorkerError};
@@ -102,6 +103,7 @@ pub async fn bind(address: SocketAddr) -> Result<TcpListener> {
 
 pub struct Service {
     pub coordinator: Coordinator,
+    pub ingest: Ingest,
     port: Port,
     interrupts: Interrupts,
     draining: CancellationToken,
@@ -110,9 +112,11 @@ pub struct Service {
 
 impl Service {
     pub fn new(store: Store, port: Port) -> Result<Self> {
+        let ingest = Ingest::start(store.clone());
         let (coordinator, interrupts) = (Coordinator::shared(store), Interrupts::listen()?);
         Ok(Self {
             coordinator,
+            ingest,
             port,
             interrupts,
             draining: CancellationToken::new(),
@@ -137,7 +141,7 @@ impl Service {
     pub async fn run(mut self, logs: LogFormat) -> Result {
         let (url, Port { listener, tokens, tls }) = (self.port.url()?, self.port);
         let server =
-            Server { coordinator: self.coordinator.clone(), tokens, tls, draining: self.draining.clone() };
+            Server { coordinator: self.coordinator.clone(), ingest: self.ingest, tokens, tls, draining: self.draining.clone() };
         let stop = CancellationToken::new();
         let mut serving =
             tokio::spawn(server.serve(listener.into_std().map_err(Failure::bad_input)?, stop.clone()));

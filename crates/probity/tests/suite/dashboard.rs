@@ -150,6 +150,8 @@ async fn another_site_can_neither_read_nor_drive_the_server() {
         (Method::GET, "/api/v1/runs", "origin", "https://other.example"),
         (Method::POST, &rerun, "origin", "http://127.0.0.1:1"),
         (Method::POST, &rerun, "origin", "null"),
+        (Method::POST, "/api/v1/ingest", "origin", "https://other.example"),
+        (Method::POST, "/v1/traces", "host", "rebound.example"),
         (Method::POST, &rerun, "sec-fetch-site", "same-site"),
     ];
     for (method, path, header, value) in table {

@@ -43,6 +43,11 @@ impl Site {
         Ended { stderr: self.log.await.unwrap(), ..Ended::of(self.process).await.exiting(0) }
     }
 
+    /// With SIGKILL.
+    pub async fn kill(mut self) {
+        self.process.kill().await.unwrap();
+    }
+
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
         probity_provider::install_tls();
         let client = reqwest::Client::builder()

@@ -5,6 +5,7 @@ tokens:
   admin: example-admin-token-for-checks
   worker: example-worker-token-for-checks
   viewer: example-viewer-token-for-checks
+  ingest: example-ingest-token-for-checks
 keys:
   values: {LAB_KEY: example-provider-key-for-checks}
 endpoints:

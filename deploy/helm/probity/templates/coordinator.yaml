@@ -40,12 +40,13 @@ spec:
                 secretKeyRef:
                   name: {{ include "probity.secretName" (list . "database") }}
                   key: {{ quote .Values.database.key }}
-            {{- range $role := list "admin" "worker" "viewer" }}
+            {{- range $role := list "admin" "worker" "viewer" "ingest" }}
             - name: PROBITY_{{ upper $role }}_TOKEN
               valueFrom:
                 secretKeyRef:
                   name: {{ include "probity.secretName" (list $ "tokens") }}
                   key: {{ $role }}
+                  optional: {{ eq $role "ingest" }}
             {{- end }}
             {{- include "probity.env" $this | nindent 12 }}
           ports:

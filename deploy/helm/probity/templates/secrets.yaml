@@ -7,15 +7,18 @@
   {{- $_ := set $data "database" (dict .Values.database.key $url) }}
 {{- end }}
 
-{{- $given := compact (list .Values.tokens.admin .Values.tokens.worker .Values.tokens.viewer) }}
+{{- $given := compact (list .Values.tokens.admin .Values.tokens.worker .Values.tokens.viewer .Values.tokens.ingest) }}
 {{- if and .Values.tokens.existingSecret $given }}
   {{- fail "set tokens.existingSecret or the tokens themselves, not both" }}
 {{- else if ne (len $given) (len (uniq $given)) }}
-  {{- fail "tokens.admin, tokens.worker and tokens.viewer must differ" }}
+  {{- fail "tokens.admin, tokens.worker, tokens.viewer and tokens.ingest must differ" }}
 {{- else if not .Values.tokens.existingSecret }}
   {{- $tokens := dict }}
   {{- range $role := ternary (list "admin" "worker" "viewer") (list "worker") .Values.coordinator.enabled }}
     {{- $_ := set $tokens $role (required (printf "set tokens.existingSecret or tokens.%s" $role) (get $.Values.tokens $role)) }}
+  {{- end }}
+  {{- if and .Values.coordinator.enabled .Values.tokens.ingest }}
+    {{- $_ := set $tokens "ingest" .Values.tokens.ingest }}
   {{- end }}
   {{- $_ := set $data "tokens" $tokens }}
 {{- end }}
