@@ -11,7 +11,6 @@ import sys
 import tempfile
 import threading
 import time
-import urllib.request
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
@@ -54,6 +53,8 @@ SCHEMA = {
 }
 GOOD, INVENTED, BAD = '{"vendor":"Birch","total":12}', '{"vendor":"Alder","total":12}', '{"vendor":"Birch"}'
 PATIENCE_SECONDS = 60
+QUIET_SECONDS = 6
+"""Longer than the server takes to review new calls and post an event."""
 
 
 def main(probity: str, serve: str, packages: str) -> int:
@@ -145,7 +146,16 @@ class Check:
             yield f"of the simulator's {calls} calls, (trials, conformant, passed, unmeasured) are {counted}"
 
     def fall(self) -> Iterator[str]:
-        yield "todo"
+        self.server.apply("falling")
+        yield from self.run_app("openinference", "grpc", "falling", [GOOD], calls=150)
+        yield from self.run_app("openinference", "grpc", "falling", [GOOD, BAD], calls=100)
+        wait_until(lambda: self.server.webhooks)
+        # A fall that goes on is no news.
+        yield from self.run_app("openinference", "http/protobuf", "falling", [GOOD, BAD], calls=100)
+        time.sleep(QUIET_SECONDS)
+        heard = [(webhook["type"], webhook["campaign"]) for webhook in self.server.webhooks]
+        if heard != [("regression", "falling")]:
+            yield f"the webhooks were {heard}"
 
     def run_app(self, name: str, protocol: str, service: str, outputs: list[str], calls: int) -> Iterator[str]:
         """An exporter logs any refusal, so the app must end in silence."""
