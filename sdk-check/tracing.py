@@ -157,7 +157,9 @@ class Check:
         if heard != [("regression", "falling")]:
             yield f"the webhooks were {heard}"
 
-    def run_app(self, name: str, protocol: str, service: str, outputs: list[str], calls: int) -> Iterator[str]:
+    def run_app(
+        self, name: str, protocol: str, service: str, outputs: list[str], calls: int
+    ) -> Iterator[str]:
         """An exporter logs any refusal, so the app must end in silence."""
         self.simulator.follow({"behaviours": [{"outputs": outputs}]})
         instrumentation = INSTRUMENTATIONS[name]

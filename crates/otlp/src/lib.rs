@@ -98,7 +98,8 @@ fn read_json<E>(signal: Signal, request: &[u8], pieces: &mut Pieces<E>) -> Resul
     let text = request.strip_prefix("\u{feff}".as_bytes()).unwrap_or(request);
     let request = Json::whole(text);
     let list = request.get(resources);
-    let is_empty = request.is_object() && request.members().all(|(key, list)| key.is(resources) && list.is_null());
+    let is_empty =
+        request.is_object() && request.members().all(|(key, list)| key.is(resources) && list.is_null());
     if !list.is_array() && !is_empty {
         return Err(SplitError::Unreadable(match serde_json::from_slice::<IgnoredAny>(text) {
             Err(error) => format!("the body is not JSON: {error}"),

@@ -20,9 +20,9 @@ pub fn partial_success(signal: Signal, encoding: Encoding, rejected: u64, messag
         Encoding::Protobuf => {
             ExportResponse { partial_success: Some(PartialSuccess { rejected, message }) }.encode_to_vec()
         }
-        Encoding::Json => {
-            json!({"partialSuccess": {count: rejected.to_string(), "errorMessage": message}}).to_string().into()
-        }
+        Encoding::Json => json!({"partialSuccess": {count: rejected.to_string(), "errorMessage": message}})
+            .to_string()
+            .into(),
     }
 }
 

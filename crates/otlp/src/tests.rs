@@ -40,7 +40,10 @@ fn both_encodings_give_what_opentelemetry_writes_as_json() {
     for (signal, protobuf, json) in SAMPLES {
         for (encoding, request) in [(Encoding::Protobuf, protobuf), (Encoding::Json, json)] {
             let (pieces, left_out) = pieces(signal, encoding, request).unwrap();
-            assert_eq!((Vec::from_iter(pieces.iter().map(|piece| parsed(piece))), left_out), (vec![parsed(json)], 0));
+            assert_eq!(
+                (Vec::from_iter(pieces.iter().map(|piece| parsed(piece))), left_out),
+                (vec![parsed(json)], 0)
+            );
         }
     }
 }

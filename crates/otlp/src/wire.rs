@@ -9,7 +9,8 @@ pub struct Malformed;
 pub enum Value<'a> {
     Varint(u64),
     Fixed64(u64),
-    Fixed32(u32),
+    /// No field that is read has this type.
+    Fixed32,
     /// A string, bytes or a message.
     Bytes(&'a [u8]),
 }
@@ -39,7 +40,7 @@ fn take_field<'a>(rest: &mut &'a [u8]) -> Option<(u64, Value<'a>)> {
             let length = usize::try_from(take_varint(rest)?).ok()?;
             Value::Bytes(rest.split_off(..length)?)
         }
-        5 => Value::Fixed32(u32::from_le_bytes(rest.split_off(..4)?.try_into().ok()?)),
+        5 => rest.split_off(..4).map(|_| Value::Fixed32)?,
         _ => return None,
     };
     (key >> 3 > 0).then_some((key >> 3, value))

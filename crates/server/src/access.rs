@@ -51,7 +51,10 @@ impl Access {
         peer: SocketAddr,
         headers: &HeaderMap,
     ) -> Result<Option<Role>> {
-        let role = self.tokens.role_of_token(token).filter(|role| is_bearer || matches!(role, Role::Admin | Role::Viewer));
+        let role = self
+            .tokens
+            .role_of_token(token)
+            .filter(|role| is_bearer || matches!(role, Role::Admin | Role::Viewer));
         let attempt =
             Attempt { address: peer.ip(), role, bearer: is_bearer.then(|| short_hash(&[token.as_bytes()])) };
         let delay =

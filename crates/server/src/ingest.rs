@@ -151,7 +151,9 @@ impl Intake {
                 let _held = (share, turn);
                 job(ingest, bytes)
             });
-            job.await.map_err(|panic| Problem::new(StatusCode::INTERNAL_SERVER_ERROR, "The grading failed", panic))?
+            job.await.map_err(|panic| {
+                Problem::new(StatusCode::INTERNAL_SERVER_ERROR, "The grading failed", panic)
+            })?
         };
         tokio::time::timeout(LONGEST_STORING, storing).await.unwrap_or_else(|_| Err(database_is_down()))
     }

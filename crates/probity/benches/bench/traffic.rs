@@ -36,7 +36,8 @@ pub async fn measure(on_postgres: bool) -> Result<String> {
     let (server, url) = serve(project.path(), &location).await?;
     let server = Process(server.id().ok_or("the server has stopped")?);
     sqlx::any::install_default_drivers();
-    let mut database = AnyConnection::connect(&if on_postgres { location } else { format!("sqlite://{file}") }).await?;
+    let mut database =
+        AnyConnection::connect(&if on_postgres { location } else { format!("sqlite://{file}") }).await?;
 
     let mut sender = Sender::to(&url)?;
     fs::write(project.path().join("traffic.json"), sender.spans.campaign().to_string())?;

@@ -140,8 +140,13 @@ impl Service {
     /// Prints the dashboard's address, and serves until it is interrupted.
     pub async fn run(mut self, logs: LogFormat) -> Result {
         let (url, Port { listener, tokens, tls }) = (self.port.url()?, self.port);
-        let server =
-            Server { coordinator: self.coordinator.clone(), ingest: self.ingest, tokens, tls, draining: self.draining.clone() };
+        let server = Server {
+            coordinator: self.coordinator.clone(),
+            ingest: self.ingest,
+            tokens,
+            tls,
+            draining: self.draining.clone(),
+        };
         let stop = CancellationToken::new();
         let mut serving =
             tokio::spawn(server.serve(listener.into_std().map_err(Failure::bad_input)?, stop.clone()));

@@ -29,9 +29,10 @@ async fn guarded() -> (Project, String) {
     let mut project = Project::new(Script::default(), "").await;
     project.probity("run campaign.yaml").await;
     let id = project.probity("run campaign.yaml --format json").await.run_id();
-    let tokens = ["PROBITY_VIEWER_TOKEN", "PROBITY_WORKER_TOKEN", "PROBITY_ADMIN_TOKEN", "PROBITY_INGEST_TOKEN"]
-        .into_iter()
-        .zip(CALLERS.into_iter().skip(2).flatten());
+    let tokens =
+        ["PROBITY_VIEWER_TOKEN", "PROBITY_WORKER_TOKEN", "PROBITY_ADMIN_TOKEN", "PROBITY_INGEST_TOKEN"]
+            .into_iter()
+            .zip(CALLERS.into_iter().skip(2).flatten());
     project.env.extend(tokens.map(|(variable, token)| (variable, token.to_owned())));
     (project, id)
 }
@@ -81,7 +82,7 @@ async fn every_route_admits_only_its_roles() {
         let expected = match method {
             _ if open.split(", ").any(|open| open == route) => [0; 6],
             "GET" => [401, 401, 0, 403, 0, 403],
-_ if path == "/api/v1/ingest" => [401, 401, 403, 403, 0, 0],
+            _ if path == "/api/v1/ingest" => [401, 401, 403, 403, 0, 0],
             _ => [401, 401, 403, 403, 0, 403],
         };
         assert_eq!(refusals, expected, "{route}");
@@ -93,8 +94,14 @@ async fn every_rpc_admits_only_its_roles() {
     let (project, _) = guarded().await;
     let site = Site::start(&project, "serve --workers 0").await;
     let channel = Channel::from_shared(site.url.clone()).unwrap().connect().await.unwrap();
-    let refusals =
-        [Some(Code::Unauthenticated), Some(Code::Unauthenticated), Some(Code::PermissionDenied), None, None, Some(Code::PermissionDenied)];
+    let refusals = [
+        Some(Code::Unauthenticated),
+        Some(Code::Unauthenticated),
+        Some(Code::PermissionDenied),
+        None,
+        None,
+        Some(Code::PermissionDenied),
+    ];
     for (token, refusal) in CALLERS.into_iter().zip(refusals) {
         let authorise = move |mut request: tonic::Request<()>| {
             if let Some(token) = token {
@@ -139,11 +146,15 @@ async fn every_rpc_admits_only_its_roles() {
 async fn otlp_takes_the_ingest_or_admin_token_and_the_ingest_token_signs_nobody_in() {
     let (project, _) = guarded().await;
     let site = Site::start(&project, "serve --workers 0").await;
-    for (wire, signal) in Wire::ALL.into_iter().flat_map(|wire| ["traces", "logs", "metrics"].map(|signal| (wire, signal))) {
+    for (wire, signal) in
+        Wire::ALL.into_iter().flat_map(|wire| ["traces", "logs", "metrics"].map(|signal| (wire, signal)))
+    {
         let mut answers = Vec::new();
         for token in CALLERS {
             let request = wire.request(&site, signal, if wire == Wire::Json { "{}" } else { "" }.into());
-            answers.push(wire.hear(token.into_iter().fold(request, |request, token| request.bearer_auth(token))).await);
+            answers.push(
+                wire.hear(token.into_iter().fold(request, |request, token| request.bearer_auth(token))).await,
+            );
         }
         for heard in &answers[..2] {
             heard.assert_refused(wire, 401, Code::Unauthenticated, "OTEL_EXPORTER_OTLP_HEADERS");
@@ -154,7 +165,9 @@ async fn otlp_takes_the_ingest_or_admin_token_and_the_ingest_token_signs_nobody_
         assert_eq!(answers[4..], [Heard::TAKEN; 2]);
     }
     for (token, status) in [("ingest", 401), ("viewer", 303)] {
-        let form = site.request(Method::POST, "/sign-in").header("content-type", "application/x-www-form-urlencoded");
+        let form = site
+            .request(Method::POST, "/sign-in")
+            .header("content-type", "application/x-www-form-urlencoded");
         assert_eq!(form.body(format!("token={token}-secret-token")).send().await.unwrap().status(), status);
     }
 }

@@ -2,7 +2,10 @@
 
 use futures_util::{StreamExt, stream};
 use probity_simulator::Script;
-use reqwest::{Method, header::{CONTENT_ENCODING, HeaderValue}};
+use reqwest::{
+    Method,
+    header::{CONTENT_ENCODING, HeaderValue},
+};
 use serde_json::{Value, json};
 use sqlx::Executor;
 use tokio::{io::AsyncWriteExt, net::TcpStream};
@@ -105,7 +108,8 @@ async fn a_full_server_says_when_to_try_again_and_recovers() {
     let too_much = async |wire: Wire| wire.hear(wire.request(&site, "traces", vec![0; 40 << 20])).await;
     for wire in Wire::ALL {
         let mut stalled = TcpStream::connect(site.url.trim_start_matches("http://")).await.unwrap();
-        let head = format!("POST /api/v1/ingest HTTP/1.1\r\nhost: localhost\r\ncontent-length: {LIMIT}\r\n\r\n");
+        let head =
+            format!("POST /api/v1/ingest HTTP/1.1\r\nhost: localhost\r\ncontent-length: {LIMIT}\r\n\r\n");
         stalled.write_all(&[head.as_bytes(), &vec![b' '; LIMIT - 1]].concat()).await.unwrap();
         assert_eq!(wire.export(&site, spans.request(0..1)).await, Heard::TAKEN);
         too_much(wire).await.assert_refused(wire, 503, Code::Unavailable, "busy");
@@ -122,7 +126,12 @@ async fn nothing_is_acknowledged_while_the_database_is_locked() {
     other.execute("BEGIN IMMEDIATE").await.unwrap();
     until(async || site.get("/readyz").await.0 == 503).await;
     for wire in Wire::ALL {
-        wire.export(&site, spans.request(0..100)).await.assert_refused(wire, 503, Code::Unavailable, "database");
+        wire.export(&site, spans.request(0..100)).await.assert_refused(
+            wire,
+            503,
+            Code::Unavailable,
+            "database",
+        );
     }
     other.execute("ROLLBACK").await.unwrap();
     until(async || Wire::Grpc.export(&site, spans.request(0..100)).await == Heard::TAKEN).await;
@@ -134,7 +143,8 @@ async fn a_log_is_taken_plain_or_in_gzip_and_answered_with_a_receipt() {
     let database = Database::sqlite();
     let (site, _) = served(&database).await;
     let post = async |query: &str, log: Vec<u8>| {
-        let response = site.request(Method::POST, &format!("/api/v1/ingest{query}")).body(log).send().await.unwrap();
+        let response =
+            site.request(Method::POST, &format!("/api/v1/ingest{query}")).body(log).send().await.unwrap();
         (response.status().as_u16(), response.json::<Value>().await.unwrap())
     };
     let log = |ids: [u32; 2]| {
@@ -143,7 +153,11 @@ async fn a_log_is_taken_plain_or_in_gzip_and_answered_with_a_receipt() {
     };
     for (log, expected) in [(log([1, 2]), [2, 0]), (gzip(&log([2, 3])), [1, 1])] {
         let (status, receipt) = post("?campaign=checkout", log).await;
-        assert_eq!((status, json!([receipt["counted"], receipt["repeats"]])), (200, json!(expected)), "{receipt}");
+        assert_eq!(
+            (status, json!([receipt["counted"], receipt["repeats"]])),
+            (200, json!(expected)),
+            "{receipt}"
+        );
     }
     assert_eq!(post("", log([4, 5])).await.1["unmatched"], 2);
     let table = [

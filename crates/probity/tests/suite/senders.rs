@@ -34,7 +34,8 @@ pub struct Heard {
 }
 
 impl Heard {
-    pub const TAKEN: Self = Self { status: 200, code: Code::Ok, rejected: 0, message: String::new(), retry: false };
+    pub const TAKEN: Self =
+        Self { status: 200, code: Code::Ok, rejected: 0, message: String::new(), retry: false };
 
     #[track_caller]
     pub fn assert_refused(&self, wire: Wire, status: u16, code: Code, words: &str) {
@@ -71,7 +72,8 @@ impl Wire {
         let is_gzip = body.starts_with(&[0x1f, 0x8b]);
         let compression = if is_gzip { "gzip" } else { "identity" };
         if self != Self::Grpc {
-            let kind = if self == Self::Json { "application/json; charset=utf-8" } else { "application/x-protobuf" };
+            let kind =
+                if self == Self::Json { "application/json; charset=utf-8" } else { "application/x-protobuf" };
             let request = site.request(reqwest::Method::POST, &format!("/v1/{signal}"));
             return request.header("content-type", kind).header("content-encoding", compression).body(body);
         }
@@ -82,7 +84,8 @@ impl Wire {
         };
         probity_provider::install_tls();
         let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).http2_prior_knowledge().build();
-        let request = client.unwrap().post(format!("{}/opentelemetry.proto.collector.{service}/Export", site.url));
+        let request =
+            client.unwrap().post(format!("{}/opentelemetry.proto.collector.{service}/Export", site.url));
         let framed = [&[u8::from(is_gzip)][..], &(body.len() as u32).to_be_bytes(), &body].concat();
         request.header("content-type", "application/grpc").header("grpc-encoding", compression).body(framed)
     }
@@ -103,7 +106,8 @@ impl Wire {
                 grpc if grpc.code() == Code::Ok => success(&body[5..]),
                 grpc => {
                     let details = Status::decode(grpc.details()).unwrap().details;
-                    let retry = details.iter().any(|detail| detail.type_url.ends_with("/google.rpc.RetryInfo"));
+                    let retry =
+                        details.iter().any(|detail| detail.type_url.ends_with("/google.rpc.RetryInfo"));
                     Heard { code: grpc.code(), message: grpc.message().to_owned(), retry, ..heard }
                 }
             },
@@ -118,7 +122,11 @@ impl Wire {
                 Heard {
                     code: (json["code"].as_i64().unwrap_or(0) as i32).into(),
                     rejected: partial["rejectedSpans"].as_str().map_or(0, |count| count.parse().unwrap()),
-                    message: partial["errorMessage"].as_str().or(json["message"].as_str()).unwrap_or("").into(),
+                    message: partial["errorMessage"]
+                        .as_str()
+                        .or(json["message"].as_str())
+                        .unwrap_or("")
+                        .into(),
                     ..heard
                 }
             }

@@ -67,7 +67,12 @@ fn check_compression(headers: &HeaderMap) -> Result<()> {
     Ok(())
 }
 
-async fn read(mut chunks: BodyDataStream, is_grpc: bool, mut length: usize, mut share: Share) -> Result<Received> {
+async fn read(
+    mut chunks: BodyDataStream,
+    is_grpc: bool,
+    mut length: usize,
+    mut share: Share,
+) -> Result<Received> {
     let prefix_bytes = if is_grpc { GRPC_PREFIX_BYTES } else { 0 };
     let mut start = Vec::new();
     while start.len() < prefix_bytes + GZIP_MAGIC.len()
@@ -182,7 +187,10 @@ mod tests {
 
         assert_eq!((&mut greedy).now_or_never(), None);
         assert_eq!(status(stalling(0), &room).now_or_never(), Some(503), "refused by its headers");
-        assert!(timeout(SLOW * 2, &mut greedy).await.is_err(), "nobody has needed the room since it was slow");
+        assert!(
+            timeout(SLOW * 2, &mut greedy).await.is_err(),
+            "nobody has needed the room since it was slow"
+        );
         assert_eq!([large().await, greedy.await, large().await], [503, 503, 200]);
         assert_eq!(idle.await, 503);
     }
