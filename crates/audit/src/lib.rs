@@ -1,7 +1,7 @@
 //! Grades answers that are there already, from a log or from a stored run, and stores them as a run of
 //! their own. It calls no model, so it needs no lease, worker or quota.
 //!
-//! `cases` finds the campaign's case for a logged answer. `survey` goes through the answers beforehand, so that
+//! `cases` finds the campaign's case for a logged answer, and `request` adds its request. `survey` goes through the answers beforehand, so that
 //! labels and checks which cannot apply stop the command before it stores anything. `grader` then grades each
 //! answer, and `writer` hands it to the recorder and stores the run. `days` files each line that has a time under its day too.
 
@@ -10,8 +10,10 @@ mod days;
 mod graded;
 mod grader;
 mod inputs;
+mod live;
 mod log;
 mod regrade;
+mod request;
 mod survey;
 mod writer;
 
@@ -19,7 +21,12 @@ use probity_domain::RunId;
 use probity_logs::LogError;
 use probity_store::StoreError;
 
-pub use crate::{graded::Graded, log::Audit, regrade::regrade};
+pub use crate::{
+    graded::Graded,
+    live::{LiveGrader, name_errors},
+    log::Audit,
+    regrade::regrade,
+};
 
 #[derive(Debug, thiserror::Error)]
 pub enum AuditError {

@@ -5,10 +5,10 @@ use std::{collections::HashMap, mem};
 use probity_campaign::{CaseFile, Grading};
 use probity_domain::{
     Answer, Call, CallFacts, Case, CaseSet, CaseTraits, CellLabel, CellProgress, Counts, CutShort, Fault,
-    Lease, Millis, Outline, Plan, Run, RunCell, RunId, RunKind, RunProgress, Status, Subtotals, Tariff,
+    Keep, Lease, Millis, Outline, Plan, Run, RunCell, RunId, RunKind, RunProgress, Status, Subtotals, Tariff,
     Trial, TrialResult, fingerprint, graded_revision, short_hash,
 };
-use probity_recorder::{Batch, Delivery, Finished, Input, LoggedCall};
+use probity_recorder::{Batch, Delivery, Finished, Input, LoggedCall, strip_text};
 use probity_store::Store;
 
 use crate::{
@@ -52,8 +52,8 @@ pub(crate) struct Item<'a> {
     /// The plan does not hold the case, so the trial must.
     pub keeps_case: bool,
     pub time: Millis,
-    /// Its time places it on the trend of logs.
-    pub charted: bool,
+    /// Where its time places it on the trend of logs: what tells it from other lines with the same time and answer.
+    pub charted_as: Option<&'a [u8]>,
     pub ids_are_unique: bool,
     /// Among the trials of its cell in the first run, and how many cells that run had.
     pub place: (u64, usize),
@@ -77,7 +77,9 @@ impl RunWriter {
         grader: Grader,
         outline: impl FnOnce(Outline) -> Outline,
     ) -> Result<Self> {
-        let Grading { name, schemas, accept, checks, require, mut slicing, .. } = grading;
+        let Grading { name, schemas, accept, checks, require, mut slicing, keep, .. } = grading;
+        // Any other `keep` is for live calls.
+        let keep = keep.filter(|keep| kind == RunKind::Audit && *keep == Keep::Counts);
         if cases.is_empty() {
             // A log is held to the slices that it has, and not to those of the campaign's cases.
             slicing.each.values_mut().for_each(Vec::clear);
@@ -87,6 +89,7 @@ impl RunWriter {
             cases: cases.set.clone(),
             require,
             slicing,
+            keep,
             ..Plan::grading(&name, schemas, accept, checks)
         };
         let transaction = store.write().await?;
@@ -101,7 +104,12 @@ impl RunWriter {
             started_at: now,
             finished_at: None,
             outline: outline(Outline::of(&plan, 0)),
-            progress: RunProgress { resumed_at: now, seen_at: now, ..RunProgress::default() },
+            progress: RunProgress {
+                resumed_at: now,
+                seen_at: now,
+                pruned: keep.is_some(),
+                ..RunProgress::default()
+            },
         };
         transaction.insert_run(&run, &[]);
         transaction.commit().await?;
@@ -140,28 +148,32 @@ impl RunWriter {
     }
 
     pub async fn add(&mut self, position: usize, item: Item<'_>) -> Result<()> {
-        let Item { answer, facts, case, time, .. } = item;
+        let Item { mut answer, facts, case, time, .. } = item;
         let lease = Lease { run: self.run.id, trial: self.trials, number: 1 };
         let cell = &mut self.cells[position];
-        let result = match &answer {
+        let mut result = match &answer {
             Ok(answer) => self
                 .grader
                 .grade(answer, cell.progress.schema, case, time)
                 .map_or_else(TrialResult::Unmeasured, TrialResult::Measured),
             Err(fault) => TrialResult::Unmeasured(fault.clone()),
         };
-        if item.is_unchecked && cell.progress.stopped.is_none() {
-            cell.progress.stopped = result.fault().cloned();
-        }
         let text = answer.as_ref().map_or(&[][..], |answer| &answer.text);
         let inputs = serde_json::to_vec(case).unwrap_or_default();
-        if item.charted {
+        if let Some(identity) = item.charted_as {
             let CellLabel { model, prompt, .. } = cell.label.clone();
             let (facts, reply, case) = (facts.clone().unwrap_or_default(), answer.clone(), case.clone());
             let call = LoggedCall { model, prompt, time, facts, reply, result: result.clone(), case };
-            self.days.add(&self.plan, cell, call, short_hash(&[text, &inputs]));
+            self.days.add(&self.plan, cell, call, short_hash(&[text, identity]));
         }
         self.bytes += text.len() + inputs.len();
+        let keeps_text = !self.run.progress.pruned;
+        if !keeps_text {
+            strip_text(&mut answer, &mut result, case, &self.grader.property_names);
+        }
+        if item.is_unchecked && cell.progress.stopped.is_none() {
+            cell.progress.stopped = result.fault().cloned();
+        }
         let is_measured = result.fault().is_none();
         let trial = Trial {
             lease,
@@ -177,7 +189,7 @@ impl RunWriter {
             answer,
             latency_ms: facts.as_ref().map(|facts| facts.latency_ms),
             first_token_ms: facts.as_ref().and_then(|facts| facts.first_token_ms),
-            ids_are_unique: item.ids_are_unique,
+            ids_are_unique: item.ids_are_unique && keeps_text,
             after_fault: false,
             after_deadline: item.missed_deadline.is_some(),
         });
@@ -189,7 +201,7 @@ impl RunWriter {
         let input = Input {
             traits: &traits,
             key: key
-                .filter(|_| !case.expect.is_empty())
+                .filter(|_| !case.expect.is_empty() && keeps_text)
                 .map(|key| short_hash(&[&key.to_le_bytes(), fingerprint(&case.expect).as_bytes()])),
             is_repeat: is_logged
                 && delivery.is_some()
@@ -226,6 +238,9 @@ impl RunWriter {
             return Err(AuditError::Cancelled(id));
         }
         self.days.write(&transaction, id).await?;
+        if self.run.progress.pruned {
+            (self.batch.trials, self.batch.calls) = Default::default();
+        }
         for (of, repeats) in transaction.save_batch(mem::take(&mut self.batch)).await? {
             self.cells[of.cell as usize].counts.replayed += repeats;
         }

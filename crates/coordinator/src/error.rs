@@ -21,6 +21,11 @@ pub enum CoordinatorError {
     NoValidator(String),
     #[error("worker `{worker}` is passed over: {cause}")]
     WorkerPassedOver { worker: String, cause: &'static str },
+    #[error(
+        "`{0}` has no `models`, so there is nothing to probe. A server grades its `traffic` once it is applied: \
+         `probity apply FILE --server URL`"
+    )]
+    NoModels(String),
     #[error("the plan's cases have not been stored")]
     NoCases,
     #[error(
@@ -64,6 +69,7 @@ impl From<CoordinatorError> for tonic::Status {
             | CoordinatorError::NoValidator(_)
             | CoordinatorError::WorkerPassedOver { .. }
             | CoordinatorError::NoCases
+            | CoordinatorError::NoModels(_)
             | CoordinatorError::EndpointDiffers { .. } => tonic::Code::FailedPrecondition,
             CoordinatorError::Unavailable(_) | CoordinatorError::Store(_) => tonic::Code::Unavailable,
         };

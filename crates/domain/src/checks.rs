@@ -16,6 +16,14 @@ pub struct Checks {
     pub matching: BTreeMap<String, MatchRule>,
 }
 
+impl Checks {
+    /// The variables in which `grounded` and `evidence` look for text.
+    pub fn sources(&self) -> impl Iterator<Item = &String> {
+        let grounded = self.grounded.iter().map(|check| &check.source);
+        grounded.chain(self.evidence.iter().map(|check| &check.source))
+    }
+}
+
 /// CEL over `output`, `case` and `now`, which must come out true.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Rule {

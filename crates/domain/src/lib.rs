@@ -35,6 +35,7 @@ pub mod text;
 mod time;
 mod tools;
 mod totals;
+mod traffic;
 mod trial;
 mod verdict;
 
@@ -59,7 +60,7 @@ pub use limit::{Limit, RateSignals, Resource, Ticket};
 pub use matching::{FieldDetails, ItemFieldCount, ItemSum, Leniency, ListCount, MatchRule, ValuePair};
 pub use observation::{Dispute, FieldResult, Finding, Observation, Shape};
 pub use plan::{Budget, Cell, Draft, Mode, Model, Plan, PromptVersion, RepairTurn, SchemaVersion};
-pub use recorded::{Format, Recorded};
+pub use recorded::{Format, Recorded, RequestGap};
 pub use revision::{Part, graded_revision, has_current_grading};
 pub use run::{
     CellLabel, CellProgress, CutShort, Outline, RepairCount, Run, RunCell, RunKind, RunProgress, Status,
@@ -71,6 +72,7 @@ pub use subtotals::{Held, Miss, RequiredField, SlicedVariable, Subtotal, Subtota
 pub use time::{DAY_MS, HOUR_MS, Millis, timestamp};
 pub use tools::{ExpectedCall, Tool, ToolChoice, ToolStep, ToolUse, Toolset};
 pub use totals::{AnswerCount, CaseCount, CaseSpread, CellResult, DoubtfulLabel, SlicedCases};
+pub use traffic::{Arrival, ArrivalResult, Traffic};
 pub use trial::{Call, ShapeExample, Tally, TallyCount, Trial, TrialResult};
 pub use verdict::{Inputs, Verdict};
 

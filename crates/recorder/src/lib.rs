@@ -24,6 +24,7 @@ use crate::subtotals::Draw;
 pub use crate::{
     day::{Day, LoggedCall},
     disputes::{DisputeTotal, Disputes},
+    textless::strip_text,
 };
 
 /// About how many of a run's trials are kept for its repeatability.

@@ -5,6 +5,7 @@
 //! other, and `trends`, `course` and `baseline` follow cells over many runs. `query` holds what a request may ask for.
 
 mod advice;
+mod arrivals;
 mod baseline;
 mod breakdown;
 mod cell;
@@ -44,6 +45,7 @@ mod view;
 mod weak;
 
 pub use crate::{
+    arrivals::{Arrivals, arrival_origin, arrival_words},
     baseline::advance_baseline,
     breakdown::break_down,
     compare::compare,

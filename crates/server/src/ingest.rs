@@ -168,12 +168,7 @@ impl From<IngestError> for Problem {
         match error {
             IngestError::Refused(_) => Self::new(StatusCode::BAD_REQUEST, "The calls cannot be read", error),
             IngestError::UnknownCampaign(_) => Self::not_found("No such campaign", error),
-            // Whatever is wrong with the database, the sender should keep its calls.
-            IngestError::Store(error) => {
-                let mut problem = Self::from(error);
-                problem.status = StatusCode::SERVICE_UNAVAILABLE;
-                problem
-            }
+            IngestError::Unavailable(_) => Self::new(StatusCode::SERVICE_UNAVAILABLE, "The calls cannot be stored now", error),
         }
     }
 }

@@ -7,6 +7,7 @@
 
 mod access;
 mod api;
+mod arrivals;
 mod comparing;
 mod files;
 mod guard;
@@ -109,5 +110,6 @@ pub fn routes() -> Router<Coordinator> {
         .merge(files::routes())
         .merge(comparing::routes())
         .merge(watching::routes())
+        .merge(arrivals::routes())
         .merge(jobs::routes())
 }

@@ -21,6 +21,7 @@ mod files;
 mod fleet;
 mod history;
 mod hours;
+mod ingest;
 mod location;
 mod logged;
 mod many_runs;
@@ -43,6 +44,7 @@ pub use crate::{
     clock::Clock,
     error::{Result, StoreError},
     fleet::WorkerRecord,
+    ingest::{CountedPiece, WaitingPart},
     location::Location,
     logged::LoggedLine,
     queue::{Attempts, Holder, OpenTrial, Repair},

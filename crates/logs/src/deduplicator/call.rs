@@ -29,7 +29,7 @@ pub struct Call {
 }
 
 /// What a record says of its call, from the least to the most.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Content {
     Missing,
     /// An error that is not known to be the model's.
@@ -101,6 +101,8 @@ impl Call {
         match (&mut self.entry.answer, &mut other.entry.answer) {
             (Ok(mine), Ok(theirs)) => {
                 mine.usage = mine.usage.or(theirs.usage).or(self.identity.usage);
+                mine.cost = mine.cost.or(theirs.cost);
+                mine.fingerprint = mine.fingerprint.take().or_else(|| theirs.fingerprint.take());
                 // Only one of them may know the request's tools.
                 for call in &mut mine.tool_calls {
                     call.offered &=
@@ -121,9 +123,16 @@ impl Call {
             }
             (Err(_), _) => {}
         }
+        self.entry.fingerprint = self.entry.fingerprint.take().or_else(|| other.entry.fingerprint.take());
+        if let Ok(answer) = &mut self.entry.answer {
+            answer.fingerprint = answer.fingerprint.take().or_else(|| self.entry.fingerprint.clone());
+        }
         self.entry.model = self.entry.model.take().or_else(|| other.entry.model.take());
         self.entry.prompt = self.entry.prompt.take().or_else(|| other.entry.prompt.take());
         self.entry.time = self.entry.time.or(other.entry.time);
+        self.entry.latency_ms = self.entry.latency_ms.or(other.entry.latency_ms);
+        self.entry.origin.absorb(&other.entry.origin);
+        self.entry.absorb_request(&mut other.entry);
         if self.entry.expect.is_empty() && self.entry.variables.is_empty() {
             mem::swap(&mut self.entry.expect, &mut other.entry.expect);
             mem::swap(&mut self.entry.variables, &mut other.entry.variables);
@@ -152,7 +161,7 @@ impl Call {
         self.identity.source == Source::Event
     }
 
-    fn writers(&self) -> impl Iterator<Item = u64> {
+    pub fn writers(&self) -> impl Iterator<Item = u64> {
         self.merged_writers.iter().copied().chain([self.identity.writer])
     }
 }

@@ -50,7 +50,7 @@ pub async fn serve(database: &Database, options: Serve, logs: LogFormat) -> Resu
         .map(|url| Webhook::new(&url, env("PROBITY_WEBHOOK_SECRET").as_deref()));
     let webhook = webhook.transpose().map_err(Failure::bad_input)?;
     let port = Port::open(options.listen, tls).await?;
-    let mut service = Service::new(database.open_or_create().await?, port)?;
+    let mut service = Service::new(database.open_or_create().await?, port, validators.clone())?;
     for number in 1..=options.workers {
         service
             .add_worker(
@@ -103,7 +103,7 @@ pub async fn bind(address: SocketAddr) -> Result<TcpListener> {
 
 pub struct Service {
     pub coordinator: Coordinator,
-    pub ingest: Ingest,
+    ingest: Ingest,
     port: Port,
     interrupts: Interrupts,
     draining: CancellationToken,
@@ -111,8 +111,8 @@ pub struct Service {
 }
 
 impl Service {
-    pub fn new(store: Store, port: Port) -> Result<Self> {
-        let ingest = Ingest::start(store.clone());
+    pub fn new(store: Store, port: Port, validators: Validators) -> Result<Self> {
+        let ingest = Ingest::new(store.clone(), validators);
         let (coordinator, interrupts) = (Coordinator::shared(store), Interrupts::listen()?);
         Ok(Self {
             coordinator,
@@ -140,6 +140,7 @@ impl Service {
     /// Prints the dashboard's address, and serves until it is interrupted.
     pub async fn run(mut self, logs: LogFormat) -> Result {
         let (url, Port { listener, tokens, tls }) = (self.port.url()?, self.port);
+        tokio::spawn(self.ingest.clone().keep_up());
         let server = Server {
             coordinator: self.coordinator.clone(),
             ingest: self.ingest,
