@@ -168,7 +168,9 @@ impl From<IngestError> for Problem {
         match error {
             IngestError::Refused(_) => Self::new(StatusCode::BAD_REQUEST, "The calls cannot be read", error),
             IngestError::UnknownCampaign(_) => Self::not_found("No such campaign", error),
-            IngestError::Unavailable(_) => Self::new(StatusCode::SERVICE_UNAVAILABLE, "The calls cannot be stored now", error),
+            IngestError::Unavailable(_) => {
+                Self::new(StatusCode::SERVICE_UNAVAILABLE, "The calls cannot be stored now", error)
+            }
         }
     }
 }
