@@ -94,3 +94,36 @@ SELECT runs.project, runs.campaign, runs.name AS run, runs.kind, to_timestamp(ho
     hours.trials, hours.parsed, hours.conformant, hours.passed, hours.unmeasured
 FROM runs JOIN hours ON hours.run_id = runs.id JOIN cells ON cells.run_id = runs.id AND cells.cell = hours.cell
 WHERE superseded = 0;
+
+-- Whose answers showed an event and, for traffic and audits, the start of the hour in which it began.
+ALTER TABLE events ADD COLUMN source TEXT NOT NULL DEFAULT 'probe';
+ALTER TABLE events ADD COLUMN began BIGINT;
+
+DROP VIEW probity_events;
+CREATE VIEW probity_events AS
+SELECT events.id, events.project, events.campaign, runs.name AS run,
+    to_timestamp(time / 1000.0) AS time, type, model, text, events.simulated = 1 AS simulated,
+    events.source, to_timestamp(began / 1000.0) AS began
+FROM events LEFT JOIN runs ON runs.id = events.run_id;
+
+-- A campaign's live traffic, or its audited lines, as alerts see them: `digests.rs` in the store.
+CREATE TABLE queues (
+    id            BIGINT PRIMARY KEY,
+    campaign      TEXT NOT NULL,
+    kind          TEXT NOT NULL,
+    simulated     BIGINT NOT NULL,
+    queued        BIGINT NOT NULL,
+    reviewed      BIGINT NOT NULL,
+    waiting_since BIGINT,
+    due_at        BIGINT,
+    check_at      BIGINT
+);
+
+-- Summaries of calls, in JSON, which are deleted once they are reviewed.
+CREATE TABLE digests (
+    queue  BIGINT NOT NULL,
+    day    BIGINT NOT NULL,
+    batch  BIGINT NOT NULL,
+    digest TEXT NOT NULL,
+    PRIMARY KEY (queue, day, batch)
+);

@@ -16,6 +16,7 @@ use crate::{
     days::AuditedDays,
     grader::Grader,
     inputs::{SeenInputs, input_key},
+    untimed::UntimedLines,
 };
 
 const MAX_CELLS: usize = 1_000;
@@ -34,6 +35,7 @@ pub(crate) struct RunWriter {
     /// Of the answers and cases in the batch.
     bytes: usize,
     days: AuditedDays,
+    untimed: UntimedLines,
     seen: SeenInputs,
 }
 
@@ -113,9 +115,9 @@ impl RunWriter {
         };
         transaction.insert_run(&run, &[]);
         transaction.commit().await?;
-        let (cells, positions, trials, batch, bytes, days, seen) = Default::default();
+        let (cells, positions, trials, batch, bytes, days, untimed, seen) = Default::default();
         let store = store.clone();
-        Ok(Self { store, run, plan, grader, cells, positions, trials, batch, bytes, days, seen })
+        Ok(Self { store, run, plan, grader, cells, positions, trials, batch, bytes, days, untimed, seen })
     }
 
     /// The position of the cell with this label's names, which is made if there is none. `label` comes with the
@@ -167,12 +169,16 @@ impl RunWriter {
             self.days.add(&self.plan, cell, call, short_hash(&[text, identity]));
         }
         self.bytes += text.len() + inputs.len();
+        let hash = short_hash(&[text, case.id.as_bytes()]);
         let keeps_text = !self.run.progress.pruned;
         if !keeps_text {
             strip_text(&mut answer, &mut result, case, &self.grader.property_names);
         }
         if item.is_unchecked && cell.progress.stopped.is_none() {
             cell.progress.stopped = result.fault().cloned();
+        }
+        if item.charted_as.is_none() && self.run.kind == RunKind::Audit && !self.run.outline.simulated {
+            self.untimed.add(&self.plan, &self.run, cell, (answer.as_ref().ok(), &result), hash);
         }
         let is_measured = result.fault().is_none();
         let trial = Trial {
@@ -227,6 +233,7 @@ impl RunWriter {
         if !matches!(reading, Err(AuditError::Store(_))) {
             self.write(Stage::Partway).await?;
             self.days.finish(&self.store, &self.run.campaign, &self.cells).await?;
+            mem::take(&mut self.untimed).queue(&self.store, &self.run.campaign).await?;
             self.write(if reading.is_ok() { Stage::Finished } else { Stage::BrokenOff }).await?;
         }
         reading.map(|()| self.run.id)

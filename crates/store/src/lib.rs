@@ -15,6 +15,7 @@ mod clock;
 mod connection;
 mod days;
 mod dialect;
+mod digests;
 mod error;
 mod events;
 mod files;
@@ -42,6 +43,7 @@ pub use crate::{
     campaigns::{Applied, Timing},
     cases::CaseFacts,
     clock::Clock,
+    digests::Queue,
     error::{Result, StoreError},
     fleet::WorkerRecord,
     ingest::{CountedPiece, WaitingPart},

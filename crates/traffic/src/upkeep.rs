@@ -44,6 +44,6 @@ impl Ingest {
             transaction.forget_old_ingest();
             transaction.commit().await?;
         }
-        Ok(())
+        Ok(probity_watch::review_traffic(store).await?)
     }
 }
