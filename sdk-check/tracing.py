@@ -176,7 +176,11 @@ class Check:
             "PYTHONPATH": str(self.packages / instrumentation.package),
             "HOME": str(self.server.folder),
         }
-        app = [programs / "python", Path(__file__).with_name("traced_app.py").resolve(), str(calls)]
+        app: list[str | Path] = [
+            programs / "python",
+            Path(__file__).with_name("traced_app.py").resolve(),
+            str(calls),
+        ]
         ended = subprocess.run(
             [programs / "opentelemetry-instrument", *app],
             cwd=self.server.folder,

@@ -24,7 +24,7 @@ use probity_store::StoreError;
 
 pub use crate::{
     graded::Graded,
-    live::{LiveGrader, name_errors},
+    live::{LiveGrader, ErrorNamer},
     log::Audit,
     regrade::regrade,
 };

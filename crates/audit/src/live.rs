@@ -70,13 +70,24 @@ impl LiveGrader {
 }
 
 /// Gives each error that names no model, as in a batch's error file, the names of the line before it.
-pub fn name_errors(entries: &mut [Entry]) {
-    let mut names =
-        entries.iter().find(|entry| tells_its_cell(entry)).map(|it| (it.model.clone(), it.prompt.clone()));
-    for entry in entries {
-        match &names {
+#[derive(Default)]
+pub struct ErrorNamer {
+    /// The model and the prompt.
+    names: Option<(Option<String>, Option<String>)>,
+}
+
+impl ErrorNamer {
+    /// Show it all of a log first. Errors at the start then take the names of the first line that has any.
+    pub fn preview(&mut self, entry: &Entry) {
+        if self.names.is_none() && tells_its_cell(entry) {
+            self.names = Some((entry.model.clone(), entry.prompt.clone()));
+        }
+    }
+
+    pub fn name(&mut self, entry: &mut Entry) {
+        match &self.names {
             Some(names) if !tells_its_cell(entry) => (entry.model, entry.prompt) = names.clone(),
-            _ => names = Some((entry.model.clone(), entry.prompt.clone())),
+            _ => self.names = Some((entry.model.clone(), entry.prompt.clone())),
         }
     }
 }

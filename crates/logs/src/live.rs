@@ -4,7 +4,7 @@ use std::{
     collections::HashMap,
     io::Cursor,
     iter,
-    sync::{Mutex, PoisonError},
+    sync::{Arc, Mutex, PoisonError},
 };
 
 use probity_domain::{Finish, short_hash};
@@ -70,15 +70,20 @@ impl LiveReader {
         self.read_exports(parts, false)
     }
 
-    /// A log of any format, which holds its calls whole.
-    pub fn log(&self, log: Vec<u8>) -> Result<Delivery, LogError> {
-        let body = short_hash(&[&log]);
-        let mut log = crate::read_knowing(Cursor::new(log), self.models(""))?;
-        let mut calls = log.by_ref().collect::<Result<Vec<_>, _>>()?;
-        mark_the_rest(&mut calls, body);
-        let left_out = vec![(String::new(), log.left_out())];
-        self.keep_models("", log.deduplicator.models);
-        Ok(Delivery { calls, parts: Vec::new(), left_out })
+    /// A log of any format, which holds its calls whole. It is read twice, so that its entries are never all in
+    /// memory and a damaged log gives none: `preview` is shown each one before the first is returned.
+    pub fn log(&self, log: Vec<u8>, preview: &mut dyn FnMut(&Entry)) -> Result<(impl Iterator<Item = Entry> + use<>, LeftOut), LogError> {
+        let mut marker = Marker::of(short_hash(&[&log]));
+        let (log, models) = (SharedBytes(Arc::new(log)), self.models(""));
+        let mut first = crate::read_knowing(Cursor::new(log.clone()), models.clone())?;
+        first.try_for_each(|entry| entry.map(|entry| preview(&entry)))?;
+        let left_out = first.left_out();
+        self.keep_models("", first.deduplicator.models);
+        let calls = crate::read_knowing(Cursor::new(log), models)?.flatten().map(move |mut entry| {
+            marker.mark(&mut entry);
+            entry
+        });
+        Ok((calls, left_out))
     }
 
     fn read_exports<'a>(
@@ -124,7 +129,8 @@ impl LiveReader {
             self.keep_models(&service, deduplicator.models);
             delivery.left_out.push((service, deduplicator.left_out));
         }
-        mark_the_rest(&mut delivery.calls, body);
+        let mut marker = Marker::of(body);
+        delivery.calls.iter_mut().for_each(|entry| marker.mark(entry));
         Ok(delivery)
     }
 
@@ -157,15 +163,36 @@ fn part_kind(item: &Item, source: Source) -> Option<PartKind> {
 }
 
 /// A call with no id is known by its time and content, or else only as a line of this very request.
-fn mark_the_rest(calls: &mut [Entry], body: i64) {
-    let mut copies = HashMap::<u64, u64>::new();
-    for entry in calls.iter_mut().filter(|entry| entry.marks.is_none()) {
+struct Marker {
+    /// A hash of the request.
+    body: i64,
+    copies: HashMap<u64, u64>,
+}
+
+impl Marker {
+    fn of(body: i64) -> Self {
+        Self { body, copies: HashMap::new() }
+    }
+
+    fn mark(&mut self, entry: &mut Entry) {
+        if entry.marks.is_some() {
+            return;
+        }
         let time = entry.time.map(|time| time.as_millisecond());
         let answer = entry.answer.as_ref().ok().map(|answer| &answer.text);
         let variables = serde_json::to_vec(&(&entry.variables, &entry.request)).unwrap_or_default();
-        let content = hash((entry.time.ok_or(body), &entry.id, &entry.model, answer, variables));
-        let copy = copies.entry(content).and_modify(|count| *count += 1).or_default();
+        let content = hash((entry.time.ok_or(self.body), &entry.id, &entry.model, answer, variables));
+        let copy = self.copies.entry(content).and_modify(|count| *count += 1).or_default();
         entry.marks = Some(Box::new(Marks::of_content(time, hash((content, *copy)))));
+    }
+}
+
+#[derive(Clone)]
+struct SharedBytes(Arc<Vec<u8>>);
+
+impl AsRef<[u8]> for SharedBytes {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
     }
 }
 

@@ -33,7 +33,7 @@ use std::{
     time::Duration,
 };
 
-use axum::{Router, extract::DefaultBodyLimit, middleware, routing::get};
+use axum::{Extension, Router, extract::DefaultBodyLimit, middleware, routing::get};
 pub use axum_server::tls_rustls::RustlsConfig as Tls;
 use axum_server::{Handle, accept::NoDelayAcceptor, tls_rustls::RustlsAcceptor};
 use probity_coordinator::Coordinator;
@@ -92,6 +92,7 @@ impl Server {
             .route("/metrics", get(metrics::metrics))
             .route_service("/probity.v1.Work/{method}", self.coordinator.work_service())
             .fallback(Problem::no_such_page)
+            .layer(Extension(self.ingest.clone()))
             .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
             .layer(middleware::from_fn_with_state(access, access::check))
             .layer(middleware::from_fn_with_state(self.tokens.is_empty(), guard::refuse_other_sites))

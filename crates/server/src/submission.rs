@@ -2,7 +2,7 @@
 //! cases, which is sent first, in pieces, unless the server has it.
 
 use axum::{
-    Json, Router,
+    Extension, Json, Router,
     body::Bytes,
     extract::{DefaultBodyLimit, Path, State, rejection::BytesRejection},
     http::StatusCode,
@@ -16,6 +16,7 @@ use probity_coordinator::Coordinator;
 use probity_domain::{Attachment, Case, Plan};
 use probity_report::RunSummary;
 use probity_store::Transaction;
+use probity_traffic::Ingest;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -164,8 +165,10 @@ async fn start(State(coordinator): State<Coordinator>, body: Body) -> Result<(St
     (status = 200, description = "The campaign is saved", body = Accepted),
     (status = "4XX", description = "A bad plan, or one whose endpoint differs from the workers'", body = Problem),
 ))]
-async fn apply(State(coordinator): State<Coordinator>, body: Body) -> Result<Json<Accepted>> {
-    let (plan, warnings) = runnable(&coordinator, body).await?;
+async fn apply(State(coordinator): State<Coordinator>, ingest: Option<Extension<Ingest>>, body: Body) -> Result<Json<Accepted>> {
+    let (plan, mut warnings) = runnable(&coordinator, body).await?;
+    // A command on a local database has no `Ingest`.
+    warnings.extend(ingest.filter(|_| plan.traffic.is_some()).and_then(|ingest| ingest.obstacle(&plan)));
     Ok(Json(Accepted { run: coordinator.apply(&plan).await?, warnings }))
 }
 

@@ -117,18 +117,14 @@ impl Ingest {
         if let Some(name) = campaign {
             router = self.0.contracts.only(&self.0.store, router, &name).await?;
         }
-        let pieces = self
-            .blocking(move |shared| {
-                let delivery =
-                    shared.reader.log(log).map_err(|error| IngestError::Refused(error.to_string()))?;
-                Work::of_log(&router, delivery)
-            })
-            .await?;
-        let mut receipt = Receipt::default();
-        for work in pieces {
-            receipt.add(self.0.writer.store(work).await?);
-        }
-        Ok(receipt)
+        self.blocking(move |shared| {
+            let mut receipt = Receipt::default();
+            for work in Work::of_log(&router, &shared.reader, log)? {
+                receipt.add(tokio::runtime::Handle::current().block_on(shared.writer.store(work))?);
+            }
+            Ok(receipt)
+        })
+        .await
     }
 
     /// Why a campaign's traffic could not be graded here, if it could not.

@@ -8,7 +8,8 @@ use std::{
 use probity_domain::{
     ArrivalResult, DAY_MS, Fault, FaultKind, Feed, HOUR_MS, Millis, Plan, Traffic, text::one_line,
 };
-use probity_logs::{Delivery, Entry, LeftOut, Marks};
+use probity_audit::ErrorNamer;
+use probity_logs::{Entry, LeftOut, LiveReader, Marks};
 use probity_recorder::LoggedCall;
 use probity_store::WaitingPart;
 
@@ -21,6 +22,8 @@ use crate::{
 pub(crate) const OTLP_MEMORY: Option<Millis> = Some(3 * DAY_MS);
 /// A log is stored in pieces of so many calls, which keeps the write lock short.
 const CALLS_AT_ONCE: usize = 1_024;
+/// Where its lines are long, a piece has about so many bytes.
+const BYTES_AT_ONCE: usize = 4 << 20;
 /// A call from further in the future is filed under its arrival.
 const CLOCK_ERROR_MS: Millis = HOUR_MS / 12;
 /// Of one request. Past them, records are listed without their span and model.
@@ -104,17 +107,29 @@ impl Work {
         work
     }
 
-    pub fn of_log(router: &Router, Delivery { mut calls, mut left_out, .. }: Delivery) -> Result<Vec<Self>> {
-        if let Some(cause) = calls.iter().map(bad_line).collect::<Option<Vec<_>>>() {
-            return Err(IngestError::Refused(format!("no line holds an answer; {}", cause[0])));
+    /// Each piece is read and graded when it is asked for.
+    pub fn of_log<'a>(router: &'a Router, reader: &LiveReader, log: Vec<u8>) -> Result<impl Iterator<Item = Self> + use<'a>> {
+        let (bytes, mut namer) = (log.len(), ErrorNamer::default());
+        let (mut entries, mut bad_lines, mut first_cause) = (0, 0, None);
+        let read = reader.log(log, &mut |entry| {
+            namer.preview(entry);
+            entries += 1;
+            if let Some(cause) = bad_line(entry) {
+                bad_lines += 1;
+                first_cause.get_or_insert(cause);
+            }
+        });
+        let (mut calls, left_out) = read.map_err(|error| IngestError::Refused(error.to_string()))?;
+        if let Some(cause) = first_cause.filter(|_| bad_lines == entries) {
+            return Err(IngestError::Refused(format!("no line holds an answer; {cause}")));
         }
-        probity_audit::name_errors(&mut calls);
-        let (mut calls, mut pieces) = (calls.into_iter().peekable(), Vec::new());
-        while calls.peek().is_some() {
-            let piece = calls.by_ref().take(CALLS_AT_ONCE).collect();
-            pieces.push(Self::of(router, piece, std::mem::take(&mut left_out), None));
-        }
-        Ok(pieces)
+        let calls_at_once = (entries / bytes.div_ceil(BYTES_AT_ONCE).max(1)).clamp(1, CALLS_AT_ONCE);
+        let mut left_out = vec![(String::new(), left_out)];
+        Ok(std::iter::from_fn(move || {
+            let mut piece = Vec::from_iter(calls.by_ref().take(calls_at_once));
+            piece.iter_mut().for_each(|entry| namer.name(entry));
+            (!piece.is_empty()).then(|| Self::of(router, piece, std::mem::take(&mut left_out), None))
+        }))
     }
 
     fn add(&mut self, router: &Router, mut entry: Entry) {
