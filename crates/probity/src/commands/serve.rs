@@ -6,6 +6,7 @@ use probity_coordinator::Coordinator;
 use probity_domain::Endpoint;
 use probity_server::{Server, Tls, Tokens};
 use probity_store::Store;
+use probity_traffic::Ingest;
 use probity_validator::Validators;
 use probity_watch::Webhook;
 use probity_worker::{Worker, WorkerError};
@@ -49,7 +50,7 @@ pub async fn serve(database: &Database, options: Serve, logs: LogFormat) -> Resu
         .map(|url| Webhook::new(&url, env("PROBITY_WEBHOOK_SECRET").as_deref()));
     let webhook = webhook.transpose().map_err(Failure::bad_input)?;
     let port = Port::open(options.listen, tls).await?;
-    let mut service = Service::new(database.open_or_create().await?, port)?;
+    let mut service = Service::new(database.open_or_create().await?, port, validators.clone())?;
     for number in 1..=options.workers {
         service
             .add_worker(
@@ -102,6 +103,7 @@ pub async fn bind(address: SocketAddr) -> Result<TcpListener> {
 
 pub struct Service {
     pub coordinator: Coordinator,
+    ingest: Ingest,
     port: Port,
     interrupts: Interrupts,
     draining: CancellationToken,
@@ -109,10 +111,12 @@ pub struct Service {
 }
 
 impl Service {
-    pub fn new(store: Store, port: Port) -> Result<Self> {
+    pub fn new(store: Store, port: Port, validators: Validators) -> Result<Self> {
+        let ingest = Ingest::new(store.clone(), validators);
         let (coordinator, interrupts) = (Coordinator::shared(store), Interrupts::listen()?);
         Ok(Self {
             coordinator,
+            ingest,
             port,
             interrupts,
             draining: CancellationToken::new(),
@@ -136,8 +140,14 @@ impl Service {
     /// Prints the dashboard's address, and serves until it is interrupted.
     pub async fn run(mut self, logs: LogFormat) -> Result {
         let (url, Port { listener, tokens, tls }) = (self.port.url()?, self.port);
-        let server =
-            Server { coordinator: self.coordinator.clone(), tokens, tls, draining: self.draining.clone() };
+        tokio::spawn(self.ingest.clone().keep_up());
+        let server = Server {
+            coordinator: self.coordinator.clone(),
+            ingest: self.ingest,
+            tokens,
+            tls,
+            draining: self.draining.clone(),
+        };
         let stop = CancellationToken::new();
         let mut serving =
             tokio::spawn(server.serve(listener.into_std().map_err(Failure::bad_input)?, stop.clone()));

@@ -33,7 +33,7 @@ pub async fn demo(address: Option<SocketAddr>) -> Result {
         (Clock::default(), Simulator::start(story::script(story::DAYS)).await.map_err(Failure::bad_input)?);
     let store =
         Store::open(&Location::Sqlite(folder.path().join("demo.db"))).await?.with_clock(clock.clone());
-    let mut service = Service::new(store.clone(), port)?;
+    let mut service = Service::new(store.clone(), port, Default::default())?;
 
     terminal::note(format!(
         "Probing three {} models over {} days…\n",
