@@ -1,7 +1,7 @@
 //! The dashboard's addresses. A view lives wholly in its URL.
 
 use probity_domain::RunId;
-use probity_report::{RunQuery, TrendQuery, TrialQuery};
+use probity_report::{HourQuery, Point, Report, RunQuery, TrendQuery, TrialQuery};
 use serde::Serialize;
 
 pub fn with_query(path: &str, query: &impl Serialize) -> String {
@@ -28,12 +28,26 @@ pub(crate) fn cell(id: RunId, cell: u32) -> String {
     format!("/runs/{id}#cell-{cell}")
 }
 
-pub(crate) fn trials(id: RunId, query: &TrialQuery) -> String {
+/// A day of production calls, or one hour of it. For any other run, `hour` is `None`.
+pub(crate) fn period(id: RunId, hour: Option<u8>) -> String {
+    with_query(&run(id), &HourQuery { hour })
+}
+
+pub(crate) fn point(point: &Point) -> String {
+    format!("{}#cell-{}", period(point.run, point.hour), point.cell)
+}
+
+/// Within the report's hour, if it has one.
+pub(crate) fn trials_of(report: &Report, query: TrialQuery) -> String {
+    trials(report.run, &TrialQuery { hour: report.hour(), ..query })
+}
+
+pub fn trials(id: RunId, query: &TrialQuery) -> String {
     with_query(&format!("/runs/{id}/trials"), query)
 }
 
-pub(crate) fn trial(id: RunId, trial: u64) -> String {
-    format!("/runs/{id}/trials/{trial}")
+pub(crate) fn trial(report: &Report, trial: u64) -> String {
+    with_query(&format!("/runs/{}/trials/{trial}", report.run), &HourQuery { hour: report.hour() })
 }
 
 pub(crate) fn trends(query: &TrendQuery) -> String {

@@ -24,6 +24,13 @@ const CASES_AT_ONCE: usize = 32;
 const PAGE: u32 = 256;
 
 pub async fn regrade(store: &Store, mut grading: Grading, source: &Run) -> Result<Graded> {
+    if source.kind.is_day() {
+        return Err(AuditError::Refused(format!(
+            "{} is a day of production calls, which keeps its failures and only a sample of its passes, so a regrade \
+             would give a false rate. Audit the log again, or regrade the audit",
+            source.id
+        )));
+    }
     let transaction = store.read().await?;
     if source.status_at(transaction.now()) == Status::Running {
         let message = format!("run {} is still running; wait for it, or cancel it", source.id);

@@ -156,6 +156,7 @@ impl RunWriter {
         let text = answer.as_ref().map_or(&[][..], |answer| &answer.text);
         let inputs = serde_json::to_vec(case).unwrap_or_default();
         if item.charted {
+            self.run.progress.dated_lines += 1;
             let CellLabel { model, prompt, .. } = cell.label.clone();
             let (facts, reply, case) = (facts.clone().unwrap_or_default(), answer.clone(), case.clone());
             let call = LoggedCall { model, prompt, time, facts, reply, result: result.clone(), case };

@@ -74,7 +74,7 @@ named_enum! {
         /// Another run.
         Regrade,
         /// One call to each model of a watched campaign. Lists leave these out.
-                Canary,
+        Canary,
         /// A UTC day of live traffic. Lists leave out this kind and the next.
         Traffic,
         /// A UTC day of the lines that audits have read, each counted once.
@@ -165,6 +165,8 @@ pub struct RunProgress {
     pub cut_short: Option<CutShort>,
     /// Its trials and calls are deleted.
     pub pruned: bool,
+    /// Of an audit, the lines that have a time, and so are in their days too.
+    pub dated_lines: u64,
 }
 
 named_enum! {

@@ -3,8 +3,12 @@ use std::{
     path::PathBuf,
 };
 
-use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
-use probity_domain::{Draft, RunId};
+use clap::{
+    Args, Parser, Subcommand, ValueEnum,
+    builder::{PossibleValuesParser, TypedValueParser},
+    value_parser,
+};
+use probity_domain::{Draft, RunId, RunKind};
 
 pub const DEFAULT_DB: &str = ".probity/probity.db";
 pub const DEFAULT_LISTEN: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 7430);
@@ -15,6 +19,11 @@ pub fn env(name: &str) -> Option<String> {
 
 pub fn server_in_environment() -> Option<String> {
     env("PROBITY_SERVER").filter(|url| !url.is_empty())
+}
+
+fn run_kind() -> impl TypedValueParser<Value = RunKind> {
+    let names = RunKind::ALL.iter().filter(|kind| **kind != RunKind::Canary).map(|kind| kind.name());
+    PossibleValuesParser::new(names).try_map(|name| name.to_ascii_lowercase().parse::<RunKind>())
 }
 
 /// Measures how often an LLM keeps its JSON contract, and reports a lower bound that you can defend.
@@ -137,6 +146,9 @@ pub enum TargetCommand {
         /// Only this campaign's
         #[arg(long)]
         campaign: Option<String>,
+        /// Only this kind. Days of production calls are listed only as `traffic` or `audited_day`
+        #[arg(long, value_parser = run_kind(), ignore_case = true)]
+        kind: Option<RunKind>,
         #[arg(long, default_value_t = 50, value_name = "N", value_parser = value_parser!(u32).range(1..=10_000))]
         limit: u32,
         #[arg(long, value_enum, default_value_t, ignore_case = true)]

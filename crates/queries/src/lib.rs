@@ -6,6 +6,7 @@
 
 mod baseline;
 mod campaigns;
+mod days;
 mod error;
 mod exported;
 mod fleet;
@@ -20,7 +21,7 @@ pub use crate::{
     error::{QueryError, check_name},
     fleet::fleet,
     overview::{monitored, overview, remember},
-    runs::{compare_runs, report, report_of_counts, summaries, summary},
+    runs::{compare_runs, report, report_of_counts, report_of_period, summaries, summary},
     trends::trends,
     trials::{examples, export, trial_detail, trial_page},
 };

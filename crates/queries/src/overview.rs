@@ -4,10 +4,15 @@ use std::collections::{BTreeSet, HashSet};
 
 use futures_util::{future::try_join_all, try_join};
 use probity_domain::{DAY_MS, Millis, Run, RunKind, short_hash};
-use probity_report::{CampaignOverview, Course, Measure, RunSummary, extend_courses, series_of};
+use probity_report::{CampaignOverview, Course, Measure, Production, RunSummary, extend_courses, series_of};
 use probity_store::{Result, RunFilter, Transaction};
 
+use crate::days::{day_counts, point_tallies};
+
 const RECENT_RUNS: u32 = 40;
+const RECENT_DAYS_MS: Millis = 30 * DAY_MS;
+/// A day has a run for each schema and revision.
+const RECENT_DAY_RUNS: u32 = 120;
 /// Nobody can remove a campaign that was never applied, so it is monitored for this long after its last run.
 const UNAPPLIED_KEPT_MS: Millis = 7 * DAY_MS;
 
@@ -19,6 +24,44 @@ pub async fn overview(transaction: &Transaction) -> Result<Vec<CampaignOverview>
 }
 
 async fn of_campaign(transaction: &Transaction, name: &str) -> Result<Option<CampaignOverview>> {
+    let (of_runs, traffic, audited) = try_join!(
+        of_runs(transaction, name),
+        recent_days(transaction, name, RunKind::Traffic),
+        recent_days(transaction, name, RunKind::AuditedDay),
+    )?;
+    let (overview, is_dated_audit) = match of_runs {
+        Some((overview, judged)) => {
+            // 0.1.0 did not count an audit's dated lines, but its days name it.
+            let is_named = audited.iter().any(|day| day.outline.source == Some(judged.id));
+            let lines: u64 = overview.cells.iter().map(|cell| cell.latest.counts.finished()).sum();
+            (overview, !audited.is_empty() && (is_named || judged.progress.dated_lines * 2 > lines))
+        }
+        None if traffic.is_empty() && audited.is_empty() => return Ok(None),
+        None => (CampaignOverview::without_runs(name.to_owned()), false),
+    };
+    let (traffic, audited) = try_join!(production(transaction, traffic), production(transaction, audited))?;
+    Ok(Some(overview.with_production(traffic.into_iter().chain(audited).collect(), is_dated_audit)))
+}
+
+/// The month up to the newest, which comes first.
+async fn recent_days(transaction: &Transaction, name: &str, kind: RunKind) -> Result<Vec<Run>> {
+    let mut days = latest_runs(transaction, name, Some(kind), RECENT_DAY_RUNS).await?;
+    let newest = days.first().map_or(0, |day| day.started_at);
+    days.retain(|day| newest - day.started_at < RECENT_DAYS_MS);
+    Ok(days)
+}
+
+/// Traffic's last two days are read by hour, so that a fall shows before its day is out.
+async fn production(transaction: &Transaction, days: Vec<Run>) -> Result<Option<Production>> {
+    let Some(newest) = days.first().map(|day| day.started_at) else { return Ok(None) };
+    let is_by_hour = |day: &Run| day.kind == RunKind::Traffic && newest - day.started_at <= DAY_MS;
+    let counts = day_counts(transaction, days, is_by_hour).await?;
+    let series = counts.series(Measure::Passed, Millis::MIN..Millis::MAX, transaction.now());
+    Ok(Production::of(&series, &point_tallies(transaction, &series, false).await?, transaction.now()))
+}
+
+/// With the newest of the runs that it is judged by.
+async fn of_runs(transaction: &Transaction, name: &str) -> Result<Option<(CampaignOverview, Run)>> {
     let (mut latest, mut recent, stored) = try_join!(
         latest_runs(transaction, name, None, 1),
         latest_runs(transaction, name, Some(RunKind::Probe), RECENT_RUNS),
@@ -51,7 +94,8 @@ async fn of_campaign(transaction: &Transaction, name: &str) -> Result<Option<Cam
         runs.extend(try_join_all(older).await?.into_iter().flatten());
         series = series_of(&runs, &transaction.results_by_run(&runs).await?, Measure::Passed, now);
     }
-    Ok(Some(CampaignOverview::new(RunSummary::of(&latest, &cells, now), &recent, &series, &courses)))
+    let overview = CampaignOverview::new(RunSummary::of(&latest, &cells, now), &recent, &series, &courses);
+    Ok(Some((overview, recent.swap_remove(0))))
 }
 
 /// Call it in the transaction that closes a probe run, so that the Overview remembers more than the recent runs.
@@ -80,9 +124,11 @@ pub async fn monitored(transaction: &Transaction) -> Result<Vec<CampaignOverview
     let reads: Vec<_> = campaigns.iter().map(|overview| transaction.removed_at(&overview.campaign)).collect();
     let removals = try_join_all(reads).await?;
     let monitored = campaigns.into_iter().zip(removals).filter(|(overview, removed_at)| {
-        let ran_at = overview.latest.started_at.as_millisecond();
+        let called = overview.production.iter().flat_map(|it| &it.cells).map(|cell| cell.last_period);
+        let ran_at = overview.latest.iter().map(|run| run.started_at).chain(called).max();
+        let ran_at = ran_at.map(|time| time.as_millisecond());
         applied.contains(&overview.campaign)
-            || transaction.now() - ran_at < UNAPPLIED_KEPT_MS && *removed_at < Some(ran_at)
+            || ran_at > Some(transaction.now() - UNAPPLIED_KEPT_MS) && *removed_at < ran_at
     });
     Ok(monitored.map(|(overview, _)| overview).collect())
 }

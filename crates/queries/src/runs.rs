@@ -5,9 +5,18 @@ use probity_domain::{Run, Status};
 use probity_report::{Comparison, Contender, Diff, Report, RunCounts, RunQuery, RunSummary, compare, pieces};
 use probity_store::{Result, RunFilter, Transaction};
 
-use crate::{QueryError, error::check_campaign, trials::record};
+use crate::{QueryError, days, error::check_campaign, trials::record};
 
 const DIFF_PIECES: usize = 60;
+
+/// With an `hour`, the run must be a day of production calls.
+pub async fn report_of_period(transaction: &Transaction, run: &Run, hour: Option<u8>) -> Result<Report> {
+    if run.kind.is_day() {
+        days::report(transaction, run, hour).await
+    } else {
+        report(transaction, run).await
+    }
+}
 
 pub async fn report(transaction: &Transaction, run: &Run) -> Result<Report> {
     // Until a run ends, the model that would contradict the others may not have answered yet.
@@ -24,6 +33,9 @@ pub async fn report(transaction: &Transaction, run: &Run) -> Result<Report> {
 
 /// It reads no answer, and so its diffs are empty.
 pub async fn report_of_counts(transaction: &Transaction, run: &Run) -> Result<Report> {
+    if run.kind.is_day() {
+        return days::report(transaction, run, None).await;
+    }
     let (cells, tallies, spreads, answers, sliced_cases) = try_join!(
         transaction.cells(run.id),
         transaction.tallies(run.id),
@@ -66,6 +78,7 @@ pub async fn summaries(
     }
     let filter = RunFilter {
         campaign: query.campaign.clone(),
+        kind: query.kind,
         before: query.before,
         limit: query.page_size(),
         ..RunFilter::default()
@@ -91,6 +104,8 @@ pub async fn compare_runs(
 
 pub(crate) async fn contender(transaction: &Transaction, run: &Run) -> Result<Contender> {
     let (report, plan) = try_join!(report_of_counts(transaction, run), transaction.plan_of(run))?;
-    let results = transaction.results_by_case(run.id, &plan.cases).await?;
+    // A day's trials are mostly its failures, so it is compared by its counts alone.
+    let results =
+        if run.kind.is_day() { Vec::new() } else { transaction.results_by_case(run.id, &plan.cases).await? };
     Ok(Contender::new(report, plan, results))
 }

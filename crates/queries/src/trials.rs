@@ -1,21 +1,21 @@
 //! A run's trials: a page of them, one with its prompt, or all for an export.
 
 use futures_util::{Stream, StreamExt, future::try_join_all, stream, try_join};
-use probity_domain::{Attachment, Case, Endpoint, Recorded, Run, RunKind};
+use probity_domain::{Attachment, Case, DAY_MS, Endpoint, HOUR_MS, Recorded, Run, RunKind};
 use probity_prompt::{BodyTemplate, Template};
 use probity_report::{
     AppRequest, ExportFormat, ExportedTrial, Report, Selection, TrialDetail, TrialPage, TrialQuery, distinct,
 };
 use probity_store::{Result, Store, StoreError, Transaction, TrialFilter, TrialRecord};
 
-use crate::{QueryError, exported::exported};
+use crate::{QueryError, exported::exported, trends::midnight};
 
 const PAGE: u32 = 50;
 const EXPORT_PAGE: u32 = 128;
 const EXAMPLES_PER_CELL: usize = 2;
 
 pub async fn trial_page(transaction: &Transaction, run: &Run, query: &TrialQuery) -> Result<TrialPage> {
-    let wanted = filter(query, PAGE);
+    let wanted = filter(run, query, PAGE);
     let (cells, records) = try_join!(transaction.cells(run.id), transaction.trials(run.id, &wanted))?;
     let trials: Vec<_> = records.iter().map(|record| exported(run, &cells, record)).collect();
     let Some((first, last)) =
@@ -23,8 +23,8 @@ pub async fn trial_page(transaction: &Transaction, run: &Run, query: &TrialQuery
     else {
         return Ok(TrialPage { trials, before: None, next: None });
     };
-    let earlier = TrialFilter { from: 0, before: Some(first), ..filter(query, 1) };
-    let later = TrialFilter { from: last + 1, before: None, ..filter(query, 1) };
+    let earlier = TrialFilter { from: 0, before: Some(first), ..filter(run, query, 1) };
+    let later = TrialFilter { from: last + 1, before: None, ..filter(run, query, 1) };
     let (earlier, later) =
         try_join!(transaction.trials(run.id, &earlier), transaction.trials(run.id, &later))?;
     Ok(TrialPage { trials, before: earlier.first().map(|_| first), next: later.first().map(|_| last + 1) })
@@ -87,7 +87,8 @@ pub async fn export(
     format: ExportFormat,
 ) -> Result<impl Stream<Item = std::result::Result<Vec<u8>, QueryError>> + use<>> {
     let cells = store.read().await?.cells(run.id).await?;
-    let start = (store, run, cells, filter(query, EXPORT_PAGE));
+    let wanted = filter(&run, query, EXPORT_PAGE);
+    let start = (store, run, cells, wanted);
     let pages = stream::try_unfold(start, move |(store, run, cells, mut wanted)| async move {
         let transaction = store.read().await?;
         let (current, records) = try_join!(transaction.run(run.id), transaction.trials(run.id, &wanted))?;
@@ -116,8 +117,11 @@ pub(crate) async fn record(transaction: &Transaction, run: &Run, trial: u64) -> 
     Ok(transaction.trials(run.id, &only).await?.pop())
 }
 
-fn filter(query: &TrialQuery, limit: u32) -> TrialFilter {
+fn filter(run: &Run, query: &TrialQuery, limit: u32) -> TrialFilter {
+    let day = query.day.and_then(midnight);
+    let hour = query.hour.map(|hour| day.unwrap_or(run.started_at) + i64::from(hour) * HOUR_MS);
     TrialFilter {
+        times: hour.map(|start| start..start + HOUR_MS).or(day.map(|start| start..start + DAY_MS)),
         from: query.from.unwrap_or(0),
         before: query.before,
         cell: query.cell,

@@ -1,8 +1,8 @@
 //! Turns each cell's trend into trends of its shapes' shares, or of its fields' null rates.
 
-use std::collections::HashMap;
+use std::{cmp::Reverse, collections::HashMap};
 
-use probity_domain::{RunId, TallyCount};
+use probity_domain::{RunId, TallyCount, text};
 use probity_stats::wilson;
 
 use crate::{Point, Series, fields, shapes::shapes};
@@ -10,44 +10,82 @@ use crate::{Point, Series, fields, shapes::shapes};
 /// The commonest shapes, or most often null fields, of each cell.
 const MOST_SUBJECTS: usize = 6;
 
-/// What is counted, as its identity and its name, with its count in one run.
-type Subject = (Vec<String>, String, u64);
+/// The tallies of some points, by run, cell and hour of the day.
+#[derive(Default)]
+pub struct PointTallies(HashMap<(RunId, u32, Option<u8>), Vec<TallyCount>>);
 
-/// `counts` are the shapes, or else the nulls, of the cells' points.
-pub fn break_down(cells: &[Series], counts: Vec<TallyCount>) -> Vec<Series> {
-    let mut tallies: HashMap<(RunId, u32), Vec<TallyCount>> = HashMap::new();
-    for count in counts {
-        tallies.entry((count.run, count.cell)).or_default().push(count);
+impl PointTallies {
+    /// `hourly` come with their hours since 1970.
+    pub fn new(of_runs: Vec<TallyCount>, hourly: Vec<(i64, TallyCount)>) -> Self {
+        let hourly = hourly.into_iter().map(|(hour, count)| (Some(hour.rem_euclid(24) as u8), count));
+        let mut tallies = Self::default();
+        for (hour, count) in of_runs.into_iter().map(|count| (None, count)).chain(hourly) {
+            tallies.0.entry((count.run, count.cell, hour)).or_default().push(count);
+        }
+        tallies
     }
-    let subjects = |point: &Point| -> Vec<Subject> {
-        let (own, parsed) =
-            (tallies.get(&(point.run, point.cell)).map_or(&[][..], Vec::as_slice), point.counts.parsed);
-        let shapes =
-            shapes(own.iter(), parsed).into_iter().map(|shape| (shape.paths, shape.difference, shape.count));
-        shapes
-            .chain(
-                fields::nulls(own, parsed)
-                    .into_iter()
-                    .map(|null| (vec![null.path.clone()], null.path, null.count)),
-            )
-            .collect()
-    };
-    cells.iter().flat_map(|cell| split(cell, &cell.points.iter().map(subjects).collect::<Vec<_>>())).collect()
+
+    pub(crate) fn of(&self, point: &Point) -> &[TallyCount] {
+        self.0.get(&(point.run, point.cell, point.hour)).map_or(&[], Vec::as_slice)
+    }
 }
 
-fn split(cell: &Series, by_point: &[Vec<Subject>]) -> Vec<Series> {
-    let mut totals: HashMap<&Vec<String>, (&String, u64)> = HashMap::new();
-    by_point
-        .iter()
-        .flatten()
-        .for_each(|(identity, name, count)| totals.entry(identity).or_insert((name, 0)).1 += count);
-    let mut totals: Vec<_> = totals.into_iter().collect();
-    totals.sort_by_key(|(identity, (_, total))| (std::cmp::Reverse(*total), *identity));
-    totals.truncate(MOST_SUBJECTS);
-    let series = totals.iter().map(|(identity, (name, _))| {
-        let points = cell.points.iter().zip(by_point).map(|(point, subjects)| {
+/// A shape or a field.
+#[derive(Clone)]
+struct Subject {
+    paths: Vec<String>,
+    name: String,
+}
+
+/// A cell's points that have tallies, each with the count of every subject.
+type Counted<'a> = Vec<(&'a Point, Vec<(Subject, u64)>)>;
+
+/// `tallies` are the shapes, or else the nulls, of the cells' points. A probe and the series beside it get the same
+/// subjects, so that a field which is null only in production shows as never null in the probe.
+pub fn break_down(cells: &[Series], tallies: &PointTallies) -> Vec<Series> {
+    let counted: Vec<_> = cells.iter().map(|cell| count(cell, tallies)).collect();
+    let mut by_chart = HashMap::<_, Vec<Subject>>::new();
+    for (cell, counted) in cells.iter().zip(&counted) {
+        let subjects = by_chart.entry(cell.chart()).or_default();
+        for subject in commonest(counted) {
+            if subjects.iter().all(|known| known.paths != subject.paths) {
+                subjects.push(subject.clone());
+            }
+        }
+    }
+    let with_points = cells.iter().zip(&counted).filter(|(_, counted)| !counted.is_empty());
+    with_points.flat_map(|(cell, counted)| split(cell, counted, &by_chart[&cell.chart()])).collect()
+}
+
+fn count<'a>(cell: &'a Series, tallies: &PointTallies) -> Counted<'a> {
+    let subjects = |point: &'a Point| {
+        let (own, parsed) = (tallies.of(point), point.counts.parsed);
+        let shapes = shapes(own.iter(), parsed)
+            .into_iter()
+            .map(|shape| (Subject { paths: shape.paths, name: shape.difference }, shape.count));
+        let nulls = fields::nulls(own, parsed)
+            .into_iter()
+            .map(|null| (Subject { paths: vec![null.path.clone()], name: null.path }, null.count));
+        (point, shapes.chain(nulls).collect())
+    };
+    cell.points.iter().filter(|point| point.has_tallies).map(subjects).collect()
+}
+
+fn commonest<'a>(counted: &'a Counted) -> impl Iterator<Item = &'a Subject> {
+    let mut totals = HashMap::new();
+    for (subject, count) in counted.iter().flat_map(|(_, subjects)| subjects) {
+        totals.entry(&subject.paths).or_insert((subject, 0)).1 += count;
+    }
+    let mut totals: Vec<_> = totals.into_values().collect();
+    totals.sort_by_key(|(subject, total)| (Reverse(*total), &subject.paths));
+    totals.into_iter().take(MOST_SUBJECTS).map(|(subject, _)| subject)
+}
+
+fn split(cell: &Series, counted: &Counted, subjects: &[Subject]) -> Vec<Series> {
+    let series = subjects.iter().map(|subject| {
+        let points = counted.iter().map(|(point, counts)| {
             let count =
-                subjects.iter().filter(|subject| subject.0 == **identity).map(|subject| subject.2).sum();
+                counts.iter().filter(|(of, _)| of.paths == subject.paths).map(|(_, count)| count).sum();
             let (of, bounds) = (point.counts.parsed, wilson(count, point.counts.parsed));
             let rate = (of > 0).then(|| count as f64 / of as f64);
             Point {
@@ -57,19 +95,16 @@ fn split(cell: &Series, by_point: &[Vec<Subject>]) -> Vec<Series> {
                 lower: bounds.lower,
                 upper: bounds.upper,
                 joined: point.joined && of > 0,
-                ..point.clone()
+                ..(*point).clone()
             }
         });
         let mut points: Vec<_> = points.collect();
         (1..points.len()).for_each(|next| points[next].joined &= points[next - 1].of > 0);
         // Shapes that differ only in optional keys have the same words.
-        let is_unique = totals.iter().filter(|(_, (other, _))| other == name).count() == 1;
-        let subject = if is_unique {
-            (*name).clone()
-        } else {
-            probity_domain::text::one_line(&identity.join(", "), 120)
-        };
-        Series { subject: Some(subject), points, ..cell.clone() }
+        let is_unique = subjects.iter().filter(|other| other.name == subject.name).count() == 1;
+        let name =
+            if is_unique { subject.name.clone() } else { text::one_line(&subject.paths.join(", "), 120) };
+        Series { subject: Some(name), points, ..cell.clone() }
     });
     series.collect()
 }

@@ -13,7 +13,7 @@ use crate::{Point, Series};
 /// A cell that has not been in any run for this long has left the campaign.
 const FORGET_AFTER_MS: Millis = 400 * DAY_MS;
 /// The fewest trials that can earn `ship`.
-const FULL_RUN_TRIALS: u64 = 73;
+pub(crate) const FULL_RUN_TRIALS: u64 = 73;
 
 /// Of one cell's names, across edits.
 #[derive(Serialize, Deserialize)]

@@ -9,16 +9,19 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
-    Comparison, FieldAccuracy, FieldRequirement, Incidence, ListReport, NearMiss, NullRate, RepairGain,
-    Repeatability, ShapeShare, Slice, ToolReport, WeakSlice,
+    Comparison, DayReport, FieldAccuracy, FieldRequirement, Incidence, ListReport, NearMiss, NullRate,
+    RepairGain, Repeatability, ShapeShare, Slice, ToolReport, WeakSlice,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Report {
     pub run: RunId,
     pub kind: RunKind,
-    /// The run whose answers this one graded again.
+    /// The run whose answers this one graded again or, for a day that 0.1.0 audited, the audit that holds them.
     pub source: Option<RunId>,
+    /// Present where `kind` is `traffic` or `audited_day`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub day: Option<DayReport>,
     pub campaign: String,
     pub status: Status,
     /// What ended the whole run before its last trial.

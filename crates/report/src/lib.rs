@@ -2,10 +2,12 @@
 //!
 //! `run` and `cell` make a [`Report`], the JSON document, with words from `diagnosis`, `advice` and `notices`.
 //! `view` formats its cells once for the terminal, Markdown and the pages. `compare` sets reports against each
-//! other, and `trends`, `course` and `baseline` follow cells over many runs. `query` holds what a request may ask for.
+//! other, and `trends`, `course` and `baseline` follow cells over many runs. `day`, `periods` and `production` do
+//! the same for production calls. `query` holds what a request may ask for.
 
 mod advice;
 mod baseline;
+mod beside;
 mod breakdown;
 mod cell;
 mod compare;
@@ -13,6 +15,7 @@ mod comparison;
 mod contender;
 mod counterparts;
 mod course;
+mod day;
 mod diagnosis;
 mod diff;
 mod difference;
@@ -29,6 +32,8 @@ mod markdown;
 mod near_miss;
 mod notices;
 mod overview;
+mod periods;
+mod production;
 mod query;
 mod remedy;
 mod repair;
@@ -45,11 +50,13 @@ mod weak;
 
 pub use crate::{
     baseline::advance_baseline,
-    breakdown::break_down,
+    beside::set_beside_probes,
+    breakdown::{PointTallies, break_down},
     compare::compare,
     comparison::{CellDifference, ComparedCell, Comparison, Judgement, Pairing},
     contender::Contender,
     course::{Course, extend_courses},
+    day::{DayFacts, DayReport, HourTotal, narrow_to_hour},
     diff::pieces,
     difference::{failure_changes, points},
     distinct::distinct,
@@ -72,9 +79,11 @@ pub use crate::{
     markdown::{comparison_markdown, markdown},
     near_miss::NearMiss,
     overview::{CampaignOverview, Direction, Movement, Standing},
+    periods::DayCounts,
+    production::{Production, ProductionCell, RaisedNull},
     query::{
-        BaselineQuery, CompareQuery, DataFormat, Dimension, EventQuery, ExportFormat, GateQuery, Measure,
-        Range, Reason, RunQuery, Selection, TrendQuery, TrendView, TrialQuery,
+        BaselineQuery, CompareQuery, DataFormat, Dimension, EventQuery, ExportFormat, GateQuery, HourQuery,
+        Measure, Period, Range, Reason, RunQuery, Selection, TrendQuery, TrendView, TrialQuery,
     },
     run::{RunCounts, report},
     slices::{FieldRequirement, Slice},

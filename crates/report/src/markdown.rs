@@ -9,17 +9,19 @@ const WEB: &str = "www.";
 
 pub fn markdown(report: &Report) -> String {
     let mut lines = vec![format!(
-        "## {} · {} {} · {}\n",
+        "## {} · {} {} · {}{}\n",
         plain(&report.campaign),
         report.kind.noun(),
         report.run,
-        report.status
+        report.period_words().map(|period| period + " · ").unwrap_or_default(),
+        report.status_word()
     )];
     // Whoever opens a red job wants its cause first.
     let gate = report.baseline.iter().map(|baseline| format!("Against the baseline: {}", baseline.summary));
     let verdicts = gate.chain([report.summary.clone()]);
     lines.extend(verdicts.map(|verdict| format!("{}**{}**\n", simulated(report.simulated), plain(&verdict))));
     lines.extend(report.notices.iter().map(|notice| format!("> {}\n", with_code(notice))));
+    lines.extend(report.day.iter().map(|day| format!("{}\n", day.kept)));
     lines.push("| Cell | Parsed | Passed | Lower | Upper | Verdict |\n|---|--:|--:|--:|--:|---|".to_owned());
     let views = report.views();
     lines.extend(views.iter().map(ranking_row));
@@ -60,7 +62,8 @@ fn detail(view: &CellView) -> String {
     lines.extend(failures.map(|failure| format!("- {} × {}", failure.count, plain(&failure.label()))));
     let lists = view.lists.iter().take(SHOWN_FAILURES).map(|list| &list.sentence);
     let enums = view.confused_values.iter().take(SHOWN_FAILURES).map(|table| &table.sentence);
-    lines.extend(lists.chain(enums).map(|sentence| format!("- {}", plain(sentence))));
+    let nulls = view.nulls.iter().take(SHOWN_FAILURES).map(|null| &null.sentence);
+    lines.extend(lists.chain(enums).chain(nulls).map(|sentence| format!("- {}", plain(sentence))));
     let of_tools = view.tool_steps.iter().chain(view.confusions.iter().take(SHOWN_FAILURES));
     lines.extend(of_tools.map(|row| format!("- {}", plain(&row.sentence))));
     lines.extend(view.repairs.iter().map(|row| format!("- repair call {}", plain(&row.sentence))));

@@ -36,7 +36,7 @@ pub(crate) fn of(run: &Run, cells: &[RunCell], now: Millis) -> Vec<String> {
         notices.extend(cells.iter().filter_map(|cell| second_calls(cells, cell)));
     }
     notices.extend(
-        run.progress.pruned.then(|| {
+        (run.progress.pruned && !run.kind.is_day()).then(|| {
             "This run was pruned: its counts remain, but its trials and answers are gone.".to_owned()
         }),
     );

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use probity_domain::{CutShort, Millis, Miss, Run, RunKind, Status, Verdict, text};
 
 use crate::{
-    Course, Point, RunSummary, Series, cell_title,
+    Course, Point, Production, RunSummary, Series, cell_title,
     course::{Shift, is_smoke_test},
     run::on_cases,
 };
@@ -13,9 +13,13 @@ use crate::{
 pub struct CampaignOverview {
     pub campaign: String,
     pub headline: String,
-    pub latest: RunSummary,
-    /// Best first, and those with no current verdict last.
+    /// `None` where the campaign has only traffic.
+    pub latest: Option<RunSummary>,
+    /// Of its probes or, with none, of its last audit. Best first, and those with no current verdict last.
     pub cells: Vec<Standing>,
+    /// The `cells` are of a whole log whose days are in `production`, which says more.
+    pub is_dated_audit: bool,
+    pub production: Vec<Production>,
 }
 
 pub struct Standing {
@@ -55,7 +59,36 @@ impl CampaignOverview {
             right.is_current().cmp(&left.is_current()).then(right.latest.lower.total_cmp(&left.latest.lower))
         });
         mark_places(&mut cells);
-        Self { campaign: latest.campaign.clone(), headline: headline(&cells, full), latest, cells }
+        let (campaign, headline) = (latest.campaign.clone(), headline(&cells, full));
+        Self {
+            campaign,
+            headline,
+            latest: Some(latest),
+            cells,
+            is_dated_audit: false,
+            production: Vec::new(),
+        }
+    }
+
+    pub fn without_runs(campaign: String) -> Self {
+        let (headline, cells, production) = Default::default();
+        Self { campaign, headline, latest: None, cells, is_dated_audit: false, production }
+    }
+
+    pub fn with_production(self, production: Vec<Production>, is_dated_audit: bool) -> Self {
+        let of_runs = Some(self.headline).filter(|headline| !headline.is_empty() && !is_dated_audit);
+        let sentences: Vec<_> =
+            of_runs.into_iter().chain(production.iter().map(Production::headline)).collect();
+        Self { headline: sentences.join(" "), is_dated_audit, production, ..self }
+    }
+
+    /// Those of its runs' cells that are shown.
+    pub fn shown_cells(&self) -> &[Standing] {
+        if self.is_dated_audit { &[] } else { &self.cells }
+    }
+
+    pub fn is_simulated(&self) -> bool {
+        self.latest.as_ref().is_some_and(|run| run.simulated) || self.production.iter().any(|it| it.simulated)
     }
 }
 
@@ -114,7 +147,7 @@ fn standings(recent: &[Run], full: Option<&Run>, series: &[Series], courses: &[C
             is_stale: judged.zip(failed).is_some_and(|(judged, failed)| judged.time < failed.time),
             place: None,
             points: one.points.iter().filter(is_drawn).cloned().collect(),
-            movement: movement(course.copied()),
+            movement: movement(course.and_then(|it| it.shift.as_ref()), course.map_or(0, |it| it.runs)),
         })
     };
     listed.iter().filter_map(standing).collect()
@@ -129,9 +162,10 @@ fn mark_places(cells: &mut [Standing]) {
     }
 }
 
-fn movement(course: Option<&Course>) -> Movement {
-    let (direction, words) = match course {
-        Some(Course { shift: Some(Shift { before, since, edited }), .. }) => {
+/// `looks` are the runs or periods that a `shift` was looked for in.
+pub(crate) fn movement(shift: Option<&Shift>, looks: u64) -> Movement {
+    let (direction, words) = match shift {
+        Some(Shift { before, since, edited }) => {
             let (direction, verb) = if since.rate() < before.rate() {
                 (Direction::Falling, "fell")
             } else {
@@ -146,8 +180,8 @@ fn movement(course: Option<&Course>) -> Movement {
             };
             (direction, format!("Rate {verb} from {was} to {is}{cause}"))
         }
-        Some(course) if course.runs >= 2 => (Direction::Level, "No clear change".to_owned()),
-        _ => (Direction::Unknown, "No history yet".to_owned()),
+        None if looks >= 2 => (Direction::Level, "No clear change".to_owned()),
+        None => (Direction::Unknown, "No history yet".to_owned()),
     };
     Movement { direction, words }
 }

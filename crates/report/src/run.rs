@@ -10,6 +10,7 @@ use probity_domain::{
 use crate::{CellReport, Report, cell, notices, repeatability, weak};
 
 /// What is stored about a run, but for its trials.
+#[derive(Default)]
 pub struct RunCounts {
     pub cells: Vec<RunCell>,
     pub tallies: Vec<TallyCount>,
@@ -63,6 +64,7 @@ pub fn report(run: &Run, counts: RunCounts, now: Millis) -> Report {
         run: run.id,
         kind: run.kind,
         source: run.outline.source,
+        day: None,
         pruned: run.progress.pruned,
         campaign: run.campaign.clone(),
         status: run.status_at(now),

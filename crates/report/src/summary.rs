@@ -14,6 +14,9 @@ pub struct RunSummary {
     pub kind: RunKind,
     pub campaign: String,
     pub status: Status,
+    /// It is a day of production calls that has not ended yet.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub open: bool,
     pub simulated: bool,
     #[schema(value_type = String, format = DateTime)]
     pub started_at: Timestamp,
@@ -43,6 +46,7 @@ impl RunSummary {
             kind: run.kind,
             campaign: run.campaign.clone(),
             status: run.status_at(now),
+            open: run.kind.is_day() && run.finished_at > Some(now),
             simulated: run.outline.simulated,
             started_at: timestamp(run.started_at),
             finished_at: run.finished_at.map(timestamp),

@@ -1,18 +1,18 @@
-//! Bounds over time. Each point is one cell of one run: nothing is pooled.
+//! Bounds over time. Each point is one cell of one run, day or hour: nothing is pooled.
 
 use std::collections::HashMap;
 
 use jiff::Timestamp;
 use probity_domain::{
-    CellResult, Counts, Event, EventKind, Millis, Miss, Part, Run, RunId, RunKind, Status, Verdict, text,
-    timestamp,
+    CellResult, Counts, Event, EventKind, Inputs, Millis, Miss, Part, Run, RunId, RunKind, Status, Verdict,
+    text, timestamp,
 };
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::{
-    Dimension, Measure, Rating,
-    course::Evidence,
+    Dimension, Measure, Period, Rating,
+    course::{Evidence, FULL_RUN_TRIALS},
     distinct,
     export::{csv_rows, or_blank},
 };
@@ -29,7 +29,7 @@ pub struct Trends {
     pub from: Option<Timestamp>,
     #[schema(value_type = Option<String>, format = DateTime)]
     pub to: Option<Timestamp>,
-    /// The range holds more runs than `limit`, and the earliest are left out.
+    /// The range holds more runs or days than `limit`, and the earliest are left out.
     pub truncated: bool,
     pub series: Vec<Series>,
 }
@@ -40,8 +40,11 @@ pub struct Series {
     pub model: String,
     pub schema: String,
     pub prompt: String,
-    /// `probe`, or `audit`, whose points are the UTC days of production logs.
+    /// `probe`, `audit` or `traffic`. The points of the last two are days or hours.
     pub source: RunKind,
+    /// The model, schema and prompt of the probe that these production calls are charted beside.
+    #[schema(value_type = Option<Vec<String>>)]
+    pub beside: Option<[String; 3]>,
     /// The shape or field, where the gate is `shapes` or `nulls`.
     pub subject: Option<String>,
     pub simulated: bool,
@@ -58,8 +61,21 @@ impl Series {
         self.names()[dimension as usize]
     }
 
-    /// The latest point that stands for a whole cell and is no smoke test, if there is one, and else the latest.
+    /// The same for a probe and the series beside it.
+    pub fn chart(&self) -> (&str, RunKind, [&str; 3]) {
+        match &self.beside {
+            Some(probe) => (&self.campaign, RunKind::Probe, probe.each_ref().map(String::as_str)),
+            None => (&self.campaign, self.source, self.names()),
+        }
+    }
+
+    /// The latest point that stands for a whole cell and is no smoke test or a period just begun, if there is one, and
+    /// else the latest.
     pub fn latest(&self) -> Option<&Point> {
+        if self.source != RunKind::Probe {
+            let says_enough = |point: &&Point| !point.open || point.of >= FULL_RUN_TRIALS;
+            return self.points.iter().rfind(says_enough).or(self.points.last());
+        }
         let whole = self.points.iter().filter(|point| point.whole && point.status != Status::Running);
         whole
             .reduce(|held, next| if Evidence::of(held).gives_way_to(next) { next } else { held })
@@ -71,9 +87,15 @@ impl Series {
 pub struct Point {
     pub run: RunId,
     pub cell: u32,
-    /// When the run started, or the day began.
+    /// When the run started, or the period began.
     #[schema(value_type = String, format = DateTime)]
     pub time: Timestamp,
+    /// Null for a probe's run.
+    pub period: Option<Period>,
+    /// What to pass as `hour` with `run`, where the period is an hour.
+    pub hour: Option<u8>,
+    /// The period has not ended yet.
+    pub open: bool,
     pub status: Status,
     /// Nothing is missing from this cell that would make its run incomplete.
     pub whole: bool,
@@ -104,9 +126,40 @@ pub struct Point {
     pub scheduled: bool,
     #[serde(skip)]
     pub partial_miss: Option<Miss>,
+    /// Its place on a chart, which lies within its period.
+    #[serde(skip)]
+    pub drawn_at: Timestamp,
+    /// False for a day that 0.1.0 audited, whose shapes and nulls are not known.
+    #[serde(skip)]
+    pub has_tallies: bool,
 }
 
 impl Point {
+    /// Of its period. A run's is its start.
+    pub fn end(&self) -> Millis {
+        self.time.as_millisecond() + self.period.map_or(0, Period::length)
+    }
+
+    /// With the numbers and the verdict that `counts` give.
+    pub(crate) fn with_counts(self, counts: Counts, gate: Measure, inputs: Option<Inputs>) -> Self {
+        let count = gate.of(counts);
+        let bounds = counts.method.bounds(count, counts.trials);
+        let whole = counts.is_evidence() && counts.gap(self.planned, self.require).is_none();
+        let verdict = Verdict::of(counts, inputs).filter(|_| gate == Measure::Passed && whole);
+        Self {
+            whole,
+            counts,
+            count,
+            of: counts.trials,
+            rate: (counts.trials > 0).then(|| count as f64 / counts.trials as f64),
+            lower: bounds.lower,
+            upper: bounds.upper,
+            verdict,
+            settled: verdict.is_some_and(|verdict| verdict.is_settled(counts)),
+            ..self
+        }
+    }
+
     pub fn rating(&self) -> Rating {
         Rating::of(self.verdict, self.counts, self.whole, self.require, self.partial_miss)
     }
@@ -127,9 +180,12 @@ impl Point {
 
     /// What a reader should know beside the numbers.
     pub fn notes(&self) -> Vec<String> {
-        let status = (self.status != Status::Complete).then(|| {
-            format!("run {}", if self.status == Status::Running { "in progress" } else { self.status.name() })
-        });
+        let status = match (self.period, self.status) {
+            (Some(period), _) => self.open.then(|| format!("{period} still open")),
+            (None, Status::Complete) => None,
+            (None, Status::Running) => Some("run in progress".to_owned()),
+            (None, status) => Some(format!("run {status}")),
+        };
         let unmeasured = (self.counts.unmeasured > 0)
             .then(|| format!("{} unmeasured", text::thousands(self.counts.unmeasured)));
         [
@@ -173,19 +229,25 @@ pub fn series_of(
     now: Millis,
 ) -> Vec<Series> {
     let points = runs.iter().flat_map(|run| {
-        by_run.get(&run.id).into_iter().flatten().map(move |result| {
-            let source = if run.kind == RunKind::AuditedDay { RunKind::Audit } else { run.kind };
-            let key = (run.campaign.as_str(), result.label.names(), source, run.outline.simulated);
-            (key, point(result, gate, run, now))
-        })
+        by_run
+            .get(&run.id)
+            .into_iter()
+            .flatten()
+            .map(move |result| (key_of(run, result), point(result, result.counts, gate, run, now)))
     });
     gathered(points)
 }
 
-/// Points come newest first, each with its campaign, names and source, and whether it is simulated.
-fn gathered<'a>(
-    points: impl Iterator<Item = ((&'a str, [&'a str; 3], RunKind, bool), Point)>,
-) -> Vec<Series> {
+/// A series' campaign, names and source, and whether it is simulated.
+type SeriesKey<'a> = (&'a str, [&'a str; 3], RunKind, bool);
+
+pub(crate) fn key_of<'a>(run: &'a Run, result: &'a CellResult) -> SeriesKey<'a> {
+    let source = if run.kind == RunKind::AuditedDay { RunKind::Audit } else { run.kind };
+    (&run.campaign, result.label.names(), source, run.outline.simulated)
+}
+
+/// Points come newest first.
+pub(crate) fn gathered<'a>(points: impl Iterator<Item = (SeriesKey<'a>, Point)>) -> Vec<Series> {
     let (mut all, mut positions) = (Vec::<Series>::new(), HashMap::new());
     for (key @ (campaign, names, source, simulated), point) in points {
         let position = *positions.entry(key).or_insert_with(|| {
@@ -196,6 +258,7 @@ fn gathered<'a>(
                 schema,
                 prompt,
                 source,
+                beside: None,
                 subject: None,
                 simulated,
                 points: Vec::new(),
@@ -211,65 +274,70 @@ fn gathered<'a>(
     all
 }
 
-fn point(result: &CellResult, gate: Measure, run: &Run, now: Millis) -> Point {
-    let (counts, count) = (result.counts, gate.of(result.counts));
-    let (planned, require) = (run.outline.trials, run.outline.require);
-    let (bounds, status) = (counts.method.bounds(count, counts.trials), run.status_at(now));
-    let whole = counts.is_evidence() && counts.gap(planned, require).is_none();
-    let is_judged = gate == Measure::Passed && whole && run.status != Status::Running;
-    let verdict = Verdict::of(counts, result.inputs).filter(|_| is_judged);
-    Point {
+/// `counts` are those of the cell, or of one of its hours.
+pub(crate) fn point(result: &CellResult, counts: Counts, gate: Measure, run: &Run, now: Millis) -> Point {
+    let uncounted = Point {
         run: result.run,
         cell: result.cell,
         time: timestamp(run.started_at),
-        status,
-        whole,
+        drawn_at: timestamp(run.started_at),
+        period: None,
+        hour: None,
+        open: false,
+        status: run.status_at(now),
         revision: result.label.revision.clone(),
-        counts,
-        count,
-        of: counts.trials,
-        rate: (counts.trials > 0).then(|| count as f64 / counts.trials as f64),
-        lower: bounds.lower,
-        upper: bounds.upper,
-        verdict,
-        settled: verdict.is_some_and(|verdict| verdict.is_settled(counts)),
-        require,
+        require: run.outline.require,
+        planned: run.outline.trials,
+        partial_miss: result.partial_miss,
+        scheduled: run.outline.scheduled,
+        has_tallies: !run.kind.is_day() || run.outline.source.is_none(),
         changed: Vec::new(),
         events: Vec::new(),
         joined: false,
-        planned,
-        partial_miss: result.partial_miss,
-        scheduled: run.outline.scheduled,
-    }
+        whole: false,
+        counts,
+        count: 0,
+        of: 0,
+        rate: None,
+        lower: 0.0,
+        upper: 1.0,
+        verdict: None,
+        settled: false,
+    };
+    let point = uncounted.with_counts(counts, gate, result.inputs);
+    if run.status == Status::Running { Point { verdict: None, settled: false, ..point } } else { point }
 }
 
-/// Puts each of `events`, which come newest first, on the point where it began.
+/// Puts each of `events` of the series' own source, which come newest first, on the point where it began.
 pub fn mark_events(series: &mut Series, events: &[Event]) {
-    let is_change =
-        |event: &&Event| !matches!(event.kind, EventKind::BelowRequired | EventKind::ProbeFailing);
-    for event in events
-        .iter()
-        .rev()
-        .filter(|event| event.campaign == series.campaign && event.model == series.model)
-        .filter(is_change)
-    {
-        let position = match event
-            .cells
-            .iter()
-            .find(|cell| cell.schema == series.schema && cell.prompt == series.prompt)
-        {
-            Some(cell) => series.points.iter().position(|point| point.time == cell.began),
-            // A canary is no point, so its finding marks the run after it.
-            None if event.cells.is_empty() => {
-                series.points.iter().position(|point| point.run == event.run || point.time >= event.time)
-            }
-            None => None,
-        };
-        if let Some(position) = position
+    use EventKind::{BelowRequired, ProbeFailing, TrafficStopped};
+    for event in events.iter().rev() {
+        let is_own = event.campaign == series.campaign
+            && event.model == series.model
+            && event.source.name() == series.source.name();
+        if !is_own || matches!(event.kind, BelowRequired | ProbeFailing | TrafficStopped) {
+            continue;
+        }
+        if let Some(position) = first_to_show(series, event)
             .filter(|position| *position > 0 && !series.points[*position].events.contains(&event.kind))
         {
             series.points[position].events.push(event.kind);
         }
+    }
+}
+
+fn first_to_show(series: &Series, event: &Event) -> Option<usize> {
+    let own = event.cells.iter().find(|cell| cell.schema == series.schema && cell.prompt == series.prompt);
+    if own.is_none() && !event.cells.is_empty() {
+        return None;
+    }
+    let mut points = series.points.iter();
+    match own.map(|cell| cell.began).or(event.began) {
+        Some(began) => points.rposition(|point| {
+            point.time == began || point.time < began && began.as_millisecond() < point.end()
+        }),
+        // A canary is no point, so its finding marks the run after it.
+        None => points.position(|point| point.run == event.run || point.time >= event.time),
     }
 }
 
@@ -282,7 +350,9 @@ fn link(points: &mut [Point]) {
     for position in 1..points.len() {
         let (before, after) = (&points[position - 1], &points[position]);
         let changed = Part::changed(&before.revision, &after.revision);
-        let joined = before.whole && after.whole && changed.is_empty() && pause(before, after) <= longest;
+        // Production's unanswered calls cannot be made again, so they would break its line for good.
+        let counts = |point: &Point| point.whole || point.period.is_some() && point.rate.is_some();
+        let joined = counts(before) && counts(after) && changed.is_empty() && pause(before, after) <= longest;
         (points[position].changed, points[position].joined) = (changed, joined);
     }
 }
@@ -290,7 +360,7 @@ fn link(points: &mut [Point]) {
 impl Trends {
     pub fn to_csv(&self) -> Vec<u8> {
         type Column = (&'static str, fn(&Series, &Point) -> String);
-        let columns: [Column; 17] = [
+        let columns: [Column; 19] = [
             ("campaign", |series, _| series.campaign.clone()),
             ("model", |series, _| series.model.clone()),
             ("schema", |series, _| series.schema.clone()),
@@ -308,6 +378,8 @@ impl Trends {
             ("lower", |_, point| or_blank(point.rate.and(Some(point.lower)))),
             ("upper", |_, point| or_blank(point.rate.and(Some(point.upper)))),
             ("simulated", |series, _| series.simulated.to_string()),
+            ("period", |_, point| or_blank(point.period)),
+            ("open", |_, point| point.open.to_string()),
         ];
         let rows = self.series.iter().flat_map(|series| {
             series.points.iter().map(|point| columns.map(|(_, value)| value(series, point)))

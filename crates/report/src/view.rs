@@ -7,8 +7,8 @@ use probity_domain::{Counts, Miss, Verdict, text};
 
 pub use self::slices::{CellSlices, DoubtView, PartView, SliceGrid};
 use crate::{
-    CellReport, ConfusionView, FieldAccuracy, ListReport, ListView, RepairAttempt, Report, ShapeShare, Share,
-    ToolReport, WrongValuesView,
+    CellReport, ConfusionView, FieldAccuracy, ListReport, ListView, NullRate, RepairAttempt, Report,
+    ShapeShare, Share, ToolReport, WrongValuesView,
     facts::{facts, listed, losses, share},
     values,
 };
@@ -33,6 +33,8 @@ pub struct CellView<'a> {
     pub parts: Vec<PartView>,
     /// Empty unless they have drifted from the schema.
     pub shapes: Vec<Row<'a, ShapeShare>>,
+    /// Only of production calls, which have no labels to show a silent null by.
+    pub nulls: Vec<Row<'a, NullRate>>,
     pub fields: Vec<Row<'a, FieldAccuracy>>,
     /// A sentence, and the lines of YAML that it leads up to.
     pub near_miss: Option<(String, &'a [String])>,
@@ -156,6 +158,12 @@ impl<'a> CellView<'a> {
                 .filter(|_| cell.has_drifted())
                 .map(|shape| shape_row(shape, counts))
                 .collect(),
+            nulls: cell
+                .nulls
+                .iter()
+                .filter(|_| report.day.is_some())
+                .map(|null| null_row(null, counts))
+                .collect(),
             fields: cell.fields.iter().map(field_row).collect(),
             near_miss: cell.near_miss.as_ref().map(|it| (it.sentence(report, counts), &it.lines[..])),
             lists: cell.lists.iter().map(ListReport::view).collect(),
@@ -173,6 +181,13 @@ fn shape_row(shape: &ShapeShare, counts: Counts) -> Row<'_, ShapeShare> {
     let rate = share(shape.count, counts.parsed, shape.lower, shape.upper);
     let detail = text::one_line(&shape.example.split_whitespace().collect::<Vec<_>>().join(" "), 62);
     Row { item: shape, sentence: format!("{rate}: {}", shape.difference), rate, detail }
+}
+
+fn null_row(null: &NullRate, counts: Counts) -> Row<'_, NullRate> {
+    let rate = share(null.count, counts.parsed, null.lower, null.upper);
+    let sentence =
+        format!("{}: null in {rate} of {}", null.path, text::count(counts.parsed, "parsed answer"));
+    Row { item: null, rate, detail: String::new(), sentence }
 }
 
 fn field_row(field: &FieldAccuracy) -> Row<'_, FieldAccuracy> {

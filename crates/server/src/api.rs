@@ -10,8 +10,8 @@ use axum::{
 };
 use probity_coordinator::Coordinator;
 use probity_report::{
-    DataFormat, ExportFormat, ExportedTrial, Fleet, Report, RunQuery, RunSummary, TrendQuery, Trends,
-    TrialDetail, TrialPage, TrialQuery,
+    DataFormat, ExportFormat, ExportedTrial, Fleet, HourQuery, Report, RunQuery, RunSummary, TrendQuery,
+    Trends, TrialDetail, TrialPage, TrialQuery,
 };
 use utoipa::OpenApi;
 
@@ -101,13 +101,17 @@ async fn runs(
 }
 
 /// Get a run's report
-#[utoipa::path(get, path = "/api/v1/runs/{id}", params(("id" = String, Path)), responses(
+#[utoipa::path(get, path = "/api/v1/runs/{id}", params(("id" = String, Path), HourQuery), responses(
     (status = 200, description = "What `probity report --format json` prints", body = Report),
     (status = "4XX", description = "No such run", body = Problem),
 ))]
-async fn run(State(coordinator): State<Coordinator>, Path(id): Path<String>) -> Result<Json<Report>> {
+async fn run(
+    State(coordinator): State<Coordinator>,
+    Path(id): Path<String>,
+    Filters(query): Filters<HourQuery>,
+) -> Result<Json<Report>> {
     let (transaction, run) = lookup::run(&coordinator, &id).await?;
-    Ok(Json(probity_queries::report(&transaction, &run).await?))
+    Ok(Json(lookup::report(&transaction, &run, query).await?))
 }
 
 /// Get a run's progress
@@ -133,7 +137,7 @@ async fn trials(
     Filters(query): Filters<TrialQuery>,
 ) -> Result<Json<TrialPage>> {
     let (transaction, run) = lookup::run_with_trials(&coordinator, &id).await?;
-    lookup::check_cell(&transaction, &run, &query).await?;
+    lookup::check_filters(&transaction, &run, &query).await?;
     Ok(Json(probity_queries::trial_page(&transaction, &run, &query).await?))
 }
 
@@ -151,16 +155,17 @@ async fn trial(
 }
 
 /// Get a failed trial for each cell's commonest failures
-#[utoipa::path(get, path = "/api/v1/runs/{id}/examples", params(("id" = String, Path)), responses(
+#[utoipa::path(get, path = "/api/v1/runs/{id}/examples", params(("id" = String, Path), HourQuery), responses(
     (status = 200, description = "The trials that the HTML report shows", body = Vec<ExportedTrial>),
     (status = "4XX", description = "No such run", body = Problem),
 ))]
 async fn examples(
     State(coordinator): State<Coordinator>,
     Path(id): Path<String>,
+    Filters(query): Filters<HourQuery>,
 ) -> Result<Json<Vec<ExportedTrial>>> {
     let (transaction, run) = lookup::run(&coordinator, &id).await?;
-    let report = probity_queries::report(&transaction, &run).await?;
+    let report = lookup::report(&transaction, &run, query).await?;
     Ok(Json(probity_queries::examples(&transaction, &run, &report).await?))
 }
 
@@ -175,7 +180,7 @@ async fn export(
     Filters(query): Filters<TrialQuery>,
 ) -> Result<Response> {
     let (transaction, run) = lookup::run_with_trials(&coordinator, &id).await?;
-    lookup::check_cell(&transaction, &run, &query).await?;
+    lookup::check_filters(&transaction, &run, &query).await?;
     drop(transaction);
     if query.before.is_some() {
         return Err(Problem::bad_filter("an export is not paged, so it takes no `before`"));

@@ -52,7 +52,9 @@ async fn regrade(
 ) -> Result<Json<Graded>> {
     on_own_thread(async move || {
         let (grading, _) = receive(body).await?;
-        let (_, source) = lookup::run_with_trials(&coordinator, &id).await?;
+        let (_, source) = lookup::run(&coordinator, &id).await?;
+        // A day is refused for another cause, with or without its text.
+        let source = if source.kind.is_day() { source } else { lookup::with_trials(source)? };
         Ok(probity_audit::regrade(coordinator.store(), grading, &source).await?)
     })
     .await

@@ -1,11 +1,17 @@
 //! Turns the parts of an address into stored things, or says which part is wrong.
 
-use axum::{Json, extract::FromRequestParts, http::request::Parts};
+use axum::{
+    Json,
+    extract::FromRequestParts,
+    http::{StatusCode, request::Parts},
+};
 use futures_util::try_join;
 use probity_coordinator::{Coordinator, CoordinatorError};
-use probity_domain::{Run, RunId, text};
+use probity_domain::{Run, RunId, RunKind, text};
 use probity_queries::check_name;
-use probity_report::{Dimension, Facets, RunSummary, TrendQuery, Trends, TrialDetail, TrialQuery};
+use probity_report::{
+    Dimension, Facets, HourQuery, Report, RunSummary, TrendQuery, Trends, TrialDetail, TrialQuery,
+};
 use probity_store::Transaction;
 use serde::de::DeserializeOwned;
 
@@ -67,7 +73,35 @@ pub(crate) async fn run_or_latest(transaction: &Transaction, id: Option<RunId>) 
 
 pub(crate) async fn run_with_trials(coordinator: &Coordinator, id: &str) -> Result<(Transaction, Run)> {
     let (transaction, run) = run(coordinator, id).await?;
-    Ok((transaction, probity_coordinator::unpruned(run)?))
+    Ok((transaction, with_trials(run)?))
+}
+
+pub(crate) fn with_trials(run: Run) -> Result<Run> {
+    let only_counts = |detail| Err(Problem::new(StatusCode::CONFLICT, "This day has only counts", detail));
+    match run.outline.source {
+        _ if !run.kind.is_day() => Ok(probity_coordinator::unpruned(run)?),
+        Some(audit) => only_counts(format!(
+            "an earlier release audited the day {}, whose answers are in run {audit}; `day={}` picks them out",
+            run.id,
+            probity_domain::timestamp(run.started_at).strftime("%F")
+        )),
+        None if run.progress.pruned => only_counts(format!(
+            "the day {} keeps no answers: its campaign has `keep: counts`, their time is up, or they were pruned",
+            run.id
+        )),
+        None => Ok(run),
+    }
+}
+
+/// Of the run, or of one hour of a day.
+pub(crate) async fn report(transaction: &Transaction, run: &Run, query: HourQuery) -> Result<Report> {
+    if query.hour.is_some() && !run.kind.is_day() {
+        return Err(Problem::bad_filter(format!(
+            "run {} is no day of production calls, so it has no hours",
+            run.id
+        )));
+    }
+    Ok(probity_queries::report_of_period(transaction, run, query.hour).await?)
 }
 
 pub(crate) async fn summary(coordinator: &Coordinator, id: RunId) -> Result<Json<RunSummary>> {
@@ -79,12 +113,26 @@ pub(crate) async fn summary(coordinator: &Coordinator, id: RunId) -> Result<Json
 pub(crate) async fn trial(transaction: &Transaction, run: &Run, number: &str) -> Result<TrialDetail> {
     let missing =
         || Problem::not_found("No such trial", format!("run {} has no finished trial `{number}`", run.id));
-    probity_queries::trial_detail(transaction, run, number.parse().map_err(|_| missing())?)
-        .await?
-        .ok_or_else(missing)
+    let number = number.parse().map_err(|_| missing())?;
+    if let Some(detail) = probity_queries::trial_detail(transaction, run, number).await? {
+        return Ok(detail);
+    }
+    let calls: u64 = transaction.cells(run.id).await?.iter().map(|cell| cell.counts.finished()).sum();
+    if run.kind.is_day() && number < calls {
+        let detail =
+            "it was counted, but a day keeps the text of only its failures and a sample of its other calls";
+        return Err(Problem::not_found("This answer was not kept", detail));
+    }
+    Err(missing())
 }
 
-pub(crate) async fn check_cell(transaction: &Transaction, run: &Run, query: &TrialQuery) -> Result<()> {
+pub(crate) async fn check_filters(transaction: &Transaction, run: &Run, query: &TrialQuery) -> Result<()> {
+    if query.day.is_some() && run.kind != RunKind::Audit {
+        return Err(Problem::bad_filter("`day` picks the lines of an audit, and this run is none"));
+    }
+    if query.hour.is_some() && query.day.is_none() && !run.kind.is_day() {
+        return Err(Problem::bad_filter("`hour` takes a day of production calls, or an audit with a `day`"));
+    }
     let cells = transaction.cells(run.id).await?.len() as u32;
     match query.cell {
         Some(cell) if cell >= cells => {

@@ -5,8 +5,10 @@ use std::sync::atomic::AtomicU64;
 use axum::{extract::State, http::header, response::IntoResponse};
 use futures_util::try_join;
 use probity_coordinator::Coordinator;
-use probity_domain::Event;
-use probity_report::{CampaignOverview, Fleet, ModelState, Point, QueuedRun};
+use probity_domain::{Event, EventSource};
+use probity_report::{
+    CampaignOverview, Fleet, ModelState, Point, ProductionCell, QueuedRun, RaisedNull, Standing,
+};
 use prometheus_client::{
     metrics::{counter::Counter, family::Family, gauge::Gauge},
     registry::Registry,
@@ -41,6 +43,23 @@ const OF_SERIES: [GaugeSource<Point>; 6] = [
     ("measured_trials", "The trials behind those bounds", |point| point.counts.trials as f64),
     ("last_run_timestamp_seconds", "When that run started", |point| point.time.as_second() as f64),
 ];
+const OF_PRODUCTION: [GaugeSource<ProductionCell>; 5] = [
+    ("production_lower_bound", "The 95% lower bound on the pass rate of recent calls", |cell| {
+        cell.standing.latest.lower
+    }),
+    ("production_upper_bound", "Their 95% upper bound", |cell| cell.standing.latest.upper),
+    ("production_measured_calls", "The calls behind those bounds", |cell| {
+        cell.standing.latest.counts.trials as f64
+    }),
+    ("production_required", "The lower bound that the campaign requires, or 0", |cell| {
+        cell.standing.latest.require.unwrap_or(0.0)
+    }),
+    ("production_last_period_timestamp_seconds", "When the last hour or day with a call began", |cell| {
+        cell.last_period.as_second() as f64
+    }),
+];
+const OF_NULLS: [GaugeSource<RaisedNull>; 1] =
+    [("production_raised_null_rate", "The null rate of a field since it rose", |null| null.since.rate())];
 
 pub(crate) async fn metrics(State(coordinator): State<Coordinator>) -> Result<impl IntoResponse> {
     let transaction = coordinator.store().read().await?;
@@ -52,6 +71,7 @@ pub(crate) async fn metrics(State(coordinator): State<Coordinator>) -> Result<im
     let mut registry = Registry::with_prefix("probity");
     add_fleet(&mut registry, &fleet);
     add_bounds(&mut registry, &campaigns);
+    add_production(&mut registry, &campaigns);
     add_events(&mut registry, &campaigns, &events);
     let calls = Family::<Labels, Counter>::default();
     for (result, count) in coordinator.call_counts() {
@@ -84,21 +104,40 @@ fn add_fleet(registry: &mut Registry, fleet: &Fleet) {
 
 fn add_bounds(registry: &mut Registry, campaigns: &[CampaignOverview]) {
     let series = campaigns.iter().flat_map(|campaign| {
-        campaign.cells.iter().filter(|cell| cell.latest.whole).map(|cell| {
-            let names = [
-                ("campaign", &campaign.campaign),
-                ("model", &cell.model),
-                ("schema", &cell.schema),
-                ("prompt", &cell.prompt),
-            ];
-            let simulated = campaign.latest.simulated.then(|| ("simulated", "true".to_owned()));
-            (
-                names.into_iter().map(|(label, name)| (label, name.clone())).chain(simulated).collect(),
-                &cell.latest,
-            )
-        })
+        let simulated = campaign.latest.as_ref().is_some_and(|run| run.simulated);
+        let whole = campaign.cells.iter().filter(|cell| cell.latest.whole);
+        whole.map(move |cell| (labels_of(campaign, cell, simulated), &cell.latest))
     });
     add(registry, &OF_SERIES, series);
+}
+
+fn add_production(registry: &mut Registry, campaigns: &[CampaignOverview]) {
+    let (mut cells, mut nulls) = (Vec::new(), Vec::new());
+    for campaign in campaigns {
+        for production in &campaign.production {
+            for cell in production.cells.iter().filter(|cell| cell.standing.latest.rate.is_some()) {
+                let mut labels = labels_of(campaign, &cell.standing, production.simulated);
+                labels.push(("source", production.source.to_string()));
+                for null in &cell.raised_nulls {
+                    nulls.push(([labels.clone(), vec![("field", null.path.clone())]].concat(), null));
+                }
+                cells.push((labels, cell));
+            }
+        }
+    }
+    add(registry, &OF_PRODUCTION, cells.into_iter());
+    add(registry, &OF_NULLS, nulls.into_iter());
+}
+
+fn labels_of(campaign: &CampaignOverview, cell: &Standing, simulated: bool) -> Labels {
+    let names = [
+        ("campaign", &campaign.campaign),
+        ("model", &cell.model),
+        ("schema", &cell.schema),
+        ("prompt", &cell.prompt),
+    ];
+    let simulated = simulated.then(|| ("simulated", "true".to_owned()));
+    names.into_iter().map(|(label, name)| (label, name.clone())).chain(simulated).collect()
 }
 
 /// `events` come newest first.
@@ -106,11 +145,12 @@ fn add_events(registry: &mut Registry, campaigns: &[CampaignOverview], events: &
     let latest = Family::<Labels, Gauge>::default();
     let is_monitored = |event: &&Event| campaigns.iter().any(|overview| overview.campaign == event.campaign);
     for event in events.iter().rev().filter(is_monitored) {
-        let labels = vec![
+        let mut labels = vec![
             ("campaign", event.campaign.clone()),
             ("model", event.model.clone()),
             ("type", event.kind.to_string()),
         ];
+        labels.extend((event.source != EventSource::Probe).then(|| ("source", event.source.to_string())));
         latest.get_or_create(&labels).set(event.time.as_second());
     }
     registry.register("event_timestamp_seconds", "When the latest event of each type was raised", latest);

@@ -4,12 +4,15 @@ use axum::{
     Extension, Router,
     extract::{Path, State},
     http::header,
-    response::{IntoResponse, Redirect},
+    response::{IntoResponse, Redirect, Response},
     routing::{get, post},
 };
+use futures_util::try_join;
+use jiff::tz::TimeZone;
 use probity_coordinator::{Coordinator, CoordinatorError};
-use probity_domain::timestamp;
-use probity_report::{RunQuery, Selection, TrendQuery, TrialQuery};
+use probity_domain::{Run, RunId, timestamp};
+use probity_report::{HourQuery, RunQuery, Selection, TrendQuery, TrialQuery};
+use probity_store::Transaction;
 use probity_web::links;
 
 use crate::{
@@ -69,22 +72,22 @@ async fn run(
     State(coordinator): State<Coordinator>,
     Extension(role): Extension<Option<Role>>,
     Path(id): Path<String>,
+    Filters(query): Filters<HourQuery>,
 ) -> Page {
     let (transaction, run) = lookup::run(&coordinator, &id).await?;
-    Ok(Shown(probity_web::run_page(
-        &probity_queries::report(&transaction, &run).await?,
-        &run.outline,
-        &transaction.events_of(&run).await?,
-        role == Some(Role::Admin),
-    )))
+    let report = lookup::report(&transaction, &run, query).await?;
+    let mut events = transaction.events_of(&run).await?;
+    events.retain(|event| query.hour.is_none() || event.began == Some(report.started_at));
+    Ok(Shown(probity_web::run_page(&report, &run.outline, &events, role == Some(Role::Admin))))
 }
 
 async fn report_file(
     State(coordinator): State<Coordinator>,
     Path(id): Path<String>,
+    Filters(query): Filters<HourQuery>,
 ) -> Result<impl IntoResponse> {
     let (transaction, run) = lookup::run(&coordinator, &id).await?;
-    let report = probity_queries::report(&transaction, &run).await?;
+    let report = lookup::report(&transaction, &run, query).await?;
     let examples = probity_queries::examples(&transaction, &run, &report).await?;
     Ok((download(&format!("{}.html", run.id), "text/html"), probity_web::report_file(&report, &examples)))
 }
@@ -93,18 +96,38 @@ async fn trials(
     State(coordinator): State<Coordinator>,
     Path(id): Path<String>,
     Filters(mut query): Filters<TrialQuery>,
-) -> Page {
-    let (transaction, run) = lookup::run_with_trials(&coordinator, &id).await?;
-    lookup::check_cell(&transaction, &run, &query).await?;
+) -> Result<Response> {
+    let (transaction, run) = lookup::run(&coordinator, &id).await?;
+    lookup::check_filters(&transaction, &run, &query).await?;
+    if let Some(audit) = run.outline.source.filter(|_| run.kind.is_day()) {
+        return Ok(to_audit(&transaction, &run, audit, query).await?.into_response());
+    }
+    let run = lookup::with_trials(run)?;
     query.outcome.get_or_insert(if query.reason.is_some() { Selection::All } else { Selection::Failed });
     let page = probity_queries::trial_page(&transaction, &run, &query).await?;
-    Ok(Shown(probity_web::trials_page(&probity_queries::report(&transaction, &run).await?, &query, &page)))
+    let report = probity_queries::report_of_period(&transaction, &run, query.hour).await?;
+    Ok(Shown(probity_web::trials_page(&report, &query, &page)).into_response())
 }
 
-async fn trial(State(coordinator): State<Coordinator>, Path((id, number)): Path<(String, String)>) -> Page {
+/// A day that 0.1.0 audited has its answers in the audit, whose cells have other numbers.
+async fn to_audit(transaction: &Transaction, day: &Run, audit: RunId, query: TrialQuery) -> Result<Redirect> {
+    let (own, audited) = try_join!(transaction.cells(day.id), transaction.cells(audit))?;
+    let chosen = own.iter().find(|cell| Some(cell.index) == query.cell);
+    let cell = chosen
+        .and_then(|own| audited.iter().find(|cell| cell.label.names() == own.label.names()))
+        .map(|cell| cell.index);
+    let date = TimeZone::UTC.to_datetime(timestamp(day.started_at)).date();
+    Ok(Redirect::to(&links::trials(audit, &TrialQuery { cell, day: Some(date), ..query })))
+}
+
+async fn trial(
+    State(coordinator): State<Coordinator>,
+    Path((id, number)): Path<(String, String)>,
+    Filters(query): Filters<HourQuery>,
+) -> Page {
     let (transaction, run) = lookup::run_with_trials(&coordinator, &id).await?;
     let detail = lookup::trial(&transaction, &run, &number).await?;
-    Ok(Shown(probity_web::trial_page(&probity_queries::report(&transaction, &run).await?, &detail)))
+    Ok(Shown(probity_web::trial_page(&lookup::report(&transaction, &run, query).await?, &detail)))
 }
 
 async fn cancel(State(coordinator): State<Coordinator>, Path(id): Path<String>) -> Result<Redirect> {

@@ -1,5 +1,7 @@
 //! The hours of days of production calls.
 
+use std::collections::BTreeSet;
+
 use probity_domain::{Counts, HourCounts, RunId, TallyCount};
 use probity_recorder::Batch;
 
@@ -55,6 +57,20 @@ impl Transaction {
         let mut hours = self.all_for_rows(sql, days.iter().map(|day| args![*day]).collect(), read).await?;
         hours.sort_by_key(|counts| (counts.hour, counts.run, counts.cell));
         Ok(hours)
+    }
+
+    /// The shapes, or else the nulls, of every hour of these days, each with its hour.
+    pub async fn hourly_shape_tallies(
+        &self,
+        days: BTreeSet<RunId>,
+        shapes: bool,
+    ) -> Result<Vec<(i64, TallyCount)>> {
+        let sql = "WITH wanted (id, sort) AS (VALUES {rows})
+            SELECT hour_tallies.*, example FROM wanted CROSS JOIN hour_tallies
+            JOIN tallies USING (run_id, cell, kind, gate, name, path, fingerprint, number)
+            WHERE run_id = id AND kind = sort";
+        let keys = days.into_iter().map(|day| args![day, if shapes { "shape" } else { "null" }]).collect();
+        self.all_for_rows(sql, keys, |row| Ok((row.get("hour")?, read_tally(row)?))).await
     }
 
     /// Those of a day's hours from `first` to `last`, each with its hour. Their examples' texts are the day's.

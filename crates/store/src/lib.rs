@@ -13,6 +13,7 @@ mod cases;
 mod cells;
 mod clock;
 mod connection;
+mod day_facts;
 mod days;
 mod dialect;
 mod error;
@@ -41,6 +42,7 @@ pub use crate::{
     campaigns::{Applied, Timing},
     cases::CaseFacts,
     clock::Clock,
+    day_facts::Neighbours,
     error::{Result, StoreError},
     fleet::WorkerRecord,
     location::Location,

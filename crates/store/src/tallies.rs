@@ -21,9 +21,18 @@ impl Transaction {
 
     /// The [`Tally::Shape`] or else the [`Tally::Null`] counts of these cells.
     pub async fn shape_tallies(&self, cells: &[(RunId, u32)], shapes: bool) -> Result<Vec<TallyCount>> {
+        self.tallies_of_kind(cells, if shapes { "shape" } else { "null" }).await
+    }
+
+    /// The [`Tally::Served`] counts of these cells.
+    pub async fn served_tallies(&self, cells: &[(RunId, u32)]) -> Result<Vec<TallyCount>> {
+        self.tallies_of_kind(cells, "served").await
+    }
+
+    async fn tallies_of_kind(&self, cells: &[(RunId, u32)], kind: &str) -> Result<Vec<TallyCount>> {
         let sql = "WITH wanted (id, place, sort) AS (VALUES {rows})
                    SELECT tallies.* FROM wanted CROSS JOIN tallies WHERE run_id = id AND cell = place AND kind = sort";
-        let keys = cells.iter().map(|(run, cell)| args![*run, *cell, if shapes { "shape" } else { "null" }]);
+        let keys = cells.iter().map(|(run, cell)| args![*run, *cell, kind]);
         self.all_for_rows(sql, keys.collect(), read_tally).await
     }
 

@@ -1,8 +1,10 @@
 //! The evidence: finished trials and every call.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, ops::Range};
 
-use probity_domain::{Answer, Call, CallFacts, Fault, FaultKind, Lease, Outcome, RunId, Tally, Trial};
+use probity_domain::{
+    Answer, Call, CallFacts, Fault, FaultKind, Lease, Millis, Outcome, RunId, Tally, Trial,
+};
 
 use crate::{
     Result, Transaction,
@@ -28,6 +30,8 @@ pub struct TrialFilter {
     pub unrescued: bool,
     /// A [`Tally::Failure`] or [`Tally::Unmeasured`].
     pub reason: Option<Tally>,
+    /// When they were finished or logged.
+    pub times: Option<Range<Millis>>,
     pub limit: u32,
 }
 
@@ -101,6 +105,8 @@ impl Transaction {
             .with("trial >= ?", Some(filter.from))
             .with("trial < ?", filter.before)
             .with("cell = ?", filter.cell)
+            .with("time >= ?", filter.times.as_ref().map(|times| times.start))
+            .with("time < ?", filter.times.as_ref().map(|times| times.end))
             .with("outcome = ?", filter.outcome.map(Outcome::name))
             .with("gate = ?", reason.as_ref().map(|reason| reason.gate))
             .with("reason = ?", reason.as_ref().map(|reason| reason.name))
@@ -140,7 +146,7 @@ pub(crate) fn read_lease(row: &Row) -> Result<Lease> {
     Ok(Lease { run: row.get("run_id")?, trial: row.get("trial")?, number: row.get("lease")? })
 }
 
-fn read_trial(row: &Row) -> Result<Trial> {
+pub(crate) fn read_trial(row: &Row) -> Result<Trial> {
     Ok(Trial {
         lease: read_lease(row)?,
         cell: row.get("cell")?,

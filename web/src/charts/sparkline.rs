@@ -1,6 +1,6 @@
 use leptos::prelude::*;
 use probity_domain::Verdict;
-use probity_report::{CampaignOverview, Point};
+use probity_report::{Point, Standing};
 
 use super::{
     axes::{RateAxis, TimeAxis},
@@ -9,15 +9,15 @@ use super::{
 };
 use crate::html::{Html, Rendered};
 
-/// A campaign's sparklines share their time axis. Each has its own scale, with the line for `ship` drawn.
-pub fn sparkline(points: &[Point], campaign: &CampaignOverview, tone: &str) -> Html {
-    let all = campaign.cells.iter().flat_map(|cell| &cell.points);
-    let time = TimeAxis::around(all.map(|point| point.time));
+/// The sparklines of a table's `peers` share their time axis. Each has its own scale, with the line for `ship` drawn.
+pub fn sparkline(points: &[Point], peers: &[&Standing], tone: &str) -> Html {
+    let all = peers.iter().flat_map(|cell| &cell.points);
+    let time = TimeAxis::around(all.map(|point| point.drawn_at));
     let rate = RateAxis::of_points(points.iter(), 0.8);
     let alone = stretches(points).filter(|stretch| stretch.len() == 1).flatten();
     let dots = alone.chain(points.last()).filter_map(|point| {
         let class = (!point.whole).then_some("hollow");
-        Some(view! { <circle class=class cx=percent(time.along(point.time)) cy=percent(rate.down(point.rate?)) r="2.2" /> })
+        Some(view! { <circle class=class cx=percent(time.along(point.drawn_at)) cy=percent(rate.down(point.rate?)) r="2.2" /> })
     });
     let ship = percent(rate.down(Verdict::Ship.floor()));
     view! {

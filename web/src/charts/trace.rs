@@ -15,7 +15,8 @@ pub fn stretches(points: &[Point]) -> impl Iterator<Item = &[Point]> {
 pub fn trace(points: &[Point], time: TimeAxis, rate: RateAxis) -> Html {
     let (mut band, mut line) = (String::new(), String::new());
     for stretch in stretches(points).filter(|stretch| stretch.len() > 1) {
-        let at = |point: &Point, value: f64| format!("{:.2} {:.2}", time.along(point.time), rate.down(value));
+        let at =
+            |point: &Point, value: f64| format!("{:.2} {:.2}", time.along(point.drawn_at), rate.down(value));
         let outline = stretch
             .iter()
             .map(|point| at(point, point.upper))

@@ -32,7 +32,7 @@ pub struct Axes {
 impl Axes {
     pub fn of(trends: &Trends) -> Self {
         let points = trends.series.iter().flat_map(|series| &series.points);
-        let times = points.clone().map(|point| point.time).chain(trends.from).chain(trends.to);
+        let times = points.clone().map(|point| point.drawn_at).chain(trends.from).chain(trends.to);
         Self {
             time: TimeAxis::around(times),
             rate: RateAxis::of_points(points, if trends.gate.is_gate() { 0.5 } else { 0.0 }),
@@ -61,7 +61,7 @@ pub fn chart(series: &[(String, &Series)], axes: Axes) -> Html {
     let titles: Vec<_> = series.iter().map(|(title, _)| title.as_str()).collect();
     view! {
         <div class="chart">
-            <svg role="group" data-floor=axes.rate.floor() aria-label=format!("Trend of {}. Arrow keys move between runs.", titles.join(" and "))>
+            <svg role="group" data-floor=axes.rate.floor() aria-label=format!("Trend of {}. Arrow keys move between points.", titles.join(" and "))>
                 <g aria-hidden="true">{ticks.collect_view()} {levels(axes)} {breaks(series, axes.time)}</g>
                 {drawn.collect_view()}
             </svg>
@@ -93,7 +93,7 @@ fn breaks(series: &[(String, &Series)], axis: TimeAxis) -> Html {
     let mut marks: Vec<_> = pairs
         .map(|pair| {
             (
-                (axis.along(pair[0].time) + axis.along(pair[1].time)) / 2.0,
+                (axis.along(pair[0].drawn_at) + axis.along(pair[1].drawn_at)) / 2.0,
                 pair[1].change_note(),
                 pair[1].changed.is_empty(),
             )
@@ -119,23 +119,23 @@ fn breaks(series: &[(String, &Series)], axis: TimeAxis) -> Html {
 }
 
 fn markers(points: &[Point], axes: Axes) -> Html {
-    let last = points.last().map(|point| point.run);
+    let last = points.last().map(|point| (point.run, point.hour));
     let markers = stretches(points).flat_map(|stretch| {
         stretch.iter().map(move |point| {
-            let (x, y) = (percent(axes.time.along(point.time)), |rate| percent(axes.rate.down(rate)));
+            let (x, y) = (percent(axes.time.along(point.drawn_at)), |rate| percent(axes.rate.down(rate)));
             let whisker = (stretch.len() == 1 && point.rate.is_some()).then(|| {
                 view! { <line x1=x.clone() x2=x.clone() y1=y(point.lower) y2=y(point.upper) /> }
             });
             let class = match point.rate {
                 None => "point hollow missing",
-                Some(_) if point.status != Status::Complete || !point.whole => "point hollow",
+                Some(_) if point.status != Status::Complete || !point.whole || point.open => "point hollow",
                 Some(_) if stretch.len() == 1 => "point alone",
                 Some(_) => "point",
             };
             // One stop for the Tab key in each series; the script's arrow keys reach the rest.
-            let tabindex = (Some(point.run) != last).then_some("-1");
+            let tabindex = (Some((point.run, point.hour)) != last).then_some("-1");
             view! {
-                <a class=class href=links::cell(point.run, point.cell) tabindex=tabindex aria-label=description(point)>
+                <a class=class href=links::point(point) tabindex=tabindex aria-label=description(point)>
                     {whisker}
                     <circle cx=x cy=y(point.rate.unwrap_or(0.0)) r="3" />
                 </a>
@@ -159,5 +159,5 @@ fn description(point: &Point) -> String {
             shown(point.upper)
         ),
     };
-    [time::utc(point.time), result].into_iter().chain(point.notes()).collect::<Vec<_>>().join("\n")
+    [time::of_point(point), result].into_iter().chain(point.notes()).collect::<Vec<_>>().join("\n")
 }

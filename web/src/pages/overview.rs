@@ -2,8 +2,10 @@
 
 use jiff::Timestamp;
 use leptos::prelude::*;
-use probity_domain::{Status, text};
-use probity_report::{CampaignOverview, Direction, RunSummary, Standing};
+use probity_domain::{RunKind, Status, text};
+use probity_report::{
+    CampaignOverview, Direction, Measure, Period, Production, RunSummary, Standing, TrendQuery,
+};
 
 use crate::{
     Page,
@@ -19,11 +21,12 @@ use crate::{
 
 /// Of a larger campaign, the best and the worst cells are shown, and any that are falling or stale.
 const SHOWN_AT_EACH_END: usize = 4;
+const SHOWN_NULLS: usize = 3;
 
 pub fn overview_page(campaigns: &[CampaignOverview], now: Timestamp) -> Page {
     let frame = Frame {
-        simulated: campaigns.iter().any(|campaign| campaign.latest.simulated),
-        live: campaigns.iter().any(|campaign| campaign.latest.is_live()),
+        simulated: campaigns.iter().any(CampaignOverview::is_simulated),
+        live: campaigns.iter().filter_map(|campaign| campaign.latest.as_ref()).any(RunSummary::is_live),
         ..Frame::new("Overview", Section::Overview)
     };
     if campaigns.is_empty() {
@@ -44,20 +47,29 @@ pub(super) fn first_steps() -> Html {
 }
 
 fn card(campaign: &CampaignOverview, now: Timestamp) -> Html {
-    let (latest, count) = (&campaign.latest, campaign.cells.len());
-    let is_shown = |(rank, cell): &(usize, &Standing)| {
+    let cells: Vec<_> = campaign.shown_cells().iter().collect();
+    let count = cells.len();
+    let is_shown = |(rank, cell): &(usize, &&Standing)| {
         *rank < SHOWN_AT_EACH_END
             || rank + SHOWN_AT_EACH_END >= count
             || cell.movement.direction == Direction::Falling
             || cell.is_stale
     };
-    let rows: Vec<_> =
-        campaign.cells.iter().enumerate().filter(is_shown).map(|(_, cell)| row(campaign, cell)).collect();
+    let rows = cells.iter().enumerate().filter(is_shown).map(|(_, cell)| {
+        let trend = links::series_trend(&campaign.campaign, [&cell.model, &cell.schema, &cell.prompt]);
+        row(cell, &cells, trend, ().rendered())
+    });
+    let rows: Vec<_> = rows.collect();
     let hidden = (rows.len() < count)
         .then(|| format!(" {} in between are not shown.", text::count((count - rows.len()) as u64, "cell")));
-    let current = || campaign.cells.iter().filter(|cell| !cell.is_stale).map(|cell| &cell.latest);
+    let current = || cells.iter().filter(|cell| !cell.is_stale).map(|cell| &cell.latest);
+    let has_production = !campaign.production.is_empty();
     let source = current().max_by_key(|point| point.time).map(|newest| {
-        let lead = if current().all(|point| point.run == newest.run) { "Verdicts are from " } else { "The newest verdicts are from " };
+        let lead = match current().all(|point| point.run == newest.run) {
+            true if has_production => "Verdicts outside production are from ",
+            true => "Verdicts are from ",
+            false => "The newest verdicts are from ",
+        };
         view! {
             <p class="muted small">
                 {lead} <a href=links::run(newest.run)>{format!("the run of {}", time::utc(newest.time))}</a> "."
@@ -69,35 +81,67 @@ fn card(campaign: &CampaignOverview, now: Timestamp) -> Html {
         <section class="card campaign">
             <header class="split">
                 <div>
-                    <h2>{campaign.campaign.clone()} {badges::simulated(latest.simulated)}</h2>
+                    <h2>{campaign.campaign.clone()} {badges::simulated(campaign.is_simulated())}</h2>
                     <p class="lead">{campaign.headline.clone()}</p>
                 </div>
                 <div class="actions">
-                    <a class="button" href=links::run(latest.run)>"Last run"</a>
+                    {campaign.latest.as_ref().map(|latest| view! { <a class="button" href=links::run(latest.run)>"Last run"</a> })}
                     <a class="button primary" href=links::campaign_trends(&campaign.campaign)>"Trends"</a>
                 </div>
             </header>
-            {(count > 0).then(|| view! {
+            {(count > 0 || has_production).then(|| view! {
                 <table class="standings">
                     <thead>
                         <tr>
                             <th scope="col" class="name">"Cell"</th>
                             <th scope="col" class="judgement">"Verdict"</th>
                             <th scope="col" class="number lower">"Lower bound"</th>
-                            <th scope="col" class="plot">"Recent runs"</th>
+                            <th scope="col" class="plot">{if has_production { "Trend" } else { "Recent runs" }}</th>
                             <th scope="col" class="movement">"Change"</th>
                         </tr>
                     </thead>
                     <tbody>{rows}</tbody>
+                    {campaign.production.iter().map(|it| production(&campaign.campaign, it)).collect_view()}
                 </table>
             })}
-            <footer class="split">{last_run(latest, now)} {source}</footer>
+            {campaign.latest.as_ref().map(|latest| view! { <footer class="split">{last_run(latest, now)} {source}</footer> })}
         </section>
     }
     .rendered()
 }
 
-fn row(campaign: &CampaignOverview, cell: &Standing) -> Html {
+/// The lowest cells, and any that are falling or have a raised null.
+fn production(campaign: &str, production: &Production) -> Html {
+    let peers: Vec<_> = production.cells.iter().map(|cell| &cell.standing).collect();
+    let trend = |gate| {
+        links::trends(&TrendQuery { campaign: Some(campaign.to_owned()), gate, ..TrendQuery::default() })
+    };
+    let shown = production.cells.iter().enumerate().filter(|(rank, cell)| {
+        *rank < 2 * SHOWN_AT_EACH_END
+            || cell.standing.movement.direction == Direction::Falling
+            || !cell.raised_nulls.is_empty()
+    });
+    let rows = shown.map(|(_, cell)| {
+        let nulls = cell.raised_nulls.iter().take(SHOWN_NULLS);
+        let nulls = nulls.map(|null| view! { <a class="raised-null" href=trend(Some(Measure::Nulls))>{format!("∅ {}", null.words())}</a> });
+        row(&cell.standing, &peers, trend(None), nulls.collect_view().rendered())
+    });
+    let rows: Vec<_> = rows.collect();
+    let hidden = (rows.len() < peers.len()).then(|| {
+        format!("{} with higher bounds not shown", text::count((peers.len() - rows.len()) as u64, "cell"))
+    });
+    let name = if production.source == RunKind::Traffic { "Live traffic" } else { "Audited logs" };
+    view! {
+        <tbody class="production">
+            <tr class="source"><th scope="rowgroup" colspan="5">{name} {hidden.map(|hidden| view! { <span class="tag">{hidden}</span> })}</th></tr>
+            {rows}
+        </tbody>
+    }
+    .rendered()
+}
+
+/// `more` stands under the change.
+fn row(cell: &Standing, peers: &[&Standing], trend: String, more: Html) -> Html {
     let (class, sign) = match cell.movement.direction {
         Direction::Falling => ("movement bad", "↘ "),
         Direction::Rising => ("movement good", "↗ "),
@@ -106,24 +150,32 @@ fn row(campaign: &CampaignOverview, cell: &Standing) -> Html {
     let point = &cell.latest;
     let lower = point.shown(point.lower);
     let (verdict, tone, change) = match cell.is_stale {
-        true => (badges::stale(point.rating()), "plain", format!("Last measured {}", time::utc(point.time))),
+        true => {
+            let last = cell.points.last().filter(|_| point.period.is_some());
+            let when = last.map_or_else(|| time::utc(point.time), |last| Period::Day.words(last.time));
+            (badges::stale(point.rating()), "plain", format!("Last measured {when}"))
+        }
         false => (
             badges::rating(point.rating()),
             badges::tone(point.rating()),
             format!("{sign}{}", cell.movement.words),
         ),
     };
-    let trend = links::series_trend(&campaign.campaign, [&cell.model, &cell.schema, &cell.prompt]);
+    let evidence = point.period.map(|period| {
+        let since = if period == Period::Day { period.words(point.time) } else { time::utc(point.time) };
+        view! { <div class="muted small">{format!("{} since {since}", text::count(point.counts.trials, "call"))}</div> }
+    });
     view! {
         <tr>
             <th scope="row" class="name">
                 <a href=links::cell(point.run, point.cell)>{cell.title.clone()}</a>
                 {cell.place.map(|place| view! { <span class="tag">{place}</span> })}
+                {evidence}
             </th>
             <td class="judgement">{verdict}</td>
             <td class="number lower"><strong>{lower}</strong></td>
-            <td class="plot"><a href=trend aria-label=format!("Trend of {}", cell.title)>{sparkline(&cell.points, campaign, tone)}</a></td>
-            <td class=if cell.is_stale { "movement muted" } else { class }>{change}</td>
+            <td class="plot"><a href=trend aria-label=format!("Trend of {}", cell.title)>{sparkline(&cell.points, peers, tone)}</a></td>
+            <td class=if cell.is_stale { "movement muted" } else { class }>{change} {more}</td>
         </tr>
     }
     .rendered()

@@ -1,6 +1,6 @@
 use leptos::prelude::*;
 use probity_domain::{Event, Outline, RunKind, Status};
-use probity_report::{ExportedTrial, Report, RunQuery, TrialQuery};
+use probity_report::{ExportFormat, ExportedTrial, HourQuery, Report, RunQuery, TrialQuery};
 
 use super::events::event_list;
 use crate::{
@@ -23,9 +23,40 @@ pub(super) fn frame(report: &Report, title: &str) -> Frame {
 
 /// The way back up from a run's page.
 pub(super) fn trail(report: &Report) -> Vec<(String, String)> {
-    let of_campaign =
-        links::runs(&RunQuery { campaign: Some(report.campaign.clone()), ..RunQuery::default() });
+    let (campaign, kind) = (Some(report.campaign.clone()), Some(report.kind).filter(|kind| kind.is_day()));
+    let of_campaign = links::runs(&RunQuery { campaign, kind, ..RunQuery::default() });
     vec![("Runs".to_owned(), "/runs".to_owned()), (report.campaign.clone(), of_campaign)]
+}
+
+/// The way back up from a page below the run's.
+pub(super) fn trail_through(report: &Report) -> Vec<(String, String)> {
+    trail(report).into_iter().chain([(name(report), links::period(report.run, report.hour()))]).collect()
+}
+
+fn name(report: &Report) -> String {
+    report.period_words().unwrap_or_else(|| format!("Run {}", report.run))
+}
+
+fn files(report: &Report) -> Vec<(&'static str, String)> {
+    let (id, hour) = (report.run, report.hour());
+    let of_period = |path: String| links::with_query(&path, &HourQuery { hour });
+    let export = |format| {
+        links::with_query(
+            &format!("/api/v1/runs/{id}/export"),
+            &TrialQuery { hour, format, ..TrialQuery::default() },
+        )
+    };
+    let mut files = vec![
+        ("Report, as HTML", of_period(format!("/runs/{id}/report.html"))),
+        ("Report, as JSON", of_period(format!("/api/v1/runs/{id}"))),
+    ];
+    if !report.pruned && (report.day.is_none() || report.source.is_none()) {
+        files.extend([
+            ("Trials, as CSV", export(Some(ExportFormat::Csv))),
+            ("Trials, as JSON Lines", export(None)),
+        ]);
+    }
+    files
 }
 
 /// `events` are those that the run raised. `may_act` says whether the reader may cancel or start runs.
@@ -43,16 +74,10 @@ pub fn run_page(report: &Report, outline: &Outline, events: &[Event], may_act: b
         ),
     };
     let has_calls = report.kind == RunKind::Probe;
-    let api = format!("/api/v1/runs/{id}");
     let actions = view! {
-        {(!report.pruned).then(|| view! { <a class="button" href=links::trials(id, &TrialQuery::default())>"Rejected answers"</a> })}
-        <a class="button" href=format!("/compare?first={id}")>"Compare"</a>
-        {downloads(vec![
-            ("Report, as HTML", format!("/runs/{id}/report.html")),
-            ("Report, as JSON", api.clone()),
-            ("Trials, as CSV", format!("{api}/export?format=csv")),
-            ("Trials, as JSON Lines", format!("{api}/export")),
-        ])}
+        {(!report.pruned).then(|| view! { <a class="button" href=links::trials_of(report, TrialQuery::default())>"Rejected answers"</a> })}
+        {report.hour().is_none().then(|| view! { <a class="button" href=format!("/compare?first={id}")>"Compare"</a> })}
+        {downloads(files(report))}
         {(!may_act && has_calls).then(|| view! { <a class="button" href=format!("/sign-in?next=/runs/{id}")>"Sign in as admin"</a> })}
         {(may_act && has_calls).then(|| view! {
             <form method="post" action=format!("/runs/{id}/{action}") data-confirm=question>
@@ -65,7 +90,7 @@ pub fn run_page(report: &Report, outline: &Outline, events: &[Event], may_act: b
         (!events.is_empty()).then(|| event_list(events, false)),
         run_body(report, &[], Medium::Served),
     );
-    Frame { live, ..frame(report, &format!("Run {id}")) }.around(body.rendered())
+    Frame { live, ..frame(report, &name(report)) }.around(body.rendered())
 }
 
 /// The report as one file that needs nothing else, with `examples` of failed answers in place of links.
@@ -75,5 +100,5 @@ pub fn report_file(report: &Report, examples: &[ExportedTrial]) -> String {
         report.baseline.as_ref().map(|baseline| super::compare::differences(baseline, Medium::File)),
         run_body(report, examples, Medium::File),
     );
-    frame(report, &format!("Run {}", report.run)).into_file(body.rendered())
+    frame(report, &name(report)).into_file(body.rendered())
 }

@@ -1,19 +1,23 @@
 use leptos::prelude::*;
 use probity_domain::text;
-use probity_report::{Dimension, Facets, Measure, Range, TrendQuery};
+use probity_report::{Dimension, Facets, Measure, Period, Range, TrendQuery};
 
 use crate::{
     html::{Html, Rendered},
     parts::select,
 };
 
-pub fn filters(query: &TrendQuery, facets: &Facets) -> Html {
+pub fn filters(query: &TrendQuery, facets: &Facets, has_periods: bool) -> Html {
     let campaign = query.campaign.clone().unwrap_or_default();
     let campaigns = facets.campaigns.iter().map(|name| (name.clone(), name.clone())).collect();
     let ranges = Range::ALL.iter().map(|range| (range.name().to_owned(), range.words().to_owned())).collect();
     let gates = Measure::ALL.iter().map(|gate| (gate.name().to_owned(), gate.words().to_owned())).collect();
     let groups =
         Dimension::ALL.iter().map(|group| (group.name().to_owned(), group.words().to_owned())).collect();
+    let periods = [("", "Automatic"), (Period::Hour.name(), "Hour"), (Period::Day.name(), "Day")];
+    let periods = periods.map(|(period, label)| (period.to_owned(), label.to_owned()));
+    let by = (has_periods || query.by.is_some())
+        .then(|| select("Production by", "by", query.by.map_or("", Period::name), periods.into()));
     let range = query.range();
     let dates = (range == Range::Custom).then(|| {
         [("From", "from", query.from), ("To", "to", query.to)].map(|(label, name, date)| {
@@ -32,6 +36,7 @@ pub fn filters(query: &TrendQuery, facets: &Facets) -> Html {
                 {select("Show", "gate", query.gate.unwrap_or_default().name(), gates)}
                 {select("Time", "range", range.name(), ranges)}
                 {dates}
+                {by}
                 <button class="button no-script">"Apply"</button>
             </form>
         </div>

@@ -2,7 +2,9 @@
 
 use leptos::prelude::*;
 use probity_domain::{RunKind, text};
-use probity_report::{DataFormat, EventQuery, Facets, Series, TrendQuery, TrendView, Trends, cell_title};
+use probity_report::{
+    DataFormat, EventQuery, Facets, Period, Series, TrendQuery, TrendView, Trends, cell_title,
+};
 
 use super::{overview::first_steps, trend_filters::filters};
 use crate::{
@@ -51,18 +53,32 @@ pub fn trends_page(query: &TrendQuery, trends: &Trends, facets: &Facets) -> Page
             let everything = links::campaign_trends(query.campaign.as_deref().unwrap_or_default());
             empty(
                 "Nothing to chart",
-                view! { <p class="muted">"Charts show probes, and audited lines that have a time. A field appears under null rates once it has been null."</p> <p><a href=everything>"Clear the filters and the time range"</a></p> },
+                view! { <p class="muted">"Charts show probes, live traffic, and audited lines that have a time. A field appears under null rates once it has been null."</p> <p><a href=everything>"Clear the filters and the time range"</a></p> },
             )
         }
         TrendView::Charts => charts(query, trends, facets),
         TrendView::Table => point_table(query, trends, facets),
     };
     let cut = trends.truncated.then(|| {
-        view! { <p class="notice">{format!("Only the latest {} in this range are shown. Choose dates to see earlier ones.", text::count(query.run_limit().into(), "run"))}</p> }
+        let shown = match (query.by, query.limit) {
+            (Some(Period::Hour), None) => format!("{} days of production calls", TrendQuery::DAYS_BY_HOUR),
+            _ => text::count(query.run_limit().into(), "run"),
+        };
+        view! { <p class="notice">{format!("Only the latest {shown} in this range are shown. Choose dates to see earlier ones.")}</p> }
     });
+    let unit = if has_periods(trends) { "run, day or hour" } else { "run" };
     let about =
-        format!("{}: the line is the rate in each run, and the band its 95% bounds.", trends.gate.words());
-    frame.around((heading(Vec::new(), "Trends", about, actions), filters(query, facets), cut, content))
+        format!("{}: the line is the rate in each {unit}, and the band its 95% bounds.", trends.gate.words());
+    frame.around((
+        heading(Vec::new(), "Trends", about, actions),
+        filters(query, facets, has_periods(trends)),
+        cut,
+        content,
+    ))
+}
+
+fn has_periods(trends: &Trends) -> bool {
+    trends.series.iter().any(|series| series.source != RunKind::Probe)
 }
 
 fn title(series: &Series, facets: &Facets) -> String {
@@ -73,11 +89,19 @@ fn title(series: &Series, facets: &Facets) -> String {
 fn cell_name(series: &Series, facets: &Facets) -> String {
     let name =
         cell_title(facets.cells.iter().map(|names| names.each_ref().map(String::as_str)), series.names());
-    if series.source == RunKind::Audit { name + " (logs, by day)" } else { name }
+    let source = if series.source == RunKind::Audit { "logs" } else { series.source.name() };
+    match series.points.first().and_then(|point| point.period) {
+        Some(period) => format!("{name} ({source}, by {period})"),
+        None => name,
+    }
 }
 
 fn charts(query: &TrendQuery, trends: &Trends, facets: &Facets) -> Html {
     let (axes, panels) = (Axes::of(trends), panels(&trends.series, query.group.unwrap_or_default()));
+    let (point, hollow) = match has_periods(trends) {
+        true => ("A run, day or hour: click it to open it", "Incomplete, or still open"),
+        false => ("A run: click it to open it", "An incomplete or running run"),
+    };
     let class = match panels.len() {
         1 => "panels one",
         2..=8 => "panels",
@@ -86,8 +110,8 @@ fn charts(query: &TrendQuery, trends: &Trends, facets: &Facets) -> Html {
     view! {
         <div class=class>{panels.iter().map(|panel| figure(panel, facets, axes)).collect_view()}</div>
         <ul class="key muted small">
-            <li><span class="key-dot"></span> "A run: click it to open it"</li>
-            <li><span class="key-dot hollow"></span> "An incomplete or running run"</li>
+            <li><span class="key-dot"></span> {point}</li>
+            <li><span class="key-dot hollow"></span> {hollow}</li>
             <li><span class="key-break"></span> "The campaign was edited"</li>
             <li><span class="key-break event"></span> <a href=links::with_query("/events", &EventQuery { campaign: query.campaign.clone(), before: None })>"An event"</a></li>
             {trends.gate.is_gate().then(|| view! { <li><span class="key-threshold"></span> "The lower bound that a verdict takes"</li> })}
@@ -99,6 +123,8 @@ fn charts(query: &TrendQuery, trends: &Trends, facets: &Facets) -> Html {
 
 fn figure(panel: &Panel<'_>, facets: &Facets, axes: Axes) -> Html {
     let titled: Vec<_> = panel.iter().map(|series| (title(series, facets), *series)).collect();
+    // Beside a probe, a chart has one shape or field of several cells. Otherwise it has several of one cell.
+    let is_of_one_subject = panel.iter().any(|series| series.beside.is_some());
     let legend = titled.iter().enumerate().map(|(position, (title, series))| {
         let latest = series.latest().filter(|point| point.rate.is_some()).map(|point| {
             let (label, value) = if series.subject.is_some() { ("latest", point.rate.unwrap_or_default()) } else { ("lower bound", point.lower) };
@@ -107,15 +133,18 @@ fn figure(panel: &Panel<'_>, facets: &Facets, axes: Axes) -> Html {
         });
         let swatch = (titled.len() > 1).then(|| view! { <span class=format!("swatch s{position}")></span> });
         match &series.subject {
-            Some(subject) => view! { <div class="split subject"><span>{swatch} {subject.clone()}</span> {latest}</div> }.rendered(),
+            Some(subject) => {
+                let name = if is_of_one_subject { cell_name(series, facets) } else { subject.clone() };
+                view! { <div class="split subject"><span>{swatch} {name}</span> {latest}</div> }.rendered()
+            }
             None => view! { <div class="split"><h2>{swatch} {title.clone()}</h2> {latest}</div> }.rendered(),
         }
     });
-    let cell = panel
-        .first()
-        .filter(|series| series.subject.is_some())
-        .map(|series| view! { <h2>{cell_name(series, facets)}</h2> });
-    view! { <figure class="card panel"><figcaption>{cell} {legend.collect_view()}</figcaption> {chart(&titled, axes)}</figure> }.rendered()
+    let shared = panel.first().and_then(|series| {
+        let subject = series.subject.clone()?;
+        Some(view! { <h2>{if is_of_one_subject { subject } else { cell_name(series, facets) }}</h2> })
+    });
+    view! { <figure class="card panel"><figcaption>{shared} {legend.collect_view()}</figcaption> {chart(&titled, axes)}</figure> }.rendered()
 }
 
 fn point_table(query: &TrendQuery, trends: &Trends, facets: &Facets) -> Html {
@@ -131,7 +160,7 @@ fn point_table(query: &TrendQuery, trends: &Trends, facets: &Facets) -> Html {
     let rows = points.iter().skip((page - 1) * ROWS_PER_PAGE).take(ROWS_PER_PAGE).map(|(title, point)| {
         view! {
             <tr>
-                <th scope="row"><a href=links::cell(point.run, point.cell)>{time::moment(point.time)}</a></th>
+                <th scope="row"><a href=links::point(point)><time datetime=point.time.to_string()>{time::of_point(point)}</time></a></th>
                 <td>{title.to_string()}</td>
                 <td class="number">{format!("{} / {}", point.count, point.of)}</td>
                 <td class="number">{point.shown(point.rate.unwrap_or_default())}</td>
@@ -143,7 +172,7 @@ fn point_table(query: &TrendQuery, trends: &Trends, facets: &Facets) -> Html {
         .rendered()
     });
     let link = |page| links::trends(&TrendQuery { page: Some(page), ..query.clone() });
-    let headings = ["Run", "Cell", "#Count", "#Rate", "#Lower", "#Upper", "Notes"];
+    let headings = ["When", "Cell", "#Count", "#Rate", "#Lower", "#Upper", "Notes"];
     view! {
         <section class="card flush">{table("Points of the trend", &headings, rows.collect())}</section>
         {pager((page > 1).then(|| ("Newer", link(page - 1))), (page < pages).then(|| ("Older", link(page + 1))))}

@@ -5,7 +5,7 @@ use probity_domain::text;
 use probity_report::{ExportedCall, ExportedTrial, Report, TrialDetail, TrialQuery};
 
 use super::{
-    run::{frame, trail},
+    run::{frame, trail_through},
     trials::cell_title,
 };
 use crate::{
@@ -18,7 +18,7 @@ use crate::{
 pub fn trial_page(report: &Report, detail: &TrialDetail) -> Page {
     let (id, trial) = (report.run, &detail.trial);
     let title = format!("Trial {}", trial.trial);
-    let trail = trail(report).into_iter().chain([(format!("Run {id}"), links::run(id))]).collect();
+    let trail = trail_through(report);
     let subtitle = format!(
         "{} · case {} · {}",
         cell_title(report, trial),
@@ -26,7 +26,7 @@ pub fn trial_page(report: &Report, detail: &TrialDetail) -> Page {
         time::utc(trial.time)
     );
     let actions = view! {
-        <a class="button" href=links::trials(id, &TrialQuery { cell: Some(trial.cell), ..TrialQuery::default() })>"This cell’s rejected answers"</a>
+        <a class="button" href=links::trials_of(report, TrialQuery { cell: Some(trial.cell), ..TrialQuery::default() })>"This cell’s rejected answers"</a>
         {downloads(vec![("This trial, as JSON", format!("/api/v1/runs/{id}/trials/{}", trial.trial))])}
     };
     let answer = match trial.output {

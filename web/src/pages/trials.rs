@@ -6,12 +6,12 @@ use leptos::prelude::*;
 use probity_domain::{Outcome, Tally, text};
 use probity_report::{ExportFormat, ExportedTrial, Reason, Report, Selection, TrialPage, TrialQuery};
 
-use super::run::{frame, trail};
+use super::run::{frame, trail_through};
 use crate::{
     Page,
     html::{Html, Rendered},
     links,
-    parts::{answer, badges, downloads, empty, frame::heading, pager, select},
+    parts::{answer, badges, downloads, empty, frame::heading, pager, select, time},
 };
 
 const EXCERPT_BYTES: usize = 360;
@@ -31,7 +31,7 @@ pub fn trials_page(report: &Report, query: &TrialQuery, page: &TrialPage) -> Pag
         ("These trials, as CSV", export(ExportFormat::Csv)),
         ("These trials, as JSON Lines", export(ExportFormat::Jsonl)),
     ]);
-    let trail = trail(report).into_iter().chain([(format!("Run {id}"), links::run(id))]).collect();
+    let trail = trail_through(report);
     let earlier = page.before.map(|before| {
         ("Previous", links::trials(id, &TrialQuery { before: Some(before), ..unpaged.clone() }))
     });
@@ -39,17 +39,25 @@ pub fn trials_page(report: &Report, query: &TrialQuery, page: &TrialPage) -> Pag
         .next
         .map(|from| ("Next", links::trials(id, &TrialQuery { from: Some(from), ..unpaged.clone() })));
     let nothing = page.trials.is_empty().then(|| {
-        let all = links::trials(id, &TrialQuery { outcome: Some(Selection::All), ..TrialQuery::default() });
-        empty("No trial matches", view! { <p><a href=all>"Show all of this run’s trials"</a></p> })
+        let of_period = TrialQuery { hour: query.hour, day: query.day, ..TrialQuery::default() };
+        let all = links::trials(id, &TrialQuery { outcome: Some(Selection::All), ..of_period });
+        empty("No trial matches", view! { <p><a href=all>"Show all of its trials"</a></p> })
     });
     let body = view! {
-        {heading(trail, title, "Each answer as the model gave it, with its faults marked.", files)}
+        {heading(trail, title, about(report, query), files)}
         {filters(report, query)}
         {nothing}
         <div class="trials">{page.trials.iter().map(|trial| entry(report, trial)).collect_view()}</div>
         {pager(earlier, later)}
     };
     frame(report, title).around(body.rendered())
+}
+
+fn about(report: &Report, query: &TrialQuery) -> String {
+    let hour = query.hour.map(|hour| format!(", in the hour from {hour:02}:00 UTC")).unwrap_or_default();
+    let logged = query.day.map(|day| format!("Only the lines of {}{hour}.", day.strftime("%-d %b %Y")));
+    let scope = logged.or(report.day.as_ref().map(|day| day.kept.clone())).unwrap_or_default();
+    format!("Each answer as the model gave it, with its faults marked. {scope}").trim_end().to_owned()
 }
 
 fn filters(report: &Report, query: &TrialQuery) -> Html {
@@ -69,6 +77,8 @@ fn filters(report: &Report, query: &TrialQuery) -> Html {
     let shown = |value: Option<String>| value.unwrap_or_default();
     view! {
         <form class="filters" action=format!("/runs/{}/trials", report.run)>
+            {query.day.map(|day| view! { <input type="hidden" name="day" value=day.to_string() /> })}
+            {query.hour.map(|hour| view! { <input type="hidden" name="hour" value=hour /> })}
             {(report.cells.len() > 1).then(|| select("Cell", "cell", &shown(query.cell.map(|cell| cell.to_string())), cells.collect()))}
             {select("Outcome", "outcome", &shown(query.outcome.map(|outcome| outcome.to_string())), outcomes.collect())}
             {select("Reason", "reason", &shown(query.reason.as_ref().map(Reason::to_string)), any("Any").chain(reasons(report, query)).collect())}
@@ -94,7 +104,9 @@ fn reasons(report: &Report, query: &TrialQuery) -> Vec<(String, String)> {
     counts
         .into_iter()
         .map(|(reason, count)| {
-            (reason.to_string(), format!("{} ({count})", text::one_line(&reason.label(), 60)))
+            let label = text::one_line(&reason.label(), 60);
+            // An audit's counts are of all its days.
+            (reason.to_string(), if query.day.is_some() { label } else { format!("{label} ({count})") })
         })
         .collect()
 }
@@ -110,11 +122,12 @@ pub(super) fn cell_title(report: &Report, trial: &ExportedTrial) -> String {
 
 fn entry(report: &Report, trial: &ExportedTrial) -> Html {
     let case = (report.cases > 1).then(|| format!(" · case {}", text::one_line(&trial.case, 60)));
+    let logged = report.day.is_some().then(|| format!(" · {}", time::utc(trial.time)));
     view! {
         <article class="card trial">
             <div>
-                <h2><a href=links::trial(trial.run, trial.trial)>{format!("Trial {}", trial.trial)}</a> {badges::outcome(trial.outcome)} {trial.rescued.then(|| view! { <span class="tag">"rescued by a repair"</span> })}</h2>
-                <p class="muted small">{cell_title(report, trial)} {case}</p>
+                <h2><a href=links::trial(report, trial.trial)>{format!("Trial {}", trial.trial)}</a> {badges::outcome(trial.outcome)} {trial.rescued.then(|| view! { <span class="tag">"rescued by a repair"</span> })}</h2>
+                <p class="muted small">{cell_title(report, trial)} {case} {logged}</p>
                 {answer::messages(trial, 3)}
             </div>
             {trial.output.is_some().then(|| answer::marked(trial, EXCERPT_BYTES))}

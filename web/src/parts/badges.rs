@@ -71,6 +71,11 @@ pub fn status(status: Status) -> Html {
     badge(tone, sign, words.to_owned(), None)
 }
 
+/// In place of the status of a day or an hour that has not ended.
+pub fn open() -> Html {
+    badge("fair", "●", "Still open".to_owned(), Some("More calls may yet be counted".to_owned()))
+}
+
 pub fn outcome_words(outcome: Outcome) -> &'static str {
     match outcome {
         Outcome::Passed => "Passed",
@@ -142,7 +147,7 @@ pub fn judgement(judgement: Judgement) -> Html {
 }
 
 pub fn kind(kind: RunKind) -> Option<Html> {
-    (kind != RunKind::Probe).then(|| view! { <span class="tag">{kind.name()}</span> }.rendered())
+    (kind != RunKind::Probe).then(|| view! { <span class="tag">{kind.noun()}</span> }.rendered())
 }
 
 pub fn simulated(simulated: bool) -> Option<Html> {

@@ -21,7 +21,7 @@ pub fn cell_card(report: &Report, shown: &CellView, examples: Vec<&ExportedTrial
         let trials = TrialQuery { cell: Some(cell.cell), ..TrialQuery::default() };
         view! {
             <div class="actions">
-                {(!report.pruned).then(|| view! { <a class="button" href=links::trials(report.run, &trials)>"Trials"</a> })}
+                {(!report.pruned).then(|| view! { <a class="button" href=links::trials_of(report, trials)>"Trials"</a> })}
                 <a class="button" href=links::series_trend(&report.campaign, cell.names())>"Trend"</a>
             </div>
         }
@@ -78,12 +78,17 @@ fn failures(report: &Report, cell: &CellReport, medium: Medium) -> Html {
     let rows = cell.failures.iter().take(SHOWN_FAILURES).map(|failure| {
         let example = view! { <strong>{failure.label()}</strong> <span class="muted small">{failure.example.clone()}</span> };
         let all = medium.link(trials_link(report, cell, failure.tally()), text::count(failure.count, "trial"));
-        bar_row(medium.link(links::trial(report.run, failure.example_trial), example), meter(failure.count, most, "bad"), all)
+        bar_row(medium.example(report, failure.example_trial, example), meter(failure.count, most, "bad"), all)
     });
+    let no_reasons = if cell.counts.passed == cell.counts.trials {
+        "No answer failed."
+    } else {
+        "The reasons are with the answers, under Trials."
+    };
     let more = cell.failures.len().saturating_sub(SHOWN_FAILURES);
     view! {
         <h4>"Why answers failed"</h4>
-        {(most == 0).then(|| view! { <p class="muted">"No answer failed."</p> })}
+        {(most == 0).then(|| view! { <p class="muted">{no_reasons}</p> })}
         <table class="bars histogram"><tbody>{rows.collect_view()}</tbody></table>
         {(more > 0).then(|| view! { <p class="muted small">{format!("And {} that came up less often.", text::count(more as u64, "reason"))}</p> })}
     }
@@ -101,9 +106,9 @@ fn unmeasured(report: &Report, cell: &CellReport, medium: Medium) -> Option<Html
 }
 
 fn trials_link(report: &Report, cell: &CellReport, reason: Tally) -> String {
-    links::trials(
-        report.run,
-        &TrialQuery { cell: Some(cell.cell), reason: Some(Reason(reason)), ..TrialQuery::default() },
+    links::trials_of(
+        report,
+        TrialQuery { cell: Some(cell.cell), reason: Some(Reason(reason)), ..TrialQuery::default() },
     )
 }
 

@@ -30,6 +30,7 @@ pub fn insights(report: &Report, shown: &CellView, medium: Medium) -> Html {
         matching::wrong_values(report, shown, medium),
         matching::confusions(shown),
         shapes(report, shown, medium),
+        nulls(shown),
         repairs(report, shown, medium),
         repeatability(shown.cell),
     )
@@ -98,7 +99,7 @@ fn shapes(report: &Report, shown: &CellView, medium: Medium) -> Option<Html> {
                 <th scope="row" title=shape.paths.join(", ")>{text::one_line(&shape.difference, 56)}</th>
                 <td class="number">{text::thousands(shape.count)}</td>
                 <td class="number">{row.rate.clone()}</td>
-                <td>{(!example.is_empty()).then(|| medium.link(links::trial(report.run, shape.example_trial), view! { <code>{example}</code> }))}</td>
+                <td>{(!example.is_empty()).then(|| medium.example(report, shape.example_trial, view! { <code>{example}</code> }))}</td>
             </tr>
         }
         .rendered()
@@ -106,6 +107,26 @@ fn shapes(report: &Report, shown: &CellView, medium: Medium) -> Option<Html> {
     titled(
         "Shapes of the parsed answers, commonest first",
         &["Difference from the schema", "#Answers", "#Share and bounds", "Example"],
+        rows,
+    )
+}
+
+fn nulls(shown: &CellView) -> Option<Html> {
+    let parsed = shown.cell.counts.parsed;
+    let rows = shown.nulls.iter().map(|row| {
+        view! {
+            <tr>
+                <th scope="row"><code>{row.item.path.clone()}</code></th>
+                <td class="plot">{meter(row.item.count, parsed, "accent")}</td>
+                <td class="number">{text::thousands(row.item.count)}</td>
+                <td class="number">{row.rate.clone()}</td>
+            </tr>
+        }
+        .rendered()
+    });
+    titled(
+        "Nulls in the parsed answers, commonest first",
+        &["Field", "Share", "#Answers", "#Rate and bounds"],
         rows,
     )
 }

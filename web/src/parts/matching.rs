@@ -9,10 +9,7 @@ use super::{
     insights::{shares, titled},
     table,
 };
-use crate::{
-    html::{Html, Rendered},
-    links,
-};
+use crate::html::{Html, Rendered};
 
 const SHOWN_CONFUSIONS: usize = 6;
 
@@ -48,7 +45,7 @@ pub fn wrong_values(report: &Report, shown: &CellView, medium: Medium) -> Option
     let rows = shown.wrong_values.iter().map(|field| {
         let rows = field.values.iter().enumerate().map(|(position, wrong)| {
             let path = (position == 0).then(|| view! { <th scope="row" rowspan=field.values.len()><code>{field.path.to_owned()}</code></th> });
-            let value = medium.link(links::trial(report.run, wrong.example_trial), view! { <code>{wrong.value.clone()}</code> });
+            let value = medium.example(report, wrong.example_trial, view! { <code>{wrong.value.clone()}</code> });
             view! { <tr>{path} <td>{value}</td> <td><code>{wrong.expected.clone()}</code></td> <td class="number">{wrong.count.clone()}</td></tr> }
         });
         rows.collect_view().rendered()

@@ -4,6 +4,7 @@ pub mod answer;
 pub mod badges;
 pub mod cell_card;
 pub mod conversation;
+pub mod day;
 pub mod frame;
 pub mod insights;
 mod matching;
@@ -14,8 +15,12 @@ pub mod slices;
 pub mod time;
 
 use leptos::prelude::*;
+use probity_report::Report;
 
-use crate::html::{Html, Rendered};
+use crate::{
+    html::{Html, Rendered},
+    links,
+};
 
 /// Whether a page is served, or is a file that can link to nothing.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,6 +35,12 @@ impl Medium {
             Self::Served => view! { <a href=href>{content}</a> }.rendered(),
             Self::File => content.rendered(),
         }
+    }
+
+    /// A link to a trial, unless its text was not kept.
+    pub fn example(self, report: &Report, trial: u64, content: impl Rendered) -> Html {
+        let medium = if report.keeps_example(trial) { self } else { Self::File };
+        medium.link(links::trial(report, trial), content)
     }
 }
 
@@ -100,16 +111,20 @@ pub fn downloads(files: Vec<(&'static str, String)>) -> Html {
 
 /// Narrows a list to one campaign.
 pub fn campaign_filter(action: &'static str, chosen: Option<&str>, campaigns: &[String]) -> Html {
-    let options = [(String::new(), "All".to_owned())]
-        .into_iter()
-        .chain(campaigns.iter().map(|name| (name.clone(), name.clone())));
     view! {
         <form class="filters" action=action>
-            {select("Campaign", "campaign", chosen.unwrap_or_default(), options.collect())}
+            {campaign_select(chosen, campaigns)}
             <button class="button no-script">"Apply"</button>
         </form>
     }
     .rendered()
+}
+
+pub fn campaign_select(chosen: Option<&str>, campaigns: &[String]) -> Html {
+    let options = [(String::new(), "All".to_owned())]
+        .into_iter()
+        .chain(campaigns.iter().map(|name| (name.clone(), name.clone())));
+    select("Campaign", "campaign", chosen.unwrap_or_default(), options.collect())
 }
 
 /// A labelled `<select>`. Options are values with their labels.

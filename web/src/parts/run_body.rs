@@ -5,7 +5,7 @@ use probity_domain::{CostBound, Status, text};
 use probity_report::{CellReport, ExportedTrial, Report};
 
 use super::{
-    Medium, badges, cell_card::cell_card, figures, matrix::matrix, prose, ranking::ranking, slices, time,
+    Medium, badges, cell_card::cell_card, day, figures, matrix::matrix, prose, ranking::ranking, slices, time,
 };
 use crate::{
     charts::meter,
@@ -13,10 +13,20 @@ use crate::{
 };
 
 pub fn title(report: &Report) -> Html {
-    view! { {report.campaign.clone()} {badges::kind(report.kind)} <span id="status">{badges::status(report.status)}</span> }.rendered()
+    let status = if report.day.as_ref().is_some_and(|day| day.open) {
+        badges::open()
+    } else {
+        badges::status(report.status)
+    };
+    view! { {report.campaign.clone()} {badges::kind(report.kind)} <span id="status">{status}</span> }
+        .rendered()
 }
 
 pub fn subtitle(report: &Report) -> Html {
+    if let Some(period) = report.period_words() {
+        return view! { {format!("Production calls of {period} · ")} <code>{report.run.to_string()}</code> }
+            .rendered();
+    }
     view! { "Run " <code>{report.run.to_string()}</code> " · " {time::moment(report.started_at)} {report.source.map(|source| format!(" · the answers of run {source}"))} }.rendered()
 }
 
@@ -30,8 +40,13 @@ pub fn run_body(report: &Report, examples: &[ExportedTrial], medium: Medium) -> 
             medium,
         )
     });
+    let hours = report.day.as_ref().map(|day| day::hours(report, day, medium));
+    if report.cells.is_empty() && hours.is_some() {
+        return (result(report), hours).rendered();
+    }
     view! {
         {result(report)}
+        {hours}
         {ranking(report, &views)}
         {matrix(&views)}
         {slices::grid(&report.cell_slices())}
@@ -51,7 +66,13 @@ fn result(report: &Report) -> Html {
     let bounds =
         report.cells.iter().map(|cell| if is_unpriced(cell) { CostBound::AtLeast } else { cell.cost_bound });
     let bound = bounds.fold(CostBound::Exact, CostBound::and);
-    let totals = [
+    let of_day = vec![
+        ("Calls", text::thousands(finished)),
+        ("Passed", text::thousands(total(|cell| cell.counts.passed))),
+        ("Failed", text::thousands(total(|cell| cell.counts.trials - cell.counts.passed))),
+        ("Unmeasured", text::thousands(total(|cell| cell.counts.unmeasured))),
+    ];
+    let of_run = vec![
         ("Measured", text::out_of(total(|cell| cell.counts.trials), planned)),
         ("Unmeasured", text::thousands(total(|cell| cell.counts.unmeasured))),
         ("Calls", text::thousands(total(|cell| cell.calls))),
@@ -64,7 +85,8 @@ fn result(report: &Report) -> Html {
             <p class="lead">{running.then(|| view! { <span class="muted">"So far: "</span> })} {report.summary.clone()}</p>
             {running.then(|| meter(finished, planned, "accent"))}
             {notices.collect_view()}
-            {figures(totals)}
+            {report.day.as_ref().map(|day| view! { <p class="muted" id="kept">{day.kept.clone()}</p> })}
+            {figures(if report.day.is_some() { of_day } else { of_run })}
         </section>
     }
     .rendered()

@@ -70,7 +70,7 @@ pub fn doubtful_labels(report: &Report, medium: Medium) -> Option<Html> {
     let rows = doubts.iter().take(SHOWN_DOUBTS).map(|DoubtView { doubt, agreement }| {
         view! {
             <tr>
-                <th scope="row">{text::one_line(&doubt.case, 40)} <div class="small">{medium.link(links::trial(report.run, doubt.example_trial), format!("Trial {}", doubt.example_trial))}</div></th>
+                <th scope="row">{text::one_line(&doubt.case, 40)} <div class="small">{medium.link(links::trial(report, doubt.example_trial), format!("Trial {}", doubt.example_trial))}</div></th>
                 <td><code>{doubt.path.clone()}</code></td>
                 <td class="value"><code>{doubt.value.clone()}</code></td>
                 <td class="value"><code>{doubt.label.clone()}</code></td>

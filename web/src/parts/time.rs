@@ -3,11 +3,17 @@
 use jiff::Timestamp;
 use leptos::prelude::*;
 use probity_domain::text;
+use probity_report::Point;
 
 use crate::html::{Html, Rendered};
 
 pub fn utc(time: Timestamp) -> String {
     time.strftime("%-d %b %Y, %H:%M UTC").to_string()
+}
+
+/// A run's start, or the day or hour of production calls.
+pub fn of_point(point: &Point) -> String {
+    point.period.map_or_else(|| utc(point.time), |period| period.words(point.time))
 }
 
 pub fn moment(time: Timestamp) -> Html {

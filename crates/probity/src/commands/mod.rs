@@ -15,7 +15,7 @@ mod stored;
 mod watching;
 mod worker;
 
-use probity_report::{CompareQuery, Selection};
+use probity_report::{CompareQuery, RunQuery, Selection};
 use probity_server::PruneQuery;
 
 use self::{baseline::Baseline, ending::conclude, load::load};
@@ -72,8 +72,8 @@ async fn act_on(target: &Target, command: TargetCommand) -> Result {
             }
             conclude(target, id, baseline.as_ref(), output).await
         }
-        TargetCommand::Runs { campaign, limit, format } => {
-            stored::runs(target, campaign, limit, format).await
+        TargetCommand::Runs { campaign, kind, limit, format } => {
+            stored::runs(target, RunQuery { campaign, kind, before: None, limit: Some(limit) }, format).await
         }
         TargetCommand::Cancel { run } => stored::cancel(target, run).await,
         TargetCommand::Report { run, gate, output } => {

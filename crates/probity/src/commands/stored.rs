@@ -14,10 +14,13 @@ use crate::{
     terminal,
 };
 
-pub async fn runs(target: &Target, campaign: Option<String>, limit: u32, format: ListFormat) -> Result {
-    let query = RunQuery { campaign, before: None, limit: Some(limit) };
+pub async fn runs(target: &Target, query: RunQuery, format: ListFormat) -> Result {
     let runs = target.list(&with_query("/api/v1/runs", &query), query.campaign.as_deref()).await?;
-    terminal::print_list(&runs, format, terminal::run_list, "No runs. Start one with `probity run FILE`.")?;
+    let none = match query.kind {
+        Some(_) => "There is none of that kind.",
+        None => "No runs. Start one with `probity run FILE`, or list days of traffic with `--kind traffic`.",
+    };
+    terminal::print_list(&runs, format, terminal::run_list, none)?;
     Ok(Exit::Done)
 }
 

@@ -16,6 +16,7 @@ pub fn render(view: &CellView) -> String {
     list("tool use", view.tool_steps.iter().map(|row| row.sentence.clone()).collect())
         + &list("confused", view.confusions.iter().map(|row| row.sentence.clone()).collect())
         + &list("shapes", shapes.collect())
+        + &list("nulls", view.nulls.iter().map(|row| row.sentence.clone()).collect())
         + &list("fields", view.fields.iter().map(|row| row.sentence.clone()).collect())
         + &list("lists", view.lists.iter().map(|list| list.sentence.clone()).collect())
         + &list(

@@ -1,11 +1,11 @@
 //! A run's report for people: the cells in detail, then the ranking and the result, which stay on screen.
 
 use probity_domain::{RunKind, text};
-use probity_report::Report;
+use probity_report::{DayReport, HourTotal, Report};
 
 use super::{
     cell_detail,
-    layout::{TIME, conclusion, notice, paragraph},
+    layout::{TIME, conclusion, labelled, notice, paragraph},
     ranking, slices, style,
 };
 
@@ -30,6 +30,7 @@ pub fn render(report: &Report) -> String {
         sections.push(paragraph(&rank, &title) + &cell_detail::render(view));
     }
     sections.extend(slices::doubtful_labels(report));
+    sections.extend(report.day.iter().map(day));
     sections.push(result(report));
     sections.extend(report.baseline.iter().map(super::comparison::render));
     sections.join("\n")
@@ -46,14 +47,31 @@ pub fn result(report: &Report) -> String {
     sections.join("\n")
 }
 
+fn day(day: &DayReport) -> String {
+    let rate = |hour: &&HourTotal| hour.passed as f64 / hour.trials as f64;
+    let failing = day.hours.iter().filter(|hour| hour.passed < hour.trials);
+    let worst =
+        failing.min_by(|left, right| rate(left).total_cmp(&rate(right))).filter(|_| day.hours.len() > 1);
+    let worst =
+        worst.map(|it| format!("from {:02}:00 UTC, {} passed", it.hour, text::out_of(it.passed, it.trials)));
+    let lines = [
+        ("worst hour", worst),
+        ("kept", Some(day.kept.clone())),
+        ("day before", day.previous.map(String::from)),
+        ("day after", day.next.map(String::from)),
+    ];
+    lines.into_iter().filter_map(|(label, value)| Some(labelled(label, &value?))).collect()
+}
+
 fn heading(report: &Report) -> String {
+    let is_open = report.day.as_ref().is_some_and(|day| day.open);
     let parts = [
         Some(style::strong(&report.campaign)),
         report.simulated.then(|| style::caution("SIMULATED")),
         Some(format!("{} {}", report.kind.noun(), report.run)),
-        Some(style::status(report.status)),
-        Some(report.started_at.strftime(TIME).to_string()),
-        Some(text::duration(report.elapsed_ms)),
+        Some(if is_open { style::strong("open") } else { style::status(report.status) }),
+        Some(report.period_words().unwrap_or_else(|| report.started_at.strftime(TIME).to_string())),
+        report.day.is_none().then(|| text::duration(report.elapsed_ms)),
     ];
     paragraph("", &parts.into_iter().flatten().collect::<Vec<_>>().join(" · "))
 }

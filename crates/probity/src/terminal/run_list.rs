@@ -26,7 +26,7 @@ fn row(run: &RunSummary) -> [String; 6] {
         run.run.to_string(),
         String::new(),
         started,
-        style::status(run.status),
+        if run.open { style::strong("open") } else { style::status(run.status) },
         format!("{}/{}", run.trials, run.planned),
         run.shown_lowers(),
     ]

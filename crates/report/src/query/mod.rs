@@ -5,13 +5,13 @@ mod number;
 mod trends;
 mod trials;
 
-use probity_domain::RunId;
+use probity_domain::{RunId, RunKind};
 use serde::{Deserialize, Serialize};
 use utoipa::IntoParams;
 
-use self::number::number;
+use self::number::{hour, number};
 pub use self::{
-    trends::{DataFormat, Dimension, Measure, Range, TrendQuery, TrendView},
+    trends::{DataFormat, Dimension, Measure, Period, Range, TrendQuery, TrendView},
     trials::{ExportFormat, Reason, Selection, TrialQuery},
 };
 
@@ -20,6 +20,9 @@ pub use self::{
 #[into_params(parameter_in = Query)]
 pub struct RunQuery {
     pub campaign: Option<String>,
+    /// Days of production calls are listed only as `traffic` or `audited_day`.
+    #[param(inline)]
+    pub kind: Option<RunKind>,
     /// The last run of the previous page.
     pub before: Option<RunId>,
     /// 50 by default, 10,000 at most.
@@ -31,6 +34,15 @@ impl RunQuery {
     pub fn page_size(&self) -> u32 {
         self.limit.unwrap_or(50).clamp(1, 10_000)
     }
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, IntoParams)]
+#[serde(default, deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct HourQuery {
+    /// One hour of a day of production calls, from 0 to 23 in UTC.
+    #[serde(deserialize_with = "hour")]
+    pub hour: Option<u8>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]

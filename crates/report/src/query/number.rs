@@ -9,3 +9,8 @@ pub(super) fn number<'de, D: Deserializer<'de>, T: FromStr>(deserializer: D) -> 
     let fault = if is_digits { "that number is too large" } else { "write a whole number, such as 20" };
     text.parse().map(Some).map_err(|_| D::Error::custom(fault))
 }
+
+pub(super) fn hour<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u8>, D::Error> {
+    let hour = String::deserialize(deserializer)?.parse().ok().filter(|hour| *hour < 24);
+    hour.map(Some).ok_or_else(|| D::Error::custom("write an hour in UTC, from 0 to 23"))
+}

@@ -1,7 +1,7 @@
 //! Which trends are wanted, and in what form.
 
-use jiff::civil::Date;
-use probity_domain::{Counts, named_enum};
+use jiff::{Timestamp, civil::Date};
+use probity_domain::{Counts, DAY_MS, HOUR_MS, Millis, named_enum};
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
 use utoipa::IntoParams;
 
@@ -31,7 +31,11 @@ pub struct TrendQuery {
     #[param(value_type = Option<String>, format = Date)]
     #[serde(deserialize_with = "day")]
     pub to: Option<Date>,
-    /// How many of the latest runs in the range to read: 500 by default, 10,000 at most.
+    /// A point of production calls for each hour or day. By default, audited logs are by day, and so is traffic
+    /// where the range is over 8 days.
+    #[param(inline)]
+    pub by: Option<Period>,
+    /// How many of the latest runs or days of each source to read: 10,000 at most, and by default 500, or 31 days by hour.
     #[serde(deserialize_with = "number")]
     pub limit: Option<u32>,
     #[param(inline)]
@@ -46,6 +50,9 @@ pub struct TrendQuery {
 }
 
 impl TrendQuery {
+    /// Unless `limit` asks for more.
+    pub const DAYS_BY_HOUR: u32 = 31;
+
     pub fn range(&self) -> Range {
         self.range.unwrap_or(if self.from.or(self.to).is_some() { Range::Custom } else { Range::All })
     }
@@ -64,7 +71,7 @@ impl TrendQuery {
 }
 
 /// `Date`'s own reading takes a time too, and drops it with its offset.
-fn day<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Date>, D::Error> {
+pub(super) fn day<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Date>, D::Error> {
     Date::strptime("%Y-%m-%d", String::deserialize(deserializer)?.trim())
         .map(Some)
         .map_err(|_| D::Error::custom("write a day in UTC, such as 2027-01-31, with no time"))
@@ -103,6 +110,29 @@ impl Measure {
             Self::Parsed => "Parsed as JSON",
             Self::Shapes => "Share of each shape",
             Self::Nulls => "Null rate of each field",
+        }
+    }
+}
+
+named_enum! {
+    /// What a point of production calls stands for, in UTC.
+    pub enum Period {
+        Hour,
+        Day,
+    }
+}
+
+impl Period {
+    pub fn length(self) -> Millis {
+        if self == Self::Hour { HOUR_MS } else { DAY_MS }
+    }
+
+    /// `2 Mar 2026`, or `2 Mar 2026, 14:00–15:00 UTC`.
+    pub fn words(self, start: Timestamp) -> String {
+        let (day, hour) = (start.strftime("%-d %b %Y"), start.as_millisecond().rem_euclid(DAY_MS) / HOUR_MS);
+        match self {
+            Self::Day => day.to_string(),
+            Self::Hour => format!("{day}, {hour:02}:00–{:02}:00 UTC", hour + 1),
         }
     }
 }

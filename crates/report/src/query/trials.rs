@@ -2,11 +2,15 @@
 
 use std::{fmt, str::FromStr};
 
+use jiff::civil::Date;
 use probity_domain::{Outcome, Tally, named_enum};
 use serde::{Deserialize, Serialize};
 use utoipa::IntoParams;
 
-use super::number::number;
+use super::{
+    number::{hour, number},
+    trends::day,
+};
 
 use crate::failure_label;
 
@@ -22,6 +26,13 @@ pub struct TrialQuery {
     /// `GATE:REASON:PATH`, such as `contract:pattern:ticket_id`, or `unmeasured:KIND`.
     #[param(value_type = Option<String>)]
     pub reason: Option<Reason>,
+    /// Of a day of production calls, or of `day`: only this hour, from 0 to 23 in UTC.
+    #[serde(deserialize_with = "hour")]
+    pub hour: Option<u8>,
+    /// Of an audit: only the lines that were logged on this day in UTC.
+    #[param(value_type = Option<String>, format = Date)]
+    #[serde(deserialize_with = "day")]
+    pub day: Option<Date>,
     /// The first trial number to consider.
     #[serde(deserialize_with = "number")]
     pub from: Option<u64>,
