@@ -6,6 +6,7 @@
 //! the same for production calls. `query` holds what a request may ask for.
 
 mod advice;
+mod arrivals;
 mod baseline;
 mod beside;
 mod breakdown;
@@ -48,7 +49,7 @@ mod values;
 mod view;
 mod weak;
 
-pub use crate::{
+pub use crate::{arrivals::{Arrivals, arrival_origin, arrival_words},
     baseline::advance_baseline,
     beside::set_beside_probes,
     breakdown::{PointTallies, break_down},

@@ -22,6 +22,7 @@ mod files;
 mod fleet;
 mod history;
 mod hours;
+mod ingest;
 mod location;
 mod logged;
 mod many_runs;
@@ -45,7 +46,8 @@ pub use crate::{
     day_facts::Neighbours,
     error::{Result, StoreError},
     fleet::WorkerRecord,
-    location::Location,
+    ingest::{CountedPiece, WaitingPart},
+location::Location,
     logged::LoggedLine,
     queue::{Attempts, Holder, OpenTrial, Repair},
     runs::RunFilter,
