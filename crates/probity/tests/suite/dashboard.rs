@@ -107,6 +107,12 @@ async fn a_bad_id_or_filter_gets_a_helpful_4xx() {
         (format!("/runs/{run}/trials/99999999999999999999"), 404, "no finished trial"),
         (format!("/runs/{run}/trials?cell=7"), 400, "numbered 0 to 1"),
         (format!("/runs/{run}/trials?reason=why"), 400, "contract:pattern:ticket_id"),
+        (format!("/runs/{run}?hour=24"), 400, "from 0 to 23"),
+        (format!("/runs/{run}?hour=3"), 400, "no day of production calls"),
+        (format!("/runs/{run}/trials?hour=3"), 400, "takes a day of production calls"),
+        (format!("/runs/{run}/trials?day=2027-01-15"), 400, "the lines of an audit"),
+        ("/trends?by=week".to_owned(), 400, "hour"),
+        ("/runs?kind=live".to_owned(), 400, "traffic"),
         ("/trends?prompt=v9".to_owned(), 400, "v2"),
         ("/trends?modle=x".to_owned(), 400, "model"),
         ("/trends?gate=best".to_owned(), 400, "conformant"),
@@ -199,7 +205,18 @@ async fn the_demo_tells_its_story_labelled_and_keeps_out_of_the_users_database()
         json!([runs.as_array().unwrap().len(), runs[0]["status"], runs[1]["status"], runs[1]["simulated"]]),
         json!([29, "running", "complete", true])
     );
-    let events = column(&site.json("/api/v1/events").await, "type");
-    assert_eq!(events, json!(["regression", "provider_changed"]));
+    let events = site.json("/api/v1/events").await;
+    assert_eq!(column(&events, "type"), json!(["null_rise", "regression", "provider_changed"]));
+    assert_eq!(json!([events[0]["source"], events[0]["simulated"]]), json!(["traffic", true]));
+    assert!(overview.contains("In live traffic, order_id is null more often than it was."), "{overview}");
+
+    // The probe beside the traffic never saw a null, and the traffic's pass rate shows nothing.
+    let nulls = site.json("/api/v1/trends?gate=nulls").await["series"].take();
+    assert_eq!(column(&nulls, "model"), json!(["sim:atlas-large", "atlas-large-001"]));
+    assert!(nulls[0]["points"].as_array().unwrap().iter().all(|point| point["count"] == 0));
+    let marked = nulls[1]["points"].as_array().unwrap().iter().find(|point| point["events"] == json!(["null_rise"]));
+    assert_eq!(marked.unwrap()["run"], events[0]["run"]);
+    let yesterday = &site.json("/api/v1/runs?kind=traffic").await[1];
+    assert!(yesterday["worst_lower"].as_f64().unwrap() > 0.95 && yesterday["simulated"] == true, "{yesterday}");
     assert!(!project.path(".probity").exists());
 }

@@ -36,6 +36,7 @@ mod logged_labels;
 mod matching;
 mod mishaps;
 mod overview;
+mod periods;
 mod prices;
 mod project;
 mod providers;

@@ -7,8 +7,9 @@ use std::sync::{
 
 use futures_util::StreamExt;
 use probity_coordinator::Coordinator;
-use probity_domain::Plan;
-use probity_report::{ExportFormat, RunQuery, TrialQuery};
+use probity_domain::{CallFacts, Case, Fault, FaultKind, Feed, Plan, RunKind, TrialResult};
+use probity_recorder::LoggedCall;
+use probity_report::{ExportFormat, Measure, RunQuery, TrendQuery, TrialQuery};
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
     net::{TcpListener, TcpStream, UnixStream},
@@ -30,7 +31,9 @@ async fn round_trips_do_not_grow_with_campaigns() {
     for campaigns in [0..2, 2..200] {
         let coordinator = Coordinator::shared(store.clone());
         for number in campaigns.clone() {
-            coordinator.apply(&Plan { name: format!("campaign-{number}"), ..plan(20) }).await.unwrap();
+            let plan = Plan { name: format!("campaign-{number}"), ..plan(20) };
+            coordinator.apply(&plan).await.unwrap();
+            add_a_call_of_traffic(&store, &plan).await;
         }
         let transaction = reader.read().await.unwrap();
         let before = round_trips.load(Ordering::Relaxed);
@@ -44,9 +47,27 @@ async fn round_trips_do_not_grow_with_campaigns() {
                 .len(),
         ];
         assert_eq!(listed, [campaigns.end; 4]);
+        let nulls = TrendQuery { gate: Some(Measure::Nulls), ..TrendQuery::default() };
+        probity_queries::trends(&transaction, &nulls).await.unwrap();
         counts.push(round_trips.load(Ordering::Relaxed) - before);
     }
     assert!(counts[0] > 0 && counts[1] == counts[0], "{counts:?}");
+}
+
+async fn add_a_call_of_traffic(store: &probity_store::Store, plan: &Plan) {
+    let feed = Feed { kind: RunKind::Traffic, plan: plan.of_feed(0), revision: String::new(), keep: None };
+    let (transaction, fault) = (store.write().await.unwrap(), Fault::new(FaultKind::Deadline, "late"));
+    let call = LoggedCall {
+        model: "model".to_owned(),
+        prompt: "default".to_owned(),
+        time: transaction.now(),
+        facts: CallFacts::default(),
+        reply: Err(fault.clone()),
+        result: TrialResult::Unmeasured(fault),
+        case: Case::default(),
+    };
+    transaction.record_days(&feed, vec![call]).await.unwrap();
+    transaction.commit().await.unwrap();
 }
 
 /// Counts the times that a client speaks after the server has.

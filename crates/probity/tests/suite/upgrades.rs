@@ -16,6 +16,7 @@ use crate::{
     database::{Database, on_both_databases},
     desk::{Desk, fail, pass},
     project::{Ended, Project, column, project_on, until},
+    site::Site,
 };
 
 on_both_databases! {
@@ -40,6 +41,23 @@ on_both_databases! {
         let lines = json!(on(&project, "export", &runs[2]).await.exiting(0).lines());
         assert_eq!(column(&lines, "outcome"), json!(["passed", "passed", "contract_failed", "unmeasured"]));
         assert_eq!(lines[2]["time"], "2026-03-02T12:00:00Z");
+    }
+
+    async fn a_frozen_day_has_no_null_rates_and_leads_to_its_lines_in_the_audit(database: Database) {
+        let (project, runs) = thawed(&database).await;
+        let (site, audit) = (Site::start(&project, "serve --workers 0").await, runs[2]["run"].as_str().unwrap());
+        let series = async |gate: &str| site.json(&format!("/api/v1/trends?campaign=logged&gate={gate}")).await["series"].take();
+        assert_eq!([series("nulls").await, series("shapes").await], [json!([]), json!([])]);
+        let point = series("passed").await[0]["points"].as_array_mut().unwrap().pop().unwrap();
+        let day = point["run"].as_str().unwrap();
+        let page = site.get(&format!("/runs/{day}")).await.1;
+        assert!(page.contains(audit) && !page.contains("No answer failed"), "{page}");
+        let redirect = site.request(reqwest::Method::GET, &format!("/runs/{day}/trials?cell=0")).send().await.unwrap();
+        let address = redirect.headers()["location"].to_str().unwrap();
+        assert_eq!(address, format!("/runs/{audit}/trials?cell=0&day=2026-03-02"));
+        let times = column(&site.json(&format!("/api/v1{address}")).await["trials"], "time");
+        assert_eq!(times.as_array().unwrap().len() as u64, point["trials"].as_u64().unwrap(), "{times}");
+        assert!(site.get("/").await.1.contains("In the audited logs"));
     }
 
     async fn a_frozen_campaign_keeps_its_schedule_and_events(database: Database) {

@@ -1,7 +1,8 @@
 //! `demo`: a month of runs against simulated models, made by the real pipeline under a shifted clock, and
-//! one more in progress. It has a database of its own, which goes when it stops.
+//! one more in progress, beside a simulated app's traffic. It has a database of its own, which goes when it stops.
 
 mod story;
+mod traffic;
 
 use std::{net::SocketAddr, time::Duration};
 
@@ -10,6 +11,7 @@ use probity_domain::{DAY_MS, Plan, Status};
 use probity_report::Report;
 use probity_simulator::Simulator;
 use probity_store::{Clock, Location, Store};
+use probity_traffic::Ingest;
 use tokio_util::sync::CancellationToken;
 
 use super::{
@@ -36,18 +38,23 @@ pub async fn demo(address: Option<SocketAddr>) -> Result {
     let mut service = Service::new(store.clone(), port)?;
 
     terminal::note(format!(
-        "Probing three {} models over {} days…\n",
+        "Probing three {} models over {} days, and grading an app's traffic…\n",
         style::caution("simulated"),
         story::DAYS
     ));
-    let (coordinator, mut yesterday) = (Coordinator::local(store), None);
+    let ingest = Ingest::new(store.clone(), Default::default());
+    let mut app = traffic::App::new(ingest, store.clone(), store.read().await?.now());
+    let (coordinator, mut yesterday) = (Coordinator::local(store.clone()), None);
     clock.advance(-story::DAYS * DAY_MS);
+    coordinator.apply(&story::plan_of_traffic(&simulator.base_url())).await?;
     for days_ago in (1..=story::DAYS).rev() {
         if story::ran(days_ago) {
             simulator.update(|script| *script = story::script(days_ago));
             yesterday = Some(run_quietly(&coordinator, &story::plan(&simulator.base_url(), days_ago)).await?);
         }
         clock.advance(DAY_MS);
+        app.catch_up().await?;
+        //REVIEW
     }
     yesterday.iter().try_for_each(|report| terminal::print(&(terminal::result(report) + "\n")))?;
 
@@ -55,6 +62,7 @@ pub async fn demo(address: Option<SocketAddr>) -> Result {
     simulator.update(|script| *script = story::script(0));
     service.coordinator.apply(&plan).await?;
     service.add_worker("demo", 4, plan.endpoints, Default::default()).await?;
+    tokio::spawn(app.keep_calling());
     terminal::note("Ctrl-C stops the demo. To probe a real model: probity init");
     service.run(LogFormat::Text).await
 }

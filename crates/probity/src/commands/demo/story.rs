@@ -2,16 +2,20 @@
 
 use std::time::Duration;
 
-use probity_domain::{Api, Budget, Endpoint, Model, Plan, Price, PromptVersion, Schedule};
+use probity_domain::{Api, Budget, Endpoint, Model, Plan, Price, PromptVersion, Schedule, Traffic};
 use probity_simulator::{Behaviour, Failure, Script, Wrapping, ticket_schema};
+use serde_json::{Value, json};
 
 pub const DAYS: i64 = 30;
 const PROMPT_EDITED: i64 = 20;
 const BUDGET_RAN_OUT: i64 = 14;
 /// The provider changes the model behind `atlas-mini`.
 const REGRESSED: i64 = 7;
+pub const TRAFFIC_DAYS: i64 = 21;
+pub const NEW_ORDER_NUMBERS: i64 = 4;
+pub const SERVICE: &str = "helpdesk";
 
-const SHORT_PROMPT: &str = "Return a support ticket as JSON with ticket_id, severity and summary.";
+const SHORT_PROMPT: &str = "Return a support ticket as JSON with ticket_id, severity, summary and order_id.";
 const FULL_PROMPT: &str = "Return a support ticket as one JSON object that matches this schema: {{ schema }}";
 /// Each with its price for a million input tokens.
 const MODELS: [(&str, f64); 3] = [("atlas-large", 2.5), ("atlas-mini", 0.4), ("wren-3b", 0.05)];
@@ -21,7 +25,7 @@ pub fn ran(days_ago: i64) -> bool {
 }
 
 pub fn plan(base_url: &str, days_ago: i64) -> Plan {
-    let plan = Plan::single(Endpoint::new("sim", Api::Openai, base_url), "", ticket_schema(), "");
+    let plan = Plan::single(Endpoint::new("sim", Api::Openai, base_url), "", schema(), "");
     let model = |(id, price): (&str, f64)| Model {
         name: format!("sim:{id}"),
         id: id.to_owned(),
@@ -45,9 +49,23 @@ pub fn plan(base_url: &str, days_ago: i64) -> Plan {
         budget: Budget { calls: (days_ago == BUDGET_RAN_OUT).then_some(180), ..Budget::default() },
         schedule: Some(Schedule::Every(Duration::from_secs(86_400))),
         watch: Some(Duration::from_secs(900)),
+        traffic: Some(Traffic([(Traffic::SERVICE.to_owned(), vec![SERVICE.to_owned()])].into())),
         simulated: true,
         ..plan.clone()
     }
+}
+
+/// Grades the traffic, and probes nothing by itself.
+pub fn plan_of_traffic(base_url: &str) -> Plan {
+    Plan { models: Vec::new(), schedule: None, watch: None, ..plan(base_url, DAYS) }
+}
+
+/// A ticket names its order, if the customer did.
+fn schema() -> Value {
+    let mut schema = ticket_schema();
+    schema["properties"]["order_id"] = json!({"type": ["string", "null"], "pattern": "^ORD-\\d{5}$"});
+    schema["required"] = json!(["ticket_id", "severity", "summary", "order_id"]);
+    schema
 }
 
 pub fn script(days_ago: i64) -> Script {
@@ -59,6 +77,9 @@ pub fn script(days_ago: i64) -> Script {
             model: Some(model.to_owned()),
             prompt_contains: Some(prompt.to_owned()),
             pass_rate,
+            answer: json!({
+                "ticket_id": "TCK-1042", "severity": "high", "summary": "The customer was charged twice", "order_id": "ORD-48213",
+            }),
             failures: failures
                 .iter()
                 .zip([6.0, 2.0, 1.0])
