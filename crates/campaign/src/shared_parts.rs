@@ -104,8 +104,9 @@ struct Contracts {
 
 impl Contracts {
     fn read(file: &CampaignFile, root: Cursor, draft: Draft, warnings: &mut Vec<String>) -> Result<Self> {
-        let has_own_contracts = file.requests.is_some() || file.models.is_none() && root.get("traffic").is_some();
-let (version, contract) = match (file.tools, file.tool_choice) {
+        let has_own_contracts =
+            file.requests.is_some() || file.models.is_none() && root.get("traffic").is_some();
+        let (version, contract) = match (file.tools, file.tool_choice) {
             (Some(_), _) => tools::read(root.near("tools"), root.get("tool_choice"), draft)?,
             (None, Some(_)) => {
                 return Err(root

@@ -25,11 +25,16 @@ pub(crate) fn matcher(root: Cursor) -> Result<Option<Traffic>> {
         let listed = if at.is_list() { at.items().collect() } else { vec![at] };
         let pattern = |item: Cursor| match item.text().filter(|_| !item.is_yaml_null()) {
             Some(text) => values::name(text, "a value to match", &item.place()),
-            None => Err(item.error(format!("{} takes a value, or a list of them", quoted(key)), TRAFFIC_HELP)),
+            None => {
+                Err(item.error(format!("{} takes a value, or a list of them", quoted(key)), TRAFFIC_HELP))
+            }
         };
         if !(1..=Traffic::MAX_PATTERNS).contains(&listed.len()) || traffic.0.len() == Traffic::MAX_KEYS {
-            let limits = format!("{} keys, each with 1 to {} values", Traffic::MAX_KEYS, Traffic::MAX_PATTERNS);
-            return Err(at.error(format!("`traffic` takes up to {limits}"), "`*` in a value stands for any text"));
+            let limits =
+                format!("{} keys, each with 1 to {} values", Traffic::MAX_KEYS, Traffic::MAX_PATTERNS);
+            return Err(
+                at.error(format!("`traffic` takes up to {limits}"), "`*` in a value stands for any text")
+            );
         }
         let key = if key == "service.name" { Traffic::SERVICE } else { key };
         let key = values::name(key, "an attribute's name", &at.key_place())?;
@@ -51,7 +56,10 @@ pub(crate) fn keep(root: Cursor) -> Result<Option<Keep>> {
         return Ok(Some(Keep::Counts));
     }
     let unusable = |_| {
-        at.error("`keep` is `counts`, or a time", "write how long text is kept, such as `30d`; `counts` keeps none")
+        at.error(
+            "`keep` is `counts`, or a time",
+            "write how long text is kept, such as `30d`; `counts` keeps none",
+        )
     };
     Ok(values::duration(Some(text), KEEP, parent).map_err(unusable)?.map(Keep::Text))
 }
@@ -60,7 +68,9 @@ pub(crate) fn keep(root: Cursor) -> Result<Option<Keep>> {
 pub(crate) fn load_passive(file: &CampaignFile, root: Cursor, overrides: &Overrides) -> Result<Campaign> {
     if let Some(key) = ["schedule", "watch"].into_iter().find(|key| root.get(key).is_some()) {
         let help = "add `models` and a `prompt` to probe, or remove it: traffic is graded as it arrives";
-        return Err(root.near(key).key_error(format!("`{key}` is for probes, and there are no `models`"), help));
+        return Err(root
+            .near(key)
+            .key_error(format!("`{key}` is for probes, and there are no `models`"), help));
     }
     let SharedParts { versions, schemas, checks, files, mut warnings, .. } =
         SharedParts::read(file, root, overrides)?;
@@ -73,7 +83,15 @@ pub(crate) fn load_passive(file: &CampaignFile, root: Cursor, overrides: &Overri
     };
     warnings.extend(warning(root));
     let (cases, lints, model_places) = Default::default();
-    Ok(Campaign { plan, cases, files, validators: schema::validators(&schemas), warnings, lints, model_places })
+    Ok(Campaign {
+        plan,
+        cases,
+        files,
+        validators: schema::validators(&schemas),
+        warnings,
+        lints,
+        model_places,
+    })
 }
 
 /// Of the keys that do not apply to traffic.
@@ -81,5 +99,8 @@ pub(crate) fn warning(root: Cursor) -> Option<String> {
     root.get("traffic")?;
     let require = root.get("require");
     let at = root.get("by").or_else(|| require?.get("each")).or_else(|| require?.get("fields"))?;
-    Some(at.key_place().warning("slices and required fields apply to probes and audits; traffic is counted whole"))
+    Some(
+        at.key_place()
+            .warning("slices and required fields apply to probes and audits; traffic is counted whole"),
+    )
 }

@@ -12,7 +12,7 @@ use crate::{Coordinator, CoordinatorError, Result, serving::Offered};
 impl Coordinator {
     /// Stores a new run of the plan, whose cases must be stored. Its trials start as workers ask for them.
     pub async fn start(&self, plan: &Plan) -> Result<RunId> {
-require_models(plan)?;
+        require_models(plan)?;
         let transaction = self.store.write().await?;
         require_cases(&transaction, plan).await?;
         let id = start_run(&transaction, plan, RunKind::Probe, Starter::Command(self.driver())).await?;

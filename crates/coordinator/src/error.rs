@@ -69,6 +69,7 @@ impl From<CoordinatorError> for tonic::Status {
             | CoordinatorError::NoValidator(_)
             | CoordinatorError::WorkerPassedOver { .. }
             | CoordinatorError::NoCases
+            | CoordinatorError::NoModels(_)
             | CoordinatorError::EndpointDiffers { .. } => tonic::Code::FailedPrecondition,
             CoordinatorError::Unavailable(_) | CoordinatorError::Store(_) => tonic::Code::Unavailable,
         };

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::{
-    CaseSet, Checks, Code, DOLLARS, Endpoint, Keep, Price, Schedule, Slicing, Tariff, Toolset, Traffic, Wrapping,
-    fingerprint::fingerprint, named_enum,
+    CaseSet, Checks, Code, DOLLARS, Endpoint, Keep, Price, Schedule, Slicing, Tariff, Toolset, Traffic,
+    Wrapping, fingerprint::fingerprint, named_enum,
 };
 
 /// A validated campaign with every file read in: all that it takes to run it, but for the cases that it names.
@@ -86,8 +86,8 @@ impl Plan {
             stop_early: false,
             schedule: None,
             watch: None,
-traffic: None,
-keep: None,
+            traffic: None,
+            keep: None,
             budget: Budget::default(),
             simulated: false,
         }
@@ -249,6 +249,11 @@ pub struct SchemaVersion {
 impl SchemaVersion {
     pub fn new(name: &str, document: Value, draft: Draft) -> Self {
         Self { name: name.to_owned(), document, draft, tools: None, code: None }
+    }
+
+    /// It has neither a schema nor tools, so each request must bring its own.
+    pub fn is_absent(&self) -> bool {
+        self.document.is_null() && self.tools.is_none()
     }
 
     /// Every key that it names, at any depth, and its tools' names.

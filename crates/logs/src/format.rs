@@ -14,7 +14,7 @@ mod logged;
 mod members;
 mod message;
 mod openai_batch;
-mod otel;
+pub mod otel;
 mod output;
 pub mod plain;
 mod reply;
@@ -24,7 +24,9 @@ mod usage;
 use probity_provider::Json;
 
 use crate::{Entry, item::Item};
-use members::{LineCounter, Members};
+pub use captured::{SHORTENED, alteration};
+use members::LineCounter;
+pub use members::Members;
 
 /// `None` if the record is not in this format. Plain records are what no other format claims.
 type Format<T> = fn(u64, &Members) -> Option<T>;

@@ -94,11 +94,14 @@ impl LiveReader {
             let json = String::from_utf8_lossy(json);
             let Export { resource_spans, resource_logs } = serde_json::from_str(&json)?;
             let spans = resource_spans.into_iter().flatten().map(|resource| (Source::Span, resource));
-            for (source, resource) in spans.chain(resource_logs.into_iter().flatten().map(|resource| (Source::Event, resource))) {
+            for (source, resource) in
+                spans.chain(resource_logs.into_iter().flatten().map(|resource| (Source::Event, resource)))
+            {
                 let origin = otel::origin_of_resource(view(resource.resource));
                 let service = origin.first(Origin::SERVICE).unwrap_or_default();
-                let deduplicator =
-                    services.entry(service.to_owned()).or_insert_with(|| Deduplicator::knowing(self.models(service)));
+                let deduplicator = services
+                    .entry(service.to_owned())
+                    .or_insert_with(|| Deduplicator::knowing(self.models(service)));
                 for scope in resource.scopes.iter().flatten() {
                     let writer = view(scope.scope).get("name").text();
                     for raw in scope.records.iter().flatten() {
@@ -149,7 +152,7 @@ fn part_kind(item: &Item, source: Source) -> Option<PartKind> {
             };
             lacks_answer.then_some(PartKind::Span)
         }
-        _ => Some(PartKind::Input),
+        (Item::Turn(..), _) => Some(PartKind::Input),
     }
 }
 
@@ -159,17 +162,25 @@ fn mark_the_rest(calls: &mut [Entry], body: i64) {
     for entry in calls.iter_mut().filter(|entry| entry.marks.is_none()) {
         let time = entry.time.map(|time| time.as_millisecond());
         let answer = entry.answer.as_ref().ok().map(|answer| &answer.text);
-        let variables = serde_json::to_vec(&entry.variables).unwrap_or_default();
+        let variables = serde_json::to_vec(&(&entry.variables, &entry.request)).unwrap_or_default();
         let content = hash((entry.time.ok_or(body), &entry.id, &entry.model, answer, variables));
         let copy = copies.entry(content).and_modify(|count| *count += 1).or_default();
         entry.marks = Some(Box::new(Marks::of_content(time, hash((content, *copy)))));
     }
 }
 
-fn alone(source: Source, resource: Option<&RawValue>, scope: Option<&RawValue>, record: &RawValue) -> Vec<u8> {
+fn alone(
+    source: Source,
+    resource: Option<&RawValue>,
+    scope: Option<&RawValue>,
+    record: &RawValue,
+) -> Vec<u8> {
     let signal = if source == Source::Span { "resourceSpans" } else { "resourceLogs" };
     let [resource, scope] = [resource, scope].map(|raw| raw.map_or("null", RawValue::get));
-    format!(r#"{{"{signal}":[{{"resource":{resource},"scopes":[{{"scope":{scope},"records":[{record}]}}]}}]}}"#).into()
+    format!(
+        r#"{{"{signal}":[{{"resource":{resource},"scopes":[{{"scope":{scope},"records":[{record}]}}]}}]}}"#
+    )
+    .into()
 }
 
 fn view(raw: Option<&RawValue>) -> Json<'_> {

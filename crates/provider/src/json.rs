@@ -7,7 +7,7 @@
 use std::{fmt, iter};
 
 use serde::de::{Deserializer as _, IgnoredAny, Visitor};
-use serde_json::Deserializer;
+use serde_json::{Deserializer, value::RawValue};
 
 /// One value, which may be cut off. What is absent is an empty view, so lookups chain.
 #[derive(Clone, Copy, Debug, Default)]
@@ -17,6 +17,11 @@ impl<'a> Json<'a> {
     /// Absent unless `bytes` is exactly one value.
     pub fn whole(bytes: &'a [u8]) -> Self {
         serde_json::from_slice::<IgnoredAny>(bytes).map_or(Self::default(), |_| Self(bytes.trim_ascii()))
+    }
+
+    /// A value that serde_json has checked.
+    pub fn trusted(raw: &'a RawValue) -> Self {
+        Self(raw.get().as_bytes())
     }
 
     /// The value that `bytes` begins with, as far as it goes.

@@ -47,7 +47,9 @@ pub fn arrival_words(result: ArrivalResult) -> &'static str {
 
 /// `service checkout, span chat gpt-4o, model gpt-4o`, in the words that `traffic` takes.
 pub fn arrival_origin(Arrival { service, span, model, .. }: &Arrival) -> String {
-    let known = [("service", service), ("span", span), ("model", model)].into_iter().filter(|(_, value)| !value.is_empty());
+    let known = [("service", service), ("span", span), ("model", model)]
+        .into_iter()
+        .filter(|(_, value)| !value.is_empty());
     let known = Vec::from_iter(known.map(|(key, value)| format!("{key} `{value}`")));
     if known.is_empty() { "no service or model".to_owned() } else { known.join(", ") }
 }

@@ -49,7 +49,8 @@ mod values;
 mod view;
 mod weak;
 
-pub use crate::{arrivals::{Arrivals, arrival_origin, arrival_words},
+pub use crate::{
+    arrivals::{Arrivals, arrival_origin, arrival_words},
     baseline::advance_baseline,
     beside::set_beside_probes,
     breakdown::{PointTallies, break_down},

@@ -30,19 +30,31 @@ pub struct WaitingPart {
 
 impl Transaction {
     /// Of each bucket, the pieces after the one that comes with it.
-    pub async fn counted_pieces(&self, buckets: impl Iterator<Item = (i64, i64)>) -> Result<Vec<CountedPiece>> {
+    pub async fn counted_pieces(
+        &self,
+        buckets: impl Iterator<Item = (i64, i64)>,
+    ) -> Result<Vec<CountedPiece>> {
         let sql = "WITH wanted (id, known) AS (VALUES {rows})
             SELECT counted.* FROM wanted CROSS JOIN counted WHERE bucket = id AND piece > known";
         let read = |row: &Row| {
-            let hashes = row.get::<Vec<u8>>("hashes")?.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect();
+            let hashes =
+                row.get::<Vec<u8>>("hashes")?.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect();
             Ok(CountedPiece { bucket: row.get("bucket")?, piece: row.get("piece")?, hashes })
         };
         self.all_for_rows(sql, buckets.map(|(bucket, known)| args![bucket, known]).collect(), read).await
     }
 
-    pub fn add_counted_piece(&self, CountedPiece { bucket, piece, hashes }: CountedPiece, expires_at: Option<Millis>) {
+    pub fn add_counted_piece(
+        &self,
+        CountedPiece { bucket, piece, hashes }: CountedPiece,
+        expires_at: Option<Millis>,
+    ) {
         let hashes = Vec::from_iter(hashes.into_iter().flat_map(u64::to_le_bytes));
-        self.insert("counted", [columns! { bucket: bucket, piece: piece, expires_at: expires_at, hashes: hashes }], "");
+        self.insert(
+            "counted",
+            [columns! { bucket: bucket, piece: piece, expires_at: expires_at, hashes: hashes }],
+            "",
+        );
     }
 
     pub fn add_waiting_parts(&self, parts: Vec<WaitingPart>) {
@@ -54,15 +66,17 @@ impl Transaction {
 
     /// Those of `spans` for which parts of both these kinds wait.
     pub async fn spans_with_both(&self, spans: &[i64], kinds: [&'static str; 2]) -> Result<Vec<i64>> {
-        let [one, other] =
-            kinds.map(|kind| format!("EXISTS (SELECT 1 FROM waiting_parts WHERE span = id AND kind = '{kind}')"));
-        let sql = format!("WITH wanted (id) AS (VALUES {{rows}}) SELECT id FROM wanted WHERE {one} AND {other}");
+        let [one, other] = kinds
+            .map(|kind| format!("EXISTS (SELECT 1 FROM waiting_parts WHERE span = id AND kind = '{kind}')"));
+        let sql =
+            format!("WITH wanted (id) AS (VALUES {{rows}}) SELECT id FROM wanted WHERE {one} AND {other}");
         self.all_for_rows(&sql, spans.iter().map(|span| args![*span]).collect(), |row| row.get("id")).await
     }
 
     /// Those with a part whose wait was over by `time`, and with a span above `after`.
     pub async fn spans_due(&self, time: Millis, after: i64, limit: u32) -> Result<Vec<i64>> {
-        let sql = "SELECT DISTINCT span FROM waiting_parts WHERE due_at <= $1 AND span > $2 ORDER BY span LIMIT $3";
+        let sql =
+            "SELECT DISTINCT span FROM waiting_parts WHERE due_at <= $1 AND span > $2 ORDER BY span LIMIT $3";
         self.all(sql, args![time, after, limit], |row| row.get("span")).await
     }
 

@@ -47,7 +47,7 @@ pub use crate::{
     error::{Result, StoreError},
     fleet::WorkerRecord,
     ingest::{CountedPiece, WaitingPart},
-location::Location,
+    location::Location,
     logged::LoggedLine,
     queue::{Attempts, Holder, OpenTrial, Repair},
     runs::RunFilter,

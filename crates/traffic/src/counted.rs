@@ -30,13 +30,19 @@ struct Bucket {
 
 impl Counted {
     /// Call it under the write lock, for all calls that are to be added.
-    pub async fn load(&mut self, transaction: &Transaction, calls: impl Iterator<Item = &Marks>) -> Result<()> {
+    pub async fn load(
+        &mut self,
+        transaction: &Transaction,
+        calls: impl Iterator<Item = &Marks>,
+    ) -> Result<()> {
         let wanted = BTreeSet::from_iter(calls.flat_map(buckets_of));
         let held: usize = self.buckets.values().map(|bucket| bucket.hashes.len()).sum();
         if held > MAX_HASHES_HELD || self.buckets.len() > MAX_BUCKETS_HELD {
             self.buckets.retain(|number, _| wanted.contains(number));
         }
-        let known = Vec::from_iter(wanted.into_iter().map(|number| (number, self.buckets.entry(number).or_default().last_piece)));
+        let known = Vec::from_iter(
+            wanted.into_iter().map(|number| (number, self.buckets.entry(number).or_default().last_piece)),
+        );
         for CountedPiece { bucket, piece, hashes } in transaction.counted_pieces(known.into_iter()).await? {
             let bucket = self.buckets.entry(bucket).or_default();
             bucket.hashes.extend(hashes);
@@ -49,7 +55,9 @@ impl Counted {
     pub fn add(&mut self, campaign: &str, marks: &Marks, memory: Option<Millis>) -> bool {
         let (salt, near) = (short_hash(&[campaign.as_bytes()]).cast_unsigned(), buckets_of(marks));
         let held = near.map(|number| self.buckets.get(&number));
-        if marks.were_counted(|hash| held.iter().flatten().any(|bucket| bucket.hashes.contains(&(hash ^ salt)))) {
+        if marks
+            .were_counted(|hash| held.iter().flatten().any(|bucket| bucket.hashes.contains(&(hash ^ salt))))
+        {
             return false;
         }
         let hashes = marks.stored.iter().map(|hash| hash ^ salt);

@@ -81,7 +81,8 @@ impl Ingest {
         let complete = self.0.store.read().await?.spans_with_both(&spans, [SPAN, ANSWER]).await?;
         let mut receipt = Receipt::default();
         for spans in complete.chunks(SPANS_AT_ONCE as usize) {
-            receipt.add(self.join(spans, spans.iter().map(|span| (*span, ids[span].clone())).collect()).await?);
+            receipt
+                .add(self.join(spans, spans.iter().map(|span| (*span, ids[span].clone())).collect()).await?);
         }
         Ok(receipt)
     }
@@ -91,7 +92,8 @@ impl Ingest {
         let mut after = i64::MIN;
         loop {
             let transaction = self.0.store.read().await?;
-            let (due, now) = (transaction.spans_due(transaction.now(), after, SPANS_AT_ONCE).await?, transaction.now());
+            let (due, now) =
+                (transaction.spans_due(transaction.now(), after, SPANS_AT_ONCE).await?, transaction.now());
             drop(transaction);
             let Some(last) = due.last() else {
                 self.0.parts.unstored().retain(|_, (_, until)| *until > now);
@@ -168,7 +170,8 @@ fn open(ids: &str, part: i64, mut sealed: Vec<u8>) -> Option<Vec<u8>> {
 
 /// `part` is a hash of the record, so no two records share a nonce.
 fn cipher(ids: &str, part: i64) -> Option<(LessSafeKey, Nonce)> {
-    let key = UnboundKey::new(&CHACHA20_POLY1305, digest(&SHA256, format!("key of {ids}").as_bytes()).as_ref());
+    let key =
+        UnboundKey::new(&CHACHA20_POLY1305, digest(&SHA256, format!("key of {ids}").as_bytes()).as_ref());
     let nonce = Nonce::try_assume_unique_for_key(&[&part.to_le_bytes()[..], &[0; 4]].concat());
     Some((LessSafeKey::new(key.ok()?), nonce.ok()?))
 }

@@ -87,7 +87,12 @@ async fn commit(store: &Store, counted: &mut Counted, works: &mut [Work]) -> pro
     transaction.commit().await
 }
 
-fn count(GradedCall { marks, sender, campaigns }: GradedCall, work: &mut Work, counted: &mut Counted, feeds: &mut Feeds) {
+fn count(
+    GradedCall { marks, sender, campaigns }: GradedCall,
+    work: &mut Work,
+    counted: &mut Counted,
+    feeds: &mut Feeds,
+) {
     let mut is_new = false;
     for graded in campaigns {
         let Some((feed, call)) = graded.first() else { continue };

@@ -19,14 +19,17 @@ pub fn traffic_page(traffic: &Arrivals) -> Page {
     use ArrivalResult::{Graded, NoModelCall, Repeat, Unmatched, Unmeasured};
     let about = "The live calls that have reached this server in the last 7 days, and what became of them.";
     let files = downloads(vec![("All of this, as JSON", "/api/v1/traffic".to_owned())]);
-    let rows = |results: &[ArrivalResult]| Vec::from_iter(traffic.with(results).map(|arrival| arrival_row(arrival, traffic)));
+    let rows = |results: &[ArrivalResult]| {
+        Vec::from_iter(traffic.with(results).map(|arrival| arrival_row(arrival, traffic)))
+    };
     let headings = ["Origin", "What became of it", "#Records", "Last seen"];
     let arrived = if traffic.arrivals.is_empty() && traffic.waiting == 0 {
         let advice = "Set `OTEL_EXPORTER_OTLP_ENDPOINT` to this server's address in an app that is traced with \
             OpenTelemetry, and switch on the capture of messages. Its calls show here within seconds.";
         empty("No traffic has arrived", view! { <p>{prose(advice)}</p> })
     } else {
-        let totals = [Graded, Unmeasured, Unmatched].map(|result| (arrival_words(result), traffic.count(result)));
+        let totals =
+            [Graded, Unmeasured, Unmatched].map(|result| (arrival_words(result), traffic.count(result)));
         let totals = totals.into_iter().chain([("Waiting for their other half", traffic.waiting)]);
         let problems = rows(&[Unmatched, Unmeasured]);
         view! {
@@ -52,8 +55,9 @@ pub fn traffic_page(traffic: &Arrivals) -> Page {
 }
 
 fn arrival_row(arrival: &Arrival, traffic: &Arrivals) -> Html {
-    let campaign = (!arrival.campaign.is_empty())
-        .then(|| view! { " in " <a href=links::campaign_trends(&arrival.campaign)>{arrival.campaign.clone()}</a> });
+    let campaign = (!arrival.campaign.is_empty()).then(
+        || view! { " in " <a href=links::campaign_trends(&arrival.campaign)>{arrival.campaign.clone()}</a> },
+    );
     view! {
         <tr>
             <th scope="row" class="wraps">{prose(&arrival_origin(arrival))}</th>
@@ -71,7 +75,10 @@ fn arrival_row(arrival: &Arrival, traffic: &Arrivals) -> Html {
 fn campaign_row(applied: &AppliedCampaign, traffic: &Arrivals) -> Html {
     let name = applied.campaign.clone();
     let (name, last) = match traffic.latest_of(&name) {
-        Some(time) => (view! { <a href=links::campaign_trends(&name)>{name.clone()}</a> }.rendered(), time::ago(time, traffic.now)),
+        Some(time) => (
+            view! { <a href=links::campaign_trends(&name)>{name.clone()}</a> }.rendered(),
+            time::ago(time, traffic.now),
+        ),
         None => (name.rendered(), "None yet".rendered()),
     };
     view! {

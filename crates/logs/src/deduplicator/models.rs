@@ -6,13 +6,13 @@
 use std::collections::HashMap;
 
 use super::call::{Call, Content};
-use crate::{Entry, Unusable, item::hash};
+use crate::{Unusable, item::hash};
 
 /// An audit refuses a log long before this.
 const MAX_NAMES: usize = 10_000;
 const NO_ANSWERS: &str = "the call failed, and the log holds no answer of this model to weigh that against";
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Models {
     /// For each model that answered, whether the log holds the text of any of its answers.
     has_text: HashMap<Option<String>, bool>,
@@ -21,6 +21,11 @@ pub struct Models {
 }
 
 impl Models {
+    /// Of a version whose answers were read elsewhere.
+    pub fn learn(&mut self, version: &str) {
+        self.has_text.insert(Some(version.to_owned()), true);
+        self.versions.insert(hash(plain_name(version)), version.to_owned());
+    }
     /// Notes a call that is still to come, for the failures before it.
     pub fn foresee(&mut self, call: &Call) {
         if !self.is_answer(call) {
@@ -33,7 +38,7 @@ impl Models {
     }
 
     /// Takes the calls in the order of the log.
-    pub fn settle(&mut self, mut call: Call) -> Entry {
+    pub fn settle(&mut self, mut call: Call) -> Call {
         if self.is_answer(&call) {
             self.versions.extend(names_for(&call).map(|(name, version)| (name, version.to_owned())));
         } else if call.is_traced && !self.has_text.contains_key(&call.entry.model) {
@@ -48,7 +53,7 @@ impl Models {
             let cause = cause.map_or(String::new(), |cause| format!(": {cause}"));
             call.entry.answer = Err(Unusable::unreadable(format!("{NO_ANSWERS}{cause}")));
         }
-        call.entry
+        call
     }
 
     fn is_answer(&self, call: &Call) -> bool {
@@ -60,9 +65,14 @@ impl Models {
 /// Where the name that was asked for is not logged, it is taken to be the version without its date.
 fn names_for(call: &Call) -> impl Iterator<Item = (u64, &str)> {
     call.entry.model.iter().flat_map(|version| {
-        let names = call.identity.requested_model.into_iter().chain([hash(undated(family(version)))]);
+        let names = call.identity.requested_model.into_iter().chain([hash(plain_name(version))]);
         names.map(|name| (name, version.as_str()))
     })
+}
+
+/// `gpt-4o` for `openai/gpt-4o-2024-08-06`.
+pub fn plain_name(model: &str) -> &str {
+    undated(family(model))
 }
 
 /// `gpt-4o` for `openai/gpt-4o`, and `mistral-small` for `mistral-small-latest`.

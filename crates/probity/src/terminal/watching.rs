@@ -20,8 +20,8 @@ pub fn schedules(campaigns: &[AppliedCampaign]) -> String {
             ("schedule", applied.schedule.clone()),
             ("canary", applied.watch.clone()),
             ("traffic", applied.traffic.clone()),
-("keeps", applied.keep.clone()),
-("next run", next),
+            ("keeps", applied.keep.clone()),
+            ("next run", next),
             ("last run", last),
         ];
         let name = format!(
@@ -54,7 +54,8 @@ pub fn events(events: &[Event]) -> String {
 pub fn arrivals(traffic: &Arrivals) -> String {
     let mut lines = String::new();
     for arrival in ArrivalResult::ALL.iter().flat_map(|result| traffic.with(std::slice::from_ref(result))) {
-        let campaign = if arrival.campaign.is_empty() { String::new() } else { format!(" in {}", arrival.campaign) };
+        let campaign =
+            if arrival.campaign.is_empty() { String::new() } else { format!(" in {}", arrival.campaign) };
         lines += &format!(
             "{}{campaign} · {} · last at {}\n{}{}",
             style::strong(arrival_words(arrival.result)),
@@ -65,10 +66,12 @@ pub fn arrivals(traffic: &Arrivals) -> String {
         );
     }
     if traffic.waiting > 0 {
-        lines += &format!("Waiting for their span or their events: {}.\n", text::count(traffic.waiting, "call"));
+        lines +=
+            &format!("Waiting for their span or their events: {}.\n", text::count(traffic.waiting, "call"));
     }
     if lines.is_empty() {
-        lines += "No traffic has arrived in the last 7 days. Point OTEL_EXPORTER_OTLP_ENDPOINT at the server.\n";
+        lines +=
+            "No traffic has arrived in the last 7 days. Point OTEL_EXPORTER_OTLP_ENDPOINT at the server.\n";
     }
     lines
 }
