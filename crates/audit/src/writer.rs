@@ -16,6 +16,7 @@ use crate::{
     days::AuditedDays,
     grader::Grader,
     inputs::{SeenInputs, input_key},
+    untimed::UntimedLines,
 };
 
 const MAX_CELLS: usize = 1_000;
@@ -34,6 +35,7 @@ pub(crate) struct RunWriter {
     /// Of the answers and cases in the batch.
     bytes: usize,
     days: AuditedDays,
+    untimed: UntimedLines,
     seen: SeenInputs,
 }
 
@@ -54,6 +56,7 @@ pub(crate) struct Item<'a> {
     pub time: Millis,
     /// Where its time places it on the trend of logs: what tells it from other lines with the same time and answer.
     pub charted_as: Option<&'a [u8]>,
+    pub requested_model: Option<&'a str>,
     pub ids_are_unique: bool,
     /// Among the trials of its cell in the first run, and how many cells that run had.
     pub place: (u64, usize),
@@ -113,9 +116,9 @@ impl RunWriter {
         };
         transaction.insert_run(&run, &[]);
         transaction.commit().await?;
-        let (cells, positions, trials, batch, bytes, days, seen) = Default::default();
+        let (cells, positions, trials, batch, bytes, days, untimed, seen) = Default::default();
         let store = store.clone();
-        Ok(Self { store, run, plan, grader, cells, positions, trials, batch, bytes, days, seen })
+        Ok(Self { store, run, plan, grader, cells, positions, trials, batch, bytes, days, untimed, seen })
     }
 
     /// The position of the cell with this label's names, which is made if there is none. `label` comes with the
@@ -164,16 +167,30 @@ impl RunWriter {
             self.run.progress.dated_lines += 1;
             let CellLabel { model, prompt, .. } = cell.label.clone();
             let (facts, reply, case) = (facts.clone().unwrap_or_default(), answer.clone(), case.clone());
-            let call = LoggedCall { model, prompt, time, facts, reply, result: result.clone(), case };
+            let requested_model = item.requested_model.map(str::to_owned);
+            let call = LoggedCall {
+                model,
+                requested_model,
+                prompt,
+                time,
+                facts,
+                reply,
+                result: result.clone(),
+                case,
+            };
             self.days.add(&self.plan, cell, call, short_hash(&[text, identity]));
         }
         self.bytes += text.len() + inputs.len();
+        let hash = short_hash(&[text, case.id.as_bytes()]);
         let keeps_text = !self.run.progress.pruned;
         if !keeps_text {
             strip_text(&mut answer, &mut result, case, &self.grader.property_names);
         }
         if item.is_unchecked && cell.progress.stopped.is_none() {
             cell.progress.stopped = result.fault().cloned();
+        }
+        if item.charted_as.is_none() && self.run.kind == RunKind::Audit && !self.run.outline.simulated {
+            self.untimed.add(&self.plan, &self.run, cell, (answer.as_ref().ok(), &result), hash);
         }
         let is_measured = result.fault().is_none();
         let trial = Trial {
@@ -196,7 +213,8 @@ impl RunWriter {
         });
         let (position, cells) = item.place;
         let labelled = if self.plan.slicing.fields.is_empty() { Vec::new() } else { case.labelled_paths() };
-        let traits = CaseTraits { slices: case.slices(), labelled };
+        let mut traits = CaseTraits { slices: case.slices(), labelled };
+        traits.slices.retain(|(name, _)| keeps_text || self.plan.slicing.by.contains(name));
         let is_logged = self.run.outline.cases == 0;
         let key = if is_logged { input_key(case, item.listed) } else { Some(item.case_index.into()) };
         let input = Input {
@@ -228,6 +246,7 @@ impl RunWriter {
         if !matches!(reading, Err(AuditError::Store(_))) {
             self.write(Stage::Partway).await?;
             self.days.finish(&self.store, &self.run.campaign, &self.cells).await?;
+            mem::take(&mut self.untimed).queue(&self.store, &self.run.campaign).await?;
             self.write(if reading.is_ok() { Stage::Finished } else { Stage::BrokenOff }).await?;
         }
         reading.map(|()| self.run.id)

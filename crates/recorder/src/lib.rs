@@ -6,6 +6,7 @@
 
 mod day;
 mod details;
+mod digest;
 mod disputes;
 mod subtotals;
 mod tallies;
@@ -23,6 +24,7 @@ use probity_domain::{
 use crate::subtotals::Draw;
 pub use crate::{
     day::{Day, LoggedCall},
+    digest::Digester,
     disputes::{DisputeTotal, Disputes},
     textless::strip_text,
 };
@@ -52,6 +54,8 @@ pub struct Batch {
     pub hours: BTreeMap<(CellId, i64), Counts>,
     /// Each with its count, and a trial as its example.
     pub hour_tallies: BTreeMap<(CellId, i64, Tally), (u64, u64)>,
+    /// One for each day.
+    pub digests: Vec<probity_domain::Digest>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -117,7 +121,7 @@ impl Batch {
     pub fn add_call(&mut self, run: &Run, cell: &mut RunCell, call: Call, tariff: Tariff) {
         match &call.reply {
             Ok(answer) => cell.progress.spend.add(answer, tariff),
-            Err(fault) if matches!(run.kind, RunKind::Probe | RunKind::Canary) => {
+            Err(fault) if run.kind.is_driven() || run.kind == RunKind::Canary => {
                 let id = CellId { run: run.id, cell: cell.index };
                 self.tally(id, call.lease.trial, Tally::Fault(fault.kind), || fault.message.clone());
             }

@@ -122,7 +122,7 @@ impl Report {
         if self.day.as_ref().is_some_and(|day| day.open) { "open" } else { self.status.name() }
     }
 
-    /// The trials that it names as examples, the likeliest to be shown first.
+    /// The trials that it names as examples.
     pub fn example_trials(&self) -> BTreeSet<u64> {
         const MOST_OF_A_KIND: usize = 20;
         let of_cell = |cell: &CellReport| {
@@ -207,7 +207,14 @@ fn advice(cell: &CellReport) -> String {
     let remedy = || remedy::of(cell, true);
     match cell.standing() {
         None => "Find out why calls got no answer: without them, there is no verdict.".to_owned(),
-        Some(Verdict::Ship) if cell.meets_require != Some(false) => "Nothing needs mending.".to_owned(),
+        Some(Verdict::Ship) if cell.meets_require != Some(false) => match cell.nulls.first() {
+            Some(null) => format!(
+                "It keeps its contract, which allows null: check that `{}` should be null in {} of answers.",
+                text::one_line(&null.path, 60),
+                text::percent(null.count, cell.counts.parsed)
+            ),
+            None => "It keeps its contract.".to_owned(),
+        },
         Some(Verdict::Ship | Verdict::Unproven) => {
             let few = "These calls are too few to prove the rate, so read it in its trend.".to_owned();
             remedy().map_or(few.clone(), |remedy| format!("{few} {remedy}"))

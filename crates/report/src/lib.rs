@@ -39,6 +39,7 @@ mod query;
 mod remedy;
 mod repair;
 mod repeatability;
+mod replay;
 mod run;
 mod shapes;
 mod slices;
@@ -67,8 +68,8 @@ pub use crate::{
         failure_label,
     },
     export::{
-        AppRequest, ExportedCall, ExportedToolCall, ExportedTrial, SentRequest, TrialDetail, TrialPage,
-        to_json,
+        AnswerInProduction, AppRequest, ExportedCall, ExportedToolCall, ExportedTrial, SentRequest,
+        TrialDetail, TrialPage, to_json,
     },
     facts::share,
     fleet::{Fleet, FleetWorker, ModelQuota, ModelState, QueuedRun},
@@ -84,15 +85,20 @@ pub use crate::{
     periods::DayCounts,
     production::{Production, ProductionCell, RaisedNull},
     query::{
-        BaselineQuery, CompareQuery, DataFormat, Dimension, EventQuery, ExportFormat, GateQuery, HourQuery,
-        Measure, Period, Range, Reason, RunQuery, Selection, TrendQuery, TrendView, TrialQuery,
+        Age, BaselineQuery, CallQuery, CompareQuery, DataFormat, Dimension, EventQuery, ExportFormat,
+        GateQuery, HourQuery, Measure, Period, Range, Reason, RunQuery, Selection, TrendQuery, TrendView,
+        TrialQuery,
+    },
+    replay::{
+        Agreement, AnswerFacts, Candidate, FieldAgreement, PairedSide, Pairs, ReplayReport, source_notices,
     },
     run::{RunCounts, report},
+    shapes::shape_difference,
     slices::{FieldRequirement, Slice},
     summary::{AppliedCampaign, RunSummary},
     tool_use::{Confusion, Share, ToolReport},
     trends::{Facets, Point, Series, Trends, mark_events, series_of},
     values::{Choice, ConfusionView, WrongValue, WrongValueView, WrongValuesView},
-    view::{CellSlices, CellView, DoubtView, PartView, Rating, Row, SliceGrid},
+    view::{AgreementView, CandidateView, CellSlices, CellView, DoubtView, PartView, Rating, Row, SliceGrid},
     weak::WeakSlice,
 };

@@ -103,6 +103,10 @@ fn cell(series: &Series, title: String, nulls: &PointTallies, now: Millis) -> Op
     // A day or two would be no line, so those are drawn by their hours.
     let days = self::steps(&series.points, u64::MAX);
     let drawn = if days.len() > 2 { &days } else { &steps };
+    let mut points: Vec<_> = drawn.iter().filter_map(|step| pooled(step.iter())).collect();
+    if points.len() > 1 {
+        points.pop_if(|last| last.has_just_begun());
+    }
     let standing = Standing {
         title,
         model: series.model.clone(),
@@ -111,7 +115,7 @@ fn cell(series: &Series, title: String, nulls: &PointTallies, now: Millis) -> Op
         latest: pooled(recent.iter().copied())?,
         is_stale: series.source == RunKind::Traffic && now - last.end() > TRAFFIC_STALE_MS,
         place: None,
-        points: drawn.iter().filter_map(|step| pooled(step.iter())).collect(),
+        points,
         movement: movement(change.as_ref().map(|(_, shift)| shift), steps.len() as u64),
     };
     Some(ProductionCell {
@@ -153,8 +157,13 @@ fn pooled<'a>(points: impl DoubleEndedIterator<Item = &'a Point> + Clone) -> Opt
     let (first, last) = (points.clone().next()?, points.clone().next_back()?);
     let counts = points.map(|point| point.counts).fold(Counts::default(), Counts::and);
     let middle = timestamp(first.drawn_at.as_millisecond().midpoint(last.drawn_at.as_millisecond()));
-    let point =
-        Point { time: first.time, drawn_at: middle, hour: None, joined: first.joined, ..last.clone() };
+    let point = Point {
+        time: first.time,
+        drawn_at: middle,
+        hour: None,
+        joined: first.joined || first.open,
+        ..last.clone()
+    };
     Some(point.with_counts(counts, Measure::Passed, None))
 }
 

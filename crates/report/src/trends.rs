@@ -73,8 +73,7 @@ impl Series {
     /// else the latest.
     pub fn latest(&self) -> Option<&Point> {
         if self.source != RunKind::Probe {
-            let says_enough = |point: &&Point| !point.open || point.of >= FULL_RUN_TRIALS;
-            return self.points.iter().rfind(says_enough).or(self.points.last());
+            return self.points.iter().rfind(|point| !point.has_just_begun()).or(self.points.last());
         }
         let whole = self.points.iter().filter(|point| point.whole && point.status != Status::Running);
         whole
@@ -138,6 +137,11 @@ impl Point {
     /// Of its period. A run's is its start.
     pub fn end(&self) -> Millis {
         self.time.as_millisecond() + self.period.map_or(0, Period::length)
+    }
+
+    /// An open period with few calls so far, whose wide bounds would read as a fall.
+    pub fn has_just_begun(&self) -> bool {
+        self.open && self.counts.trials < FULL_RUN_TRIALS
     }
 
     /// With the numbers and the verdict that `counts` give.
@@ -351,7 +355,10 @@ fn link(points: &mut [Point]) {
         let (before, after) = (&points[position - 1], &points[position]);
         let changed = Part::changed(&before.revision, &after.revision);
         // Production's unanswered calls cannot be made again, so they would break its line for good.
-        let counts = |point: &Point| point.whole || point.period.is_some() && point.rate.is_some();
+        let counts = |point: &Point| match point.period {
+            Some(_) => point.rate.is_some() && !point.has_just_begun(),
+            None => point.whole,
+        };
         let joined = counts(before) && counts(after) && changed.is_empty() && pause(before, after) <= longest;
         (points[position].changed, points[position].joined) = (changed, joined);
     }

@@ -16,6 +16,7 @@ mod connection;
 mod day_facts;
 mod days;
 mod dialect;
+mod digests;
 mod error;
 mod events;
 mod files;
@@ -31,6 +32,7 @@ mod prune;
 mod queue;
 mod row;
 mod runs;
+mod sample;
 mod sessions;
 mod slices;
 mod sql;
@@ -44,6 +46,7 @@ pub use crate::{
     cases::CaseFacts,
     clock::Clock,
     day_facts::Neighbours,
+    digests::Queue,
     error::{Result, StoreError},
     fleet::WorkerRecord,
     ingest::{CountedPiece, WaitingPart},

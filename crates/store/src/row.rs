@@ -1,8 +1,8 @@
 //! Reads the domain's types from a query's rows, by the names of their columns.
 
 use probity_domain::{
-    ArrivalResult, EventKind, EventSource, FaultKind, Finding, Finish, Gate, ItemSum, Leniency, Method, Mode, Outcome,
-    RunId, RunKind, Status, ToolStep, Wrapping,
+    ArrivalResult, EventKind, EventSource, FaultKind, Finding, Finish, Gate, ItemSum, Leniency, Method, Mode,
+    Outcome, RunId, RunKind, Status, ToolStep, Wrapping,
 };
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;

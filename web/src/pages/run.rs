@@ -1,5 +1,5 @@
 use leptos::prelude::*;
-use probity_domain::{Event, Outline, RunKind, Status};
+use probity_domain::{Event, Outline, Status};
 use probity_report::{ExportFormat, ExportedTrial, HourQuery, Report, RunQuery, TrialQuery};
 
 use super::events::event_list;
@@ -55,6 +55,8 @@ fn files(report: &Report) -> Vec<(&'static str, String)> {
             ("Trials, as CSV", export(Some(ExportFormat::Csv))),
             ("Trials, as JSON Lines", export(None)),
         ]);
+        files
+            .extend(hour.is_none().then(|| ("Failures, as cases", format!("/api/v1/failed-cases?run={id}"))));
     }
     files
 }
@@ -73,7 +75,7 @@ pub fn run_page(report: &Report, outline: &Outline, events: &[Event], may_act: b
             format!("Start a new run of the same plan? {}", report.calls_of_rerun(outline)),
         ),
     };
-    let has_calls = report.kind == RunKind::Probe;
+    let has_calls = report.kind.is_driven();
     let actions = view! {
         {(!report.pruned).then(|| view! { <a class="button" href=links::trials_of(report, TrialQuery::default())>"Rejected answers"</a> })}
         {report.hour().is_none().then(|| view! { <a class="button" href=format!("/compare?first={id}")>"Compare"</a> })}

@@ -128,6 +128,7 @@ fn figure(panel: &Panel<'_>, facets: &Facets, axes: Axes) -> Html {
     let legend = titled.iter().enumerate().map(|(position, (title, series))| {
         let latest = series.latest().filter(|point| point.rate.is_some()).map(|point| {
             let (label, value) = if series.subject.is_some() { ("latest", point.rate.unwrap_or_default()) } else { ("lower bound", point.lower) };
+            let label = point.period.filter(|_| series.subject.is_none()).map_or(label.to_owned(), |period| format!("latest {period}’s {label}"));
             let verdict = point.verdict.map(|_| badges::rating(point.rating()));
             view! { <span class="latest"><span class="muted small">{label}</span> <strong>{point.shown(value)}</strong> {verdict}</span> }
         });

@@ -47,6 +47,7 @@ pub fn run_body(report: &Report, examples: &[ExportedTrial], medium: Medium) -> 
     view! {
         {result(report)}
         {hours}
+        {super::replay::against_production(report, medium)}
         {ranking(report, &views)}
         {matrix(&views)}
         {slices::grid(&report.cell_slices())}

@@ -214,9 +214,13 @@ async fn the_demo_tells_its_story_labelled_and_keeps_out_of_the_users_database()
     let nulls = site.json("/api/v1/trends?gate=nulls").await["series"].take();
     assert_eq!(column(&nulls, "model"), json!(["sim:atlas-large", "atlas-large-001"]));
     assert!(nulls[0]["points"].as_array().unwrap().iter().all(|point| point["count"] == 0));
-    let marked = nulls[1]["points"].as_array().unwrap().iter().find(|point| point["events"] == json!(["null_rise"]));
+    let marked =
+        nulls[1]["points"].as_array().unwrap().iter().find(|point| point["events"] == json!(["null_rise"]));
     assert_eq!(marked.unwrap()["run"], events[0]["run"]);
     let yesterday = &site.json("/api/v1/runs?kind=traffic").await[1];
-    assert!(yesterday["worst_lower"].as_f64().unwrap() > 0.95 && yesterday["simulated"] == true, "{yesterday}");
+    assert!(
+        yesterday["worst_lower"].as_f64().unwrap() > 0.95 && yesterday["simulated"] == true,
+        "{yesterday}"
+    );
     assert!(!project.path(".probity").exists());
 }

@@ -3,6 +3,7 @@
 #![expect(clippy::unwrap_used, reason = "a test's set-up fails by panicking")]
 
 mod access;
+mod alerts;
 mod apps;
 mod audits;
 mod bad_input;
@@ -21,6 +22,7 @@ mod costs;
 mod dashboard;
 mod database;
 mod desk;
+mod failed_cases;
 mod faults;
 mod fleet;
 mod folders;
@@ -45,6 +47,7 @@ mod pruning;
 mod queries;
 mod recordings;
 mod repairs;
+mod replays;
 mod replies;
 mod running;
 mod schedules;

@@ -208,7 +208,7 @@ on_both_databases! {
         assert_eq!((column(&days, "passed"), project.probity("runs --format json").await.json()), (json!([96, 2400]), json!([])));
         let (small, large) = (text(&days[0]["run"]), text(&days[1]["run"]));
 
-        for format in ["text", "markdown", "html"] {
+        for format in ["table", "markdown", "html"] {
             let report = project.probity(&format!("report {large} --format {format}")).await.exiting(0).stdout;
             let report = Vec::from_iter(report.split_whitespace()).join(" ");
             assert!(report.contains("The text of every failure and of 1 in 2 other calls is kept until 3 Apr 2026, 12:00 UTC."), "{report}");
@@ -233,7 +233,10 @@ async fn a_day_that_keeps_counts_says_so_and_links_to_no_answer() {
     send_hour(&live, noon - HOUR_MS, 20, 5, WRONG).await;
     let (site, day) = (Site::start(&live.project, "serve").await, live.days("checkout").await[0].id);
     let page = site.get(&format!("/runs/{day}?hour=11")).await.1;
-    assert!(page.contains("No prompt or answer of this day is kept.") && page.contains("total: missing"), "{page}");
+    assert!(
+        page.contains("No prompt or answer of this day is kept.") && page.contains("total: missing"),
+        "{page}"
+    );
     assert!(!page.contains("/trials") && !page.contains("/export") && !page.contains("pruned"), "{page}");
     assert!(site.get(&format!("/runs/{day}/trials")).await.1.contains("This day has only counts"));
 }
@@ -243,16 +246,23 @@ async fn production_shares_the_chart_of_the_probe_of_its_model_for_every_measure
     let project = Project::new(Script::default(), "").await;
     project.campaign("models: [sim:other, sim:model]\nschema: {type: object}\nprompt: Hi");
     project.probity("run campaign.yaml").await.exiting(0);
-    let line = json!({"model": "model-2026-01-05", "time": "2026-03-01T10:00:00Z", "output": r#"{"due": null}"#});
+    let line =
+        json!({"model": "model-2026-01-05", "time": "2026-03-01T10:00:00Z", "output": r#"{"due": null}"#});
     audit(&project, &[format!("{line}\n")]).await;
     let site = Site::start(&project, "serve").await;
     for gate in ["passed", "parsed", "shapes", "nulls"] {
         let page = site.get(&format!("/trends?gate={gate}")).await.1;
         let drawn = all_after(page.split("<figure").nth(1).unwrap(), "data-name=\"");
-        assert!(drawn[0].starts_with("sim:model") && drawn[1].starts_with("model-2026-01-05 (logs, by day)"), "{drawn:?}");
+        assert!(
+            drawn[0].starts_with("sim:model") && drawn[1].starts_with("model-2026-01-05 (logs, by day)"),
+            "{drawn:?}"
+        );
     }
     let nulls = site.json("/api/v1/trends?gate=nulls").await["series"].take();
-    assert_eq!(json!([column(&nulls, "subject"), nulls[0]["points"][0]["rate"]]), json!([["due", "due"], 0.0]));
+    assert_eq!(
+        json!([column(&nulls, "subject"), nulls[0]["points"][0]["rate"]]),
+        json!([["due", "due"], 0.0])
+    );
 }
 
 #[tokio::test]
@@ -261,5 +271,8 @@ async fn an_audit_of_lines_without_times_keeps_its_place_in_the_overview() {
     audit(&project, &day(1, 0)).await;
     audit(&project, &vec![format!("{}\n", json!({"model": "undated", "output": GOOD})); 80]).await;
     let page = Site::start(&project, "serve").await.get("/").await.1;
-    assert!(page.contains("undated keeps its contract") && page.contains("In the audited logs, model-"), "{page}");
+    assert!(
+        page.contains("undated keeps its contract") && page.contains("In the audited logs, model-"),
+        "{page}"
+    );
 }

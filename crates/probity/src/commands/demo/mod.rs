@@ -7,7 +7,7 @@ mod traffic;
 use std::{net::SocketAddr, time::Duration};
 
 use probity_coordinator::{Coordinator, CoordinatorError};
-use probity_domain::{DAY_MS, Plan, Status};
+use probity_domain::{DAY_MS, Millis, Plan, Status};
 use probity_report::Report;
 use probity_simulator::Simulator;
 use probity_store::{Clock, Location, Store};
@@ -24,6 +24,9 @@ use crate::{
     local,
     terminal::{self, style},
 };
+
+/// Calls are reviewed for events only once they have stopped coming for some seconds.
+const REVIEW_DELAY_MS: Millis = 10_000;
 
 pub async fn demo(address: Option<SocketAddr>) -> Result {
     let port = match Port::open(address.unwrap_or(DEFAULT_LISTEN), None).await {
@@ -52,9 +55,10 @@ pub async fn demo(address: Option<SocketAddr>) -> Result {
             simulator.update(|script| *script = story::script(days_ago));
             yesterday = Some(run_quietly(&coordinator, &story::plan(&simulator.base_url(), days_ago)).await?);
         }
-        clock.advance(DAY_MS);
+        clock.advance(DAY_MS - REVIEW_DELAY_MS);
         app.catch_up().await?;
-        //REVIEW
+        clock.advance(REVIEW_DELAY_MS);
+        probity_watch::review_traffic(&store).await?;
     }
     yesterday.iter().try_for_each(|report| terminal::print(&(terminal::result(report) + "\n")))?;
 

@@ -46,8 +46,9 @@ impl App {
         Ok(())
     }
 
+    /// It also does the upkeep that raises events and deletes old text.
     pub async fn keep_calling(mut self) {
-        while self.catch_up().await.is_ok() {
+        while self.catch_up().await.is_ok() && self.ingest.catch_up().await.is_ok() {
             tokio::time::sleep(Duration::from_millis(SLOT_MS as u64)).await;
         }
     }
@@ -65,7 +66,8 @@ impl App {
         if draw("call", 100) >= 80 - 5 * hours_from_noon {
             return None;
         }
-        let (number, (severity, complaint)) = (10_000 + draw("order", 90_000), COMPLAINTS[draw("complaint", 4) as usize]);
+        let (number, (severity, complaint)) =
+            (10_000 + draw("order", 90_000), COMPLAINTS[draw("complaint", 4) as usize]);
         let (mention, order_id) = match draw("mention", 100) {
             0..3 => (String::new(), None),
             3..33 if time >= self.new_numbers_since => (format!(" My order is #B{number}."), None),
@@ -73,7 +75,8 @@ impl App {
         };
         let severity = if draw("failure", 200) == 0 { "urgent" } else { severity };
         let ticket_id = format!("TCK-{}", 1_000 + draw("ticket", 90_000));
-        let ticket = json!({"ticket_id": ticket_id, "severity": severity, "summary": complaint, "order_id": order_id});
+        let ticket =
+            json!({"ticket_id": ticket_id, "severity": severity, "summary": complaint, "order_id": order_id});
         Some(json!({
             "id": format!("call-{slot}"),
             "time": timestamp(time),
