@@ -7,6 +7,7 @@
 mod baseline;
 mod calls;
 mod campaigns;
+mod days;
 mod error;
 mod exported;
 mod failed_cases;
@@ -25,7 +26,7 @@ pub use crate::{
     failed_cases::{CaseSummary, FailedCases},
     fleet::fleet,
     overview::{monitored, overview, remember},
-    runs::{compare_runs, report, report_of_counts, summaries, summary},
+    runs::{compare_runs, report, report_of_counts, report_of_period, summaries, summary},
     sample::{CallSample, sample_of_calls},
     trends::trends,
     trials::{examples, export, trial_detail, trial_page},

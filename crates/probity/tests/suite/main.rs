@@ -40,6 +40,7 @@ mod logged_requests;
 mod matching;
 mod mishaps;
 mod overview;
+mod periods;
 mod prices;
 mod project;
 mod providers;

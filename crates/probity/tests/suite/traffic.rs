@@ -174,7 +174,10 @@ async fn keep_counts_writes_no_text_to_the_disk_at_any_time() {
     for file in [database.location.clone(), format!("{}-wal", database.location)] {
         let bytes = String::from_utf8_lossy(&std::fs::read(file).unwrap()).into_owned();
         let found = bytes.find("Birch").or(bytes.find("text good"));
-        assert_eq!(found.map(|at| String::from_iter(bytes[bytes.floor_char_boundary(at - 200)..].chars().take(400))), None);
+        assert_eq!(
+            found.map(|at| String::from_iter(bytes[bytes.floor_char_boundary(at - 200)..].chars().take(400))),
+            None
+        );
     }
 }
 
