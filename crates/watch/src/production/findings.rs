@@ -10,8 +10,8 @@ use super::hour_of;
 
 /// What was over this long before a backlog's last call is history.
 const NEWS_HOURS: i64 = 72;
-/// Cells of one model that change within this many hours share one event.
-const TOGETHER_HOURS: u64 = 3;
+/// A model's cells share one event if the later began to change before the earlier's change showed, or this soon after.
+const TOGETHER_HOURS: i64 = 3;
 /// For one review, which keeps its transaction short.
 const MAX_EVENTS: usize = 500;
 
@@ -51,6 +51,8 @@ pub(super) struct Finding {
     pub series: Option<i64>,
     /// The column of its series that shifted.
     pub column: usize,
+    /// The hour by which it showed.
+    pub found: i64,
     /// The hour in which it was over, once it is.
     pub ended: Option<i64>,
 }
@@ -65,7 +67,17 @@ impl Finding {
     /// One that concerns a whole model or campaign, and is over as soon as it has happened.
     pub fn general(kind: EventKind, model: &str, words: String, origin: Origin) -> Self {
         let (model, ended) = (model.to_owned(), Some(origin.hour));
-        Self { kind, model, words, origin, cells: Vec::new(), series: None, column: 0, ended }
+        Self {
+            kind,
+            model,
+            words,
+            origin,
+            cells: Vec::new(),
+            series: None,
+            column: 0,
+            found: origin.hour,
+            ended,
+        }
     }
 
     pub fn event(&self, queue: &Queue, now: Millis) -> Event {
@@ -104,14 +116,7 @@ pub(super) fn raise(mut findings: Vec<Finding>, newest_hour: i64) -> Vec<Raised>
     let mut raised: Vec<Raised> = Vec::new();
     for finding in findings {
         let is_news = finding.ended.is_none_or(|hour| newest_hour - hour <= NEWS_HOURS);
-        let is_near =
-            |other: &&mut Raised| other.finding.origin.hour.abs_diff(finding.origin.hour) <= TOGETHER_HOURS;
-        match raised
-            .iter_mut()
-            .rev()
-            .take_while(is_near)
-            .find(|other| has_one_cause(&other.finding, &finding))
-        {
+        match raised.iter_mut().rev().find(|other| has_one_cause(&other.finding, &finding)) {
             Some(other) => {
                 other.finding.cells.extend(finding.cells);
                 other.is_news |= is_news;
@@ -125,11 +130,13 @@ pub(super) fn raise(mut findings: Vec<Finding>, newest_hour: i64) -> Vec<Raised>
     raised
 }
 
+/// `one` began first.
 fn has_one_cause(one: &Finding, other: &Finding) -> bool {
     let is_in_other = |own: &CellEvent| {
         other.cells.iter().any(|cell| (&cell.schema, &cell.prompt) == (&own.schema, &own.prompt))
     };
-    one.kind == other.kind
+    other.origin.hour <= one.found + TOGETHER_HOURS
+        && one.kind == other.kind
         && one.model == other.model
         && !one.cells.is_empty()
         && !one.cells.iter().any(is_in_other)

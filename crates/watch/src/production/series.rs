@@ -336,6 +336,7 @@ impl Series {
         Finding {
             cells: vec![cell],
             series: Some(id),
+            found: hour_of(self.last),
             ended: None,
             ..Finding::general(kind, &self.model, words, origin)
         }
