@@ -1,6 +1,6 @@
 use leptos::prelude::*;
-use probity_domain::Event;
-use probity_report::{EventQuery, TrendQuery};
+use probity_domain::{Event, EventKind, EventSource};
+use probity_report::{EventQuery, Measure, TrendQuery};
 
 use crate::{
     Page,
@@ -45,7 +45,9 @@ pub(super) fn event_list(events: &[Event], with_run: bool) -> Html {
 fn entry(event: &Event, with_run: bool) -> Html {
     let trend = TrendQuery {
         campaign: Some(event.campaign.clone()),
-        model: vec![event.model.clone()],
+        // Production's name for a model would leave out the probe beside it.
+        model: Vec::from_iter((event.source == EventSource::Probe).then(|| event.model.clone())),
+        gate: (event.kind == EventKind::NullRise).then_some(Measure::Nulls),
         ..TrendQuery::default()
     };
     view! {
