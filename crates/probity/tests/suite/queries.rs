@@ -59,6 +59,7 @@ async fn add_a_call_of_traffic(store: &probity_store::Store, plan: &Plan) {
     let (transaction, fault) = (store.write().await.unwrap(), Fault::new(FaultKind::Deadline, "late"));
     let call = LoggedCall {
         model: "model".to_owned(),
+        requested_model: None,
         prompt: "default".to_owned(),
         time: transaction.now(),
         facts: CallFacts::default(),
