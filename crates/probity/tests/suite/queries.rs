@@ -60,6 +60,7 @@ async fn add_a_call_of_traffic(store: &probity_store::Store, plan: &Plan) {
     let call = LoggedCall {
         requested_model: None,
         model: "model".to_owned(),
+        requested_model: None,
         prompt: "default".to_owned(),
         time: transaction.now(),
         facts: CallFacts::default(),
