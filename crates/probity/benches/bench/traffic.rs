@@ -107,10 +107,11 @@ impl Sender {
         let sends = stream::iter(0..batches).map(async |batch| {
             let due = start + Duration::from_secs(batch * SDK_BATCH) / SPANS_A_SECOND as u32;
             tokio::time::sleep_until(due.into()).await;
-            self.send(SDK_BATCH).await
+            // A server that has fallen behind is not offered the rest.
+            if start.elapsed().as_secs() < STEADY_SECONDS { self.send(SDK_BATCH).await } else { Ok(()) }
         });
         sends.buffer_unordered(32).try_collect::<()>().await?;
-        Ok((batches * SDK_BATCH) as f64 / start.elapsed().as_secs_f64())
+        Ok(self.next.get() as f64 / start.elapsed().as_secs_f64())
     }
 
     /// Each connection sends its next batch as soon as one is taken. Returns the spans taken a second.
