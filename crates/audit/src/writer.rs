@@ -56,6 +56,7 @@ pub(crate) struct Item<'a> {
     pub time: Millis,
     /// Where its time places it on the trend of logs: what tells it from other lines with the same time and answer.
     pub charted_as: Option<&'a [u8]>,
+    pub requested_model: Option<&'a str>,
     pub ids_are_unique: bool,
     /// Among the trials of its cell in the first run, and how many cells that run had.
     pub place: (u64, usize),
@@ -163,9 +164,20 @@ impl RunWriter {
         let text = answer.as_ref().map_or(&[][..], |answer| &answer.text);
         let inputs = serde_json::to_vec(case).unwrap_or_default();
         if let Some(identity) = item.charted_as {
+            self.run.progress.dated_lines += 1;
             let CellLabel { model, prompt, .. } = cell.label.clone();
             let (facts, reply, case) = (facts.clone().unwrap_or_default(), answer.clone(), case.clone());
-            let call = LoggedCall { model, prompt, time, facts, reply, result: result.clone(), case };
+            let requested_model = item.requested_model.map(str::to_owned);
+            let call = LoggedCall {
+                model,
+                requested_model,
+                prompt,
+                time,
+                facts,
+                reply,
+                result: result.clone(),
+                case,
+            };
             self.days.add(&self.plan, cell, call, short_hash(&[text, identity]));
         }
         self.bytes += text.len() + inputs.len();
@@ -201,7 +213,8 @@ impl RunWriter {
         });
         let (position, cells) = item.place;
         let labelled = if self.plan.slicing.fields.is_empty() { Vec::new() } else { case.labelled_paths() };
-        let traits = CaseTraits { slices: case.slices(), labelled };
+        let mut traits = CaseTraits { slices: case.slices(), labelled };
+        traits.slices.retain(|(name, _)| keeps_text || self.plan.slicing.by.contains(name));
         let is_logged = self.run.outline.cases == 0;
         let key = if is_logged { input_key(case, item.listed) } else { Some(item.case_index.into()) };
         let input = Input {

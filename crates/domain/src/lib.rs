@@ -26,6 +26,7 @@ mod matching;
 mod observation;
 mod plan;
 mod recorded;
+mod replay;
 mod revision;
 mod run;
 mod run_id;
@@ -50,7 +51,7 @@ pub use conversation::{AttachedFile, Content, EarlierCall, Message, Prompt, Role
 pub use cost::{CostBound, DOLLARS, Price, Spend, Tariff};
 pub use counts::{Counts, Gap, Method};
 pub use deal::case_at;
-pub use digest::{Block, Digest, Sign};
+pub use digest::{Block, Digest, DigestCell, Sign};
 pub use endpoint::{Api, Ceilings, Endpoint, Header, Identity, Provider};
 pub use event::{CellEvent, Event, EventKind, EventSource, Level};
 pub use feed::{Feed, HourCounts, Keep, KeptSample};
@@ -63,6 +64,7 @@ pub use matching::{FieldDetails, ItemFieldCount, ItemSum, Leniency, ListCount, M
 pub use observation::{Dispute, FieldResult, Finding, Observation, Shape};
 pub use plan::{Budget, Cell, Draft, Mode, Model, Plan, PromptVersion, RepairTurn, SchemaVersion};
 pub use recorded::{Format, Recorded, RequestGap};
+pub use replay::{LeftOut, ProductionAnswer, ReplaySource};
 pub use revision::{Part, graded_revision, has_current_grading};
 pub use run::{
     CellLabel, CellProgress, CutShort, Outline, RepairCount, Run, RunCell, RunKind, RunProgress, Status,

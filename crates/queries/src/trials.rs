@@ -1,21 +1,23 @@
 //! A run's trials: a page of them, one with its prompt, or all for an export.
 
 use futures_util::{Stream, StreamExt, future::try_join_all, stream, try_join};
-use probity_domain::{Attachment, Case, Endpoint, Prompt, PromptVersion, Recorded, Run, RunKind};
+use probity_domain::{
+    Attachment, Case, DAY_MS, Endpoint, HOUR_MS, ProductionAnswer, Prompt, PromptVersion, Recorded, Run,
+};
 use probity_prompt::{BodyTemplate, Template, as_logged, is_conversation};
 use probity_report::{
     AppRequest, ExportFormat, ExportedTrial, Report, Selection, TrialDetail, TrialPage, TrialQuery, distinct,
 };
 use probity_store::{Result, Store, StoreError, Transaction, TrialFilter, TrialRecord};
 
-use crate::{QueryError, exported::exported};
+use crate::{QueryError, calls::case_of, exported::exported, trends::midnight};
 
 const PAGE: u32 = 50;
 const EXPORT_PAGE: u32 = 128;
 const EXAMPLES_PER_CELL: usize = 2;
 
 pub async fn trial_page(transaction: &Transaction, run: &Run, query: &TrialQuery) -> Result<TrialPage> {
-    let wanted = filter(query, PAGE);
+    let wanted = filter(run, query, PAGE);
     let (cells, records) = try_join!(transaction.cells(run.id), transaction.trials(run.id, &wanted))?;
     let trials: Vec<_> = records.iter().map(|record| exported(run, &cells, record)).collect();
     let Some((first, last)) =
@@ -23,8 +25,8 @@ pub async fn trial_page(transaction: &Transaction, run: &Run, query: &TrialQuery
     else {
         return Ok(TrialPage { trials, before: None, next: None });
     };
-    let earlier = TrialFilter { from: 0, before: Some(first), ..filter(query, 1) };
-    let later = TrialFilter { from: last + 1, before: None, ..filter(query, 1) };
+    let earlier = TrialFilter { from: 0, before: Some(first), ..filter(run, query, 1) };
+    let later = TrialFilter { from: last + 1, before: None, ..filter(run, query, 1) };
     let (earlier, later) =
         try_join!(transaction.trials(run.id, &earlier), transaction.trials(run.id, &later))?;
     Ok(TrialPage { trials, before: earlier.first().map(|_| first), next: later.first().map(|_| last + 1) })
@@ -36,11 +38,8 @@ pub async fn trial_detail(transaction: &Transaction, run: &Run, number: u64) -> 
     let Some(record) = record else { return Ok(None) };
     let cell = &cells[record.trial.cell as usize];
     let schema = &plan.schemas[cell.progress.schema];
-    let mut case = match &record.trial.logged_case {
-        Some(case) => case.clone(),
-        None => transaction.case(&plan.cases, record.trial.case_index).await?.unwrap_or_default(),
-    };
-    let endpoint = (run.kind == RunKind::Probe).then(|| plan.endpoint_of(cell.progress.model));
+    let mut case = case_of(transaction, &plan, &record).await?;
+    let endpoint = run.kind.is_driven().then(|| plan.endpoint_of(cell.progress.model));
     let app_request = endpoint.and_then(|endpoint| app_request(endpoint, &schema.document, &case));
     let request = endpoint.filter(|endpoint| endpoint.app.is_none()).map(|_| {
         Template::compile(&plan.prompts[plan.cell(cell.index as usize).prompt])?
@@ -56,10 +55,21 @@ pub async fn trial_detail(transaction: &Transaction, run: &Run, number: u64) -> 
         request.get_or_insert_with(|| Prompt { messages, tools, ..Prompt::default() }.into());
     }
     let request_gap = recorded.gap;
-    case.variables.shift_remove(Recorded::VARIABLE);
+    let production = ProductionAnswer::of(&case).map(Into::into);
+    case.variables
+        .retain(|name, _| ![Recorded::VARIABLE, ProductionAnswer::VARIABLE].contains(&name.as_str()));
     let (trial, variables, expect) =
         (exported(run, &cells, &record), case.variables.into(), case.expect.into());
-    Ok(Some(TrialDetail { trial, request, request_gap, app_request, contract, variables, expect }))
+    Ok(Some(TrialDetail {
+        trial,
+        request,
+        request_gap,
+        app_request,
+        production,
+        contract,
+        variables,
+        expect,
+    }))
 }
 
 /// A case that the body cannot be rendered for was never sent.
@@ -93,7 +103,8 @@ pub async fn export(
     format: ExportFormat,
 ) -> Result<impl Stream<Item = std::result::Result<Vec<u8>, QueryError>> + use<>> {
     let cells = store.read().await?.cells(run.id).await?;
-    let start = (store, run, cells, filter(query, EXPORT_PAGE));
+    let wanted = filter(&run, query, EXPORT_PAGE);
+    let start = (store, run, cells, wanted);
     let pages = stream::try_unfold(start, move |(store, run, cells, mut wanted)| async move {
         let transaction = store.read().await?;
         let (current, records) = try_join!(transaction.run(run.id), transaction.trials(run.id, &wanted))?;
@@ -122,8 +133,11 @@ pub(crate) async fn record(transaction: &Transaction, run: &Run, trial: u64) -> 
     Ok(transaction.trials(run.id, &only).await?.pop())
 }
 
-fn filter(query: &TrialQuery, limit: u32) -> TrialFilter {
+fn filter(run: &Run, query: &TrialQuery, limit: u32) -> TrialFilter {
+    let day = query.day.and_then(midnight);
+    let hour = query.hour.map(|hour| day.unwrap_or(run.started_at) + i64::from(hour) * HOUR_MS);
     TrialFilter {
+        times: hour.map(|start| start..start + HOUR_MS).or(day.map(|start| start..start + DAY_MS)),
         from: query.from.unwrap_or(0),
         before: query.before,
         cell: query.cell,

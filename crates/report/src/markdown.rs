@@ -1,32 +1,54 @@
 //! A report for a pull request or a job summary.
 
-use crate::{CellView, Comparison, DoubtView, Judgement, PartView, Report, points};
+use crate::{CandidateView, CellView, Comparison, DoubtView, Judgement, PartView, Report, points};
 
 const SHOWN_FAILURES: usize = 5;
+const SHOWN_FIELDS: usize = 20;
 const SHOWN_DOUBTS: usize = 20;
 /// GitHub makes a link of what follows it.
 const WEB: &str = "www.";
 
 pub fn markdown(report: &Report) -> String {
     let mut lines = vec![format!(
-        "## {} · {} {} · {}\n",
+        "## {} · {} {} · {}{}\n",
         plain(&report.campaign),
         report.kind.noun(),
         report.run,
-        report.status
+        report.period_words().map(|period| period + " · ").unwrap_or_default(),
+        report.status_word()
     )];
     // Whoever opens a red job wants its cause first.
     let gate = report.baseline.iter().map(|baseline| format!("Against the baseline: {}", baseline.summary));
-    let verdicts = gate.chain([report.summary.clone()]);
+    let candidates = report.candidate_views();
+    let against_production = candidates.iter().map(|view| view.sentence.clone());
+    let verdicts = gate.chain(against_production).chain([report.summary.clone()]);
     lines.extend(verdicts.map(|verdict| format!("{}**{}**\n", simulated(report.simulated), plain(&verdict))));
     lines.extend(report.notices.iter().map(|notice| format!("> {}\n", with_code(notice))));
+    lines.extend(report.day.iter().map(|day| format!("{}\n", day.kept)));
     lines.push("| Cell | Parsed | Passed | Lower | Upper | Verdict |\n|---|--:|--:|--:|--:|---|".to_owned());
     let views = report.views();
     lines.extend(views.iter().map(ranking_row));
     lines.extend(report.baseline.iter().map(|baseline| format!("\n{}", differences(baseline))));
+    lines.extend(candidates.iter().map(candidate));
     lines.extend(views.iter().map(detail));
     lines.extend(doubtful_labels(report));
     lines.join("\n") + "\n"
+}
+
+fn candidate(view: &CandidateView) -> String {
+    let row = |cells: [&String; 3]| format!("| {} |", cells.map(|cell| plain(cell)).join(" | "));
+    let mut lines =
+        vec![format!("\n### Against production\n\n{} {}\n", plain(&view.sentence), plain(&view.origin))];
+    lines.extend(view.rows.iter().map(|cells| row(cells.each_ref())));
+    lines.insert(2, "|---|--:|--:|".to_owned());
+    lines.push(format!("\n{}", plain(&view.agreement)));
+    if !view.fields.is_empty() {
+        lines.push("\n| Field | Agree | |\n|---|--:|---|".to_owned());
+        lines.extend(
+            view.fields.iter().take(SHOWN_FIELDS).map(|field| row([&field.path, &field.same, &field.remark])),
+        );
+    }
+    lines.join("\n")
 }
 
 fn ranking_row(view: &CellView) -> String {
@@ -60,7 +82,8 @@ fn detail(view: &CellView) -> String {
     lines.extend(failures.map(|failure| format!("- {} × {}", failure.count, plain(&failure.label()))));
     let lists = view.lists.iter().take(SHOWN_FAILURES).map(|list| &list.sentence);
     let enums = view.confused_values.iter().take(SHOWN_FAILURES).map(|table| &table.sentence);
-    lines.extend(lists.chain(enums).map(|sentence| format!("- {}", plain(sentence))));
+    let nulls = view.nulls.iter().take(SHOWN_FAILURES).map(|null| &null.sentence);
+    lines.extend(lists.chain(enums).chain(nulls).map(|sentence| format!("- {}", plain(sentence))));
     let of_tools = view.tool_steps.iter().chain(view.confusions.iter().take(SHOWN_FAILURES));
     lines.extend(of_tools.map(|row| format!("- {}", plain(&row.sentence))));
     lines.extend(view.repairs.iter().map(|row| format!("- repair call {}", plain(&row.sentence))));

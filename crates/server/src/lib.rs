@@ -20,6 +20,7 @@ mod pages;
 mod problem;
 mod readers;
 mod readiness;
+mod reuse;
 mod shown;
 mod sign_in;
 mod submission;
@@ -113,4 +114,5 @@ pub fn routes() -> Router<Coordinator> {
         .merge(watching::routes())
         .merge(arrivals::routes())
         .merge(jobs::routes())
+        .merge(reuse::routes())
 }

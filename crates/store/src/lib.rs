@@ -13,6 +13,7 @@ mod cases;
 mod cells;
 mod clock;
 mod connection;
+mod day_facts;
 mod days;
 mod dialect;
 mod digests;
@@ -31,6 +32,7 @@ mod prune;
 mod queue;
 mod row;
 mod runs;
+mod sample;
 mod sessions;
 mod slices;
 mod sql;
@@ -43,6 +45,7 @@ pub use crate::{
     campaigns::{Applied, Timing},
     cases::CaseFacts,
     clock::Clock,
+    day_facts::Neighbours,
     digests::Queue,
     error::{Result, StoreError},
     fleet::WorkerRecord,

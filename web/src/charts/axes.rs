@@ -15,10 +15,12 @@ impl RateAxis {
         Self { floor: (((least - 0.02) * 10.0).floor() / 10.0).clamp(0.0, at_most) }
     }
 
-    /// A run in progress has a wide interval that may run off the chart, but its rate may not.
+    /// A run or a period in progress has a wide interval that may run off the chart, but its rate may not.
     pub fn of_points<'a>(points: impl Iterator<Item = &'a Point>, at_most: f64) -> Self {
         let lowest = |point: &Point| {
-            point.rate.map(|rate| if point.status == Status::Running { rate } else { point.lower })
+            point
+                .rate
+                .map(|rate| if point.status == Status::Running || point.open { rate } else { point.lower })
         };
         Self::under(points.filter_map(lowest), at_most)
     }

@@ -5,7 +5,7 @@ use probity_domain::text;
 use probity_report::{ExportedCall, ExportedTrial, Report, TrialDetail, TrialQuery};
 
 use super::{
-    run::{frame, trail},
+    run::{frame, trail_through},
     trials::cell_title,
 };
 use crate::{
@@ -18,7 +18,7 @@ use crate::{
 pub fn trial_page(report: &Report, detail: &TrialDetail) -> Page {
     let (id, trial) = (report.run, &detail.trial);
     let title = format!("Trial {}", trial.trial);
-    let trail = trail(report).into_iter().chain([(format!("Run {id}"), links::run(id))]).collect();
+    let trail = trail_through(report);
     let subtitle = format!(
         "{} · case {} · {}",
         cell_title(report, trial),
@@ -26,7 +26,7 @@ pub fn trial_page(report: &Report, detail: &TrialDetail) -> Page {
         time::utc(trial.time)
     );
     let actions = view! {
-        <a class="button" href=links::trials(id, &TrialQuery { cell: Some(trial.cell), ..TrialQuery::default() })>"This cell’s rejected answers"</a>
+        <a class="button" href=links::trials_of(report, TrialQuery { cell: Some(trial.cell), ..TrialQuery::default() })>"This cell’s rejected answers"</a>
         {downloads(vec![("This trial, as JSON", format!("/api/v1/runs/{id}/trials/{}", trial.trial))])}
     };
     let answer = match trial.output {
@@ -65,6 +65,10 @@ pub fn trial_page(report: &Report, detail: &TrialDetail) -> Page {
                 <h2>"Answer" {form(trial).map(|form| view! { <span class="tag">{form}</span> })}</h2>
                 {answer::messages(trial, usize::MAX)}
                 {answer}
+                {detail.production.as_ref().map(|production| view! {
+                    <h3>"Production’s answer" <span class="tag">{text::one_line(&[std::slice::from_ref(&production.model), &production.tools[..]].concat().join(" · "), 80)}</span> {badges::outcome(production.outcome)}</h3>
+                    {answer::plain(&production.output)}
+                })}
             </section>
             <section class="card" id="request">
                 <h2>"Prompt"</h2>
