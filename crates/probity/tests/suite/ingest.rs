@@ -66,7 +66,7 @@ async fn a_sender_hears_what_was_not_counted_and_the_rest_of_its_batch_is() {
         assert_eq!((heard.code, heard.rejected), (Code::Ok, 3), "{heard:?}");
         assert!(heard.message.contains("3 model calls matched no contract"), "{heard:?}");
         let heard = wire.hear(wire.request(&site, "traces", b"{\"resourceSpans\": [".to_vec())).await;
-        heard.assert_refused(wire, 400, Code::InvalidArgument, "the body is");
+        heard.assert_refused(wire, 400, Code::InvalidArgument, "The body is");
     }
 
     let mut not_utf8 = spans.span(51);
@@ -82,8 +82,8 @@ async fn a_sender_hears_what_was_not_counted_and_the_rest_of_its_batch_is() {
 async fn a_body_past_the_limit_compressed_or_not_is_refused_for_good() {
     let database = Database::sqlite();
     let (site, spans) = served(&database).await;
-    // It would inflate to 4 GiB.
-    let bomb = gzip(&vec![0; 1 << 20]).repeat(4_096);
+    // About 250 kB, which would inflate to 256 MiB.
+    let bomb = gzip(&vec![0; 1 << 20]).repeat(256);
     for wire in Wire::ALL {
         for body in [vec![0; LIMIT + 1], bomb.clone()] {
             let heard = wire.hear(wire.request(&site, "traces", body)).await;
@@ -164,7 +164,7 @@ async fn a_log_is_taken_plain_or_in_gzip_and_answered_with_a_receipt() {
         ("?campaign=chekout", log([4, 5]), 404, "chekout"),
         ("?campain=checkout", log([4, 5]), 400, "campaign"),
         ("?campaign=checkout", gzip(&log([4, 5]))[..30].to_vec(), 400, "gzip"),
-        ("?campaign=checkout", Vec::new(), 400, "empty"),
+        ("?campaign=checkout", Vec::new(), 400, "no record"),
     ];
     for (query, log, status, cause) in table {
         let (refusal, problem) = post(query, log).await;

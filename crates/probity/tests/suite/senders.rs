@@ -46,7 +46,7 @@ impl Heard {
 }
 
 pub fn gzip(bytes: &[u8]) -> Vec<u8> {
-    let mut gzip = GzEncoder::new(Vec::new(), Compression::fast());
+    let mut gzip = GzEncoder::new(Vec::new(), Compression::default());
     gzip.write_all(bytes).and_then(|()| gzip.finish()).unwrap()
 }
 
