@@ -56,7 +56,7 @@ named_enum! {
         EarlierTurns,
         /// It offers tools that the provider runs, such as a search, whose results are in no log.
         ProviderTools,
-        /// Its messages were over the limit, and are not kept.
+        /// It was over the limit, and its messages are not kept.
         TooLong,
         NoMessages,
         /// It had tools, and their schemas are not logged.
@@ -79,7 +79,7 @@ impl RequestGap {
             Self::Shortened => "was shortened in the log",
             Self::EarlierTurns => "goes on from turns that only the provider has",
             Self::ProviderTools => "offers tools that the provider runs",
-            Self::TooLong => "is over 1 MiB, and was not kept",
+            Self::TooLong => "was too large to keep",
             Self::NoMessages => "was logged without its messages",
             Self::NoTools => "was logged without the schemas of its tools",
             Self::NoSchema => "was logged without its schema",

@@ -13,8 +13,10 @@ use serde_json::{Map, Value, json};
 
 use crate::{Entry, entry::size_of_value, format::alteration, item::hash};
 
-/// Longer messages are not kept.
+/// A larger request is not kept.
 const MAX_BYTES: usize = 1 << 20;
+/// Leaves room for a case around it within serde_json's limit of 128.
+const MAX_DEPTH: usize = 100;
 /// No token is shorter than a byte, so a call that took this many more tokens than its logged request has bytes
 /// was sent more than the log holds. Providers add some of their own for a chat's template and for tools.
 const UNEXPLAINED_TOKENS: u64 = 2_000;
@@ -178,15 +180,17 @@ impl Request {
     pub fn into_entry(mut self, mut entry: Entry) -> Entry {
         let system = self.system.take();
         if let Some(Value::Array(turns)) = self.body.get_mut("messages") {
-            if let Some(system) = system.filter(|_| turns[0]["role"] != "system") {
-                turns.splice(..0, messages::system(system));
-            }
-            let marks = turns.iter().filter_map(mark_in).min();
-            let is_too_long = turns.iter().map(text_bytes).sum::<usize>() > MAX_BYTES;
-            marks.into_iter().for_each(|gap| self.note(gap));
-            if is_too_long {
-                self.body.swap_remove("messages");
-                self.note(RequestGap::TooLong);
+            // Some instrumentations log it in both places.
+            let system = system.map(messages::system).filter(|system| !turns.starts_with(system));
+            turns.splice(..0, system.unwrap_or_default());
+            turns.iter().filter_map(mark_in).min().into_iter().for_each(|gap| self.note(gap));
+        }
+        if is_too_large(&self.body) {
+            self.note(RequestGap::TooLong);
+            // Its contract may still grade the answer.
+            self.body.swap_remove("messages");
+            if is_too_large(&self.body) {
+                self.body.clear();
             }
         }
         if let Ok(answer) = &mut entry.answer {
@@ -219,6 +223,17 @@ fn mark_in(message: &Value) -> Option<RequestGap> {
         cause => (cause.is_some() || is_masked(text)).then_some(RequestGap::Redacted),
     };
     texts(message).find_map(mark)
+}
+
+fn is_too_large(body: &Map<String, Value>) -> bool {
+    body.values().map(text_bytes).sum::<usize>() > MAX_BYTES
+        || body.values().any(|value| depth(value) > MAX_DEPTH)
+}
+
+fn depth(value: &Value) -> usize {
+    let inner =
+        value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(Map::values));
+    1 + inner.map(depth).max().unwrap_or(0)
 }
 
 /// About its length as JSON.

@@ -8,6 +8,8 @@ use crate::{entry::size_of_value, item::Turn};
 
 /// Turns whose call never comes are forgotten after between one and two times this much of later ones.
 const REMEMBERED_BYTES: usize = 32 << 20;
+/// With so many turns of its span at most, so that no log takes quadratic time.
+const MAX_COMPARED: usize = 2_000;
 
 /// By their span.
 #[derive(Default)]
@@ -27,7 +29,7 @@ impl Turns {
         let of_span =
             self.latest.entry(span).or_insert_with(|| self.earlier.remove(&span).unwrap_or_default());
         // Exports overlap.
-        if turn.time.is_none() || !of_span.contains(&turn) {
+        if turn.time.is_none() || !of_span.iter().take(MAX_COMPARED).any(|known| *known == turn) {
             self.latest_bytes += size_of_value(&turn.message);
             of_span.push(turn);
         }

@@ -147,7 +147,13 @@ fn what_a_log_lacks_of_a_request_is_named() {
     let said = |text: &str| with("gen_ai.input.messages", user(text));
     let mut crowded = span(json!({"gen_ai.prompt.7.role": "user", "gen_ai.prompt.7.content": "Birch"}));
     crowded["droppedAttributesCount"] = 3.into();
-    let table: [(Value, Option<RequestGap>); 13] = [
+    let table: [(Value, Option<RequestGap>); 14] = [
+        (
+            bedrock(
+                json!({"prompt": "Birch", "response_format": (0..120).fold(schema(), |inner, _| json!({"items": inner}))}),
+            ),
+            Some(TooLong),
+        ),
         (said("Birch"), None),
         (said("Birch bil… [truncated]"), Some(Shortened)),
         (said("[REDACTED] billed 12"), Some(Redacted)),
