@@ -17,6 +17,7 @@ mod regrade;
 mod replay;
 mod request;
 mod survey;
+mod untimed;
 mod writer;
 
 use probity_domain::RunId;
@@ -25,7 +26,7 @@ use probity_store::StoreError;
 
 pub use crate::{
     graded::Graded,
-    live::{LiveGrader, name_errors},
+    live::{LiveGrader, ErrorNamer},
     log::Audit,
     regrade::regrade,
     replay::Replay,

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use probity_campaign::Grading;
 use probity_domain::{CallFacts, Case, Fault, FaultKind, Millis, TrialResult};
-use probity_logs::Entry;
+use probity_logs::{Entry, Origin};
 use probity_recorder::LoggedCall;
 
 use crate::{
@@ -58,6 +58,7 @@ impl LiveGrader {
         Ok(calls
             .map(|((model, prompt, facts, reply, case), result)| LoggedCall {
                 model,
+                requested_model: entry.origin.first(Origin::REQUESTED_MODEL).map(str::to_owned),
                 prompt,
                 time,
                 facts,
@@ -70,13 +71,24 @@ impl LiveGrader {
 }
 
 /// Gives each error that names no model, as in a batch's error file, the names of the line before it.
-pub fn name_errors(entries: &mut [Entry]) {
-    let mut names =
-        entries.iter().find(|entry| tells_its_cell(entry)).map(|it| (it.model.clone(), it.prompt.clone()));
-    for entry in entries {
-        match &names {
+#[derive(Default)]
+pub struct ErrorNamer {
+    /// The model and the prompt.
+    names: Option<(Option<String>, Option<String>)>,
+}
+
+impl ErrorNamer {
+    /// Show it all of a log first. Errors at the start then take the names of the first line that has any.
+    pub fn preview(&mut self, entry: &Entry) {
+        if self.names.is_none() && tells_its_cell(entry) {
+            self.names = Some((entry.model.clone(), entry.prompt.clone()));
+        }
+    }
+
+    pub fn name(&mut self, entry: &mut Entry) {
+        match &self.names {
             Some(names) if !tells_its_cell(entry) => (entry.model, entry.prompt) = names.clone(),
-            _ => names = Some((entry.model.clone(), entry.prompt.clone())),
+            _ => self.names = Some((entry.model.clone(), entry.prompt.clone())),
         }
     }
 }

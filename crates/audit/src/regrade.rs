@@ -25,6 +25,13 @@ const CASES_AT_ONCE: usize = 32;
 const PAGE: u32 = 256;
 
 pub async fn regrade(store: &Store, mut grading: Grading, source: &Run) -> Result<Graded> {
+    if source.kind.is_day() {
+        return Err(AuditError::Refused(format!(
+            "{} is a day of production calls, which keeps its failures and only a sample of its passes, so a regrade \
+             would give a false rate. Audit the log again, or regrade the audit",
+            source.id
+        )));
+    }
     let transaction = store.read().await?;
     if source.status_at(transaction.now()) == Status::Running {
         let message = format!("run {} is still running; wait for it, or cancel it", source.id);
@@ -95,6 +102,7 @@ pub async fn regrade(store: &Store, mut grading: Grading, source: &Run) -> Resul
                         keeps_case: renewal.planned.is_empty(),
                         time: trial.time,
                         charted_as: None,
+                        requested_model: None,
                         // The first run counted no repeats where its endpoint reuses ids.
                         ids_are_unique: old_cells[old].counts.replayed > 0,
                         place,

@@ -13,6 +13,7 @@ mod conversation;
 mod cost;
 mod counts;
 mod deal;
+mod digest;
 mod endpoint;
 mod event;
 mod feed;
@@ -50,8 +51,9 @@ pub use conversation::{AttachedFile, Content, EarlierCall, Message, Prompt, Role
 pub use cost::{CostBound, DOLLARS, Price, Spend, Tariff};
 pub use counts::{Counts, Gap, Method};
 pub use deal::case_at;
+pub use digest::{Block, Digest, DigestCell, Sign};
 pub use endpoint::{Api, Ceilings, Endpoint, Header, Identity, Provider};
-pub use event::{CellEvent, Event, EventKind, Level};
+pub use event::{CellEvent, Event, EventKind, EventSource, Level};
 pub use feed::{Feed, HourCounts, Keep, KeptSample};
 pub use fingerprint::{fingerprint, short_hash};
 pub use grade::{Gate, Grade, Outcome, Span, Violation, Wrapping};

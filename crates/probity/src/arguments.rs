@@ -3,8 +3,12 @@ use std::{
     path::PathBuf,
 };
 
-use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
-use probity_domain::{Draft, ReplaySource, RunId};
+use clap::{
+    Args, Parser, Subcommand, ValueEnum,
+    builder::{PossibleValuesParser, TypedValueParser},
+    value_parser,
+};
+use probity_domain::{Draft, ReplaySource, RunId, RunKind};
 use probity_report::Age;
 
 pub const DEFAULT_DB: &str = ".probity/probity.db";
@@ -16,6 +20,11 @@ pub fn env(name: &str) -> Option<String> {
 
 pub fn server_in_environment() -> Option<String> {
     env("PROBITY_SERVER").filter(|url| !url.is_empty())
+}
+
+fn run_kind() -> impl TypedValueParser<Value = RunKind> {
+    let names = RunKind::ALL.iter().filter(|kind| **kind != RunKind::Canary).map(|kind| kind.name());
+    PossibleValuesParser::new(names).try_map(|name| name.to_ascii_lowercase().parse::<RunKind>())
 }
 
 /// Measures how often an LLM keeps its JSON contract, and reports a lower bound that you can defend.
@@ -138,6 +147,9 @@ pub enum TargetCommand {
         /// Only this campaign's
         #[arg(long)]
         campaign: Option<String>,
+        /// Only this kind. Days of production calls are listed only as `traffic` or `audited_day`
+        #[arg(long, value_parser = run_kind(), ignore_case = true)]
+        kind: Option<RunKind>,
         #[arg(long, default_value_t = 50, value_name = "N", value_parser = value_parser!(u32).range(1..=10_000))]
         limit: u32,
         #[arg(long, value_enum, default_value_t, ignore_case = true)]
@@ -240,7 +252,7 @@ pub enum TargetCommand {
 
 #[derive(Args)]
 pub struct Serve {
-    /// Beyond loopback it takes PROBITY_ADMIN_TOKEN, PROBITY_WORKER_TOKEN or PROBITY_VIEWER_TOKEN
+    /// Beyond loopback it takes PROBITY_ADMIN_TOKEN, PROBITY_WORKER_TOKEN, PROBITY_VIEWER_TOKEN or PROBITY_INGEST_TOKEN
     #[arg(long, env = "PROBITY_LISTEN", default_value_t = DEFAULT_LISTEN, value_name = "ADDR", value_parser = address)]
     pub listen: SocketAddr,
     /// Workers to run in this process

@@ -2,11 +2,13 @@
 //!
 //! `run` and `cell` make a [`Report`], the JSON document, with words from `diagnosis`, `advice` and `notices`.
 //! `view` formats its cells once for the terminal, Markdown and the pages. `compare` sets reports against each
-//! other, and `trends`, `course` and `baseline` follow cells over many runs. `query` holds what a request may ask for.
+//! other, and `trends`, `course` and `baseline` follow cells over many runs. `day`, `periods` and `production` do
+//! the same for production calls. `query` holds what a request may ask for.
 
 mod advice;
 mod arrivals;
 mod baseline;
+mod beside;
 mod breakdown;
 mod cell;
 mod compare;
@@ -14,6 +16,7 @@ mod comparison;
 mod contender;
 mod counterparts;
 mod course;
+mod day;
 mod diagnosis;
 mod diff;
 mod difference;
@@ -30,6 +33,8 @@ mod markdown;
 mod near_miss;
 mod notices;
 mod overview;
+mod periods;
+mod production;
 mod query;
 mod remedy;
 mod repair;
@@ -48,11 +53,13 @@ mod weak;
 pub use crate::{
     arrivals::{Arrivals, arrival_origin, arrival_words},
     baseline::advance_baseline,
-    breakdown::break_down,
+    beside::set_beside_probes,
+    breakdown::{PointTallies, break_down},
     compare::compare,
     comparison::{CellDifference, ComparedCell, Comparison, Judgement, Pairing},
     contender::Contender,
     course::{Course, extend_courses},
+    day::{DayFacts, DayReport, HourTotal, narrow_to_hour},
     diff::pieces,
     difference::{failure_changes, points},
     distinct::distinct,
@@ -75,14 +82,18 @@ pub use crate::{
     markdown::{comparison_markdown, markdown},
     near_miss::NearMiss,
     overview::{CampaignOverview, Direction, Movement, Standing},
+    periods::DayCounts,
+    production::{Production, ProductionCell, RaisedNull},
     query::{
         Age, BaselineQuery, CallQuery, CompareQuery, DataFormat, Dimension, EventQuery, ExportFormat,
-        GateQuery, Measure, Range, Reason, RunQuery, Selection, TrendQuery, TrendView, TrialQuery,
+        GateQuery, HourQuery, Measure, Period, Range, Reason, RunQuery, Selection, TrendQuery, TrendView,
+        TrialQuery,
     },
     replay::{
         Agreement, AnswerFacts, Candidate, FieldAgreement, PairedSide, Pairs, ReplayReport, source_notices,
     },
     run::{RunCounts, report},
+    shapes::shape_difference,
     slices::{FieldRequirement, Slice},
     summary::{AppliedCampaign, RunSummary},
     tool_use::{Confusion, Share, ToolReport},

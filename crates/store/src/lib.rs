@@ -13,8 +13,10 @@ mod cases;
 mod cells;
 mod clock;
 mod connection;
+mod day_facts;
 mod days;
 mod dialect;
+mod digests;
 mod error;
 mod events;
 mod files;
@@ -43,6 +45,8 @@ pub use crate::{
     campaigns::{Applied, Timing},
     cases::CaseFacts,
     clock::Clock,
+    day_facts::Neighbours,
+    digests::Queue,
     error::{Result, StoreError},
     fleet::WorkerRecord,
     ingest::{CountedPiece, WaitingPart},

@@ -16,7 +16,7 @@ mod stored;
 mod watching;
 mod worker;
 
-use probity_report::{CallQuery, CompareQuery, Selection};
+use probity_report::{CallQuery, CompareQuery, RunQuery, Selection};
 use probity_server::PruneQuery;
 
 use self::{baseline::Baseline, ending::conclude, load::load};
@@ -73,8 +73,8 @@ async fn act_on(target: &Target, command: TargetCommand) -> Result {
             }
             conclude(target, id, baseline.as_ref(), output).await
         }
-        TargetCommand::Runs { campaign, limit, format } => {
-            stored::runs(target, campaign, limit, format).await
+        TargetCommand::Runs { campaign, kind, limit, format } => {
+            stored::runs(target, RunQuery { campaign, kind, before: None, limit: Some(limit) }, format).await
         }
         TargetCommand::Cancel { run } => stored::cancel(target, run).await,
         TargetCommand::Report { run, gate, output } => {
@@ -91,7 +91,9 @@ async fn act_on(target: &Target, command: TargetCommand) -> Result {
             stored::export(target, run, selection, format).await
         }
         TargetCommand::Audit { log, standard, output } => {
-            conclude(target, audit::audit(target, &log, standard).await?, None, output).await
+            let ((run, events), format) = (audit::audit(target, &log, standard).await?, output.format);
+            let exit = conclude(target, run, None, output).await?;
+            crate::terminal::print_raised(&events, format).map(|()| exit)
         }
         TargetCommand::Regrade { run, standard, output } => {
             conclude(target, audit::regrade(target, run, standard).await?, None, output).await

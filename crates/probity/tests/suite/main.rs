@@ -3,6 +3,7 @@
 #![expect(clippy::unwrap_used, reason = "a test's set-up fails by panicking")]
 
 mod access;
+mod alerts;
 mod apps;
 mod audits;
 mod bad_input;
@@ -28,6 +29,7 @@ mod folders;
 mod formats;
 mod grounding;
 mod history;
+mod ingest;
 mod interruption;
 mod jobs;
 mod labels;
@@ -38,6 +40,7 @@ mod logged_requests;
 mod matching;
 mod mishaps;
 mod overview;
+mod periods;
 mod prices;
 mod project;
 mod providers;
@@ -50,9 +53,11 @@ mod replies;
 mod running;
 mod schedules;
 mod scripts;
+mod senders;
 mod sharing;
 mod site;
 mod slices;
+mod spans;
 mod stalls;
 mod storage;
 mod streams;
