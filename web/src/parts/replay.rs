@@ -15,7 +15,7 @@ pub fn against_production(report: &Report, medium: Medium) -> Html {
     let field = |field: &AgreementView| {
         let example = field
             .example_trial
-            .map(|trial| medium.link(links::trial(report.run, trial), format!("Trial {trial}")));
+            .map(|trial| medium.link(links::trial(report, trial), format!("Trial {trial}")));
         view! { <tr><td><code>{field.path.clone()}</code></td> <td class="number">{field.same.clone()}</td> <td>{field.remark.clone()}</td> <td>{example}</td></tr> }.rendered()
     };
     let card = |shown: CandidateView| {
