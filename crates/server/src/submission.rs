@@ -172,7 +172,10 @@ async fn apply(
 ) -> Result<Json<Accepted>> {
     let (plan, mut warnings) = runnable(&coordinator, body).await?;
     if plan.run_kind().is_experiment() {
-        return Err(refuse(StatusCode::BAD_REQUEST, "an experiment is run once, and cannot be applied".to_owned()));
+        return Err(refuse(
+            StatusCode::BAD_REQUEST,
+            "an experiment is run once, and cannot be applied".to_owned(),
+        ));
     }
     // A command on a local database has no `Ingest`.
     warnings.extend(ingest.filter(|_| plan.traffic.is_some()).and_then(|ingest| ingest.obstacle(&plan)));

@@ -10,9 +10,8 @@ const SHOWN_FIELDS: usize = 50;
 
 pub fn against_production(report: &Report, medium: Medium) -> Html {
     let field = |field: &AgreementView| {
-        let example = field
-            .example_trial
-            .map(|trial| medium.link(links::trial(report, trial), format!("Trial {trial}")));
+        let example =
+            field.example_trial.map(|trial| medium.example(report, trial, format!("Trial {trial}")));
         view! { <tr><td><code>{field.path.clone()}</code></td> <td class="number">{field.same.clone()}</td> <td>{field.remark.clone()}</td> <td>{example}</td></tr> }.rendered()
     };
     let card = |shown: CandidateView| {

@@ -58,7 +58,6 @@ async fn add_a_call_of_traffic(store: &probity_store::Store, plan: &Plan) {
     let feed = Feed { kind: RunKind::Traffic, plan: plan.of_feed(0), revision: String::new(), keep: None };
     let (transaction, fault) = (store.write().await.unwrap(), Fault::new(FaultKind::Deadline, "late"));
     let call = LoggedCall {
-        requested_model: None,
         model: "model".to_owned(),
         requested_model: None,
         prompt: "default".to_owned(),
