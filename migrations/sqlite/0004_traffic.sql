@@ -127,3 +127,6 @@ CREATE TABLE digests (
     digest TEXT NOT NULL,
     PRIMARY KEY (queue, day, batch)
 ) STRICT;
+
+-- In JSON, the edit that a call for a hard case made to its trial's input.
+ALTER TABLE calls ADD COLUMN perturbation TEXT;

@@ -41,6 +41,21 @@ fn lease(lease: Option<Lease>) -> Result<domain::Lease> {
     lease.map(Into::into).ok_or(Malformed("lease"))
 }
 
+fn derived(json: &str) -> Result<domain::Derived> {
+    let domain::Derived { perturbations, skipped } =
+        serde_json::from_str(json).map_err(|_| Malformed("perturbation"))?;
+    let most = domain::Perturbation::MAX_FIELDS * domain::PerturbationKind::ALL.len();
+    let cleaned = |it: domain::Perturbation| domain::Perturbation {
+        path: label(it.path),
+        excerpt: label(it.excerpt),
+        ..it
+    };
+    Ok(domain::Derived {
+        perturbations: perturbations.into_iter().take(most).map(cleaned).collect(),
+        skipped: skipped.into_iter().take(most).map(|(kind, path)| (kind, label(path))).collect(),
+    })
+}
+
 impl From<Lease> for domain::Lease {
     fn from(lease: Lease) -> Self {
         Self { run: domain::RunId(lease.run), trial: lease.trial, number: lease.number }
@@ -146,6 +161,11 @@ impl TryFrom<Grant> for domain::Grant {
             delay_ms,
             time: time_ms,
             repairs: repairs.collect(),
+            perturbation: grant
+                .perturbation_json
+                .map(|json| serde_json::from_str(&json))
+                .transpose()
+                .map_err(|_| Malformed("perturbation"))?,
         })
     }
 }
@@ -162,6 +182,7 @@ impl TryFrom<Completion> for domain::Completion {
         };
         Ok(Self {
             lease: lease(completion.lease)?,
+            derived: completion.derived_json.map(|json| derived(&json)).transpose()?.unwrap_or_default(),
             result,
             facts: domain::CallFacts {
                 latency_ms: completion.latency_ms,
@@ -354,6 +375,10 @@ mod tests {
                 request_id: Some("r".into()),
             },
             signals: domain::RateSignals { limits: vec![limit], retry_after_s: Some(1.5) },
+            derived: domain::Derived {
+                perturbations: Vec::new(),
+                skipped: vec![(domain::PerturbationKind::Remove, "date".into())],
+            },
         }
     }
 

@@ -63,7 +63,9 @@ impl From<domain::Assignment> for Assignment {
 }
 
 impl From<domain::Grant> for Grant {
-    fn from(domain::Grant { lease, plan, cell, case, delay_ms, time, repairs }: domain::Grant) -> Self {
+    fn from(
+        domain::Grant { lease, plan, cell, case, delay_ms, time, repairs, perturbation }: domain::Grant,
+    ) -> Self {
         let repairs = repairs
             .into_iter()
             .map(|domain::RepairTurn { answer, feedback }| RepairTurn { answer, feedback });
@@ -75,12 +77,13 @@ impl From<domain::Grant> for Grant {
             delay_ms,
             time_ms: time,
             repairs: repairs.collect(),
+            perturbation_json: perturbation.and_then(|it| serde_json::to_string(&it).ok()),
         }
     }
 }
 
 impl From<domain::Completion> for Completion {
-    fn from(domain::Completion { lease, result, facts, signals }: domain::Completion) -> Self {
+    fn from(domain::Completion { lease, result, facts, signals, derived }: domain::Completion) -> Self {
         let result = match result {
             domain::CallResult::Measured(answer, grade) => {
                 completion::Result::Measured(measured(answer, grade))
@@ -98,6 +101,9 @@ impl From<domain::Completion> for Completion {
             request_id: facts.request_id,
             limits: each(signals.limits),
             retry_after_s: signals.retry_after_s,
+            derived_json: Some(derived)
+                .filter(|it| *it != domain::Derived::default())
+                .and_then(|it| serde_json::to_string(&it).ok()),
         }
     }
 }

@@ -231,7 +231,15 @@ impl RunWriter {
         let missed =
             item.missed_deadline.map(|call| Call { lease: Lease { number: 0, ..lease }, ..call.clone() });
         let facts = facts.unwrap_or_default();
-        let call = Call { lease, finished_at: time, facts, reply: answer, attempt: 0, grade: None };
+        let call = Call {
+            lease,
+            finished_at: time,
+            facts,
+            reply: answer,
+            attempt: 0,
+            perturbation: None,
+            grade: None,
+        };
         let tariff = Tariff { price: None, currency: &self.run.outline.currency };
         missed.into_iter().chain([call]).for_each(|call| self.batch.add_call(&self.run, cell, call, tariff));
         self.trials += 1;

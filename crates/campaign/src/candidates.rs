@@ -126,7 +126,16 @@ impl Candidates {
             ..Plan::grading(&name, schemas, accept, checks)
         };
         let (files, warnings, model_places) = (self.files, self.warnings, self.models.places);
-        Campaign { plan, cases, files, validators, warnings, lints: Vec::new(), model_places }
+        Campaign {
+            plan,
+            cases,
+            files,
+            validators,
+            warnings,
+            lints: Vec::new(),
+            is_likely_refused: false,
+            model_places,
+        }
     }
 }
 

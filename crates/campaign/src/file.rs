@@ -6,7 +6,7 @@ pub(crate) mod hints;
 
 use std::collections::BTreeMap;
 
-use probity_domain::{Api, Draft, Identity, Mode, Plan, Provider, Wrapping};
+use probity_domain::{Api, Draft, Identity, Mode, PerturbationKind, Plan, Provider, Wrapping};
 use schemars::JsonSchema;
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::{Map, Value};
@@ -48,6 +48,9 @@ pub(crate) struct CampaignFile {
     /// Several contracts, by version name, in place of `schema`.
     #[schemars(with = "Option<Named<SchemaSource>>")]
     pub schemas: Option<Named<Verbatim>>,
+    /// The schema that models are sent and shown, where it differs from `schema`, which still grades the answers.
+    #[schemars(with = "Option<SchemaSource>")]
+    pub sent_schema: Option<Verbatim>,
     /// Tools to offer, in place of `schema`: a list as OpenAI, Anthropic or MCP write it, or the path of one.
     #[schemars(with = "Option<ToolSource>")]
     pub tools: Option<Verbatim>,
@@ -86,6 +89,9 @@ pub(crate) struct CampaignFile {
     /// Further calls after a failed answer. The headline rate stays the first call's. Default: 0.
     #[schemars(range(max = Plan::MAX_REPAIRS))]
     pub repair: Option<u32>,
+    /// Hard cases to make of each case: `remove` a value from its input, or `replace` it.
+    #[schemars(with = "Option<Vec<Choice<PerturbationKind>>>")]
+    pub perturb: Option<Vec<String>>,
     /// The lower bound that every cell must reach, such as 0.95; or a map with `lower`, `each` and `fields`.
     pub require: Option<RequireEntry>,
     /// The variables of the cases to slice each cell's results by, such as `[lang, type]`.

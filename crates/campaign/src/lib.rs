@@ -22,6 +22,7 @@ mod clouds;
 mod conceal;
 mod decoder;
 mod document;
+mod editing;
 mod editor;
 mod endpoints;
 mod error;
@@ -54,6 +55,7 @@ use std::path::Path;
 pub use apps::check_submitted_inputs;
 pub use candidates::Candidates;
 pub use case_file::{CaseFile, CaseWriter};
+pub use editing::CampaignText;
 pub use editor::editor_schema;
 pub use endpoints::{built_in_endpoint, worker_endpoints};
 pub use error::CampaignError;
@@ -64,7 +66,7 @@ pub use grading::{Grading, load_grading, load_own_contracts, load_schema, respel
 use probity_domain::Plan;
 use probity_validator::Validators;
 pub use sampling::Overrides;
-pub use schema::{code::worker_validators, provider_forms::spell_as_json_schema};
+pub use schema::{code::worker_validators, provider_forms::spell_as_json_schema, strict::accepted_form};
 pub use submitted::{check_submitted, check_submitted_case, check_submitted_grading, check_submitted_labels};
 pub use values::Env;
 
@@ -91,12 +93,17 @@ pub struct Campaign {
     /// What would make a schema a better contract, and what a provider would reject or ignore of it. One line
     /// each, in the form of a warning.
     pub lints: Vec<String>,
+    /// Some provider is likely to refuse its schema, mode or `params`, as a warning says.
+    pub is_likely_refused: bool,
     model_places: Vec<Place>,
 }
 
 /// Needs no key: see [`Campaign::require_keys`].
 pub fn load(path: &Path, overrides: &Overrides, env: Env) -> Result<Campaign> {
-    let document = Document::campaign(path)?;
+    load_document(&Document::campaign(path)?, overrides, env)
+}
+
+fn load_document(document: &Document, overrides: &Overrides, env: Env) -> Result<Campaign> {
     let root = document.root();
     let file: CampaignFile = root.read()?;
     if file.models.is_none() && root.get("traffic").is_some() {
@@ -129,6 +136,7 @@ pub fn load(path: &Path, overrides: &Overrides, env: Env) -> Result<Campaign> {
     } = SharedParts::read(&file, root, overrides)?;
     warnings.extend(prices.warnings);
     warnings.extend(schema::code::add_strict_forms(&mut schemas, &mut loaded, &models)?);
+    let sent = schema::read_sent(&file, root, &mut schemas)?;
     let cases = cases.map_or_else(Cases::absent, Ok)?;
     let has_prompt = file.has_prompt() || cases.has_messages;
     if !has_prompt && !models.endpoints.iter().all(apps::may_be_app) {
@@ -155,6 +163,7 @@ pub fn load(path: &Path, overrides: &Overrides, env: Env) -> Result<Campaign> {
         checks: checks.checks,
         trials,
         repair: sampling::repair(&file, root)?,
+        perturb: sampling::perturb(&file, root)?,
         require: sampling::reachable_require(&file, overrides, trials, root)?,
         slicing: slicing.slicing(),
         stop_early: sampling::stop_early(&file, overrides, root)?,
@@ -170,6 +179,7 @@ pub fn load(path: &Path, overrides: &Overrides, env: Env) -> Result<Campaign> {
         cases: cases.set.clone(),
         simulated: false,
         replay: None,
+        search: None,
     };
     slicing.check_against(&plan, &cases.variables, &mut warnings)?;
     for (prompt, says_json) in prompts.iter().zip(says_json) {
@@ -181,12 +191,24 @@ pub fn load(path: &Path, overrides: &Overrides, env: Env) -> Result<Campaign> {
     warnings.extend(apps::warnings(&plan, &models.places));
     warnings.extend(warnings::about_size(&plan, root));
     warnings.extend(traffic::warning(root));
-    let strict = StrictMode::review(&plan, &models.places, &loaded);
+    let strict =
+        StrictMode::review(&plan, &models.places, sent.as_ref().map_or(&loaded, std::slice::from_ref));
+    let is_likely_refused = !strict.warnings.is_empty()
+        || plan.models.iter().any(|model| !warnings::refused_params(model, &plan).is_empty());
     warnings.extend(strict.warnings);
     lints.extend(strict.lints);
     lints.extend(prices.lints);
     let validators = schema::validators(&loaded);
-    Ok(Campaign { plan, cases, files, validators, warnings, lints, model_places: models.places })
+    Ok(Campaign {
+        plan,
+        cases,
+        files,
+        validators,
+        warnings,
+        lints,
+        is_likely_refused,
+        model_places: models.places,
+    })
 }
 
 impl Campaign {

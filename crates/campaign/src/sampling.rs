@@ -1,7 +1,7 @@
-//! How much a run samples and what it must show: `trials`, `repair`, `require`, `budget` and `accept`.
+//! How much a run samples and what it must show: `trials`, `repair`, `perturb`, `require`, `budget` and `accept`.
 
 use probity_domain::{
-    Budget, Draft, Plan, Wrapping,
+    Budget, Draft, PerturbationKind, Plan, Wrapping,
     text::{count, thousands},
 };
 use probity_stats::{passes_to_stop, trials_to_reach};
@@ -57,6 +57,23 @@ pub(crate) fn repair(file: &CampaignFile, root: Cursor) -> Result<u32> {
             "it counts the further calls after a failed answer; 1 is a fair start",
         )),
     }
+}
+
+pub(crate) fn perturb(file: &CampaignFile, root: Cursor) -> Result<Vec<PerturbationKind>> {
+    let (names, at) = (file.perturb.as_deref().unwrap_or_default(), root.near("perturb"));
+    if !names.is_empty() && (file.tools.is_some() || file.cases.is_none() && file.requests.is_none()) {
+        return Err(at.key_error(
+            "`perturb` needs a schema, and cases whose text it can edit",
+            "add `cases` and use no `tools`, or remove it",
+        ));
+    }
+    let choose = |(name, at): (&String, _)| {
+        values::choice(name, "perturbation", PerturbationKind::ALL, PerturbationKind::name, at)
+    };
+    let mut kinds = names.iter().zip(at.items()).map(choose).collect::<Result<Vec<_>>>()?;
+    kinds.sort_unstable();
+    kinds.dedup();
+    Ok(kinds)
 }
 
 /// `root` is the campaign that `written` comes from, if there is one.

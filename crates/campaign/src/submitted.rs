@@ -3,7 +3,8 @@
 use std::collections::{BTreeSet, HashSet};
 
 use probity_domain::{
-    Case, Checks, ExpectedCall, Keep, Plan, Schedule, SchemaVersion, Slicing, Toolset, Traffic,
+    Case, Checks, ExpectedCall, Keep, Plan, Schedule, SchemaVersion, SearchStep, Slicing, Toolset, Traffic,
+    Variant,
     text::{is_active, one_line},
 };
 use probity_grade::{Truth, check_path, push_key};
@@ -21,7 +22,16 @@ use crate::{
 /// Checks all that coordinators, workers and databases take for granted. Reads no file and no variable.
 /// Returns the fields to which the labels of its cases are then held.
 pub fn check_submitted(plan: &Plan) -> Result<Fields, String> {
-    let cells = plan.models.len().saturating_mul(plan.schemas.len()).saturating_mul(plan.prompts.len());
+    let cells = plan.cell_count();
+    let is_variant = |it: &Variant| {
+        it.schema < plan.schemas.len() && it.prompt < plan.prompts.len() && it.repair <= plan.repair
+    };
+    let is_step = |step: &SearchStep| {
+        step.variants.len() == plan.models.len()
+            && step.variants.iter().all(is_variant)
+            && are_names([&step.title])
+            && plan.replay.is_none()
+    };
     let is_amount = |amount: f64| amount.is_finite() && amount >= 0.0;
     let prices = || plan.models.iter().filter_map(|model| model.price.as_ref());
     let mut amounts = prices()
@@ -42,6 +52,8 @@ pub fn check_submitted(plan: &Plan) -> Result<Fields, String> {
         (plan.traffic.as_ref().is_none_or(is_usable_traffic), "`traffic` is not usable"),
         (plan.keep.is_none_or(|keep| keep <= Keep::Text(Keep::LONGEST)), "`keep` is out of range"),
         (plan.replay.is_none() || plan.schemas.len() == 1, "a replay has one schema"),
+        (plan.search.as_ref().is_none_or(is_step), "its search step is not usable"),
+        (plan.perturb.is_sorted_by(|one, next| one < next), "`perturb` repeats itself"),
         (plan.repair <= Plan::MAX_REPAIRS, "`repair` is out of range"),
         (plan.cases.count > 0 && !plan.accept.is_empty(), "`cases` or `accept` is empty"),
         (plan.require.is_none_or(|require| (0.0..1.0).contains(&require)), "`require` is out of range"),

@@ -90,6 +90,7 @@ pub(crate) fn load_passive(file: &CampaignFile, root: Cursor, overrides: &Overri
         validators: schema::validators(&schemas),
         warnings,
         lints,
+        is_likely_refused: false,
         model_places,
     })
 }

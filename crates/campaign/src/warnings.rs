@@ -1,7 +1,7 @@
 //! Warnings about a valid plan that may not measure what its author meant.
 
 use probity_domain::{
-    Endpoint, Mode, Model, Plan, Provider, SchemaVersion, ToolChoice,
+    Mode, Model, Plan, Provider, SchemaVersion, ToolChoice,
     text::{count, thousands},
 };
 use probity_provider::{protocol, refused_stream};
@@ -37,13 +37,14 @@ pub(crate) fn about_prompt(
 }
 
 pub(crate) fn about_model(model: &Model, place: &Place, plan: &Plan) -> Vec<String> {
-    let refusals = refused_params(model, &plan.endpoints[model.endpoint], plan.schemas[0].tools.is_some());
+    let refusals = refused_params(model, plan);
     let warnings = if refusals.is_empty() { Vec::from_iter(repeated_answers(model, plan)) } else { refusals };
     warnings.into_iter().map(|warning| place.warning(warning)).collect()
 }
 
 /// A sentence, with the fix, for each of the `params` that the provider is likely to refuse or ignore.
-fn refused_params(model: &Model, endpoint: &Endpoint, has_tools: bool) -> Vec<String> {
+pub(crate) fn refused_params(model: &Model, plan: &Plan) -> Vec<String> {
+    let (endpoint, has_tools) = (&plan.endpoints[model.endpoint], plan.schemas[0].tools.is_some());
     let (Some(api), provider) = dialect(endpoint, &model.id) else { return Vec::new() };
     let mut causes = protocol(api).likely_refusals(model, provider, &endpoint.headers);
     causes.extend(refused_stream(api, model, provider, has_tools));

@@ -186,12 +186,9 @@ async fn probe(transaction: &Transaction, id: RunId) -> Result<Run> {
 fn cells_of(plan: &Plan) -> Vec<RunCell> {
     let cells = (0..).zip(plan.cells()).zip(plan.revisions()).map(|((index, cell), revision)| RunCell {
         index,
-        label: CellLabel {
-            model: plan.models[cell.model].name.clone(),
-            schema: plan.schemas[cell.schema].name.clone(),
-            prompt: plan.prompts[cell.prompt].name.clone(),
-            mode: plan.models[cell.model].mode,
-            revision,
+        label: {
+            let [model, schema, prompt] = plan.names_of(cell);
+            CellLabel { model, schema, prompt, mode: plan.models[cell.model].mode, revision }
         },
         counts: Counts {
             method: if plan.stop_early { Method::Sequential } else { Method::Wilson },
@@ -200,6 +197,7 @@ fn cells_of(plan: &Plan) -> Vec<RunCell> {
         progress: CellProgress {
             model: cell.model,
             schema: cell.schema,
+            repair: plan.search.as_ref().map(|step| step.variants[cell.model].repair),
             stop_rule: plan.stop_early.then(StopRule::default),
             subtotals: Subtotals::new(&plan.slicing, plan.require),
             greedy: plan.models[cell.model].is_greedy(),

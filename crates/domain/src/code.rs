@@ -67,7 +67,10 @@ impl Sdk {
 
 impl Plan {
     /// What this cell's provider is sent in place of its schema's own document, if anything.
-    pub fn strict_form(&self, cell: Cell) -> Option<&Value> {
+    pub fn sent_form(&self, cell: Cell) -> Option<&Value> {
+        if let Some(sent) = &self.schemas[cell.schema].sent {
+            return Some(sent);
+        }
         let model = Some(&self.models[cell.model]).filter(|model| model.mode.sends_schema())?;
         let sdk = Sdk::of(self.endpoint_of(cell.model).api_for(&model.id))?;
         self.schemas[cell.schema].code.as_ref()?.strict.get(&sdk)

@@ -2,7 +2,10 @@ use std::cmp::Ordering;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{CallFacts, CallResult, Code, Endpoint, Millis, Plan, RateSignals, RepairTurn, RunId};
+use crate::{
+    CallFacts, CallResult, Code, Derived, Endpoint, Millis, Perturbation, Plan, RateSignals, RepairTurn,
+    RunId,
+};
 
 /// The right to make one call for one trial. Each grant of a trial raises `number`, and only a result
 /// that carries the trial's current number is counted.
@@ -71,6 +74,8 @@ pub struct Completion {
     pub result: CallResult,
     pub facts: CallFacts,
     pub signals: RateSignals,
+    /// Only with the first answer to a case, under `perturb`.
+    pub derived: Derived,
 }
 
 /// The coordinator's half of an exchange. It also says that the check-in's results are stored.
@@ -95,4 +100,6 @@ pub struct Grant {
     pub time: Millis,
     /// Empty for a first call.
     pub repairs: Vec<RepairTurn>,
+    /// The edit to make to the case, where the call is for a hard case.
+    pub perturbation: Option<Box<Perturbation>>,
 }

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::{
-    CaseSet, Checks, Code, DOLLARS, Endpoint, Keep, Price, ReplaySource, RunKind, Schedule, Slicing, Tariff,
-    Toolset, Traffic, Wrapping, fingerprint::fingerprint, named_enum,
+    CaseSet, Checks, Code, DOLLARS, Endpoint, Keep, PerturbationKind, Price, ReplaySource, RunKind, Schedule,
+    SearchStep, Slicing, Tariff, Toolset, Traffic, Wrapping, fingerprint::fingerprint, named_enum,
 };
 
 /// A validated campaign with every file read in: all that it takes to run it, but for the cases that it names.
@@ -28,6 +28,9 @@ pub struct Plan {
     pub trials: u32,
     /// The most repair calls after a failure, up to [`Plan::MAX_REPAIRS`].
     pub repair: u32,
+    /// The hard cases to make of each case. Sorted, without repeats.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub perturb: Vec<PerturbationKind>,
     pub require: Option<f64>,
     #[serde(default, skip_serializing_if = "Slicing::is_empty")]
     pub slicing: Slicing,
@@ -46,6 +49,8 @@ pub struct Plan {
     /// Its cases are production's requests, each with the answer that production gave.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replay: Option<ReplaySource>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub search: Option<SearchStep>,
 }
 
 /// One model × schema version × prompt version, as positions in its plan.
@@ -60,7 +65,7 @@ impl Plan {
     pub const MAX_REPAIRS: u32 = 2;
     /// Raise it with any change to what a plan can say, or to how an answer is graded. A worker is granted
     /// trials only by a coordinator of its own version. Workers of 0.1.0 state none.
-    pub const VERSION: u32 = 5;
+    pub const VERSION: u32 = 6;
 
     /// The smallest plan: one model, schema and prompt, with the defaults of a campaign file.
     pub fn single(endpoint: Endpoint, model: &str, schema: Value, prompt: &str) -> Self {
@@ -84,6 +89,7 @@ impl Plan {
             checks: Checks::default(),
             trials: 20,
             repair: 0,
+            perturb: Vec::new(),
             require: None,
             slicing: Slicing::default(),
             stop_early: false,
@@ -94,6 +100,7 @@ impl Plan {
             budget: Budget::default(),
             simulated: false,
             replay: None,
+            search: None,
         }
     }
 
@@ -123,20 +130,36 @@ impl Plan {
 
     /// Of a run that a command starts.
     pub fn run_kind(&self) -> RunKind {
-        if self.replay.is_some() { RunKind::Replay } else { RunKind::Probe }
+        match (&self.replay, &self.search) {
+            (Some(_), _) => RunKind::Replay,
+            (_, Some(_)) => RunKind::Improve,
+            _ => RunKind::Probe,
+        }
     }
 
     pub fn cell_count(&self) -> usize {
-        self.models.len() * self.schemas.len() * self.prompts.len()
+        let versions =
+            if self.search.is_some() { 1 } else { self.schemas.len().saturating_mul(self.prompts.len()) };
+        self.models.len().saturating_mul(versions)
     }
 
     pub fn cell(&self, index: usize) -> Cell {
+        if let Some(variant) = self.search.as_ref().and_then(|step| step.variants.get(index)) {
+            return Cell { model: index, schema: variant.schema, prompt: variant.prompt };
+        }
         let (prompts, schemas) = (self.prompts.len(), self.schemas.len());
         Cell {
             model: index / (prompts * schemas),
             schema: index / prompts % schemas,
             prompt: index % prompts,
         }
+    }
+
+    /// The names of a cell's model, schema and prompt. In a search, the model's alone tells the candidates apart.
+    pub fn names_of(&self, cell: Cell) -> [String; 3] {
+        let named = if self.search.is_some() { self.cell(0) } else { cell };
+        [&self.models[cell.model].name, &self.schemas[named.schema].name, &self.prompts[named.prompt].name]
+            .map(String::clone)
     }
 
     pub fn cells(&self) -> impl Iterator<Item = Cell> + '_ {
@@ -253,11 +276,14 @@ pub struct SchemaVersion {
     pub tools: Option<Toolset>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub code: Option<Code>,
+    /// What the model is sent and shown in place of `document`, which still grades its answers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sent: Option<Value>,
 }
 
 impl SchemaVersion {
     pub fn new(name: &str, document: Value, draft: Draft) -> Self {
-        Self { name: name.to_owned(), document, draft, tools: None, code: None }
+        Self { name: name.to_owned(), document, draft, tools: None, code: None, sent: None }
     }
 
     /// It has neither a schema nor tools, so each request must bring its own.

@@ -79,24 +79,25 @@ impl Plan {
                 true => fingerprint(&(&prompt.system, &prompt.user)),
                 false => fingerprint(&(&prompt.system, &prompt.user, &prompt.messages, prompt.continued)),
             };
-            revision(&model, &prompt, schema, self.strict_form(cell), cases, &checks)
+            revision(&model, &prompt, schema, self.sent_form(cell), cases, &checks)
         });
         revisions.collect()
     }
 }
 
-/// Takes fingerprints, but for the schema and its strict form.
+/// Takes fingerprints, but for the schema and the form in which it is sent.
 fn revision(
     model: &str,
     prompt: &str,
     schema: &SchemaVersion,
-    strict: Option<&Value>,
+    sent: Option<&Value>,
     cases: &str,
     checks: &str,
 ) -> String {
     let schema = match (&schema.tools, &schema.code) {
+        (None, None) if sent.is_some() => fingerprint(&(&schema.document, schema.draft, sent)),
         (None, None) => fingerprint(&(&schema.document, schema.draft)),
-        (None, Some(code)) => fingerprint(&(&schema.document, schema.draft, &code.fingerprint, strict)),
+        (None, Some(code)) => fingerprint(&(&schema.document, schema.draft, &code.fingerprint, sent)),
         (Some(tools), _) => fingerprint(&(&schema.document, schema.draft, tools)),
     };
     [model, prompt, &schema, cases, checks].map(|part| &part[..PART_DIGITS]).join("-") + "-" + GRADING
@@ -135,7 +136,8 @@ mod tests {
 
     #[test]
     fn whatever_shapes_the_request_or_grade_starts_a_new_revision() {
-        let edits: [Edit; 13] = [
+        let edits: [Edit; 14] = [
+            |plan| plan.schemas[0].sent = Some(json!({})),
             |plan| plan.prompts[0].messages.push(json!({"role": "user", "content": "More"})),
             |plan| plan.prompts[0].continued = true,
             |plan| {

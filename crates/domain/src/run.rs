@@ -81,13 +81,15 @@ named_enum! {
         AuditedDay,
         /// Its own calls, with production's requests. It is an [experiment](RunKind::EXPERIMENTS).
         Replay,
+        /// One step of a search for a better set-up. An experiment too.
+        Improve,
     }
 }
 
 impl RunKind {
     /// Runs that are driven like a probe, but try something out. They say nothing of how their campaign stands, so
     /// they are in no trend, baseline, Overview or event.
-    pub const EXPERIMENTS: [Self; 1] = [Self::Replay];
+    pub const EXPERIMENTS: [Self; 2] = [Self::Replay, Self::Improve];
 
     pub fn is_experiment(self) -> bool {
         Self::EXPERIMENTS.contains(&self)
@@ -102,6 +104,7 @@ impl RunKind {
         match self {
             Self::Probe => "run",
             Self::AuditedDay => "audited day",
+            Self::Improve => "search step",
             other => other.name(),
         }
     }
@@ -254,7 +257,13 @@ pub struct CellProgress {
     pub stop_rule: Option<StopRule>,
     #[serde(skip_serializing_if = "Subtotals::is_empty")]
     pub subtotals: Subtotals,
-    /// Finished trials that are owed a repair call.
+    /// In place of the run's, for a candidate of a search.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repair: Option<u32>,
+    /// The part of `spend` that went to hard cases.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub perturbed_cost: Option<f64>,
+    /// Finished trials that are owed a further call: a repair, or a hard case.
     pub repairing: u64,
     /// One for each repair attempt that any trial has reached.
     pub repairs: Vec<RepairCount>,
@@ -272,6 +281,11 @@ pub struct RepairCount {
 }
 
 impl RunCell {
+    /// The most repair calls after a failure.
+    pub fn repairs_allowed(&self, outline: &Outline) -> u32 {
+        self.progress.repair.unwrap_or(outline.repair)
+    }
+
     /// Nothing is missing from it, or from a slice or field that `require` holds, that makes its run incomplete.
     pub fn is_whole(&self, outline: &Outline) -> bool {
         self.counts.gap(outline.trials, outline.require).is_none()

@@ -52,6 +52,11 @@ pub struct Subtotal {
     pub unmeasured: u64,
     #[serde(skip_serializing_if = "is_default")]
     pub redrawn: u64,
+    /// Only in a slice of [`Subtotal::KEYWORD`]: the answers that broke that keyword, and the requests that were turned down.
+    #[serde(skip_serializing_if = "is_default")]
+    pub broke: u64,
+    #[serde(skip_serializing_if = "is_default")]
+    pub rejected: u64,
     /// As in [`Subtotals::repeats`].
     #[serde(skip_serializing_if = "is_default")]
     pub repeats: Sample,
@@ -157,7 +162,7 @@ impl Subtotals {
         let slices = self.variables.iter_mut().flat_map(|variable| variable.slices.values_mut());
         slices
             .chain(self.fields.iter_mut().map(|field| &mut field.total))
-            .for_each(|total| total.unmeasured = 0);
+            .for_each(|total| (total.unmeasured, total.rejected) = (0, 0));
     }
 
     /// For a trial of this case that is to be counted anew.
@@ -243,6 +248,9 @@ impl SlicedVariable {
 }
 
 impl Subtotal {
+    /// A variable whose values start with a keyword of JSON Schema, such as `format: date`.
+    pub const KEYWORD: &str = "keyword";
+
     pub fn sample(self) -> Sample {
         Sample { passed: self.passed, trials: self.trials }
     }

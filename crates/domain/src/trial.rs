@@ -2,7 +2,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Answer, CallFacts, Case, Fault, FaultKind, Finding, Gate, Grade, ItemSum, Lease, Leniency, Millis,
-    Outcome, RunId, Shape, ToolStep, Violation, Wrapping,
+    Outcome, Perturbation, PerturbationKind, PerturbationResult, RunId, Shape, ToolStep, Violation, Wrapping,
 };
 
 /// A finished trial.
@@ -83,7 +83,9 @@ pub struct Call {
     pub reply: Result<Answer, Fault>,
     /// 0 for a first call, then the number of the repair.
     pub attempt: u32,
-    /// Of a repair's answer. A first answer's grade is its trial's.
+    /// Where it asked about a hard case of the trial's own.
+    pub perturbation: Option<Box<Perturbation>>,
+    /// Of a repair's answer, or a hard case's. A first answer's grade is its trial's.
     pub grade: Option<Grade>,
 }
 
@@ -145,6 +147,12 @@ pub enum Tally {
     Expecting {
         null: bool,
         fields: u32,
+    },
+    /// Hard cases. The example is a wrong answer in words.
+    Perturbed {
+        kind: PerturbationKind,
+        path: String,
+        result: PerturbationResult,
     },
     /// Answers to which this step of tool use applies.
     ToolStep {

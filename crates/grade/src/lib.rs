@@ -5,6 +5,7 @@
 //! `truth` against the case's labels (through `matching`), sources and rules.
 //! `shape` notes which fields it has, and [`repair_feedback`]
 //! words a failed grade for the model. Where the contract is a set of tools, `calls` takes each call through the gates.
+//! `perturb` makes hard cases of a case, and judges their answers.
 
 mod calls;
 mod contract;
@@ -17,6 +18,7 @@ mod matching;
 mod objection;
 mod parser;
 mod path;
+mod perturb;
 mod rejection;
 mod repair;
 mod shape;
@@ -36,6 +38,7 @@ pub use document::push_key;
 pub use matching::Matching;
 pub use objection::{Objection, grade_with_validator};
 pub use path::check_path;
+pub use perturb::{derive, grade_perturbed, perturbed};
 use rejection::Rejection;
 pub use repair::repair_feedback;
 pub use truth::{FieldUse, Rehearsal, RuleError, Truth, are_thousands};

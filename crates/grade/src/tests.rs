@@ -6,6 +6,7 @@ mod extraction;
 mod grounding;
 mod labelled;
 mod matching;
+mod perturb;
 mod properties;
 mod rules;
 mod schemas;

@@ -4,12 +4,12 @@ mod characters;
 mod expect;
 mod failure;
 mod grounding;
-mod labels;
+pub(crate) mod labels;
 mod numerals;
-mod placeholder;
+pub(crate) mod placeholder;
 mod quote;
 mod rule;
-mod source;
+pub(crate) mod source;
 mod words;
 mod wraps;
 
@@ -17,6 +17,7 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use probity_domain::{Case, Checks, Observation, Violation};
+use serde_json::{Map, Value};
 
 use crate::{contract::Outline, document::Document, matching::Matching};
 pub(crate) use expect::{Judgement, judge as judge_labels};
@@ -59,6 +60,21 @@ impl Truth {
             others,
             observation,
         )
+    }
+
+    /// False where `match` skips the field.
+    pub(crate) fn compares(&self, path: &str, outline: &Outline) -> bool {
+        crate::path::parse(path).is_ok_and(|path| !self.matching.scope(Some(outline)).along(&path).rule.skip)
+    }
+
+    /// By these labels alone, under the campaign's `match`.
+    pub(crate) fn judge_only(
+        &self,
+        document: &Document,
+        outline: &Outline,
+        labels: &Map<String, Value>,
+    ) -> Judgement {
+        expect::judge(document, outline, &self.matching, labels)
     }
 
     /// The violations that `judge` finds under the campaign's `match`, followed by the `others`.

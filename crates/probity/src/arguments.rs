@@ -9,6 +9,7 @@ use clap::{
     value_parser,
 };
 use probity_domain::{Draft, ReplaySource, RunId, RunKind};
+use probity_improve::{MIN_BUDGET, Setting};
 use probity_report::Age;
 
 pub const DEFAULT_DB: &str = ".probity/probity.db";
@@ -88,6 +89,8 @@ pub enum Command {
         /// Where to put it
         #[arg(default_value = ".")]
         folder: PathBuf,
+        #[arg(long, value_enum, default_value_t, ignore_case = true)]
+        template: Template,
     },
     /// Validate a campaign and print what it would call; calls nothing
     Check {
@@ -128,6 +131,8 @@ pub enum TargetCommand {
         #[command(flatten)]
         output: Output,
     },
+    /// Search for the change to a campaign that makes more answers pass, confirm it, and write it beside the file
+    Improve(ImproveOptions),
     /// Finish an interrupted run, unmeasured trials included
     Resume {
         /// Default: the latest run
@@ -315,6 +320,51 @@ pub struct CampaignFile {
     /// The draft of schemas that name none: 4, 6, 7, 2019-09 or 2020-12
     #[arg(long, value_parser = draft)]
     pub draft: Option<Draft>,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub enum Template {
+    /// Messages to support tickets
+    #[default]
+    Tickets,
+    /// Which keywords of JSON Schema an endpoint enforces
+    Keywords,
+}
+
+#[derive(Args)]
+pub struct ImproveOptions {
+    /// The campaign, in YAML
+    pub file: PathBuf,
+    /// The most calls to make, retries and repairs included
+    #[arg(long, value_name = "CALLS", value_parser = value_parser!(u64).range(MIN_BUDGET..=1_000_000))]
+    pub budget: u64,
+    /// What must stay as it is: mode, params, prompt, sent_schema, repair or model; may be repeated
+    #[arg(long, value_name = "SETTING", value_delimiter = ',', value_parser = setting)]
+    pub hold: Vec<Setting>,
+    /// The name of the model to start from [default: the first]
+    #[arg(long, value_name = "NAME")]
+    pub model: Option<String>,
+    /// The name of the schema [default: the first]
+    #[arg(long, value_name = "NAME")]
+    pub schema: Option<String>,
+    /// The name of the prompt to start from [default: the first]
+    #[arg(long, value_name = "NAME")]
+    pub prompt: Option<String>,
+    /// Go on with a search that was interrupted in this run, without repeating its calls
+    #[arg(long, value_name = "RUN")]
+    pub resume: Option<RunId>,
+    #[command(flatten)]
+    pub work: Work,
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    pub format: ListFormat,
+}
+
+fn setting(text: &str) -> Result<Setting, &'static str> {
+    text.trim()
+        .to_lowercase()
+        .replace('-', "_")
+        .parse()
+        .map_err(|_| "the settings are mode, params, prompt, sent_schema, repair and model")
 }
 
 #[derive(Args)]

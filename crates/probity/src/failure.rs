@@ -6,6 +6,7 @@ use probity_audit::AuditError;
 use probity_campaign::CampaignError;
 use probity_coordinator::CoordinatorError;
 use probity_domain::Status;
+use probity_improve::ImproveError;
 use probity_queries::QueryError;
 use probity_report::{Comparison, Report};
 use probity_store::StoreError;
@@ -101,6 +102,18 @@ impl From<AuditError> for Failure {
             AuditError::Store(error) => error.into(),
             AuditError::Cancelled(_) => Self::incomplete(error),
             AuditError::Log(_) | AuditError::Cases(_) | AuditError::Refused(_) => Self::bad_input(error),
+        }
+    }
+}
+
+impl From<ImproveError> for Failure {
+    fn from(error: ImproveError) -> Self {
+        match error {
+            ImproveError::Campaign(error) => Self::Campaign(error),
+            ImproveError::Stopped { run, cause } => {
+                Self::incomplete(format!("{cause}\nTo go on, repeat this command with --resume {run}"))
+            }
+            ImproveError::Refused(_) | ImproveError::Cases(_) => Self::bad_input(error),
         }
     }
 }

@@ -66,7 +66,8 @@ impl Template {
         let contract = own.as_ref().unwrap_or(contract);
         let (mut messages, tools) = (Vec::new(), contract.tools.clone());
         if !self.messages.is_empty() {
-            let schema = self.mentions_schema.then(|| contract.shown());
+            let schema =
+                self.mentions_schema.then(|| contract.sent.clone().unwrap_or_else(|| contract.shown()));
             let variables = case.variables.iter().map(|(name, value)| (name.as_str(), value));
             let context =
                 variables::context(variables.chain(schema.iter().map(|schema| (SCHEMA_VARIABLE, schema))));

@@ -28,6 +28,19 @@ pub async fn report(transaction: &Transaction, run: &Run) -> Result<Report> {
     let diffs = report.cells.iter_mut().filter_map(|cell| cell.repeatability.as_mut()?.diff.as_mut());
     let filling: Vec<_> = diffs.map(|diff| fill_diff(transaction, run, diff)).collect();
     try_join_all(filling).await?;
+    if run.kind == RunKind::Improve
+        && let Some(step) = transaction.plan_of(run).await?.search
+    {
+        let number = step.earlier.len() + 1;
+        report.notices.insert(
+            0,
+            format!(
+                "Step {number} of `probity improve`: {}. It moves no trend, baseline or alert.",
+                step.title
+            ),
+        );
+        report.earlier_steps = step.earlier;
+    }
     if has_ended && run.kind == RunKind::Replay && !run.progress.pruned {
         replay::add_comparison(transaction, run, &mut report).await?;
     }

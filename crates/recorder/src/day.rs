@@ -157,7 +157,8 @@ impl Day {
         let input = Input { traits: &CaseTraits::default(), key: None, is_repeat: false };
         batch.add_trial(&self.run, cell, Finished { trial, position: 0, cells: 1, delivery, input });
         let tariff = Tariff { price: None, currency: &self.run.outline.currency };
-        let call = Call { lease, finished_at: time, facts, reply, attempt: 0, grade: None };
+        let call =
+            Call { lease, finished_at: time, facts, reply, attempt: 0, perturbation: None, grade: None };
         batch.add_call(&self.run, cell, call, tariff);
     }
 

@@ -8,6 +8,7 @@ mod day;
 mod details;
 mod digest;
 mod disputes;
+mod perturbed;
 mod subtotals;
 mod tallies;
 #[cfg(test)]

@@ -1,6 +1,8 @@
 //! What one trial adds to its cell's slices and required fields.
 
-use probity_domain::{CaseTraits, Gate, Grade, Outcome, Slicing, Subtotal, Subtotals, TrialResult};
+use probity_domain::{
+    CaseTraits, FaultKind, Gate, Grade, Outcome, Slicing, Subtotal, Subtotals, TrialResult,
+};
 
 /// How a trial came about.
 #[derive(Clone, Copy)]
@@ -33,7 +35,24 @@ pub fn add(
         count(total, passed, draw);
         (variable, value.to_owned())
     });
-    slices.collect()
+    let slices: Vec<_> = slices.collect();
+    for (position, value) in &slices {
+        let variable = &mut subtotals.variables[*position];
+        if variable.name == Subtotal::KEYWORD
+            && let Some(total) = variable.slices.get_mut(value)
+        {
+            count_keyword(total, value, result);
+        }
+    }
+    slices
+}
+
+/// An answer that fails in another way says nothing of the keyword.
+fn count_keyword(total: &mut Subtotal, value: &str, result: &TrialResult) {
+    let keyword = value.split([':', ' ']).next().unwrap_or_default();
+    total.broke +=
+        u64::from(result.violations().iter().any(|it| it.gate == Gate::Contract && it.reason == keyword));
+    total.rejected += u64::from(result.fault().is_some_and(|fault| fault.kind == FaultKind::Rejected));
 }
 
 /// An answer that never came as far as this field's label has it wrong. `None` where a pass did not compare it.

@@ -140,6 +140,7 @@ fn a_fault_is_tallied_only_by_the_run_that_made_the_call() {
             facts: CallFacts::default(),
             reply: Err(Fault::new(FaultKind::Deadline, "late")),
             attempt: 0,
+            perturbation: None,
             grade: None,
         };
         batch.add_call(&run, &mut cell, call, Tariff { price: None, currency: DOLLARS });

@@ -6,7 +6,7 @@ use probity_domain::{CaseSpread, CostBound, Outline, RunCell, Tally, TallyCount,
 
 use crate::{
     CellReport, Failure, FaultCount, Latency, NewInputs, Served, Wrappings, advice, diagnosis, fields, lists,
-    near_miss, repair, shapes::shapes, slices, tool_use, values,
+    near_miss, perturbed, repair, shapes::shapes, slices, tool_use, values,
 };
 
 /// A model that invents keys can fail in as many ways as it has trials.
@@ -81,6 +81,7 @@ pub(crate) fn report(
         near_miss: near_miss::report(&tallies, counts),
         invented: fields::incidence(&tallies, true),
         silent_nulls: fields::incidence(&tallies, false),
+        perturbed: perturbed::report(&tallies),
         tools: tool_use::report(&tallies),
         repair,
         repeatability: None,
@@ -97,7 +98,7 @@ pub(crate) fn report(
         cost_bound: if cost.is_some() { spend.cost_bound() } else { CostBound::Exact },
         cost_per_pass: cost
             .filter(|_| usable > 0 && spend.is_fully_priced())
-            .map(|cost| cost / usable as f64),
+            .map(|cost| (cost - cell.progress.perturbed_cost.unwrap_or(0.0)) / usable as f64),
         served: Vec::new(),
     };
     let mut latencies = Vec::new();
@@ -117,7 +118,7 @@ pub(crate) fn report(
             Tally::Shape(_) | Tally::Null(_) | Tally::Field { .. } | Tally::Expecting { .. } => {}
             Tally::ToolStep { .. } | Tally::ToolExpected(_) | Tally::Confusion { .. } => {}
             Tally::Items { .. } | Tally::WrongValue { .. } | Tally::Choice { .. } => {}
-            Tally::NearMiss | Tally::Leniency { .. } => {}
+            Tally::NearMiss | Tally::Leniency { .. } | Tally::Perturbed { .. } => {}
             Tally::Served { model: None, fingerprint: None } => {}
             Tally::Served { model, fingerprint } => report.served.push(Served { model, fingerprint, count }),
         }

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
-    Comparison, DayReport, FieldAccuracy, FieldRequirement, Incidence, ListReport, NearMiss, NullRate,
-    RepairGain, Repeatability, ReplayReport, ShapeShare, Slice, ToolReport, WeakSlice,
+    Comparison, DayReport, FieldAccuracy, FieldRequirement, Incidence, KeywordTable, ListReport, NearMiss,
+    NullRate, Perturbed, RepairGain, Repeatability, ReplayReport, ShapeShare, Slice, ToolReport, WeakSlice,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -56,6 +56,12 @@ pub struct Report {
     /// Of a replay that has ended, until it is pruned.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replay: Option<ReplayReport>,
+    /// Of a step of `probity improve`: the search's runs before this one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier_steps: Vec<RunId>,
+    /// Of a run that is sliced by `keyword`, with one model in `prompt` mode and in another.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub keywords: Option<KeywordTable>,
     /// Best lower bound first.
     pub cells: Vec<CellReport>,
     /// The first 200. Empty while the run goes on, and once it is pruned.
@@ -152,6 +158,9 @@ pub struct CellReport {
     pub invented: Incidence,
     /// Nulls where a case expects a value.
     pub silent_nulls: Incidence,
+    /// Under `perturb`. They are in none of the cell's other rates.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub perturbed: Vec<Perturbed>,
     /// Present where the contract is a set of tools.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tools: Option<ToolReport>,
@@ -180,7 +189,7 @@ pub struct CellReport {
     /// How the real cost stands to `cost` and `cost_per_pass`.
     #[serde(default)]
     pub cost_bound: CostBound,
-    /// Repair calls and the answers that they rescued included. Absent unless every answer's cost is known.
+    /// Repair calls and the answers that they rescued included, and hard cases not. Absent unless every answer's cost is known.
     pub cost_per_pass: Option<f64>,
     pub served: Vec<Served>,
 }

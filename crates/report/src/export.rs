@@ -2,8 +2,8 @@
 
 use jiff::Timestamp;
 use probity_domain::{
-    Fault, Message, Outcome, ProductionAnswer, Prompt, RequestGap, Role, RunId, Toolset, Usage, Violation,
-    Wrapping, text,
+    Fault, Message, Outcome, Perturbation, ProductionAnswer, Prompt, RequestGap, Role, RunId, Toolset, Usage,
+    Violation, Wrapping, text,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -61,7 +61,10 @@ pub struct ExportedCall {
     pub counted: bool,
     /// 0 for a first call, then the number of the repair.
     pub attempt: u32,
-    /// Of a repair's answer: empty if it passed.
+    /// The edit to the input, where the call was for a hard case.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub perturbation: Option<Perturbation>,
+    /// Of a repair's answer or a hard case's: empty if it passed.
     pub failures: Option<Vec<Violation>>,
     #[schema(value_type = String, format = DateTime)]
     pub time: Timestamp,

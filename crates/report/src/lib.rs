@@ -28,12 +28,14 @@ mod fields;
 mod fleet;
 mod insight;
 mod junit;
+mod keywords;
 mod lists;
 mod markdown;
 mod near_miss;
 mod notices;
 mod overview;
 mod periods;
+mod perturbed;
 mod production;
 mod query;
 mod remedy;
@@ -78,11 +80,13 @@ pub use crate::{
         Repeatability, ShapeShare, Side,
     },
     junit::{comparison_junit, junit},
+    keywords::{Enforcement, KeywordResult, KeywordRow, KeywordTable},
     lists::{ItemField, ListReport, ListView},
     markdown::{comparison_markdown, markdown},
     near_miss::NearMiss,
     overview::{CampaignOverview, Direction, Movement, Standing},
     periods::DayCounts,
+    perturbed::Perturbed,
     production::{Production, ProductionCell, RaisedNull},
     query::{
         Age, BaselineQuery, CallQuery, CompareQuery, DataFormat, Dimension, EventQuery, ExportFormat,

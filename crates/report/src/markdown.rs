@@ -1,6 +1,8 @@
 //! A report for a pull request or a job summary.
 
-use crate::{CandidateView, CellView, Comparison, DoubtView, Judgement, PartView, Report, points};
+use crate::{
+    CandidateView, CellView, Comparison, DoubtView, Judgement, KeywordTable, PartView, Report, points,
+};
 
 const SHOWN_FAILURES: usize = 5;
 const SHOWN_FIELDS: usize = 20;
@@ -30,6 +32,7 @@ pub fn markdown(report: &Report) -> String {
     lines.extend(views.iter().map(ranking_row));
     lines.extend(report.baseline.iter().map(|baseline| format!("\n{}", differences(baseline))));
     lines.extend(candidates.iter().map(candidate));
+    lines.extend(report.keywords.iter().map(keywords));
     lines.extend(views.iter().map(detail));
     lines.extend(doubtful_labels(report));
     lines.join("\n") + "\n"
@@ -49,6 +52,26 @@ fn candidate(view: &CandidateView) -> String {
         );
     }
     lines.join("\n")
+}
+
+fn keywords(table: &KeywordTable) -> String {
+    let line = |first: &str, others: Vec<String>| {
+        format!(
+            "| {} | {} |\n",
+            plain(first),
+            others.iter().map(|it| plain(it)).collect::<Vec<_>>().join(" | ")
+        )
+    };
+    let rows: String = table
+        .rows
+        .iter()
+        .map(|row| line(&row.keyword, row.results.iter().map(|it| it.words()).collect()))
+        .collect();
+    format!(
+        "\n### Keywords\n\n{}|---|{}\n{rows}",
+        line("Keyword", table.models.clone()),
+        "---|".repeat(table.models.len())
+    )
 }
 
 fn ranking_row(view: &CellView) -> String {
@@ -86,6 +109,7 @@ fn detail(view: &CellView) -> String {
     lines.extend(lists.chain(enums).chain(nulls).map(|sentence| format!("- {}", plain(sentence))));
     let of_tools = view.tool_steps.iter().chain(view.confusions.iter().take(SHOWN_FAILURES));
     lines.extend(of_tools.map(|row| format!("- {}", plain(&row.sentence))));
+    lines.extend(view.perturbed.iter().map(|row| format!("- hard cases, {}", plain(&row.sentence))));
     lines.extend(view.repairs.iter().map(|row| format!("- repair call {}", plain(&row.sentence))));
     lines.extend(view.facts.iter().map(|(label, value)| format!("- {label}: {}", plain(value))));
     if !view.parts.is_empty() {

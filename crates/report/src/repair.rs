@@ -27,7 +27,7 @@ pub(crate) fn gain(outline: &Outline, cell: &RunCell) -> RepairGain {
         attempted: attempts.first().map_or(0, |first| first.attempted),
         rescued,
         escalated: counts.trials - counts.passed - rescued,
-        advice: (outline.repair > 0 && counts.is_evidence()).then(|| advice(cell, &attempts)),
+        advice: (cell.repairs_allowed(outline) > 0 && counts.is_evidence()).then(|| advice(cell, &attempts)),
         attempts,
     }
 }

@@ -7,7 +7,7 @@ use probity_domain::{
     timestamp,
 };
 
-use crate::{CellReport, Report, cell, notices, repeatability, weak};
+use crate::{CellReport, KeywordTable, Report, cell, notices, repeatability, weak};
 
 /// What is stored about a run, but for its trials.
 #[derive(Default)]
@@ -81,6 +81,8 @@ pub fn report(run: &Run, counts: RunCounts, now: Millis) -> Report {
         summary: String::new(),
         baseline: None,
         replay: None,
+        earlier_steps: Vec::new(),
+        keywords: KeywordTable::of(&stored),
         notices: notices::of(run, &stored, now),
         cells,
         doubtful_labels: Vec::new(),

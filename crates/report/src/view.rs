@@ -10,8 +10,8 @@ use probity_domain::{Counts, Miss, Verdict, text};
 
 pub use self::slices::{CellSlices, DoubtView, PartView, SliceGrid};
 use crate::{
-    CellReport, ConfusionView, FieldAccuracy, ListReport, ListView, NullRate, RepairAttempt, Report,
-    ShapeShare, Share, ToolReport, WrongValuesView,
+    CellReport, ConfusionView, FieldAccuracy, ListReport, ListView, NullRate, Perturbed, RepairAttempt,
+    Report, ShapeShare, Share, ToolReport, WrongValuesView,
     facts::{facts, listed, losses, share},
     values,
 };
@@ -39,6 +39,7 @@ pub struct CellView<'a> {
     /// Only of production calls, which have no labels to show a silent null by.
     pub nulls: Vec<Row<'a, NullRate>>,
     pub fields: Vec<Row<'a, FieldAccuracy>>,
+    pub perturbed: Vec<Row<'a, Perturbed>>,
     /// A sentence, and the lines of YAML that it leads up to.
     pub near_miss: Option<(String, &'a [String])>,
     pub lists: Vec<ListView<'a>>,
@@ -168,6 +169,7 @@ impl<'a> CellView<'a> {
                 .map(|null| null_row(null, counts))
                 .collect(),
             fields: cell.fields.iter().map(field_row).collect(),
+            perturbed: cell.perturbed.iter().map(Perturbed::row).collect(),
             near_miss: cell.near_miss.as_ref().map(|it| (it.sentence(report, counts), &it.lines[..])),
             lists: cell.lists.iter().map(ListReport::view).collect(),
             wrong_values: values::wrong_values(cell),

@@ -3,6 +3,7 @@
 mod change;
 mod clustered;
 mod difference;
+mod race;
 mod rhythm;
 mod sequential;
 mod timeline;
@@ -12,6 +13,7 @@ mod wilson;
 pub use change::*;
 pub use clustered::*;
 pub use difference::*;
+pub use race::*;
 pub use rhythm::*;
 pub use sequential::*;
 pub use timeline::*;

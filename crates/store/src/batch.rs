@@ -67,7 +67,7 @@ impl Transaction {
     }
 }
 
-fn call_row(Call { lease, finished_at, facts, reply, attempt, grade }: Call) -> Columns {
+fn call_row(Call { lease, finished_at, facts, reply, attempt, perturbation, grade }: Call) -> Columns {
     let (answer, fault) = (reply.as_ref().ok(), reply.as_ref().err());
     let usage = answer.and_then(|answer| answer.usage);
     columns! {
@@ -80,6 +80,7 @@ fn call_row(Call { lease, finished_at, facts, reply, attempt, grade }: Call) -> 
         http_status: facts.http_status,
         request_id: facts.request_id,
         attempt: attempt,
+        perturbation: perturbation.as_ref().map(json),
         grade: grade.as_ref().map(json),
         fault_kind: fault.map(|fault| fault.kind.name()),
         fault: fault.map(|fault| &fault.message),

@@ -52,7 +52,7 @@ pub use crate::{
     ingest::{CountedPiece, WaitingPart},
     location::Location,
     logged::LoggedLine,
-    queue::{Attempts, Holder, OpenTrial, Repair},
+    queue::{Attempts, FollowUp, Holder, OpenTrial},
     runs::RunFilter,
     transaction::Transaction,
     trials::{TrialFilter, TrialRecord},

@@ -1,6 +1,6 @@
-//! Trials that are owed a call, first or repair.
+//! Trials that are owed a call: their first, a repair, or a hard case.
 
-use probity_domain::{Fault, FaultKind, Lease, Millis, RepairTurn, RunId, Ticket};
+use probity_domain::{Fault, FaultKind, Lease, Millis, Perturbation, RepairTurn, RunId, Ticket};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -19,28 +19,35 @@ pub struct OpenTrial {
     /// When the lease expires or, with no holder, when the next call may be made.
     pub due_at: Millis,
     pub attempts: Attempts,
-    /// Set once the trial has been counted, and is owed a repair call.
-    pub repair: Option<Repair>,
+    /// Set once the trial has been counted, and is owed a further call.
+    pub follow_up: Option<FollowUp>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Repair {
+pub struct FollowUp {
     /// The trial's time.
     pub time: Millis,
+    /// Empty once no repair is owed.
     pub turns: Vec<RepairTurn>,
+    /// Asked about after any repairs, from the first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub perturbations: Vec<Perturbation>,
 }
 
 impl OpenTrial {
     /// When its first answer was asked for.
     pub fn time(&self) -> Millis {
-        self.repair
-            .as_ref()
-            .map_or((self.attempts.ticket.at * 1000.0).round() as Millis, |repair| repair.time)
+        self.follow_up.as_ref().map_or((self.attempts.ticket.at * 1000.0).round() as Millis, |next| next.time)
     }
 
     /// 0 for a first call, then the number of the repair.
     pub fn attempt(&self) -> u32 {
-        self.repair.as_ref().map_or(0, |repair| repair.turns.len() as u32)
+        self.follow_up.as_ref().map_or(0, |next| next.turns.len() as u32)
+    }
+
+    /// What its next call, or the one under way, asks about.
+    pub fn perturbation(&self) -> Option<&Perturbation> {
+        self.follow_up.as_ref().filter(|next| next.turns.is_empty())?.perturbations.first()
     }
 }
 
@@ -132,7 +139,7 @@ impl Transaction {
                 account: trial.holder.as_ref().map(|holder| &holder.account),
                 due_at: trial.due_at,
                 attempts: json(&trial.attempts),
-                repair: trial.repair.as_ref().map(json),
+                repair: trial.follow_up.as_ref().map(json),
             }
         });
         self.upsert("queue", &["run_id", "trial"], rows);
@@ -192,6 +199,6 @@ fn read_open(row: &Row) -> Result<OpenTrial> {
         holder: holder.map(|(worker, account)| Holder { worker, account }),
         due_at: row.get("due_at")?,
         attempts: row.json("attempts")?,
-        repair: row.optional_json("repair")?,
+        follow_up: row.optional_json("repair")?,
     })
 }

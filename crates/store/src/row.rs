@@ -2,7 +2,7 @@
 
 use probity_domain::{
     ArrivalResult, EventKind, EventSource, FaultKind, Finding, Finish, Gate, ItemSum, Leniency, Method, Mode,
-    Outcome, RunId, RunKind, Status, ToolStep, Wrapping,
+    Outcome, PerturbationKind, PerturbationResult, RunId, RunKind, Status, ToolStep, Wrapping,
 };
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
@@ -69,5 +69,5 @@ column!(i64 as bool => |value| Some(value != 0));
 column!(i64 as RunId => |value| Some(RunId(value)));
 column!(f64 as f64 => Some);
 column!(String as String => Some);
-column!(String as ArrivalResult, EventKind, EventSource, FaultKind, Finding, ItemSum, Leniency, ToolStep, Finish, Gate, Method, Mode, Outcome, RunKind, Status, Wrapping => |name: String| name.parse().ok());
+column!(String as ArrivalResult, EventKind, EventSource, FaultKind, Finding, ItemSum, Leniency, ToolStep, Finish, Gate, Method, Mode, Outcome, PerturbationKind, PerturbationResult, RunKind, Status, Wrapping => |name: String| name.parse().ok());
 column!(Vec<u8> as Vec<u8> => Some);

@@ -143,7 +143,7 @@ impl Transaction {
 }
 
 /// Leaves out [`RunKind::EXPERIMENTS`].
-pub(crate) const NO_EXPERIMENT: &str = "kind <> 'replay'";
+pub(crate) const NO_EXPERIMENT: &str = "kind NOT IN ('replay', 'improve')";
 const RUNNING: &str = "FROM runs WHERE status = 'running' AND COALESCE(driver, '') = $1 ORDER BY started_at";
 
 pub(crate) fn read_run(row: &Row) -> Result<Run> {

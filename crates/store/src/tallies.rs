@@ -132,6 +132,9 @@ impl<'a> TallyKey<'a> {
             Tally::Choice { path, expected, given } => {
                 Self { path, fingerprint: expected, ..named("choice", given) }
             }
+            Tally::Perturbed { kind, path, result } => {
+                Self { path, fingerprint: result.name(), ..named("perturbed", kind.name()) }
+            }
             Tally::NearMiss => named("near_miss", ""),
             Tally::Leniency { path, leniency } => Self { path, ..named("leniency", leniency.name()) },
             Tally::ToolStep { step, taken } => {
@@ -167,6 +170,11 @@ pub(crate) fn read_tally(row: &Row) -> Result<TallyCount> {
             path: row.get("path")?,
             expected: row.get("fingerprint")?,
             given: row.get("name")?,
+        },
+        "perturbed" => Tally::Perturbed {
+            kind: row.get("name")?,
+            path: row.get("path")?,
+            result: row.get("fingerprint")?,
         },
         "near_miss" => Tally::NearMiss,
         "leniency" => Tally::Leniency { path: row.get("path")?, leniency: row.get("name")? },

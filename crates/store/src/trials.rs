@@ -60,7 +60,7 @@ impl TrialRecord {
     pub fn missed_deadline(&self) -> Option<&Call> {
         self.calls
             .iter()
-            .filter(|call| call.attempt == 0 && call.lease != self.trial.lease)
+            .filter(|call| call.attempt == 0 && call.perturbation.is_none() && call.lease != self.trial.lease)
             .find(|call| call.reply.as_ref().is_err_and(|fault| fault.kind == FaultKind::Deadline))
     }
 
@@ -186,6 +186,7 @@ fn read_call(row: &Row) -> Result<Call> {
         facts,
         reply,
         attempt: row.get("attempt")?,
+        perturbation: row.optional_json("perturbation")?,
         grade: row.optional_json("grade")?,
     })
 }

@@ -7,8 +7,8 @@ use std::{
 };
 
 use probity_domain::{
-    Attachment, CallFacts, CallResult, Case, Completion, Endpoint, Fault, FaultKind, Grant, Message, Prompt,
-    RateSignals, Role,
+    Attachment, CallFacts, CallResult, Case, Completion, Derived, Endpoint, Fault, FaultKind, Grant, Message,
+    Prompt, RateSignals, Role,
 };
 use probity_provider::{Reply, Request};
 use probity_validator::Validators;
@@ -49,6 +49,7 @@ impl Caller {
             result: CallResult::Unmeasured(Fault::new(kind, message)),
             facts: CallFacts::default(),
             signals: RateSignals::default(),
+            derived: Derived::default(),
         };
         let rejected = |message: String| unmeasured(FaultKind::Rejected, &message);
         let (ready, case, prompt) = match self.drain.run_until_cancelled(self.fetch(&grant)).await? {
@@ -64,7 +65,7 @@ impl Caller {
         let plan = &ready.plan;
         let cell = plan.cell(grant.cell as usize);
         let model = &plan.models[cell.model];
-        let schema = plan.strict_form(cell).unwrap_or(&plan.schemas[cell.schema].document);
+        let schema = plan.sent_form(cell).unwrap_or(&plan.schemas[cell.schema].document);
         // The address and the key are always this worker's own, and never the plan's.
         let Endpoint { name: endpoint, timeout, max_silence, .. } = plan.endpoint_of(cell.model);
         let client = self.clients.get(endpoint)?;
@@ -89,17 +90,20 @@ impl Caller {
             None => return Some(unmeasured(FaultKind::Dropped, "the call was given up, to free its slot")),
         };
         pacer.tune(&signals);
-        let result = match result {
+        let (result, derived) = match result {
             Ok(answer) => graded(ready.clone(), self.validators.clone(), case, &grant, answer).await,
-            Err(fault) => CallResult::Unmeasured(fault),
+            Err(fault) => (CallResult::Unmeasured(fault), Derived::default()),
         };
-        Some(Completion { lease: grant.lease, result, facts, signals })
+        Some(Completion { lease: grant.lease, result, facts, signals, derived })
     }
 
     async fn fetch(&self, grant: &Grant) -> Result<(Arc<ReadyPlan>, Arc<Case>, Prompt), FetchError> {
         let ready = self.documents.plan(&grant.plan).await?;
-        let case = self.documents.case(&ready.plan.cases, grant.case).await?;
+        let mut case = self.documents.case(&ready.plan.cases, grant.case).await?;
         let cell = ready.plan.cell(grant.cell as usize);
+        if let Some(perturbation) = &grant.perturbation {
+            case = probity_grade::perturbed(&case, perturbation).into();
+        }
         let endpoint = &ready.plan.endpoint_of(cell.model).name;
         let mut prompt = match self.clients.get(endpoint) {
             // An app is sent no prompt, but may be sent any of the case's files.

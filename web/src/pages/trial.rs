@@ -97,12 +97,18 @@ fn call_card(number: usize, call: &ExportedCall) -> Html {
     let ending = match (&call.fault, call.counted) {
         (Some(fault), _) => fault.kind.words(),
         (None, true) => "graded".to_owned(),
+        (None, false) if let (Some(_), Some(failures)) = (&call.perturbation, &call.failures) => {
+            format!("hard case, {}", if failures.is_empty() { "right" } else { "wrong" })
+        }
         (None, false) if let Some(failures) = &call.failures => {
             format!("repair {}, {}", call.attempt, if failures.is_empty() { "passed" } else { "failed" })
         }
         (None, false) => "answered too late to count".to_owned(),
     };
+    let edit = call.perturbation.as_ref();
     let known = [
+        ("edit", edit.map(|edit| format!("{}: {}", edit.path, edit.words()))),
+        ("edited input", edit.map(|edit| edit.excerpt.clone())),
         ("time", Some(call.time.strftime("%-d %b %Y, %H:%M:%S UTC").to_string())),
         ("latency", (call.latency_ms > 0).then(|| text::duration(call.latency_ms.into()))),
         ("first token", call.first_token_ms.map(|millis| text::duration(millis.into()))),

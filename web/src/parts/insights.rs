@@ -26,6 +26,7 @@ pub fn insights(report: &Report, shown: &CellView, medium: Medium) -> Html {
         tool_use,
         confusions,
         fields(shown),
+        perturbed(report, shown, medium),
         matching::lists(shown),
         matching::wrong_values(report, shown, medium),
         matching::confusions(shown),
@@ -86,6 +87,32 @@ fn fields(shown: &CellView) -> Option<Html> {
     titled(
         "Accuracy of the conformant answers by field, least accurate first",
         &["Field", "Accuracy", "#Right", "#Rate and bounds", "Errors"],
+        rows,
+    )
+}
+
+fn perturbed(report: &Report, shown: &CellView, medium: Medium) -> Option<Html> {
+    let rows = shown.perturbed.iter().map(|row| {
+        let (item, (edit, _)) = (row.item, row.item.words());
+        let example = item
+            .example
+            .clone()
+            .zip(item.example_trial)
+            .map(|(example, trial)| medium.example(report, trial, example));
+        view! {
+            <tr>
+                <th scope="row"><code>{item.path.clone()}</code> {format!(" {edit}")}</th>
+                <td class="number">{format!("{} / {}", item.count, item.chances)}</td>
+                <td class="number">{row.rate.clone()}</td>
+                <td>{row.detail.clone()}</td>
+                <td>{example}</td>
+            </tr>
+        }
+        .rendered()
+    });
+    titled(
+        "Hard cases, apart from the pass rate",
+        &["Field", "#Wrong", "#Rate and bounds", "Left out", "Example"],
         rows,
     )
 }

@@ -7,6 +7,7 @@ pub mod conversation;
 pub mod day;
 pub mod frame;
 pub mod insights;
+mod keywords;
 mod matching;
 pub mod matrix;
 pub mod ranking;

@@ -48,6 +48,7 @@ pub fn run_body(report: &Report, examples: &[ExportedTrial], medium: Medium) -> 
         {result(report)}
         {hours}
         {super::replay::against_production(report, medium)}
+        {report.keywords.as_ref().map(super::keywords::keywords)}
         {ranking(report, &views)}
         {matrix(&views)}
         {slices::grid(&report.cell_slices())}

@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// What is taken from a body, or has no bearing on the answer.
-const KNOWN_KEYS: &str = "messages input instructions system tools functions tool_choice function_call response_format text \
+const KNOWN_KEYS: &str = "messages input instructions system tools functions tool_choice function_call response_format text schema \
     id custom_id body request model user metadata store stream stream_options service_tier";
 const MAX_IGNORED: usize = 50;
 
@@ -99,7 +99,9 @@ impl Requests {
         let tools =
             listed.map(|tools| toolset(tools, given(body, &["tool_choice", "function_call"]))).transpose()?;
         let (format, schema) = format(body)?.unzip();
-        let (schema, campaign) = (schema.flatten(), collector.fields.contract(0));
+        // One of its own is sent only by a model whose `mode` sends schemas.
+        let own = given(body, &["schema"]).filter(|schema| schema.is_map()).map(Cursor::to_json);
+        let (schema, campaign) = (schema.flatten().or(own), collector.fields.contract(0));
         let schema = match (schema, &format) {
             (Some(schema), _) => schema,
             (None, None) if tools.is_some() => Value::Null,

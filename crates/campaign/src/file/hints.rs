@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, marker::PhantomData};
 
-use probity_domain::{Api, App, Draft, Identity, Mode, Provider, Wrapping};
+use probity_domain::{Api, App, Draft, Identity, Mode, PerturbationKind, Provider, Wrapping};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde_json::{Value, json};
 
@@ -105,6 +105,7 @@ pub(crate) struct Choice<T>(PhantomData<T>);
 described!(Choice<Api>, {"anyOf": spellings(&api_names(), |name| name, "")});
 described!(Choice<Identity>, {"anyOf": spellings(Identity::ALL, Identity::name, "")});
 described!(Choice<Mode>, {"anyOf": spellings(Mode::ALL, Mode::name, "")});
+described!(Choice<PerturbationKind>, {"anyOf": spellings(PerturbationKind::ALL, PerturbationKind::name, "")});
 described!(Choice<Wrapping>, {"anyOf": spellings(Wrapping::ALL, Wrapping::name, "")});
 described!(Choice<Provider>, {"anyOf": [
     {"anyOf": spellings(Provider::ALL, Provider::name, "")},

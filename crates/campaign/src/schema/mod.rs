@@ -21,6 +21,7 @@ use self::{bundle::Bundle, schema_file::SchemaFile};
 use crate::{
     document::Cursor,
     error::{Result, quoted},
+    file::CampaignFile,
 };
 
 pub(crate) struct LoadedSchema {
@@ -42,6 +43,24 @@ pub(crate) fn read(name: &str, at: Cursor, draft: Draft, warnings: &mut Vec<Stri
         return code::read(name, at);
     }
     written(name, root(at, draft)?, draft, warnings)
+}
+
+/// `sent_schema`, which this gives to the campaign's one schema.
+pub(crate) fn read_sent(
+    file: &CampaignFile,
+    root: Cursor,
+    versions: &mut [SchemaVersion],
+) -> Result<Option<LoadedSchema>> {
+    let Some(at) = file.sent_schema.map(|_| root.near("sent_schema")) else { return Ok(None) };
+    let ([version], Some(_), false) = (versions, file.schema, code::is_named_by(at)) else {
+        return Err(at.key_error(
+            "`sent_schema` must be a JSON Schema, beside one `schema`",
+            "give `schema` too, and no `schemas` or `tools`",
+        ));
+    };
+    let sent = read(&version.name, at, version.draft, &mut Vec::new())?;
+    version.sent = Some(sent.version.document.clone());
+    Ok(Some(sent))
 }
 
 /// A file that is named as a schema and nothing else.

@@ -208,7 +208,8 @@ impl Round<'_> {
             cell: trial.cell,
             case: live.case_of(trial.lease.trial),
             time: trial.time(),
-            repairs: trial.repair.as_ref().map(|repair| repair.turns.clone()).unwrap_or_default(),
+            repairs: trial.follow_up.as_ref().map(|next| next.turns.clone()).unwrap_or_default(),
+            perturbation: trial.perturbation().cloned().map(Box::new),
             delay_ms: (start - now).max(0) as u32,
         };
         self.leased.push(trial);
@@ -273,7 +274,7 @@ impl Round<'_> {
             holder: None,
             due_at: self.now,
             attempts: Attempts::default(),
-            repair: None,
+            follow_up: None,
         }))
     }
 

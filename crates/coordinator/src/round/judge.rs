@@ -43,7 +43,7 @@ impl LiveRun {
             FaultKind::Rejected | FaultKind::RequestTooLarge | FaultKind::Filtered => {
                 // A repair is longer than the first call, and may fail where that does not.
                 let is_rejection =
-                    trial.repair.is_none() && !self.is_models_failure(trial.cell as usize, fault.kind);
+                    trial.follow_up.is_none() && !self.is_models_failure(trial.cell as usize, fault.kind);
                 if is_rejection {
                     self.count_rejection(trial, fault);
                 }

@@ -7,10 +7,11 @@ mod binding;
 mod blame;
 mod budget;
 mod dropping;
+mod follow_up;
 mod grant;
 mod judge;
 mod record;
-mod repair;
+
 mod set_aside;
 
 use std::collections::{BTreeMap, HashMap, hash_map::Entry};

@@ -11,7 +11,7 @@ use probity_domain::{
     TrialResult, Usage, WorkerProfile,
 };
 use probity_quota::{Ending, Reply};
-use probity_recorder::{Batch, Delivery, Finished, Input};
+use probity_recorder::{Batch, CellId, Delivery, Finished, Input};
 use probity_store::{OpenTrial, Result};
 
 use super::{LiveRun, Round, seconds};
@@ -141,8 +141,8 @@ impl Round<'_> {
             changes.first_answers.push((position, trial.cell as usize));
         }
         let latency_ms = completion.facts.latency_ms;
-        if trial.repair.is_some() {
-            live.count_repair(&trial, Some((&answer, &grade, latency_ms)), changes);
+        if trial.follow_up.is_some() {
+            live.count_follow_up(&trial, Some((&answer, &grade, latency_ms)), changes);
         } else {
             let delivery = Delivery {
                 answer: &answer,
@@ -153,8 +153,10 @@ impl Round<'_> {
                 after_deadline: trial.attempts.deadlines + trial.attempts.dropped > 0,
             };
             live.finish(&trial, TrialResult::Measured(grade.clone()), Some(delivery), changes);
+            let cell = CellId { run: live.run.id, cell: trial.cell };
+            changes.batch.add_skipped(cell, trial.lease.trial, completion.derived.skipped);
         }
-        live.repair_or_close(trial, &answer, &grade, changes);
+        live.follow_up_or_close(trial, Some((&answer, &grade)), completion.derived.perturbations, changes);
         Ok(())
     }
 
@@ -184,7 +186,7 @@ impl Round<'_> {
         let waiting: Vec<_> = try_join_all(reads).await?.concat();
         self.load_cases(&Vec::from_iter(waiting.iter().map(|trial| trial.lease))).await?;
         let mut changes = Changes::default();
-        for trial in waiting.into_iter().filter(|trial| trial.repair.is_none()) {
+        for trial in waiting.into_iter().filter(|trial| trial.follow_up.is_none()) {
             if let Some(fault) = trial.attempts.latest_fault.clone() {
                 self.runs[position].finish(&trial, TrialResult::Unmeasured(fault), None, &mut changes);
                 changes.closed.push(trial.lease);
@@ -217,8 +219,10 @@ impl LiveRun {
         let Completion { lease, result, facts, .. } = completion;
         let cell = self.cell_of(lease.trial);
         let attempt = trial.map_or(0, OpenTrial::attempt);
+        let perturbation = trial.and_then(OpenTrial::perturbation).cloned().map(Box::new);
+        let is_follow_up = trial.is_some_and(|trial| trial.follow_up.is_some());
         let (reply, grade) = match result {
-            CallResult::Measured(answer, grade) => (Ok(answer.clone()), (attempt > 0).then(|| grade.clone())),
+            CallResult::Measured(answer, grade) => (Ok(answer.clone()), is_follow_up.then(|| grade.clone())),
             CallResult::Unmeasured(fault) => (Err(fault.clone()), None),
         };
         let guess = match &reply {
@@ -237,7 +241,15 @@ impl LiveRun {
         };
         let cell = &mut self.cells[cell];
         cell.progress.spend.guessed += guess;
-        let call = Call { lease: *lease, finished_at: now, facts: facts.clone(), reply, attempt, grade };
+        let call = Call {
+            lease: *lease,
+            finished_at: now,
+            facts: facts.clone(),
+            reply,
+            attempt,
+            perturbation,
+            grade,
+        };
         changes.batch.add_call(&self.run, cell, call, self.plan.tariff(cell.progress.model));
     }
 
@@ -256,10 +268,11 @@ impl LiveRun {
         if let Some(wait) = retry::next_wait(&mut trial.attempts, &fault, outage) {
             return changes.waiting.push(OpenTrial { due_at: now + wait, ..trial });
         }
-        match trial.repair {
-            Some(_) => self.count_repair(&trial, None, changes),
-            None => self.finish(&trial, self.result_of(trial.cell as usize, fault), None, changes),
+        if trial.follow_up.is_some() {
+            self.count_follow_up(&trial, None, changes);
+            return self.follow_up_or_close(trial, None, Vec::new(), changes);
         }
+        self.finish(&trial, self.result_of(trial.cell as usize, fault), None, changes);
         changes.closed.push(trial.lease);
     }
 

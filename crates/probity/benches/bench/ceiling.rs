@@ -81,5 +81,6 @@ fn passed(grant: &Grant) -> Completion {
         result: CallResult::Measured(answer, grade),
         facts,
         signals: RateSignals::default(),
+        derived: Default::default(),
     }
 }

@@ -198,6 +198,21 @@ fn probe_rows(plan: &Plan, forecast: &Forecast<'_>) -> Vec<(&'static str, String
             Some(cost) => format!("about {cost}, leaving out {} with no `price`", count(unpriced, "model")),
         },
     ));
+    if !plan.perturb.is_empty() {
+        let kinds: Vec<_> = plan.perturb.iter().map(|kind| kind.name()).collect();
+        let most = (forecast.cells
+            * forecast.cases.min(plan.trials as usize)
+            * kinds.len()
+            * probity_domain::Perturbation::MAX_FIELDS) as u64;
+        let calls = text::count(most, "more call");
+        rows.push((
+            "hard cases",
+            format!(
+                "{} each value that an input states: up to {calls}, not in the figures above",
+                kinds.join(" and ")
+            ),
+        ));
+    }
     let best = text::rate(forecast.best_lower, &probity_domain::Verdict::marks(plan.require));
     let required = plan.require.map(|require| format!("; {require} is required")).unwrap_or_default();
     rows.push(("bound", format!("{best} at best, if every trial passes{required}")));

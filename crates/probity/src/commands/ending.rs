@@ -1,6 +1,6 @@
 //! How every command that has a run to show ends: its report, what to do next, and the exit code.
 
-use probity_domain::{CutShort, RunId, Status, text};
+use probity_domain::{CutShort, RunId, RunKind, Status, text};
 use probity_report::Report;
 
 use super::baseline::Baseline;
@@ -55,6 +55,10 @@ fn next_steps(report: &Report, flag: &str) -> Vec<String> {
         )
     });
     let go_on = match report.status {
+        _ if report.kind == RunKind::Improve => Some(format!(
+            "To go on with its search, repeat `probity improve` with {}",
+            style::strong(format!("--resume {id}"))
+        )),
         _ if !report.kind.is_driven() => None,
         Status::Complete => None,
         Status::Running => Some("Another process has resumed this run, and is finishing it.".to_owned()),

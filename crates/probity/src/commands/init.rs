@@ -1,6 +1,7 @@
 use std::{fs, io::Write, path::Path};
 
 use crate::{
+    arguments::Template,
     failure::{Exit, Failure, Result},
     target::shell_word,
     terminal::{self, style},
@@ -8,11 +9,21 @@ use crate::{
 
 const CAMPAIGN: &str = "probity.yaml";
 
-pub fn init(folder: &Path) -> Result {
+pub fn init(folder: &Path, template: Template) -> Result {
     let editor_schema = format!("{:#}\n", probity_campaign::editor_schema());
+    let (campaign, companion) = match template {
+        Template::Tickets => (
+            include_str!("../../starter/probity.yaml"),
+            ("ticket.schema.json", include_str!("../../starter/ticket.schema.json")),
+        ),
+        Template::Keywords => (
+            include_str!("../../starter/keywords.yaml"),
+            ("keywords.jsonl", include_str!("../../starter/keywords.jsonl")),
+        ),
+    };
     let files = [
-        (CAMPAIGN, include_str!("../../starter/probity.yaml")),
-        ("ticket.schema.json", include_str!("../../starter/ticket.schema.json")),
+        (CAMPAIGN, campaign),
+        companion,
         // The campaign's first line names it.
         ("probity.schema.json", &editor_schema),
     ];

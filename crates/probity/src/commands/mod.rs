@@ -6,6 +6,7 @@ mod check;
 mod completions;
 mod demo;
 mod ending;
+mod improve;
 mod init;
 mod load;
 mod on_server;
@@ -16,6 +17,8 @@ mod stored;
 mod watching;
 mod worker;
 
+use probity_campaign::{Campaign, CaseFile};
+use probity_domain::{Plan, RunId};
 use probity_report::{CallQuery, CompareQuery, RunQuery, Selection};
 use probity_server::PruneQuery;
 
@@ -37,7 +40,7 @@ pub async fn dispatch(Arguments { place, command, log_format }: Arguments) -> Re
             Err(Failure::bad_input("this command starts a server, so it takes --listen, not --server"))
         }
         Command::Demo { listen } => demo::demo(listen).await,
-        Command::Init { folder } => init::init(&folder),
+        Command::Init { folder, template } => init::init(&folder, template),
         Command::Completions { shell } => completions::completions(shell),
         Command::Check { campaign, format } => {
             check::check(place.address()?.map(Target::server).transpose()?, &campaign, format).await
@@ -67,10 +70,7 @@ async fn act_on(target: &Target, command: TargetCommand) -> Result {
             warn_of_idle_concurrency(target, work);
             let id = target.or_latest(run).await?;
             let baseline = Baseline::for_stored_run(target, gate, id).await?;
-            match target {
-                Target::Database(database) => run::resume(database, id, renew_budget, work).await?,
-                Target::Server(_) => on_server::resume(target, id, renew_budget).await?,
-            }
+            resume_on(target, id, renew_budget, work).await?;
             conclude(target, id, baseline.as_ref(), output).await
         }
         TargetCommand::Runs { campaign, kind, limit, format } => {
@@ -85,6 +85,7 @@ async fn act_on(target: &Target, command: TargetCommand) -> Result {
         TargetCommand::Export { as_cases: true, run, campaign, since, escalated, .. } => {
             stored::export_cases(target, CallQuery { run, campaign, since, escalated, size: None }).await
         }
+        TargetCommand::Improve(options) => improve::improve(target, options).await,
         TargetCommand::Replay(options) => replay::replay(target, options).await,
         TargetCommand::Export { run, failed, escalated, format, .. } => {
             let selection = escalated.then_some(Selection::Escalated).or(failed.then_some(Selection::Failed));
@@ -127,11 +128,29 @@ async fn run_campaign(
         terminal::note("This runs it once. `schedule` and `watch` take effect with `probity apply`.");
     }
     let baseline = Baseline::for_new_run(target, gate, &campaign.plan).await?;
-    let id = match target {
-        Target::Database(database) => run::run(database, campaign, work).await?,
-        Target::Server(_) => on_server::run(target, campaign).await?,
-    };
+    let id = run_on(target, &campaign, &campaign.plan, &campaign.cases, work).await?;
     conclude(target, id, baseline.as_ref(), output).await
+}
+
+/// Runs a plan to its end, with the campaign's keys, files and classes.
+async fn run_on(
+    target: &Target,
+    campaign: &Campaign,
+    plan: &Plan,
+    cases: &CaseFile,
+    work: Work,
+) -> Result<RunId> {
+    match target {
+        Target::Database(database) => run::run(database, campaign, plan, cases, work).await,
+        Target::Server(_) => on_server::run(target, plan, cases, &campaign.files).await,
+    }
+}
+
+async fn resume_on(target: &Target, id: RunId, renew_budget: bool, work: Work) -> Result<()> {
+    match target {
+        Target::Database(database) => run::resume(database, id, renew_budget, work).await,
+        Target::Server(_) => on_server::resume(target, id, renew_budget).await,
+    }
 }
 
 fn warn_of_idle_concurrency(target: &Target, work: Work) {

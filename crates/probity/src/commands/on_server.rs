@@ -21,12 +21,11 @@ const REFRESH: Duration = Duration::from_millis(250);
 /// The run goes on without this process, which waits this long for a server that has stopped answering.
 const SERVER_PATIENCE: Duration = Duration::from_secs(300);
 
-pub async fn run(server: &Target, Campaign { plan, cases, files, .. }: Campaign) -> Result<RunId> {
-    send_files(server, &files).await?;
-    send_cases(server, &cases).await?;
-    drop((cases, files));
+pub async fn run(server: &Target, plan: &Plan, cases: &CaseFile, files: &Files) -> Result<RunId> {
+    send_files(server, files).await?;
+    send_cases(server, cases).await?;
     let interrupts = Interrupts::listen()?;
-    let id = submit(server, "/api/v1/runs", &plan)
+    let id = submit(server, "/api/v1/runs", plan)
         .await?
         .ok_or_else(|| Failure::bad_input("the server started no run"))?;
     follow(server, id, interrupts).await

@@ -9,7 +9,7 @@ use probity_queries::CallSample;
 use probity_report::{CallQuery, Judgement, Report, source_notices};
 use probity_web::links::with_query;
 
-use super::{ending::conclude, on_server, run, warn_of_idle_concurrency};
+use super::{ending::conclude, run_on, warn_of_idle_concurrency};
 use crate::{
     arguments::{ReplayOptions, env},
     failure::{Exit, Failure, Result},
@@ -25,10 +25,7 @@ pub async fn replay(target: &Target, options: ReplayOptions) -> Result {
     if options.dry_run {
         return Ok(Exit::Done);
     }
-    let id = match target {
-        Target::Database(database) => run::run(database, campaign, options.work).await?,
-        Target::Server(_) => on_server::run(target, campaign).await?,
-    };
+    let id = run_on(target, &campaign, &campaign.plan, &campaign.cases, options.work).await?;
     let exit = conclude(target, id, None, options.output).await?;
     if !options.fail_if_worse || exit != Exit::Done {
         return Ok(exit);

@@ -2,7 +2,7 @@
 
 use std::{io::IsTerminal, sync::Arc, time::Duration};
 
-use probity_campaign::Campaign;
+use probity_campaign::{Campaign, CaseFile};
 use probity_coordinator::{Coordinator, CoordinatorError};
 use probity_domain::{Plan, RunId, Status};
 use probity_validator::{Validator, Validators};
@@ -24,17 +24,22 @@ const DATABASE_PATIENCE: Duration = Duration::from_secs(15);
 const UNATTENDED_GRACE: Duration = Duration::from_secs(10);
 const REFRESH: Duration = Duration::from_millis(100);
 
-pub async fn run(database: &Database, campaign: Campaign, work: Work) -> Result<RunId> {
+pub async fn run(
+    database: &Database,
+    campaign: &Campaign,
+    plan: &Plan,
+    cases: &CaseFile,
+    work: Work,
+) -> Result<RunId> {
     campaign.require_keys(&env)?;
-    let worker = worker_for(&campaign.plan, work.concurrency()).await?;
+    let worker = worker_for(plan, work.concurrency()).await?;
     let worker = worker.validating_with(campaign.validators.clone());
     let coordinator = Coordinator::local(database.open_or_create().await?);
     let missing = coordinator.store().read().await?.missing_files(campaign.files.hashes()).await?;
     coordinator.store().save_files(missing.iter().map(|hash| campaign.files.bytes(hash))).await?;
-    coordinator.store().save_cases(&campaign.cases.set, campaign.cases.iter()).await?;
+    coordinator.store().save_cases(&cases.set, cases.iter()).await?;
     let interrupts = Interrupts::listen()?;
-    let id = coordinator.start(&campaign.plan).await?;
-    drop(campaign);
+    let id = coordinator.start(plan).await?;
     finish(database, &coordinator, id, worker, interrupts).await.map(|()| id)
 }
 

@@ -13,11 +13,16 @@ pub fn render(view: &CellView) -> String {
         "" => row.sentence.clone(),
         example => format!("{}\n  {}", row.sentence, style::faint(example)),
     });
+    let perturbed = view.perturbed.iter().enumerate().map(|(position, row)| match &row.item.example {
+        Some(example) if position == 0 => format!("{}\n  {}", row.sentence, style::faint(example)),
+        _ => row.sentence.clone(),
+    });
     list("tool use", view.tool_steps.iter().map(|row| row.sentence.clone()).collect())
         + &list("confused", view.confusions.iter().map(|row| row.sentence.clone()).collect())
         + &list("shapes", shapes.collect())
         + &list("nulls", view.nulls.iter().map(|row| row.sentence.clone()).collect())
         + &list("fields", view.fields.iter().map(|row| row.sentence.clone()).collect())
+        + &list("hard cases", perturbed.collect())
         + &list("lists", view.lists.iter().map(|list| list.sentence.clone()).collect())
         + &list(
             "in items",

@@ -4,9 +4,11 @@
 mod cell_detail;
 mod comparison;
 mod failure;
+mod improvement;
 mod insights;
 mod interrupts;
 mod interval;
+mod keywords;
 mod layout;
 mod progress;
 mod ranking;
@@ -24,6 +26,7 @@ use serde::Serialize;
 
 pub use self::{
     failure::explain,
+    improvement::improvement,
     interrupts::Interrupts,
     layout::labelled,
     progress::Progress,

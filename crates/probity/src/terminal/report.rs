@@ -32,6 +32,7 @@ pub fn render(report: &Report) -> String {
     sections.extend(slices::doubtful_labels(report));
     sections.extend(report.day.iter().map(day));
     sections.push(result(report));
+    sections.extend(report.keywords.iter().flat_map(super::keywords::render));
     sections.extend(report.candidate_views().iter().map(super::replay::render));
     sections.extend(report.baseline.iter().map(super::comparison::render));
     sections.join("\n")

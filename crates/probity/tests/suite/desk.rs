@@ -31,7 +31,13 @@ fn numbered_cases(count: u64) -> impl Iterator<Item = Case> {
 }
 
 pub fn completion(grant: &Grant, result: CallResult) -> Completion {
-    Completion { lease: grant.lease, result, facts: CallFacts::default(), signals: RateSignals::default() }
+    Completion {
+        lease: grant.lease,
+        result,
+        facts: CallFacts::default(),
+        signals: RateSignals::default(),
+        derived: Default::default(),
+    }
 }
 
 pub fn pass(grant: &Grant) -> Completion {

@@ -1,5 +1,6 @@
-//! What a provider would reject or ignore of the schemas and modes that it is sent. Nothing is changed.
+//! What a provider would reject or ignore of the schemas and modes that it is sent.
 
+mod accepted;
 mod features;
 mod modes;
 mod nesting;
@@ -11,6 +12,7 @@ use probity_domain::{Mode, Plan, Provider, Sdk, text::count};
 use probity_grade::subschemas;
 use probity_provider::protocol;
 
+pub use self::accepted::accepted_form;
 use self::{
     features::Finding,
     rules::{Effect, Rule},
