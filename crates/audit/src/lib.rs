@@ -26,7 +26,7 @@ use probity_store::StoreError;
 
 pub use crate::{
     graded::Graded,
-    live::{LiveGrader, ErrorNamer},
+    live::{ErrorNamer, LiveGrader},
     log::Audit,
     regrade::regrade,
     replay::Replay,

@@ -72,7 +72,11 @@ impl LiveReader {
 
     /// A log of any format, which holds its calls whole. It is read twice, so that its entries are never all in
     /// memory and a damaged log gives none: `preview` is shown each one before the first is returned.
-    pub fn log(&self, log: Vec<u8>, preview: &mut dyn FnMut(&Entry)) -> Result<(impl Iterator<Item = Entry> + use<>, LeftOut), LogError> {
+    pub fn log(
+        &self,
+        log: Vec<u8>,
+        preview: &mut dyn FnMut(&Entry),
+    ) -> Result<(impl Iterator<Item = Entry> + use<>, LeftOut), LogError> {
         let mut marker = Marker::of(short_hash(&[&log]));
         let (log, models) = (SharedBytes(Arc::new(log)), self.models(""));
         let mut first = crate::read_knowing(Cursor::new(log.clone()), models.clone())?;

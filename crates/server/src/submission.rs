@@ -165,10 +165,17 @@ async fn start(State(coordinator): State<Coordinator>, body: Body) -> Result<(St
     (status = 200, description = "The campaign is saved", body = Accepted),
     (status = "4XX", description = "A bad plan, or one whose endpoint differs from the workers'", body = Problem),
 ))]
-async fn apply(State(coordinator): State<Coordinator>, ingest: Option<Extension<Ingest>>, body: Body) -> Result<Json<Accepted>> {
+async fn apply(
+    State(coordinator): State<Coordinator>,
+    ingest: Option<Extension<Ingest>>,
+    body: Body,
+) -> Result<Json<Accepted>> {
     let (plan, mut warnings) = runnable(&coordinator, body).await?;
     if plan.run_kind().is_experiment() {
-        return Err(refuse(StatusCode::BAD_REQUEST, "an experiment is run once, and cannot be applied".to_owned()));
+        return Err(refuse(
+            StatusCode::BAD_REQUEST,
+            "an experiment is run once, and cannot be applied".to_owned(),
+        ));
     }
     // A command on a local database has no `Ingest`.
     warnings.extend(ingest.filter(|_| plan.traffic.is_some()).and_then(|ingest| ingest.obstacle(&plan)));

@@ -5,10 +5,10 @@ use std::{
     sync::{Arc, PoisonError},
 };
 
+use probity_audit::ErrorNamer;
 use probity_domain::{
     ArrivalResult, DAY_MS, Fault, FaultKind, Feed, HOUR_MS, Millis, Plan, Traffic, text::one_line,
 };
-use probity_audit::ErrorNamer;
 use probity_logs::{Entry, LeftOut, LiveReader, Marks};
 use probity_recorder::LoggedCall;
 use probity_store::WaitingPart;
@@ -108,7 +108,11 @@ impl Work {
     }
 
     /// Each piece is read and graded when it is asked for.
-    pub fn of_log<'a>(router: &'a Router, reader: &LiveReader, log: Vec<u8>) -> Result<impl Iterator<Item = Self> + use<'a>> {
+    pub fn of_log<'a>(
+        router: &'a Router,
+        reader: &LiveReader,
+        log: Vec<u8>,
+    ) -> Result<impl Iterator<Item = Self> + use<'a>> {
         let (bytes, mut namer) = (log.len(), ErrorNamer::default());
         let (mut entries, mut bad_lines, mut first_cause) = (0, 0, None);
         let read = reader.log(log, &mut |entry| {

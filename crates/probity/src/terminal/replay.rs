@@ -17,9 +17,8 @@ pub fn render(view: &CandidateView) -> String {
     };
     let indented = |lines: Vec<String>| lines.iter().map(|line| format!("  {line}\n")).collect::<String>();
     let shown = view.fields.iter().take(SHOWN_FIELDS);
-    let fields = shown.map(|field| {
-        [clipped(&field.path, 24), format!("{} agree", field.same), field.remark.clone()]
-    });
+    let fields =
+        shown.map(|field| [clipped(&field.path, 24), format!("{} agree", field.same), field.remark.clone()]);
     let more = view.fields.len().saturating_sub(SHOWN_FIELDS) as u64;
     [
         paragraph(&sign, &style::strong(&view.sentence)),
