@@ -2,7 +2,7 @@
 
 use probity_campaign::CaseFile;
 use probity_report::{CellReport, Report};
-use probity_stats::Race;
+use probity_stats::{Race, wilson};
 
 use crate::{
     Runner, Score, Setting, Tried, example, propose,
@@ -10,6 +10,9 @@ use crate::{
     setup::{Setup, Workbench},
     steps::{Step, Steps},
 };
+
+/// How far below `require` the lower bound of a race may be, for a cheaper candidate to be worth confirming.
+const COST_LEEWAY: f64 = 0.15;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Goal {
@@ -60,6 +63,17 @@ impl Entrant {
             }
             _ => rate + 0.001 * self.score.progress(),
         })
+    }
+
+    /// A late race is small, so a few lucky trials must not outweigh the leader's many.
+    pub fn beats(&self, leader: &Self, goal: Goal) -> bool {
+        let lower = |entrant: &Self| wilson(entrant.score.passed, entrant.score.trials).lower;
+        let least = if let Goal::Cost(require) = goal {
+            lower(leader).min(require - COST_LEEWAY)
+        } else {
+            lower(leader)
+        };
+        self.merit(goal) > Some(leader.merit(goal).unwrap_or(-1.0)) && lower(self) >= least
     }
 
     /// The calls that one trial is likely to take.

@@ -168,7 +168,8 @@ impl<R: Runner> Search<'_, R> {
                     .drain(..)
                     .map(|remedies| Vec::from_iter(remedies.into_iter().filter(|it| !adopted.contains(it)))),
             );
-            candidates.retain(|remedies| !failed.contains(remedies));
+            let is_original = |remedies: &[Remedy]| matches!(remedies, [Remedy::Model(name, _)] if *name == bench.original.model.name);
+            candidates.retain(|remedies| !failed.contains(remedies) && !is_original(remedies));
             let mut entrants = race::entrants(
                 bench,
                 &self.leader.setup,
@@ -180,7 +181,7 @@ impl<R: Runner> Search<'_, R> {
             let winner = self.steps.race(number, &mut entrants, &self.cases, calls, self.goal).await?;
             self.result.tried.extend(entrants.iter().map(Entrant::tried));
             let to_beat = self.leader.merit(self.goal).unwrap_or(-1.0);
-            let Some(winner) = winner.filter(|at| entrants[*at].merit(self.goal) > Some(to_beat)) else {
+            let Some(winner) = winner.filter(|at| entrants[*at].beats(&self.leader, self.goal)) else {
                 // The next race has room for those that this one had none for.
                 failed.extend(entrants.into_iter().map(|entrant| entrant.remedies));
                 continue;
@@ -189,12 +190,6 @@ impl<R: Runner> Search<'_, R> {
             entrants.sort_by(|one, other| {
                 other.merit(self.goal).unwrap_or(-1.0).total_cmp(&one.merit(self.goal).unwrap_or(-1.0))
             });
-            failed.extend(
-                entrants
-                    .iter()
-                    .filter(|entrant| entrant.fault.is_some())
-                    .map(|entrant| entrant.remedies.clone()),
-            );
             // Another mode, model or prompt would undo the winner, and not add to it.
             let adds = |remedy: &Remedy| {
                 !matches!(
@@ -202,6 +197,10 @@ impl<R: Runner> Search<'_, R> {
                     Remedy::Mode(_) | Remedy::Model(..) | Remedy::Prompt(..) | Remedy::SentSchema(..)
                 )
             };
+            let is_spent = |entrant: &&Entrant| {
+                entrant.fault.is_some() || matches!(entrant.remedies[..], [Remedy::Model(..), ..])
+            };
+            failed.extend(entrants.iter().filter(is_spent).map(|entrant| entrant.remedies.clone()));
             let useful = entrants
                 .into_iter()
                 .filter(|it| it.score.passed > 0 && it.merit(self.goal) > Some(to_beat))

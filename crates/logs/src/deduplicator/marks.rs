@@ -6,7 +6,10 @@ use super::{
     call::{Call, Content},
     models::plain_name,
 };
-use crate::item::hash;
+use crate::{Origin, item::hash};
+
+/// Two wrappers of one call that failed end within about this time of each other.
+const FAILURE_SLOT_MS: Millis = 100;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Marks {
@@ -67,13 +70,20 @@ impl Marks {
         let in_trace = place.trace.map(|trace| hash((trace, model, call.content)));
         let reply = call.identity.reply.filter(|reply| reply.is_long && !call.has_common_reply_id).map(hash);
         let inside = |span: u64| hash((span, model, "inside"));
-        for result in [in_trace, reply, Some(inside(span))].into_iter().flatten() {
+        // Instrumentations that share neither a trace nor a reply id still log the same question and answer.
+        let is_answered = call.content > Content::Outage;
+        let exchange =
+            call.identity.input.filter(|_| is_answered).map(|input| hash((input, model, call.content)));
+        let (service, slot) = (entry.origin.first(Origin::SERVICE), time.as_millisecond() / FAILURE_SLOT_MS);
+        let failed_in = |slot: Millis| hash((service, slot, "failed"));
+        let near = (slot - 1..=slot + 1).filter(|_| !is_answered).map(failed_in);
+        for result in [in_trace, reply, exchange, Some(inside(span))].into_iter().flatten().chain(near) {
             marks.results.push((result, call.writers().map(|writer| hash((result, writer))).collect()));
         }
         // A call with no answer must not take the place of a record that has one.
-        let is_answered = call.content > Content::Outage;
         let of_answer = [reply, place.parent.map(inside)].map(|result| result.filter(|_| is_answered));
-        for result in of_answer.into_iter().chain([in_trace]).flatten() {
+        let failure = matches!(call.content, Content::Outage | Content::Failure).then(|| failed_in(slot));
+        for result in of_answer.into_iter().chain([in_trace, exchange, failure]).flatten() {
             marks.stored.extend([result, hash((result, call.identity.writer))]);
         }
         Some(marks)

@@ -91,7 +91,7 @@ async fn a_body_past_the_limit_compressed_or_not_is_refused_for_good() {
         }
         let zstd = [(CONTENT_ENCODING, HeaderValue::from_static("zstd"))].into_iter().collect();
         let heard = wire.hear(wire.request(&site, "traces", Vec::new()).headers(zstd)).await;
-        heard.assert_refused(wire, 415, Code::Unimplemented, "use gzip");
+        heard.assert_refused(wire, 415, Code::Unimplemented, "gzip or none");
     }
     let unannounced = stream::repeat(vec![b' '; 1 << 20]).take(65).map(Ok::<_, std::io::Error>);
     let log = site.request(Method::POST, "/api/v1/ingest").body(reqwest::Body::wrap_stream(unannounced));

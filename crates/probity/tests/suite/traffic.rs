@@ -239,7 +239,8 @@ async fn spans_of_one_call_by_several_instrumentations_count_once_though_they_co
         }
         counts.push(live.counts(name).await);
     }
-    assert_eq!(counts, [[3, 7, 1], [4, 8, 0]]);
+    // A posted log holds its calls whole, so a span with no answer does not wait for its wrapper, and is unmeasured.
+    assert_eq!(counts, [[3, 7, 1], [4, 8, 2]]);
 }
 
 #[tokio::test]
