@@ -1,4 +1,4 @@
-# No answer of SmolLM2-360M passes. Try `probity improve small.yaml --budget 300`.
+# No answer of SmolLM2-360M passes. Try `probity improve small.yaml --budget 240`.
 # Needs a llama.cpp server with that model on port 8080.
 endpoints:
   local:

@@ -80,6 +80,20 @@ pub async fn improve<'a, R: Runner>(
     Ok(Improvement { goal, calls: budget - steps.calls_left, runs: steps.runs, ..result })
 }
 
+/// Another of the campaign's models or prompts comes as it is written, and would undo what earlier races have won.
+fn keep_adopted(candidates: &mut Vec<Vec<Remedy>>, adopted: &[Remedy]) {
+    let has_new_prompt = adopted.iter().any(|remedy| remedy.setting() == Setting::Prompt);
+    candidates.retain(|remedies| !has_new_prompt || !matches!(remedies[..], [Remedy::Prompt(..)]));
+    for remedies in candidates.iter_mut().filter(|remedies| matches!(remedies[..], [Remedy::Model(..)])) {
+        remedies.extend(
+            adopted
+                .iter()
+                .filter(|remedy| matches!(remedy.setting(), Setting::Mode | Setting::Params))
+                .cloned(),
+        );
+    }
+}
+
 impl<R: Runner> Search<'_, R> {
     fn share(&self, share: f64) -> u64 {
         (self.result.budget as f64 * share) as u64
@@ -170,6 +184,7 @@ impl<R: Runner> Search<'_, R> {
             );
             let is_original = |remedies: &[Remedy]| matches!(remedies, [Remedy::Model(name, _)] if *name == bench.original.model.name);
             candidates.retain(|remedies| !failed.contains(remedies) && !is_original(remedies));
+            keep_adopted(&mut candidates, adopted);
             let mut entrants = race::entrants(
                 bench,
                 &self.leader.setup,

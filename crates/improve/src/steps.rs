@@ -41,7 +41,7 @@ impl<'a, R: Runner> Steps<'a, R> {
     /// The report has its cells in the step's order.
     pub async fn run(&mut self, step: Step<'_>) -> Result<Report, R::Error> {
         self.runner.tell(&format!(
-            "Step {}: {}, with {} of the calls left",
+            "Step {}: {} ({} calls left)",
             self.runs.len() + 1,
             step.title,
             self.calls_left

@@ -76,6 +76,21 @@ impl KeywordResult {
 }
 
 impl KeywordTable {
+    /// In place of the best cell, since these requests are meant to fail.
+    pub(crate) fn summary(&self) -> String {
+        let sentence = |(column, model): (usize, &String)| {
+            let count =
+                |finding| self.rows.iter().filter(|row| row.results[column].finding == finding).count();
+            let [held, broken, rejected] =
+                [Enforcement::NotBroken, Enforcement::Broken, Enforcement::Rejected].map(count);
+            let unknown = self.rows.len() - held - broken - rejected;
+            format!(
+                "Keywords of {model}: {held} not broken, {broken} broken, {rejected} rejected, {unknown} unknown."
+            )
+        };
+        self.models.iter().enumerate().map(sentence).collect::<Vec<_>>().join(" ")
+    }
+
     pub(crate) fn of(cells: &[RunCell]) -> Option<Self> {
         let slices = |cell: &RunCell| {
             let variables = cell.progress.subtotals.variables.iter();

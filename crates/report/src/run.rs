@@ -91,6 +91,9 @@ pub fn report(run: &Run, counts: RunCounts, now: Millis) -> Report {
     report.notices.extend(weak::notices(&report));
     match run.kind {
         RunKind::Canary => withhold_verdicts(&mut report),
+        _ if let Some(table) = report.keywords.as_ref().filter(|_| report.require.is_none()) => {
+            report.summary = table.summary()
+        }
         _ => report.summary = summary_sentence(&report, run.outline.has_cases && run.kind != RunKind::Audit),
     }
     report

@@ -1,7 +1,7 @@
 //! One trial: what was asked, what came back, and each call.
 
 use leptos::prelude::*;
-use probity_domain::text;
+use probity_domain::{Gate, text};
 use probity_report::{ExportedCall, ExportedTrial, Report, TrialDetail, TrialQuery};
 
 use super::{
@@ -98,7 +98,10 @@ fn call_card(number: usize, call: &ExportedCall) -> Html {
         (Some(fault), _) => fault.kind.words(),
         (None, true) => "graded".to_owned(),
         (None, false) if let (Some(_), Some(failures)) = (&call.perturbation, &call.failures) => {
-            format!("hard case, {}", if failures.is_empty() { "right" } else { "wrong" })
+            let result = failures
+                .first()
+                .map_or("right", |failure| if failure.gate == Gate::Parse { "no JSON" } else { "wrong" });
+            format!("hard case, {result}")
         }
         (None, false) if let Some(failures) = &call.failures => {
             format!("repair {}, {}", call.attempt, if failures.is_empty() { "passed" } else { "failed" })

@@ -57,8 +57,9 @@ fn each_keyword_is_named_with_its_place_and_effect() {
         ("cerebras", json!({"minItems": 1}), &["rejects `minItems` at `#/properties/a` (unverified)"]),
         ("vllm", json!({"pattern": "a", "maxLength": 3}), &["`pattern` beside a length"]),
         ("llamacpp", json!({"type": "integer", "minimum": 1, "pattern": r"^\\d$"}), &[]),
+        ("llamacpp", json!({"multipleOf": 5, "format": "email"}), &["ignores `multipleOf`", "ignores `format`"]),
         ("llamacpp", json!({"type": "number", "minimum": 1, "uniqueItems": true}), &["ignores `uniqueItems`", "ignores `minimum`"]),
-        ("llamacpp", json!({"pattern": r"\d+"}), &["without anchors", r"drops the whole schema for `pattern` with `\d`"]),
+        ("llamacpp", json!({"pattern": r"\d+"}), &["rejects `pattern` without anchors", r"drops the whole schema for `pattern` with `\d`"]),
         ("mistral", json!({"pattern": "a"}), &["may reject or ignore `pattern` at `#/properties/a` (unverified)"]),
     ] {
         let found = findings(provider, &closed(json!({"a": field})));

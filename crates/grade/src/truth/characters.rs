@@ -7,9 +7,21 @@ use icu_properties::{
 use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 
 pub fn normalised(text: &str) -> String {
-    // NFKC would split a double prime or an acute accent before it could be read as a quotation mark.
-    let plain: String = text.chars().filter_map(plain).nfkc().filter_map(plain).collect();
-    plain.split_whitespace().collect::<Vec<_>>().join(" ")
+    let (mut result, mut rest) = (String::with_capacity(text.len()), text);
+    // NFKC is slow, and changes an ASCII character only by joining it to a mark that follows.
+    while let Some(other) = rest.bytes().position(|byte| !byte.is_ascii()) {
+        let end = rest
+            .bytes()
+            .skip(other)
+            .position(|byte| byte.is_ascii())
+            .map_or(rest.len(), |length| other + length);
+        let start = other.saturating_sub(1);
+        result += &rest[..start];
+        // It would split a double prime or an acute accent before that could be read as a quotation mark.
+        result.extend(rest[start..end].chars().filter_map(plain).nfkc().filter_map(plain));
+        rest = &rest[end..];
+    }
+    (result + rest).split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// The typewriter's form of a character. `None` for one that cannot be seen.
@@ -28,7 +40,9 @@ pub fn plain(character: char) -> Option<char> {
 /// Of a script that sets its words apart. Unicode lets a line break between the letters of the others,
 /// such as Chinese, Japanese, Korean and Thai.
 pub fn is_spaced_letter(character: char) -> bool {
-    character.is_alphabetic() && matches!(class(character), LineBreak::Alphabetic | LineBreak::HebrewLetter)
+    character.is_ascii_alphabetic()
+        || character.is_alphabetic()
+            && matches!(class(character), LineBreak::Alphabetic | LineBreak::HebrewLetter)
 }
 
 /// A letter or a stop of a script whose lines break where no space is.
@@ -41,7 +55,9 @@ pub fn is_unspaced(character: char) -> bool {
 
 /// Of any script, but not raised, circled or a fraction.
 pub fn is_digit(character: char) -> bool {
-    class(character) == LineBreak::Numeric || matches!(character, '０'..='９')
+    character.is_ascii_digit()
+        || !character.is_ascii() && class(character) == LineBreak::Numeric
+        || matches!(character, '０'..='９')
 }
 
 fn class(character: char) -> LineBreak {

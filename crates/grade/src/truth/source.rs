@@ -40,8 +40,22 @@ impl Source {
             return false;
         }
         let wanted = in_words(&text);
-        wanted != in_words("") && self.words.get_or_init(|| in_words(&self.written)).contains(&wanted)
+        let has_words = || self.words.get_or_init(|| in_words(&self.written)).contains(&wanted);
+        wanted != in_words("") && (self.has_between_spaces(&text) || has_words())
             || self.wrapped().contains(&text, Extent::WholeWords)
+    }
+
+    /// Most values are plain copies, and finding those spares the work of normalising a long source.
+    fn has_between_spaces(&self, text: &str) -> bool {
+        const TRIED: usize = 8;
+        self.written.match_indices(text).take(TRIED).any(|(start, _)| {
+            let after = &self.written[start + text.len()..];
+            let after = after.strip_prefix(['.', ',', ';', ':', '!', '?']).unwrap_or(after);
+            [self.written[..start].bytes().next_back(), after.bytes().next()]
+                .into_iter()
+                .flatten()
+                .all(|byte| byte.is_ascii_whitespace())
+        })
     }
 
     /// Of text that stands for a number.

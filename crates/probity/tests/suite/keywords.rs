@@ -33,6 +33,7 @@ async fn each_request_tempts_a_model_to_break_just_its_own_keyword() {
     assert_eq!(report["keywords"]["models"], json!(["schema-mode"]));
     let rows = report["keywords"]["rows"].as_array().unwrap();
     assert_eq!(rows.len(), requests.len());
+    assert_eq!(report["summary"], "Keywords of schema-mode: 0 not broken, 24 broken, 1 rejected, 0 unknown.");
     for row in rows {
         let expected =
             if row["keyword"] == "format: email" { json!(["rejected", 0]) } else { json!(["broken", 1]) };

@@ -198,7 +198,7 @@ impl Series {
         let words = format!(
             "{verb} from {} to {}, {}.{grew}",
             shown(before),
-            shown(after),
+            counted(shift.after),
             shift.first_after.starting()
         );
         let finding = self.finding(id, kind, words, shift.first_after, [before, after], cause);
@@ -268,7 +268,7 @@ impl Series {
         let [before, after] = [shift.before, shift.after].map(Level::from);
         let rise = format!(
             "{} of passed answers, up from {}, {}.",
-            shown(after),
+            counted(shift.after),
             shown(before),
             shift.first_after.starting()
         );
@@ -354,4 +354,13 @@ fn end(findings: &mut [Finding], series: i64, column: usize, shift: &Shift<Origi
     let mut open = Vec::from_iter(findings.iter_mut().filter(is_open));
     open.iter_mut().for_each(|finding| finding.ended = Some(shift.first_after.hour));
     !open.is_empty()
+}
+
+/// With no bounds, which would not hold: an event is raised by the first stretch of calls that looks bad enough.
+fn counted(sample: probity_stats::Sample) -> String {
+    format!(
+        "{} ({})",
+        text::percent(sample.passed, sample.trials),
+        text::out_of(sample.passed, sample.trials)
+    )
 }

@@ -45,6 +45,7 @@ pub fn accepted_form(endpoint: &Endpoint, model: &str, schema: &SchemaVersion) -
                 | Feature::FormatBeyond(_)
                 | Feature::MinItemsOverOne
                 | Feature::Lookaround
+                | Feature::UnanchoredPattern
                 | Feature::Escapes(_) => drop(keywords.shift_remove(finding.keyword)),
                 _ => {}
             }

@@ -1,4 +1,5 @@
-//! Each provider's strict mode, from its documentation, its SDK or its source. None was called.
+//! Each provider's strict mode, from its documentation, its SDK or its source. Only llama.cpp was called, with the
+//! campaign of `init --template keywords`.
 
 use probity_domain::Provider;
 
@@ -172,15 +173,17 @@ const DROPS_ALL: Effect = Effect::Otherwise("drops the whole schema for");
 const LLAMA_CPP: &[Rule] = &[
     rule(
         Keywords(
-            "uniqueItems contains minContains maxContains not if then else dependentSchemas patternProperties",
+            "multipleOf uniqueItems contains minContains maxContains not if then else dependentSchemas patternProperties",
         ),
         IGNORES,
         STILL_GRADED,
     ),
     rule(FractionalBounds, IGNORES, "it bounds only `\"type\": \"integer\"`"),
-    rule(UnanchoredPattern, Effect::Otherwise("does not enforce"), "start it with `^` and end it with `$`"),
+    rule(FormatBeyond("date time date-time uuid"), IGNORES, "use a `pattern`"),
+    rejects(UnanchoredPattern, "start it with `^` and end it with `$`"),
     rule(Escapes("d"), DROPS_ALL, "write `[0-9]`"),
-    rule(Escapes("DsSwW"), DROPS_ALL, "spell the class out, as in `[A-Za-z0-9_]`").unverified(),
+    rule(Escapes("w"), DROPS_ALL, "write `[A-Za-z0-9_]`"),
+    rule(Escapes("DsSW"), DROPS_ALL, "spell the class out, as in `[^0-9]`").unverified(),
     rule(ImplicitlyOpen, Effect::Otherwise("closes"), "the model cannot add keys that the schema allows"),
 ];
 
