@@ -63,3 +63,20 @@ pub fn is_digit(character: char) -> bool {
 fn class(character: char) -> LineBreak {
     CodePointMapData::<LineBreak>::new().get(character)
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn normalising_in_pieces_gives_the_same_as_all_at_once(text in "[ae<=1 \n\u{301}\u{338}\u{323}\u{ad}\u{a0}´″ﬁ€²\u{1100}\u{1161}]{0,24}") {
+            let whole: String = text.chars().filter_map(plain).nfkc().filter_map(plain).collect();
+            prop_assert_eq!(normalised(&text), whole.split_whitespace().collect::<Vec<_>>().join(" "));
+        }
+    }
+}
