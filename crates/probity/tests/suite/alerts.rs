@@ -303,8 +303,9 @@ mod audits {
             let database = Database::sqlite();
             let project = project_on(&database, Script::default()).await;
             let store = database.open().await;
-            for percent in [2, 45, 45, 2] {
-                let now = store.read().await.unwrap().now();
+            for (audit, percent) in (0..).zip([2, 45, 45, 2]) {
+                // A line with the time and the answer of an earlier one would be a repeat.
+                let now = store.read().await.unwrap().now() / 10 * 10 + audit;
                 write_log(&project, is_timed.then_some(now), &[percent]);
                 project.probity(AUDIT).await.exiting(0);
             }
