@@ -56,12 +56,15 @@ impl LiveRun {
         })
     }
 
+    /// Where the provider counts tokens, guesses stay out of the mean: those for unanswered calls would swell it.
     fn usual_charge(&self, cell: &RunCell) -> Charge {
-        let charge = match cell.progress.spend.answers {
-            0 => self.charge(cell, &Spend { guessed: self.first_guess(cell), ..Spend::default() }),
-            answers => self.charge(cell, &cell.progress.spend).times(1.0 / answers as f64),
+        let spend = cell.progress.spend;
+        let spend = match (spend.metered, spend.answers) {
+            (_, 0) => Spend { guessed: self.first_guess(cell), ..Spend::default() },
+            (0, _) => spend,
+            (answers, _) => Spend { answers, guessed: Usage::default(), ..spend },
         };
-        Charge { calls: 0.0, ..charge }
+        Charge { calls: 0.0, ..self.charge(cell, &spend).times(1.0 / spend.answers.max(1) as f64) }
     }
 
     fn charge(&self, cell: &RunCell, spend: &Spend) -> Charge {
@@ -77,9 +80,7 @@ impl LiveRun {
 
     /// The tokens that a cell's next call is expected to use.
     pub(super) fn expected_tokens(&self, cell: &RunCell) -> u64 {
-        let spend = &cell.progress.spend;
-        let used = spend.usage.total().saturating_add(spend.guessed.total());
-        used.checked_div(spend.answers).unwrap_or_else(|| self.first_guess(cell).total())
+        self.usual_charge(cell).tokens.round() as u64
     }
 
     /// For a call that is unmeasured, but may be billed. Earlier guesses are kept out of the mean, or each

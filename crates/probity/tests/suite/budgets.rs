@@ -38,13 +38,14 @@ on_both_databases! {
     }
 
     async fn each_unanswered_call_is_charged_as_one_usual_answer(database: Database) {
-        let desk = Desk::start(&database, &plan(50)).await;
+        let desk = Desk::start(&database, &budgeted(Budget { tokens: Some(1_000), ..Budget::default() })).await;
         let first = desk.lease(1).await;
         desk.complete(first.iter().map(pass)).await;
         let dropped = desk.lease(3).await;
         desk.complete(dropped.iter().map(fault(FaultKind::Dropped))).await;
         let cells = desk.store.read().await.unwrap().cells(desk.run).await.unwrap();
         assert_eq!((dropped.len(), cells[0].progress.spend.guessed.total()), (3, 300));
+        assert_eq!(desk.work(|grant, _| pass(grant)).await.len(), 6);
     }
 
     async fn the_time_budget_waits_for_calls_in_flight(database: Database) {
