@@ -13,6 +13,7 @@ mod walk;
 
 pub(crate) use node::{Column, Node, is_all_null, spelled};
 pub use pairing::MAX_ITEMS;
+pub(crate) use pairing::most_pairs;
 pub use rules::Matching;
 pub(crate) use rules::Scope;
 pub(crate) use walk::{Counted, Difference, Walk};

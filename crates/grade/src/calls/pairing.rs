@@ -8,7 +8,7 @@ use serde_json::Map;
 use super::{Call, path_of};
 use crate::{
     contract::Tools,
-    matching::{Counted, Matching},
+    matching::{Counted, Matching, most_pairs},
     truth::{Judgement, judge_labels},
     violation,
 };
@@ -91,12 +91,16 @@ fn compare(call: &Call, label: &ExpectedCall, tools: &Tools, matching: &Matching
 
 /// For each call, its label. As many pairs as can be are flawless, and each other label gets its nearest call.
 fn pair(table: &[Vec<Option<Judgement>>], labels: Vec<usize>, calls: usize) -> Vec<Option<usize>> {
-    let mut label_of = vec![None; calls];
-    let unplaced: Vec<_> = labels
-        .into_iter()
-        .filter(|label| !place(*label, table, &mut label_of, &mut vec![false; calls]))
-        .collect();
-    for label in unplaced {
+    let is_flawless = |judged: &Judgement| judged.violations.is_empty();
+    let flawless = |label: &usize| {
+        Vec::from_iter((0..calls).filter(|call| table[*label][*call].as_ref().is_some_and(is_flawless)))
+    };
+    let places = most_pairs(&Vec::from_iter(labels.iter().map(flawless)), calls);
+    let mut label_of = Vec::from_iter(places.into_iter().map(|place| Some(labels[place?])));
+    for label in labels {
+        if label_of.contains(&Some(label)) {
+            continue;
+        }
         let misses = |call: usize| Some((table[label][call].as_ref()?.violations.len(), call));
         if let Some((_, nearest)) =
             (0..calls).filter(|call| label_of[*call].is_none()).filter_map(misses).min()
@@ -105,24 +109,4 @@ fn pair(table: &[Vec<Option<Judgement>>], labels: Vec<usize>, calls: usize) -> V
         }
     }
     label_of
-}
-
-/// Finds a label a flawless call, if need be by moving another label on: Kuhn's algorithm.
-fn place(
-    label: usize,
-    table: &[Vec<Option<Judgement>>],
-    label_of: &mut [Option<usize>],
-    tried: &mut [bool],
-) -> bool {
-    for call in 0..label_of.len() {
-        let is_flawless = table[label][call].as_ref().is_some_and(|judged| judged.violations.is_empty());
-        if is_flawless
-            && !std::mem::replace(&mut tried[call], true)
-            && label_of[call].is_none_or(|other| place(other, table, label_of, tried))
-        {
-            label_of[call] = Some(label);
-            return true;
-        }
-    }
-    false
 }

@@ -96,8 +96,8 @@ fn in_any_order(given: &[Node], list: &List) -> Vec<Pair> {
     pairs.into_iter().flatten().collect()
 }
 
-/// For each given item, its expected one: a maximum matching, by Kuhn's algorithm.
-fn most_pairs(options: &[Vec<usize>], given: usize) -> Vec<Option<usize>> {
+/// For each given item, its expected one: a maximum matching, by Kuhn's algorithm. Earlier expected items come first.
+pub(crate) fn most_pairs(options: &[Vec<usize>], given: usize) -> Vec<Option<usize>> {
     let (mut partners, mut tried) = (vec![None; given], vec![false; given]);
     for expected in 0..options.len() {
         // What led nowhere still does, until a pair changes.
