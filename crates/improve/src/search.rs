@@ -244,19 +244,18 @@ impl<R: Runner> Search<'_, R> {
         let trials = (calls as f64 / self.leader.calls_per_trial()) as u64;
         let mut loaded = Vec::new();
         for change in self.offers() {
-            match change.apply(&self.leader.setup).map(|keys| bench.load(keys)) {
+            let obstacle = match change.apply(&self.leader.setup).map(|keys| bench.load(keys)) {
                 Some(Ok(setup)) if (loaded.len() as u64 + 2) * FEWEST_TRIALS <= trials => {
-                    loaded.push((change, setup))
+                    loaded.push((change, setup));
+                    continue;
                 }
-                Some(Ok(_)) => self.result.notes.push(format!(
-                    "It may help to {}. The budget left no calls to measure that.",
-                    change.words()
-                )),
-                _ => self.result.notes.push(format!(
-                    "It may help to {}. That was not measured, as a label or a check names the field.",
-                    change.words()
-                )),
-            }
+                Some(Ok(_)) => "the budget left no calls".to_owned(),
+                Some(Err(error)) => format!("the campaign would not load: {error}"),
+                None => "`sent_schema` cannot be changed alike".to_owned(),
+            };
+            self.result
+                .notes
+                .push(format!("It may help to {}. That was not measured, as {obstacle}.", change.words()));
         }
         if loaded.is_empty() {
             return Ok(());
@@ -372,6 +371,10 @@ impl<R: Runner> Search<'_, R> {
     fn nothing_to_confirm(&self) -> String {
         let score = self.result.before.as_ref().map(Measure::score).unwrap_or_default();
         match self.goal {
+            _ if !self.result.changes.is_empty() => format!(
+                "The best candidate, {}, looked better, but the budget left no calls to confirm it.",
+                self.leader.words()
+            ),
             Goal::Cost(_) if self.result.tried.is_empty() => {
                 "It meets `require`, and there is nothing cheaper to try. List other models, each with its `price`."
                     .to_owned()
@@ -396,19 +399,22 @@ impl<R: Runner> Search<'_, R> {
     ) -> Result<Vec<String>, ImproveError> {
         let (campaign, mut notes) = (&self.steps.bench.campaign, Vec::new());
         let cases = |count: u64| text::count(count, "case");
-        match &cell.new_inputs {
-_ if campaign.plan.cases.is_implied() => notes.push("The campaign has no cases, so the bounds are for this one prompt, and say nothing of other inputs.".to_owned()),
-_ if !was_held_back => notes.push(format!(
-"With only {}, none was held back. The trials are fresh, but the search saw their cases, so they show nothing of new inputs.",
-cases(campaign.plan.cases.count)
-)),
-Some(inputs) => notes.push(format!(
-"The bounds are for the {} held back. For new inputs like them, the lower bound of first answers is {}.",
-cases(inputs.cases),
-text::rate(inputs.lower, &Verdict::marks(None))
-)),
-None => {}
-}
+        if campaign.plan.cases.is_implied() {
+            let note = "The campaign has no cases, so the bounds are for this one prompt, and say nothing of other inputs.";
+            notes.push(note.to_owned());
+        } else if !was_held_back {
+            notes.push(format!(
+                "With only {}, none was held back. The trials are fresh, but the search saw their cases, so they show \
+                 nothing of new inputs.",
+                cases(campaign.plan.cases.count)
+            ));
+        } else if let Some(inputs) = &cell.new_inputs {
+            notes.push(format!(
+                "The bounds are for the {} held back. For new inputs like them, the lower bound of first answers is {}.",
+                cases(inputs.cases),
+                text::rate(inputs.lower, &Verdict::marks(None))
+            ));
+        }
         let has_labels = campaign
             .cases
             .iter()

@@ -128,6 +128,22 @@ async fn a_nullable_field_is_offered_and_never_adopted() {
 }
 
 #[tokio::test]
+async fn a_change_that_cannot_be_measured_is_named_with_the_cause() {
+    let project = Project::new(answering(&[r#"{"date": 1}"#]), "").await;
+    let schema = "schema: {type: object, properties: {date: {type: string}, to: {type: string}}, additionalProperties: false}";
+    project.campaign(&format!(
+        "models: [sim:model]\n{schema}\nprompt: 'Date of {{{{ text }}}}'\ncases: [{{text: May, expect: {{date: May}}}}]"
+    ));
+    let notes = project.probity(IMPROVE).await.exiting(0).json()["notes"].to_string();
+    assert!(
+        notes.contains(
+            "drop date. That was not measured, as the campaign would not load: no schema has the field `date`"
+        ),
+        "{notes}"
+    );
+}
+
+#[tokio::test]
 async fn where_require_is_met_the_cheapest_model_that_meets_it_is_found() {
     let model =
         |name: &str, pass_rate| Behaviour { model: Some(name.to_owned()), pass_rate, ..Behaviour::default() };
