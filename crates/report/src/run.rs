@@ -180,13 +180,12 @@ impl Report {
     pub fn calls_of_rerun(&self, outline: &Outline) -> String {
         let trials = outline.trials * self.cells.len() as u64;
         let made = text::count(self.cells.iter().map(|cell| cell.calls).sum(), "call");
-        match u64::from(outline.repair) {
-            0 => format!("It plans {}, plus any retries. This run made {made}.", text::count(trials, "call")),
-            repairs => format!(
-                "It plans {}, and up to {} with repairs, plus any retries. This run made {made}.",
-                text::count(trials, "call"),
-                text::thousands(trials * (1 + repairs))
-            ),
-        }
+        let repaired = match u64::from(outline.repair) {
+            0 => String::new(),
+            repairs => format!(", and up to {} with repairs", text::thousands(trials * (1 + repairs))),
+        };
+        let has_hard_cases = self.cells.iter().any(|cell| !cell.perturbed.is_empty());
+        let more = if has_hard_cases { "its hard cases and any retries" } else { "any retries" };
+        format!("It plans {}{repaired}, plus {more}. This run made {made}.", text::count(trials, "call"))
     }
 }
