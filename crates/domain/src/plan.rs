@@ -65,7 +65,7 @@ impl Plan {
     pub const MAX_REPAIRS: u32 = 2;
     /// Raise it with any change to what a plan can say, or to how an answer is graded. A worker is granted
     /// trials only by a coordinator of its own version. Workers of 0.1.0 state none.
-    pub const VERSION: u32 = 6;
+    pub const VERSION: u32 = 7;
 
     /// The smallest plan: one model, schema and prompt, with the defaults of a campaign file.
     pub fn single(endpoint: Endpoint, model: &str, schema: Value, prompt: &str) -> Self {

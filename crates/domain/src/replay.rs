@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Answer, CalledTool, Case, Finish, Millis, Outcome, RequestGap, Usage, text};
+use crate::{Answer, CalledTool, Case, Finish, Millis, Outcome, RequestGap, RunId, Usage, text};
 
 /// Where a replay's requests come from.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -13,6 +13,8 @@ use crate::{Answer, CalledTool, Case, Finish, Millis, Outcome, RequestGap, Usage
 pub struct ReplaySource {
     /// Such as "the traffic of checkout".
     pub name: String,
+    /// Of the stored runs that the calls are from, the one whose text is deleted first.
+    pub run: Option<RunId>,
     /// How many calls were looked at to fill the sample: all of a log's.
     pub examined: u64,
     /// Those of them that could not be used, by their cause.

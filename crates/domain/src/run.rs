@@ -142,7 +142,7 @@ pub struct Outline {
     pub scheduled: bool,
     /// An applied campaign started it, and no `probity run`.
     pub applied: bool,
-    /// The run whose answers this one graded again.
+    /// The run whose answers this one graded again. A replay may have those of others too.
     pub source: Option<RunId>,
     pub cases: u64,
     /// False where the campaign lists none, so that its prompt is all that is asked.
@@ -170,7 +170,7 @@ impl Outline {
             repair: plan.repair,
             scheduled: false,
             applied: false,
-            source: None,
+            source: plan.replay.as_ref().and_then(|replay| replay.run),
             cases: plan.cases.count,
             has_cases: !plan.cases.is_implied(),
             require: plan.require,

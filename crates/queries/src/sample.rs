@@ -64,7 +64,9 @@ pub async fn sample_of_calls(transaction: &Transaction, query: &CallQuery) -> Re
         cell.label.schema == grading.schemas[0].name && stands()
     };
     let (mut wanted, mut limit, mut holders) = (Vec::new(), KeptSample::DRAWS, HashMap::new());
-    let mut source = ReplaySource { name, ..ReplaySource::default() };
+    let ends = try_join_all(Vec::from_iter(runs.iter().map(|run| transaction.text_until(run.id)))).await?;
+    let first_to_go = runs.iter().zip(ends).min_by_key(|(_, end)| *end).map(|(run, _)| run.id);
+    let mut source = ReplaySource { name, run: first_to_go, ..ReplaySource::default() };
     for (run, plan) in runs.into_iter().zip(plans) {
         let cells = cells.remove(&run.id).unwrap_or_default();
         wanted.extend(cells.iter().filter(|cell| is_wanted(run.id, cell)).map(|cell| (run.id, cell.index)));

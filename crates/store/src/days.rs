@@ -7,7 +7,8 @@ use probity_domain::{DAY_MS, Feed, Keep, KeptSample, Millis, Run, RunId};
 use probity_recorder::{Batch, Day, LoggedCall};
 
 use crate::{
-    Result, Scope, Store, Transaction,
+    Result, Transaction,
+    retention::lifetime,
     row::Row,
     runs::read_run,
     sql::{args, columns},
@@ -118,41 +119,6 @@ impl Transaction {
                 args![run],
             );
         }
-    }
-
-    /// Holds the text that a campaign's traffic has now to a new `keep`.
-    pub fn limit_text(&self, campaign: &str, keep: Keep) {
-        let sql = "UPDATE days SET text_until = opened_at + $2 WHERE text_until IS NOT NULL
-            AND run_id IN (SELECT id FROM runs WHERE project = $3 AND campaign = $1 AND kind <> 'canary' AND kind = 'traffic')";
-        self.execute(sql, args![campaign, lifetime(keep), self.project()]);
-    }
-}
-
-impl Store {
-    /// Deletes the text of the days whose time is up, in all projects.
-    pub async fn expire_text(&self) -> Result<()> {
-        let transaction = self.read().await?;
-        let sql = "SELECT feed, day, run_id, project FROM days CROSS JOIN runs WHERE text_until <= $1 AND id = run_id";
-        let read = |row: &Row| {
-            Ok((row.get::<i64>("feed")?, row.get::<i64>("day")?, row.get("run_id")?, row.get("project")?))
-        };
-        let due = transaction.all(sql, args![transaction.now()], read).await?;
-        drop(transaction);
-        for (feed, day, run, project) in due {
-            self.within(Scope::of(&project)).prune(run).await?;
-            let transaction = self.write().await?;
-            transaction
-                .execute("UPDATE days SET text_until = NULL WHERE feed = $1 AND day = $2", args![feed, day]);
-            transaction.commit().await?;
-        }
-        Ok(())
-    }
-}
-
-fn lifetime(keep: Keep) -> Millis {
-    match keep {
-        Keep::Counts => 0,
-        Keep::Text(time) => time.as_millis() as Millis,
     }
 }
 

@@ -36,6 +36,7 @@ mod migrate;
 mod projects;
 mod prune;
 mod queue;
+mod retention;
 mod row;
 mod runs;
 mod sample;

@@ -51,6 +51,7 @@ impl Ingest {
         }
         store.expire_text().await?;
         if forgets {
+            store.expire_copies().await?;
             let transaction = store.write().await?;
             transaction.forget_old_ingest();
             transaction.commit().await?;

@@ -41,6 +41,7 @@ impl<'a> RunFrame<'a> {
     /// A file has no `outline`, and no tabs.
     pub fn of(report: &'a Report, outline: Option<&Outline>) -> Self {
         let Report { run, kind, status, simulated, started_at, source, .. } = *report;
+        let source = source.filter(|_| kind == RunKind::Regrade);
         let has_cases =
             outline.is_some_and(|outline| outline.has_cases || outline.is_of_log()) && !kind.is_day();
         let tabs = [Tab::Summary, Tab::Cases, Tab::Answers]

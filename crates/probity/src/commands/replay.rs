@@ -50,11 +50,7 @@ async fn prepare(target: &Target, options: &ReplayOptions) -> Result<Campaign> {
         }
         _ => None,
     };
-    if candidates.has_keep {
-        terminal::warn(
-            "`keep` does not hold for a replay, which stores the requests that it sends until they are pruned",
-        );
-    }
+
     if let Some(grading) = &given {
         grading.warnings.iter().for_each(|warning| terminal::warn(warning));
         if let [first, _, ..] = &grading.schemas[..] {
@@ -68,6 +64,11 @@ async fn prepare(target: &Target, options: &ReplayOptions) -> Result<Campaign> {
         let failure = |error: AuditError| Failure::bad_input(format!("{name}: {error}"));
         let file =
             File::open(path).map_err(|error| Failure::bad_input(format!("cannot read {name}: {error}")))?;
+        if candidates.has_keep {
+            terminal::warn(
+                "`keep` is for live traffic; a log's replay stores its requests until they are pruned",
+            );
+        }
         let stem = text::one_line(&path.file_stem().unwrap_or_default().to_string_lossy(), 100);
         let grading = given.unwrap_or_else(|| Grading::own_contracts(&stem));
         let mut replay = Replay::new(grading, candidates, options.trials, now)?;

@@ -119,6 +119,29 @@ on_both_databases! {
         assert_eq!(database.number("SELECT COUNT(*) FROM tallies WHERE example LIKE '%Birch%'").await, 0);
     }
 
+    async fn a_replay_and_what_is_made_of_it_lose_their_text_with_the_traffic(database: Database) {
+        let live = Live::start(&database).await;
+        live.apply(&format!("{CHECKOUT}keep: 2d")).await;
+        // Commands read the real clock, so these calls come now.
+        let now = jiff::Timestamp::now().as_millisecond();
+        live.clock.advance(now - NOON);
+        live.send("checkout", [span(0, now, WRONG)]).await;
+        live.project.campaign("schema: invoice.json");
+        let replay = async |source: &str| {
+            let command = format!("replay {source} --model sim:next --campaign campaign.yaml --format json");
+            live.project.probity(&command).await.exiting(0).run_id()
+        };
+        let first = replay("invoices").await;
+        replay(&first).await;
+        live.project.probity(&format!("regrade {first} --schema invoice.json")).await.exiting(0);
+        for (kept, cases) in [(4, 2), (0, 0)] {
+            live.clock.advance(DAY_MS);
+            live.ingest.catch_up().await.unwrap();
+            assert_eq!(database.number("SELECT COUNT(*) FROM calls").await, kept);
+            assert_eq!(database.number("SELECT COUNT(*) FROM cases").await, cases);
+        }
+    }
+
     async fn applying_keep_counts_deletes_the_text_that_is_there(database: Database) {
         let live = Live::start(&database).await;
         live.apply(CHECKOUT).await;
