@@ -75,10 +75,10 @@ async fn recent_days(transaction: &Transaction, name: &str, kind: RunKind) -> Re
     Ok(days)
 }
 
-/// Traffic's last two days are read by hour, so that a fall shows before its day is out.
+/// The last two days are read by hour, so that a fall shows before its day is out. Those of 0.1.0 have no hours.
 async fn production(transaction: &Transaction, days: Vec<Run>) -> Result<Option<Production>> {
     let Some(newest) = days.first().map(|day| day.started_at) else { return Ok(None) };
-    let is_by_hour = |day: &Run| day.kind == RunKind::Traffic && newest - day.started_at <= DAY_MS;
+    let is_by_hour = |day: &Run| day.outline.source.is_none() && newest - day.started_at <= DAY_MS;
     let counts = day_counts(transaction, days, is_by_hour).await?;
     let series = counts.series(Measure::Passed, Millis::MIN..Millis::MAX, transaction.now());
     Ok(Production::of(&series, &point_tallies(transaction, &series, false).await?, transaction.now()))

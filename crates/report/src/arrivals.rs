@@ -45,6 +45,11 @@ pub fn arrival_words(result: ArrivalResult) -> &'static str {
     }
 }
 
+/// Only the latest cause is kept, and earlier records may have had another.
+pub fn arrival_cause(arrival: &Arrival) -> Option<String> {
+    arrival.why.as_ref().map(|why| if arrival.count > 1 { format!("The latest: {why}") } else { why.clone() })
+}
+
 /// `service checkout, span chat gpt-4o, model gpt-4o`, in the words that `traffic` takes.
 pub fn arrival_origin(Arrival { service, span, model, .. }: &Arrival) -> String {
     let known = [("service", service), ("span", span), ("model", model)]

@@ -33,6 +33,7 @@ mod fleet;
 mod insight;
 mod junit;
 mod keywords;
+mod latest_change;
 mod lists;
 mod markdown;
 mod measures;
@@ -62,7 +63,7 @@ mod view;
 mod weak;
 
 pub use crate::{
-    arrivals::{Arrivals, arrival_origin, arrival_words},
+    arrivals::{Arrivals, arrival_cause, arrival_origin, arrival_words},
     baseline::advance_baseline,
     beside::set_beside_probes,
     breakdown::{PointTallies, break_down},

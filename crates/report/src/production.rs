@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use probity_domain::{Counts, DAY_MS, Millis, Part, RunKind, Tally, Verdict, text, timestamp};
-use probity_stats::{History, Sample};
+use probity_domain::{Counts, DAY_MS, Millis, RunKind, Tally, Verdict, text, timestamp};
+use probity_stats::Sample;
 
 use crate::{
-    Direction, Measure, Point, PointTallies, Series, Standing, cell_title, course::Shift, overview::movement,
+    Direction, Measure, Point, PointTallies, Series, Standing, cell_title,
+    latest_change::{CALLS_IN_A_STEP, latest_change, steps},
+    overview::movement,
 };
 
-/// Hours are pooled until they hold so many calls, as a few say too little to look for a change in.
-const CALLS_IN_A_STEP: u64 = 200;
 /// A verdict is from the last day's calls or, where they are fewer than this, from up to a week's.
 const ENOUGH_CALLS: u64 = 100;
 const WEEK_MS: Millis = 7 * DAY_MS;
@@ -98,11 +98,11 @@ impl RaisedNull {
 }
 
 fn cell(series: &Series, title: String, nulls: &PointTallies, now: Millis) -> Option<ProductionCell> {
-    let (last, steps) = (series.points.last()?, steps(&series.points, CALLS_IN_A_STEP));
-    let change = latest_change(&steps, |point| point.counts.sample());
-    let recent = recent(&steps[change.as_ref().map_or(0, |(first, _)| *first)..], last);
+    let last = series.points.last()?;
+    let change = latest_change(&series.points, |point| point.counts.sample());
+    let recent = recent(&series.points[change.as_ref().map_or(0, |(first, _)| *first)..], last);
     // A day or two would be no line, so those are drawn by their hours.
-    let days = self::steps(&series.points, u64::MAX);
+    let [steps, days] = [CALLS_IN_A_STEP, u64::MAX].map(|calls| steps(&series.points, calls));
     let drawn = if days.len() > 2 { &days } else { &steps };
     let mut points: Vec<_> = drawn.iter().filter_map(|step| pooled(step.iter())).collect();
     if points.len() > 1 {
@@ -122,26 +122,14 @@ fn cell(series: &Series, title: String, nulls: &PointTallies, now: Millis) -> Op
     Some(ProductionCell {
         standing,
         last_period: last.time,
-        raised_nulls: raised_nulls(&steps, &recent, nulls),
+        raised_nulls: raised_nulls(&series.points, &recent, nulls),
     })
 }
 
-/// Stretches of one day and revision, each of which ends once it has `calls`.
-fn steps(points: &[Point], calls: u64) -> Vec<&[Point]> {
-    let mut counted = 0;
-    let stretches = points.chunk_by(|point, next| {
-        counted += point.counts.trials;
-        let goes_on = point.run == next.run && counted < calls;
-        counted = if goes_on { counted } else { 0 };
-        goes_on
-    });
-    stretches.collect()
-}
-
-/// The latest points of `steps` that have the revision of the `last`, oldest first.
-fn recent<'a>(steps: &[&'a [Point]], last: &Point) -> Vec<&'a Point> {
+/// The latest of `all` that have the revision of the `last`, oldest first.
+fn recent<'a>(all: &'a [Point], last: &Point) -> Vec<&'a Point> {
     let (mut points, mut calls) = (Vec::new(), 0);
-    for point in steps.iter().flat_map(|step| step.iter()).rev() {
+    for point in all.iter().rev() {
         let reach = if calls < ENOUGH_CALLS { WEEK_MS } else { DAY_MS };
         if point.revision != last.revision || last.end() - point.end() >= reach {
             break;
@@ -168,37 +156,7 @@ fn pooled<'a>(points: impl DoubleEndedIterator<Item = &'a Point> + Clone) -> Opt
     Some(point.with_counts(counts, Measure::Passed, None))
 }
 
-/// With the position of its first step.
-fn latest_change(steps: &[&[Point]], sample: impl Fn(&Point) -> Sample) -> Option<(usize, Shift)> {
-    let (mut history, mut latest) = (History::default(), None::<(usize, Shift)>);
-    let edit_before = |position: usize| {
-        Part::changed(&steps[position.saturating_sub(1)][0].revision, &steps[position][0].revision)
-    };
-    for (position, step) in steps.iter().enumerate() {
-        let sample = step.iter().map(&sample).fold(Sample::default(), |sum, sample| sum + sample);
-        if sample.trials == 0 {
-            continue;
-        }
-        let (time, follows_edit) = (step[0].time.as_millisecond(), !edit_before(position).is_empty());
-        if let Some(change) = history.add(position, sample, time, follows_edit) {
-            let first = change.first_after;
-            latest = Some((
-                first,
-                Shift {
-                    before: change.before,
-                    since: change.after,
-                    began: steps[first][0].time.as_millisecond(),
-                    edited: edit_before(first),
-                },
-            ));
-        } else if let Some((_, shift)) = &mut latest {
-            shift.since = shift.since + sample;
-        }
-    }
-    latest
-}
-
-fn raised_nulls(steps: &[&[Point]], recent: &[&Point], nulls: &PointTallies) -> Vec<RaisedNull> {
+fn raised_nulls(points: &[Point], recent: &[&Point], nulls: &PointTallies) -> Vec<RaisedNull> {
     let mut lately = BTreeMap::<_, u64>::new();
     for count in recent.iter().flat_map(|point| nulls.of(point)) {
         *lately.entry(&count.tally).or_default() += count.count;
@@ -213,7 +171,7 @@ fn raised_nulls(steps: &[&[Point]], recent: &[&Point], nulls: &PointTallies) -> 
             let null = nulls.of(point).iter().find(|count| count.tally == *tally);
             Sample { passed: trials.saturating_sub(null.map_or(0, |null| null.count)), trials }
         };
-        let (_, shift) = latest_change(steps, filled)?;
+        let (_, shift) = latest_change(points, filled)?;
         let [before, since] =
             [shift.before, shift.since].map(|sample| Sample { passed: sample.failed(), ..sample });
         Some(RaisedNull { path: path.clone(), before, since, began: timestamp(shift.began) })

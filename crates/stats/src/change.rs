@@ -4,6 +4,8 @@
 //! factor, with Jeffreys priors, of two rates against one. A real rate wanders from run to run, so the trials of
 //! a large run are worth less than their number, and the counts are scaled down to match.
 
+use std::ops::RangeInclusive;
+
 use serde::{Deserialize, Serialize};
 use statrs::function::beta::ln_beta;
 
@@ -106,6 +108,19 @@ impl<T: Clone> History<T> {
         self.fallen = self.fallen + u32::from(fell) - u32::from(recovered);
         Some(Change { fell, recovered, last_before, first_after, before, after })
     }
+}
+
+/// Of `splits`, the one at which two rates explain the samples best, where the later rate is the lower one if it `fell`.
+pub fn likeliest_split(samples: &[Sample], splits: RangeInclusive<usize>, fell: bool) -> Option<usize> {
+    let sum = |samples: &[Sample]| samples.iter().fold(Sample::default(), |sum, one| sum + *one);
+    let log_likelihood = |side: Sample| ln_beta(side.passed as f64 + 0.5, side.failed() as f64 + 0.5);
+    let weighed = splits.filter_map(|split| {
+        let (before, after) =
+            samples.split_at_checked(split).map(|(before, after)| (sum(before), sum(after)))?;
+        let is_alike = if fell { after.rate() < before.rate() } else { after.rate() > before.rate() };
+        is_alike.then(|| (log_likelihood(before) + log_likelihood(after), split))
+    });
+    weighed.max_by(|left, right| left.0.total_cmp(&right.0)).map(|(_, split)| split)
 }
 
 /// Enough of some runs to tell their rate, and how much it wanders.

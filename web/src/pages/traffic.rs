@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use probity_domain::{Arrival, ArrivalResult, text};
-use probity_report::{AppliedCampaign, Arrivals, arrival_origin, arrival_words};
+use probity_report::{AppliedCampaign, Arrivals, arrival_cause, arrival_origin, arrival_words};
 
 use crate::{
     Page, Viewer,
@@ -62,7 +62,7 @@ fn arrival_row(arrival: &Arrival, traffic: &Arrivals, viewer: &Viewer) -> [Html;
         (
             arrival_words(arrival.result),
             campaign,
-            arrival.why.as_ref().map(|why| view! { <div class="muted">{prose(why)}</div> }),
+            arrival_cause(arrival).map(|why| view! { <div class="muted">{prose(&why)}</div> }),
         )
             .rendered(),
         text::thousands(arrival.count).rendered(),

@@ -1,5 +1,5 @@
 use probity_domain::{ArrivalResult, Event, text};
-use probity_report::{AppliedCampaign, Arrivals, arrival_origin, arrival_words};
+use probity_report::{AppliedCampaign, Arrivals, arrival_cause, arrival_origin, arrival_words};
 
 use super::{
     layout::{TIME, labelled, paragraph},
@@ -64,7 +64,7 @@ pub fn arrivals(traffic: &Arrivals) -> String {
             text::count(arrival.count, "record"),
             arrival.last_at.strftime(TIME),
             paragraph("  ", &arrival_origin(arrival)),
-            arrival.why.as_ref().map(|why| paragraph("  ", why)).unwrap_or_default(),
+            arrival_cause(arrival).map(|why| paragraph("  ", &why)).unwrap_or_default(),
         );
     }
     if traffic.waiting > 0 {

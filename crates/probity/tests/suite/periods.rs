@@ -129,7 +129,7 @@ on_both_databases! {
         let project = project_on(&database, Script::default()).await;
         audit(&project, &Vec::from_iter((1..=30).flat_map(|number| day(number, if number > 28 { 40 } else { 0 })))).await;
         let site = Site::start(&project, "serve").await;
-        let fall = ["In the audited logs, model-2026-01-05 has got worse.", "Rate fell from 100% to 60%", "100 calls since 30 Mar 2026"];
+        let fall = ["In the audited logs, model-2026-01-05 has got worse.", "Rate fell from 100% to 47%", "100 calls since 30 Mar 2026"];
         let page = site.get("/").await.1;
         assert!(fall.iter().all(|words| page.contains(words)), "{page}");
         assert!(!page.contains("Ready to ship<") && !page.contains("No history yet"), "{page}");
@@ -204,6 +204,23 @@ on_both_databases! {
         assert!(page.contains("Rate fell from 100% to 55%") && page.contains("200 calls since 20 Mar 2026, 11:00 UTC"), "{page}");
         live.clock.advance(3 * DAY_MS);
         assert!(overview(&live).await.contains("Its live traffic has stopped."));
+    }
+
+    async fn the_overview_gives_a_change_its_full_size_wherever_it_comes_among_thin_hours(database: Database) {
+        let (live, noon) = live(&database, CHECKOUT).await;
+        for (service, bad_hours) in [("a", 4), ("b", 5), ("c", 6), ("d", 7)] {
+            live.apply(&CHECKOUT.replace("checkout", service)).await;
+            let call = |number: u64| {
+                let time = noon - (1 + number / 50) as Millis * HOUR_MS;
+                let answer = if number / 50 >= bad_hours { RIGHT } else { [WRONG, NO_TOTAL][number as usize % 2] };
+                span(bad_hours * 10_000 + number, time + number as Millis * 10, answer)
+            };
+            live.send(service, (0..1_500).map(call)).await;
+        }
+        let concerns = probity_queries::overview(&live.store.read().await.unwrap()).await.unwrap().concerns;
+        let found = concerns.iter().map(|it| (it.text.split_once(": ").unwrap().1, (noon - it.since.as_millisecond()) / HOUR_MS));
+        let changes = ["Rate fell from 100% to 50%.", "Nulls in total rose from 0% to 50%."];
+        assert_eq!(Vec::from_iter(found), changes.map(|change| [4, 5, 6, 7].map(|hours| (change, hours))).concat());
     }
 
     async fn a_day_says_what_it_keeps_and_is_never_judged_by_its_sample(database: Database) {
