@@ -5,7 +5,8 @@ CREATE TABLE projects (
 ) STRICT, WITHOUT ROWID;
 INSERT INTO projects VALUES ('default', '{}');
 
--- What a server's workers spent. `month` is such as `2027-01`, and `unpriced` counts answers whose cost is not known.
+-- What a server's workers spent. `month` is such as `2027-01`, `unpriced` counts answers whose cost is not known,
+-- and `estimated` the tokens that no provider counted.
 CREATE TABLE spending (
   month    TEXT NOT NULL,
   project  TEXT NOT NULL,
@@ -14,6 +15,7 @@ CREATE TABLE spending (
   tokens   INTEGER NOT NULL,
   cost     REAL NOT NULL,
   unpriced INTEGER NOT NULL,
+  estimated INTEGER NOT NULL,
   PRIMARY KEY (month, project, currency)
 ) STRICT, WITHOUT ROWID;
 

@@ -73,7 +73,7 @@ pub(crate) fn in_line(line: &str) -> String {
         let start = line.len() - value.len();
         let value = value.split([',', '}']).next()?.trim_end();
         let secret = match &line[word] {
-            "key_env" | "env" => !is_variable_name(value),
+            "key_env" | "url_env" | "env" => !is_variable_name(value),
             name => {
                 names_a_secret(name) || name.to_ascii_lowercase().contains("key_") || has_credentials(value)
             }

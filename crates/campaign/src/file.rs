@@ -312,6 +312,9 @@ pub(crate) fn refused_key(key: &str, expected: &[&str]) -> Option<CampaignError>
     if key == EXPECT {
         return Some(CampaignError::new("`expect` belongs to a case", "move it into an entry of `cases`"));
     }
+    if key == "client_secret" && expected.contains(&"issuer") {
+        return Some(CampaignError::new("a secret never goes in this file", "put it in PROBITY_OIDC_SECRET"));
+    }
     if names_a_secret(key) && !expected.contains(&"tokens") {
         return Some(pasted_key());
     }
@@ -325,8 +328,8 @@ pub(crate) fn refused_key(key: &str, expected: &[&str]) -> Option<CampaignError>
 
 pub(crate) fn pasted_key() -> CampaignError {
     CampaignError::new(
-        "a key never goes in a campaign file",
-        "keep it in an environment variable, and give that variable's name as the endpoint's `key_env`",
+        "a key never goes in this file",
+        "keep it in an environment variable, and give that variable's name as `key_env`",
     )
 }
 

@@ -56,6 +56,7 @@ use std::path::Path;
 pub use apps::check_submitted_inputs;
 pub use candidates::Candidates;
 pub use case_file::{CaseFile, CaseWriter};
+pub use document::read_settings;
 pub use editing::CampaignText;
 pub use editor::editor_schema;
 pub use endpoints::{built_in_endpoint, worker_endpoints};

@@ -22,17 +22,24 @@ impl Coordinator {
         Ok(run.id)
     }
 
+    pub(crate) async fn check_allowed(&self, transaction: &Transaction, plan: &Plan) -> Result<()> {
+        let allowance = transaction.allowance().await?.filter(|_| self.driver.is_none());
+        match allowance.and_then(|allowance| allowance.objection(plan)) {
+            Some(objection) => {
+                Err(CoordinatorError::NotAllowed { project: transaction.project().clone(), objection })
+            }
+            None => Ok(()),
+        }
+    }
+
     /// Refuses a plan that its project may not run, or that spells an endpoint differently from the workers. Returns
     /// why some of its trials would have to wait: a worker with their endpoint may yet come.
     pub async fn vet(&self, plan: &Plan) -> Result<Vec<CoordinatorError>> {
         let transaction = self.store.read().await?;
-        let (offered, allowance) =
-            try_join!(Offered::read(&transaction, self.driver()), transaction.allowance())?;
-        if let Some(objection) =
-            allowance.filter(|_| self.driver.is_none()).and_then(|allowance| allowance.objection(plan))
-        {
-            return Err(CoordinatorError::NotAllowed { project: transaction.project().clone(), objection });
-        }
+        let (offered, ()) = try_join!(
+            async { Ok(Offered::read(&transaction, self.driver()).await?) },
+            self.check_allowed(&transaction, plan)
+        )?;
         let obstacles = plan.endpoints.iter().filter_map(|endpoint| offered.obstacle(plan, endpoint));
         let may_pass = |obstacle| match obstacle {
             CoordinatorError::NoWorker(_)

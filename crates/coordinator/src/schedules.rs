@@ -74,6 +74,7 @@ impl Coordinator {
         }
         let plan = transaction.plan(&applied.plan).await?;
         require_models(&plan)?;
+        self.check_allowed(&transaction, &plan).await?;
         let run = start_run(&transaction, &plan, RunKind::Probe, Starter::AppliedCampaign).await?;
         transaction.record(ActivityKind::Run, &run.title());
         transaction.commit().await?;

@@ -79,6 +79,12 @@ pub struct Allowance {
 }
 
 impl Allowance {
+    /// The `endpoints` that an operator means by these words, of which `any` and `none` are no names.
+    pub fn listed<'a>(words: impl Iterator<Item = &'a str>) -> Option<Vec<String>> {
+        let names = words.filter(|word| !word.is_empty() && !word.eq_ignore_ascii_case("none"));
+        names.map(|name| (!name.eq_ignore_ascii_case("any")).then(|| name.to_owned())).collect()
+    }
+
     pub fn allows_endpoint(&self, name: &str) -> bool {
         self.endpoints.as_ref().is_none_or(|allowed| allowed.iter().any(|own| own == name))
     }
@@ -182,6 +188,8 @@ pub struct Charge {
     pub cost: f64,
     /// Answers whose cost is not known.
     pub unpriced: f64,
+    /// Those of `tokens` that no provider counted.
+    pub estimated: f64,
 }
 
 impl Charge {
@@ -191,6 +199,7 @@ impl Charge {
             tokens: self.tokens * factor,
             cost: self.cost * factor,
             unpriced: self.unpriced * factor,
+            estimated: self.estimated * factor,
         }
     }
 }
@@ -204,6 +213,7 @@ impl Add for Charge {
             tokens: self.tokens + other.tokens,
             cost: self.cost + other.cost,
             unpriced: self.unpriced + other.unpriced,
+            estimated: self.estimated + other.estimated,
         }
     }
 }
@@ -225,6 +235,8 @@ pub struct Spending {
     pub costs: BTreeMap<String, f64>,
     /// Answers whose cost is not known, and so is not among `costs`.
     pub unpriced: u64,
+    /// Those of `tokens` that no provider counted. `costs` include them.
+    pub estimated: u64,
 }
 
 impl Spending {
@@ -234,7 +246,11 @@ impl Spending {
 
     pub fn charge_in(&self, currency: &str) -> Charge {
         let cost = self.costs.get(currency).copied().unwrap_or(0.0);
-        Charge { calls: self.calls as f64, tokens: self.tokens as f64, cost, unpriced: self.unpriced as f64 }
+        Charge { calls: self.calls as f64, tokens: self.tokens as f64, cost, ..Charge::default() }
+    }
+
+    pub fn shown_tokens(&self) -> String {
+        format!("{}{}", if self.estimated > 0 { "about " } else { "" }, text::thousands(self.tokens))
     }
 
     pub fn shown_cost(&self) -> String {
@@ -242,6 +258,7 @@ impl Spending {
         match (costs.reduce(|all, next| all + " and " + &next), self.unpriced) {
             (None, 0) => "nothing".to_owned(),
             (None, _) => "unknown".to_owned(),
+            (Some(costs), 0) if self.estimated > 0 => format!("about {costs}"),
             (Some(costs), 0) => costs,
             (Some(costs), _) => format!("at least {costs}"),
         }
@@ -259,6 +276,15 @@ mod tests {
             ["", "-a", "a/b", "a b", "é", "..", &"a".repeat(41)]
                 .iter()
                 .all(|name| name.parse::<ProjectName>().is_err())
+        );
+    }
+
+    #[test]
+    fn any_and_none_are_no_endpoints() {
+        let listed = |words: &str| Allowance::listed(words.split(','));
+        assert_eq!(
+            [listed("Any"), listed("none"), listed("lab,")],
+            [None, Some(vec![]), Some(vec!["lab".to_owned()])]
         );
     }
 

@@ -17,7 +17,7 @@ use crate::{
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     sign_in: Option<SignInSettings>,
-    projects: BTreeMap<ProjectName, Option<ProjectSettings>>,
+    projects: BTreeMap<ProjectName, ProjectSettings>,
 }
 
 #[derive(Default, Deserialize)]
@@ -40,12 +40,7 @@ pub struct Company {
 
 impl Settings {
     pub fn read(path: Option<&Path>) -> Result<Self> {
-        let Some(path) = path else { return Ok(Self::default()) };
-        let unusable = |cause: String| Failure::bad_input(format!("--settings {}: {cause}", path.display()));
-        let text = std::fs::read_to_string(path).map_err(|error| unusable(error.to_string()))?;
-        let settings: Option<Self> =
-            serde_saphyr::from_str(&text).map_err(|error| unusable(error.to_string()))?;
-        Ok(settings.unwrap_or_default())
+        Ok(path.map(probity_campaign::read_settings).transpose()?.unwrap_or_default())
     }
 
     pub fn has_sign_in(&self) -> bool {
@@ -63,7 +58,7 @@ impl Settings {
         );
         let mut company = Company::default();
         for (name, project) in self.projects {
-            let (project, place) = (project.unwrap_or_default(), format!("project {name}"));
+            let place = format!("project {name}");
             project
                 .budget
                 .iter()
@@ -112,7 +107,9 @@ impl Company {
         for (name, endpoints, budget) in &self.limits {
             let before = stored.get(name).cloned().unwrap_or_default();
             let after = Allowance {
-                endpoints: endpoints.clone().or(before.endpoints),
+                endpoints: endpoints
+                    .as_ref()
+                    .map_or(before.endpoints, |names| Allowance::listed(names.iter().map(String::as_str))),
                 budget: budget.clone().unwrap_or(before.budget),
             };
             if stored.get(name) != Some(&after) {

@@ -47,8 +47,7 @@ impl ProjectOrder {
         let is = |text: &str, word: &str| text.trim().eq_ignore_ascii_case(word);
         let budget = &mut allowance.budget;
         if let Some(names) = &self.endpoints {
-            let listed = names.split([',', ' ']).filter(|name| !name.is_empty() && !is(names, "none"));
-            allowance.endpoints = (!is(names, "any")).then(|| listed.map(str::to_owned).collect());
+            allowance.endpoints = Allowance::listed(names.split([',', ' ']));
         }
         match self.budget.as_deref().map(str::trim) {
             None => {}

@@ -49,6 +49,7 @@ impl Transaction {
                 calls: count("calls")?,
                 tokens: count("tokens")?,
                 unpriced: count("unpriced")?,
+                estimated: count("estimated")?,
                 costs: cost.into_iter().collect(),
             };
             Ok((row.get("project")?, spent))
@@ -65,6 +66,7 @@ impl Transaction {
                     last.calls += spent.calls;
                     last.tokens += spent.tokens;
                     last.unpriced += spent.unpriced;
+                    last.estimated += spent.estimated;
                     last.costs.extend(spent.costs);
                 }
             }
@@ -76,10 +78,14 @@ impl Transaction {
     pub fn add_spending(&self, charges: BTreeMap<(ProjectName, String), Charge>) {
         let month = Spending::month_of(self.now());
         let rows = charges.into_iter().filter(|(_, charge)| *charge != Charge::default()).map(|((project, currency), charge)| {
-            let [calls, tokens, unpriced] = [charge.calls, charge.tokens, charge.unpriced].map(|count| count.round() as i64);
-            columns! { month: &month, project: &project, currency: currency, calls: calls, tokens: tokens, cost: charge.cost, unpriced: unpriced }
+            let [calls, tokens, unpriced, estimated] =
+                [charge.calls, charge.tokens, charge.unpriced, charge.estimated].map(|count| count.round() as i64);
+            columns! {
+                month: &month, project: &project, currency: currency, calls: calls, tokens: tokens, cost: charge.cost,
+                unpriced: unpriced, estimated: estimated,
+            }
         });
-        let sums = ["calls", "tokens", "cost", "unpriced"]
+        let sums = ["calls", "tokens", "cost", "unpriced", "estimated"]
             .map(|name| format!("{name} = spending.{name} + excluded.{name}"));
         self.insert(
             "spending",

@@ -54,5 +54,5 @@ fn row(project: &ProjectSummary) -> [Html; 6] {
 }
 
 fn amounts(spent: &Spending) -> [Html; 3] {
-    [text::thousands(spent.calls), text::thousands(spent.tokens), spent.shown_cost()].map(Rendered::rendered)
+    [text::thousands(spent.calls), spent.shown_tokens(), spent.shown_cost()].map(Rendered::rendered)
 }

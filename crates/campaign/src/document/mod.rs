@@ -7,6 +7,7 @@ mod yaml;
 
 use std::{ops::Range, path::Path, sync::Arc};
 
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 pub(crate) use self::json::syntax_help;
@@ -50,6 +51,12 @@ impl Document {
     pub(crate) fn root(&self) -> Cursor<'_> {
         Cursor { source: &self.source, node: &self.root, key: None }
     }
+}
+
+/// Reads a file that is no campaign by a campaign's rules, and with its kind of errors. An empty one gives the defaults.
+pub fn read_settings<T: DeserializeOwned + Default>(path: &Path) -> Result<T> {
+    let document = Document::read(path)?;
+    if matches!(document.root.kind, Kind::Null) { Ok(T::default()) } else { document.root().read() }
 }
 
 /// One part of a document.

@@ -52,8 +52,15 @@ impl<'de> Deserializer<'de> for Cursor<'_> {
         visitor.visit_str(self.text().ok_or_else(|| self.mismatch("text", help))?)
     }
 
-    /// The file's enums are like [`TextOr`](crate::file::TextOr), whose variant goes by what is written.
-    fn deserialize_enum<V: Visitor<'de>>(self, _: &str, _: &[&str], visitor: V) -> Result<V::Value> {
+    /// An enum is a choice of words, or else like [`TextOr`](crate::file::TextOr), whose variant goes by what is written.
+    fn deserialize_enum<V: Visitor<'de>>(self, _: &str, variants: &[&str], visitor: V) -> Result<V::Value> {
+        if !variants.contains(&"Map") {
+            let word = self.text().map(str::to_lowercase).filter(|word| variants.contains(&word.as_str()));
+            let word = word.ok_or_else(|| {
+                self.mismatch(&format!("one of {}", variants.join(", ")), "write one of them")
+            })?;
+            return visitor.visit_enum(word.into_deserializer());
+        }
         let entries = iter::once((if self.is_map() { "Map" } else { "Text" }, self));
         visitor.visit_enum(MapAccessDeserializer::new(Entries { entries, value: self }))
     }
@@ -141,7 +148,7 @@ impl<'de, 'a, I: Iterator<Item = (&'a str, Cursor<'a>)>> de::MapAccess<'de> for 
 
 impl de::Error for CampaignError {
     fn custom<T: Display>(message: T) -> Self {
-        Self::new(message.to_string(), "see docs/reference/campaign.md for what belongs here")
+        Self::new(message.to_string(), "docs/reference says what belongs here")
     }
 
     fn missing_field(field: &'static str) -> Self {

@@ -75,6 +75,7 @@ impl LiveRun {
             tokens: spend.usage.total() as f64 + spend.guessed.total() as f64,
             cost: spend.cost.unwrap_or(0.0) + price.map_or(0.0, |price| price.of(spend.guessed)),
             unpriced: (spend.unpriced + unmetered) as f64,
+            estimated: spend.guessed.total() as f64,
         }
     }
 

@@ -177,6 +177,9 @@ impl Round<'_> {
             };
             tracing::warn!(run = %live.run.id, trial = trial.lease.trial, "a lease expired");
             live.release(&mut trial, self.now);
+            // Its call may have been made, and billed.
+            let guess = live.guess_unanswered(&live.cells[trial.cell as usize]);
+            live.cells[trial.cell as usize].progress.spend.guessed += guess;
             let fault = Fault::new(FaultKind::WorkerLost, "the worker stopped before it reported");
             live.retry_or_give_up(trial, fault, self.now, &mut changes);
         }

@@ -16,9 +16,9 @@ pub fn projects(projects: &[ProjectSummary]) -> String {
         let used =
             project.percent_used().map(|percent| format!(" a month, {percent}% spent")).unwrap_or_default();
         let amounts = format!(
-            "{}, {}; cost: {}",
+            "{}; tokens: {}; cost: {}",
             text::count(spent.calls, "call"),
-            text::count(spent.tokens, "token"),
+            spent.shown_tokens(),
             spent.shown_cost()
         );
         let rows = [

@@ -134,6 +134,25 @@ async fn a_campaigns_own_concurrency_counts_only_its_projects_calls() {
 }
 
 #[tokio::test]
+async fn a_call_that_is_lost_with_its_worker_is_charged_by_estimate() {
+    let database = Database::sqlite();
+    let desk = fleet(&database, &priced(1)).await;
+    let team = project(&desk, "team", Allowance::default()).await;
+    team.start(&priced(2)).await.unwrap();
+    let checkin =
+        |completions| Checkin { worker: "fleet".into(), completions, free_slots: 1, ..Checkin::default() };
+    let first = desk.exchange(checkin(Vec::new())).await;
+    assert_eq!(desk.exchange(checkin(first.iter().map(pass).collect())).await.len(), 1);
+    work_until_done(&desk, &[&desk.coordinator], &team).await;
+    let snapshot = team.store().read().await.unwrap();
+    let spent = &snapshot.spending("2027-01").await.unwrap()[snapshot.project()][0];
+    assert_eq!(
+        (spent.calls, &*spent.shown_tokens(), &*spent.shown_cost()),
+        (3, "about 300", "about $0.00300")
+    );
+}
+
+#[tokio::test]
 async fn a_project_is_refused_an_endpoint_or_an_unpriced_model_also_in_a_run_that_has_begun() {
     let (database, plan) = (Database::sqlite(), desk::plan(20));
     let desk = fleet(&database, &plan).await;
@@ -149,7 +168,9 @@ async fn a_project_is_refused_an_endpoint_or_an_unpriced_model_also_in_a_run_tha
             "has a budget in EUR, so each model needs a `price`",
         ),
     ] {
-        let run = project(&desk, "team", Allowance::default()).await.start(&priced(20)).await.unwrap();
+        let free = project(&desk, "team", Allowance::default()).await;
+        free.apply(&priced(20)).await.unwrap();
+        let run = free.start(&priced(20)).await.unwrap();
         let team = project(&desk, "team", allowance).await;
         assert!(
             team.vet(&priced(20))
@@ -160,6 +181,7 @@ async fn a_project_is_refused_an_endpoint_or_an_unpriced_model_also_in_a_run_tha
         );
         assert!(work_until_done(&desk, &[&desk.coordinator], &team).await.is_empty());
         assert_eq!(ending(&team, run).await, (Status::Incomplete, Some(CutShort::ProjectRules)));
+        assert!(team.run_now(&plan.name).await.unwrap_err().to_string().contains(words));
     }
     assert!(
         !desk

@@ -187,12 +187,17 @@ async fn one_person_sees_no_project_and_a_command_on_a_database_can_still_pick_o
 async fn settings_that_cannot_work_stop_the_server_with_the_cause() {
     let project = Project::new(Script::default(), "").await;
     for (settings, cause) in [
-        ("project: {}", "unknown field `project`"),
+        ("project: {}", "unknown key `project`"),
+        ("projects:\n  a:\n    budget:\n", "`budget` has no value"),
+        ("projects:\n  a:\n    endpoints:\n", "`endpoints` has no value"),
+        ("projects: {a: {groups: {devs: reader}}}", "`devs` must be one of"),
+        ("sign_in: {client_secret: hunter2}", "PROBITY_OIDC_SECRET"),
+        ("projects: {a: {webhooks: {w: {url_env: 'http://127.0.0.1/hunter2', x: 1}}}}", "unknown key `x`"),
         ("projects: {a b: {}}", "a project's name"),
         ("projects: {a: {groups: {devs: viewer}}}", "`groups` need `sign_in`"),
         (
-            "projects: {a: {webhooks: {w: {format: slack, url_env: UNSET}}}}",
-            "project a, webhook w: UNSET is not set",
+            "projects: {a: {webhooks: {w: {format: slack, url_env: 'http://127.0.0.1/hunter2'}}}}",
+            "project a, webhook w: `url_env` must name a variable",
         ),
         ("projects: {a: {webhooks: {w: {format: pagerduty}}}}", "routing key"),
         ("projects: {a: {webhooks: {w: {url: 'http://127.0.0.1/', events: [fall]}}}}", "`fall` is no event"),
@@ -202,5 +207,6 @@ async fn settings_that_cannot_work_stop_the_server_with_the_cause() {
         let stderr =
             project.probity("serve --listen 127.0.0.1:0 --settings settings.yaml").await.exiting(2).stderr;
         assert!(Vec::from_iter(stderr.split_whitespace()).join(" ").contains(cause), "{stderr}");
+        assert!(!stderr.contains("hunter2"), "{stderr}");
     }
 }

@@ -79,15 +79,16 @@ impl Webhook {
         env: &dyn Fn(&str) -> Option<String>,
     ) -> Result<Self, String> {
         let WebhookSettings { format, url, url_env, key_env, events } = settings;
-        let secret = |name: &str| {
+        // What stands for a name may be the secret itself, so the error leaves it out.
+        let secret = |key: &str, name: &str| {
             env(name)
                 .map(|value| value.trim().to_owned())
                 .filter(|value| !value.is_empty())
-                .ok_or(format!("{name} is not set, or is empty"))
+                .ok_or(format!("`{key}` must name a variable that is set, and not empty"))
         };
         let url = match (url, url_env) {
             (Some(url), None) => url,
-            (None, Some(name)) => secret(&name)?,
+            (None, Some(name)) => secret("url_env", &name)?,
             (None, None) if format == Format::PagerDuty => PAGERDUTY.to_owned(),
             _ => return Err("give either `url_env` or `url`".to_owned()),
         };
@@ -102,9 +103,9 @@ impl Webhook {
                         "{name} must be base64, with or without `whsec_` in front; try `openssl rand -base64 32`"
                     )
                 };
-                (Some(standardwebhooks::Webhook::new(&secret(&name)?).map_err(unusable)?), None)
+                (Some(standardwebhooks::Webhook::new(&secret("key_env", &name)?).map_err(unusable)?), None)
             }
-            (Format::PagerDuty, Some(name)) => (None, Some(secret(&name)?)),
+            (Format::PagerDuty, Some(name)) => (None, Some(secret("key_env", &name)?)),
             (Format::PagerDuty, None) => {
                 return Err("`key_env` must name the variable with its routing key".to_owned());
             }
