@@ -29,6 +29,8 @@ const KINDS: &str = "use UTF-8 text, a PDF, or a PNG, JPEG, GIF or WebP image";
 pub struct Files {
     /// By hash.
     origins: BTreeMap<String, Origin>,
+    /// The names of those that are given only by their hash, as in downloaded cases, and so must be stored already.
+    stored: BTreeMap<String, String>,
     /// So that a file which many cases name is read once.
     by_path: HashMap<PathBuf, Attachment>,
     /// Holds those that came in base64.
@@ -46,7 +48,11 @@ pub(crate) type Bases<'a> = &'a [&'a Source];
 
 impl Files {
     pub fn hashes(&self) -> Vec<String> {
-        self.origins.keys().cloned().collect()
+        self.origins
+            .keys()
+            .chain(self.stored.keys().filter(|hash| !self.origins.contains_key(*hash)))
+            .cloned()
+            .collect()
     }
 
     pub fn bytes(&self, hash: &str) -> io::Result<Vec<u8>> {
@@ -59,14 +65,23 @@ impl Files {
                 file.seek(SeekFrom::Start(*start))?;
                 file.read_exact(&mut bytes).map(|()| bytes)
             }
-            _ => Err(io::ErrorKind::NotFound.into()),
+            _ => Err(io::Error::other(format!(
+                "{} is named only by its hash, and is not stored here; run these cases where they were downloaded, or \
+                 name the file as `file://PATH`",
+                quoted(self.stored.get(hash).map_or(hash, String::as_str))
+            ))),
         }
+    }
+
+    fn expect_stored(&mut self, value: &Value) {
+        self.stored.extend(Attachment::all_in([value]).into_iter().map(|file| (file.hash, file.name)));
     }
 
     /// Replaces each `{file: PATH}` and `file://PATH` in a variable, at any depth.
     pub(crate) fn read_named(&mut self, value: &mut Value, bases: Bases) -> Result<()> {
         match value {
             _ if let Some(written) = path_in(value) => *value = self.read(written, bases)?,
+            _ if value.get(Attachment::KEY).is_some() => self.expect_stored(value),
             Value::Array(items) => items.iter_mut().try_for_each(|item| self.read_named(item, bases))?,
             Value::Object(members) => {
                 members.values_mut().try_for_each(|member| self.read_named(member, bases))?
@@ -82,6 +97,7 @@ impl Files {
         let spoken =
             messages.iter_mut().filter(|message| message["role"] != "tool" && message["role"] != "function");
         for content in spoken.filter_map(|message| message.get_mut("content")) {
+            self.expect_stored(content);
             let parts = if let Value::Array(parts) = content { parts } else { std::slice::from_mut(content) };
             parts.iter_mut().try_for_each(|part| self.read_in_part(part, bases))?;
         }

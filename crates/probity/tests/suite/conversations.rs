@@ -157,6 +157,23 @@ on_both_databases! {
 }
 
 #[tokio::test]
+async fn downloaded_cases_with_an_image_run_where_it_is_stored_and_are_refused_elsewhere() {
+    let project = Project::new(crate::failed_cases::answering(&["No."]), "").await;
+    project.write("scan.png", PNG);
+    let start = "models: [sim:model]\nschema: ticket.schema.json\nprompt: 'Read {{ scan }}'\ntrials: 1";
+    project.campaign(&format!("{start}\ncases: [{{scan: {{file: scan.png}}}}]"));
+    project.probity("run campaign.yaml").await.exiting(0);
+    project.write("failed.jsonl", project.probity("export --as-cases").await.exiting(0).stdout);
+    project.campaign(&format!("{start}\ncases: failed.jsonl"));
+    project.probity("run campaign.yaml").await.exiting(0);
+    let refusal = project.probity("run campaign.yaml --db other.db").await.exiting(2).stderr;
+    assert!(
+        refusal.contains("`scan.png` is named only by its hash") && project.simulator.requests().len() == 2,
+        "{refusal}"
+    );
+}
+
+#[tokio::test]
 async fn a_submitted_plan_cannot_make_a_server_read_a_file_or_fetch_an_address() {
     let project = Project::new(Script::default(), "").await;
     project.write("secret.txt", "hidden words");
