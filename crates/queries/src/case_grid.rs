@@ -32,6 +32,7 @@ pub async fn case_grid(transaction: &Transaction, run: &Run, query: &CaseQuery) 
     let filters = found.filters();
     let mut columns = filters.cells.clone();
     columns.retain(|column| query.cell.is_empty() || query.cell.contains(&column.cell));
+    GridColumn::narrow(&mut columns, &matching);
     let count = |group: CaseGroup| found.rows().filter(|row| group.holds(row)).count() as u64;
     Ok(CaseGrid {
         run: RunSummary::of(run, &found.results.cells, transaction.now()),
@@ -40,6 +41,7 @@ pub async fn case_grid(transaction: &Transaction, run: &Run, query: &CaseQuery) 
         matching: matching.len() as u64,
         fail_everywhere: count(CaseGroup::FailsEverywhere),
         models_disagree: count(CaseGroup::ModelsDisagree),
+        compared: found.rows().filter(|row| row.iter().any(|square| square.before.is_some())).count() as u64,
         page,
         rows: shown.iter().zip(&cases).map(|(row, case)| GridRow::new(case, row, &columns)).collect(),
         columns,

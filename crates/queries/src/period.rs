@@ -2,10 +2,10 @@
 
 use futures_util::{future::try_join_all, try_join};
 use probity_domain::{DAY_MS, RunKind};
-use probity_report::{Period, PeriodQuery, PeriodReport, TrendQuery, Trends};
+use probity_report::{CampaignOverview, Period, PeriodQuery, PeriodReport, TrendQuery, Trends};
 use probity_store::{RunFilter, Transaction};
 
-use crate::{QueryError, error::check_campaign, trends::trends_between};
+use crate::{QueryError, error::check_campaign, overview::of_campaign, trends::trends_between};
 
 /// With the trends that its charts show.
 pub async fn period(
@@ -35,7 +35,8 @@ pub async fn period(
         limit: Some(u32::MAX),
         ..TrendQuery::default()
     };
-    let (trends, events, runs) = try_join!(
+    let (overview, trends, events, runs) = try_join!(
+        of_campaign(transaction, &campaign),
         trends_between(transaction, &charted, Some(since), Some(transaction.now() + 1)),
         transaction.events_since(&campaign, since),
         try_join_all(Vec::from_iter(filters.iter().map(|filter| transaction.runs(filter)))),
@@ -45,5 +46,6 @@ pub async fn period(
     }
     let runs = runs.concat();
     let cells = transaction.cells_of(runs.iter().map(|run| run.id).collect()).await?;
-    Ok((PeriodReport::new(campaign, &trends, events, &runs, &cells), trends))
+    let overview = overview.unwrap_or_else(|| CampaignOverview::without_runs(campaign));
+    Ok((PeriodReport::new(&overview, &trends, events, &runs, &cells), trends))
 }

@@ -21,7 +21,7 @@ const EXCERPT_CHARS: usize = 160;
 pub struct CaseGrid {
     pub run: RunSummary,
     pub against: Option<RunId>,
-    /// Best lower bound first.
+    /// Best lower bound first, with their counts in the cases that the filters leave.
     pub columns: Vec<GridColumn>,
     /// Cases with a measured trial in these cells, and those of them that the filters leave.
     pub measured: u64,
@@ -29,6 +29,8 @@ pub struct CaseGrid {
     /// Of the measured ones.
     pub fail_everywhere: u64,
     pub models_disagree: u64,
+    /// Those that the run of `against` measured too.
+    pub compared: u64,
     pub page: usize,
     pub rows: Vec<GridRow>,
     #[serde(skip)]
@@ -70,6 +72,18 @@ impl GridColumn {
             trials: cell.counts.trials,
         };
         ranked.into_iter().map(column).collect()
+    }
+
+    /// Counts only the trials of `rows`.
+    pub fn narrow(columns: &mut [Self], rows: &[&[Square]]) {
+        let cells = columns.iter().map(|column| column.cell as usize + 1).max().unwrap_or(0);
+        let mut sums = vec![Sample::default(); cells];
+        for square in rows.iter().copied().flatten() {
+            sums[square.cell as usize] = sums[square.cell as usize] + square.result;
+        }
+        for column in columns {
+            Sample { passed: column.passed, trials: column.trials } = sums[column.cell as usize];
+        }
     }
 }
 

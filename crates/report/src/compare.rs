@@ -142,8 +142,9 @@ fn cheapest(report: &Report) -> Option<String> {
     let (cell, cost) = cheapest_cell(report)?;
     let weakness = cell.weakness().map(|weakness| format!(", but it is {weakness}")).unwrap_or_default();
     Some(format!(
-        "{}, at {} for 1,000 passed answers{weakness}",
+        "{}{}, at {} for 1,000 passed answers{weakness}",
         report.title_of(cell),
+        report.unpriced_note(Price::Cost).unwrap_or_default(),
         report.shown_cost(cell, cost)
     ))
 }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use jiff::Timestamp;
-use probity_domain::{Event, EventKind, EventSource, RunId, RunKind, Status, text};
+use probity_domain::{Event, EventKind, EventSource, Miss, RunId, RunKind, Status, text};
 
 use crate::{AppliedCampaign, CampaignOverview, Direction, Point, Standing};
 
@@ -94,17 +94,24 @@ impl CampaignOverview {
 
     fn unmeasured(&self, probes: &Group, applied: Option<&AppliedCampaign>) -> Option<Concern> {
         let failed = self.latest.as_ref().filter(|run| run.status == Status::Incomplete);
-        let cause = failed
-            .and_then(|run| run.notices.first())
-            .map_or("The latest run could not measure it", |notice| notice.trim_end_matches('.'));
+        // One that stopped the model says more than the count of trials that it cost.
+        let cause = |cell: &Standing| {
+            let notices =
+                || failed.iter().flat_map(|run| &run.notices).map(|notice| notice.trim_end_matches('.'));
+            let stop =
+                notices().find(|notice| notice.starts_with("Stopped ") && notice.contains(&cell.model));
+            let own = notices().find_map(|notice| notice.strip_prefix(&cell.title)?.strip_prefix(": "));
+            stop.or(own).or(notices().next()).unwrap_or("The latest run could not measure it").to_owned()
+        };
         let is_lost = |cell: &&&Standing| {
-            cell.is_stale || cell.latest.rate.is_none() && cell.latest.status == Status::Incomplete
+            let latest = &cell.latest;
+            cell.is_stale || latest.was_tried && !latest.whole && latest.status == Status::Incomplete
         };
         let lost = probes
             .cells
             .iter()
             .filter(is_lost)
-            .map(|cell| (*cell, cause.to_owned(), lasting_since(cell, |point| !point.whole)));
+            .map(|cell| (*cell, cause(cell), lasting_since(cell, |point| !point.whole)));
         let lost = probes.concern(ConcernKind::Unmeasured, EventKind::ProbeFailing, lost, "cell");
         let lost = lost.map(|concern| Concern { run: failed.map_or(concern.run, |run| run.run), ..concern });
         lost.or_else(|| Some(applied?.trouble.clone()?.concern(&self.campaign, ConcernKind::Unmeasured)))
@@ -134,9 +141,16 @@ impl Group<'_> {
     }
 
     fn below_required(&self) -> Option<Concern> {
-        let missing = self.cells.iter().filter(|cell| cell.is_current()).filter_map(|cell| {
+        let mut worst_first = Vec::from_iter(self.cells.iter().filter(|cell| cell.is_current()));
+        worst_first.sort_by(|left, right| left.latest.lower.total_cmp(&right.latest.lower));
+        let missing = worst_first.into_iter().filter_map(|cell| {
             let (point, misses) = (&cell.latest, cell.latest.rating().misses()?);
-            let words = format!("With a lower bound of {}, it misses {misses}", point.shown(point.lower));
+            let words = match misses {
+                Miss::Overall(_) => {
+                    format!("With a lower bound of {}, it misses {misses}", point.shown(point.lower))
+                }
+                Miss::Slice(_) | Miss::Field(_) => format!("It misses {misses}"),
+            };
             Some((*cell, words, lasting_since(cell, |point| point.rating().misses().is_some())))
         });
         self.concern(ConcernKind::BelowRequired, EventKind::BelowRequired, missing, "cell")

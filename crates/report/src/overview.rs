@@ -90,6 +90,14 @@ impl CampaignOverview {
         if self.is_dated_audit { &[] } else { &self.cells }
     }
 
+    /// `None` once the series' cell has left the campaign, or its calls have long ended.
+    pub(crate) fn standing_of(&self, series: &Series) -> Option<&Standing> {
+        let calls = self.production.iter().filter(|it| it.source == series.source).flat_map(|it| &it.cells);
+        let probed = self.cells.iter().filter(|_| series.source == RunKind::Probe);
+        let mut all = probed.chain(calls.map(|cell| &cell.standing));
+        all.find(|cell| [&*cell.model, &cell.schema, &cell.prompt] == series.names())
+    }
+
     /// Whether `text` is in its name or in that of a model, in either letter case.
     pub fn mentions(&self, text: &str) -> bool {
         let (text, models) = (text.trim().to_lowercase(), self.standings().map(|cell| &cell.model));
@@ -115,7 +123,7 @@ impl Standing {
 }
 
 /// Not stopped by a user, so that a cell which it did not measure could not be measured.
-fn ended_by_itself(run: &Run) -> bool {
+pub(crate) fn ended_by_itself(run: &Run) -> bool {
     matches!(run.status, Status::Complete | Status::Incomplete)
         && run.progress.cut_short != Some(CutShort::Interrupted)
 }
@@ -149,8 +157,6 @@ fn standings(recent: &[Run], full: Option<&Run>, series: &[Series], courses: &[C
         let judged =
             course.and_then(|course| one.points.iter().find(|point| point.run == course.evidence.run));
         let latest = judged.or(one.points.iter().rfind(|point| is_listed(point)))?;
-        let was_tried = |point: &&Point| recent.iter().any(|run| run.id == point.run && ended_by_itself(run));
-        let failed = one.points.iter().rfind(was_tried).filter(|point| !point.whole);
         let is_drawn = |point: &&Point| {
             time(point) >= window_start && (point.status != Status::Running || point.run == latest.run)
         };
@@ -160,7 +166,7 @@ fn standings(recent: &[Run], full: Option<&Run>, series: &[Series], courses: &[C
             schema: one.schema.clone(),
             prompt: one.prompt.clone(),
             latest: latest.clone(),
-            is_stale: judged.zip(failed).is_some_and(|(judged, failed)| judged.time < failed.time),
+            is_stale: judged.is_some_and(|judged| one.is_stale_since(judged)),
             place: None,
             points: one.points.iter().filter(is_drawn).cloned().collect(),
             movement: movement(course.and_then(|it| it.shift.as_ref()), course.map_or(0, |it| it.runs)),

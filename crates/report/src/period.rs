@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
-    Point, Series, Trends, cell_title,
+    CampaignOverview, Point, Series, Trends, cell_title,
     markdown::{plain, simulated},
 };
 
@@ -43,6 +43,12 @@ pub struct PeriodCell {
     pub require: Option<f64>,
     /// The latest misses `require`, if only in a slice or a field.
     pub misses_require: bool,
+    /// More trials may change the verdict.
+    pub provisional: bool,
+    /// A later run could not measure it, or its traffic has stopped.
+    pub stale: bool,
+    /// It has left the campaign.
+    pub removed: bool,
 }
 
 /// One model's calls in runs of one kind.
@@ -63,7 +69,7 @@ impl PeriodReport {
 
     /// `runs` are all that made calls, and `events` come newest first.
     pub fn new(
-        campaign: String,
+        campaign: &CampaignOverview,
         trends: &Trends,
         mut events: Vec<Event>,
         runs: &[Run],
@@ -71,13 +77,13 @@ impl PeriodReport {
     ) -> Self {
         events.reverse();
         let mut report = Self {
-            campaign,
+            campaign: campaign.campaign.clone(),
             from: trends.from.unwrap_or_default(),
             to: trends.to.unwrap_or_default(),
             simulated: trends.series.iter().any(|series| series.simulated)
                 || runs.iter().any(|run| run.outline.simulated),
             summary: String::new(),
-            cells: trends.series.iter().map(|series| period_cell(series, &trends.series)).collect(),
+            cells: trends.series.iter().map(|series| period_cell(series, &trends.series, campaign)).collect(),
             events,
             costs: costs(runs, cells),
         };
@@ -99,12 +105,8 @@ impl PeriodReport {
             let shown = |lower: Option<f64>| {
                 lower.map_or("–".to_owned(), |lower| text::rate(lower, &Verdict::marks(cell.require)))
             };
-            let verdict =
-                cell.verdict.map_or("no verdict".to_owned(), |verdict| verdict.name().replace('_', " "));
-            let verdict =
-                if cell.misses_require { format!("{verdict}, misses its required bound") } else { verdict };
             let points = text::count(cell.points, if cell.source == RunKind::Probe { "run" } else { "day" });
-            [cell.title.clone(), points, shown(cell.first_lower), shown(cell.lower), verdict]
+            [cell.title.clone(), points, shown(cell.first_lower), shown(cell.lower), cell.verdict_words()]
         };
         self.cells.iter().map(row).collect()
     }
@@ -178,15 +180,17 @@ impl PeriodReport {
         let events = kinds
             .reduce(|list, kind| list + ", " + &kind)
             .map_or("No event was raised.".to_owned(), |list| format!("Events: {list}."));
-        let keeps = |cell: &&PeriodCell| match cell.require {
-            Some(_) => cell.verdict.is_some() && !cell.misses_require,
-            None => cell.verdict == Some(Verdict::Ship),
+        let count = |is_one: fn(&PeriodCell) -> bool| {
+            self.cells.iter().filter(|cell| !cell.removed && is_one(cell)).count() as u64
         };
-        let state = (!self.cells.is_empty()).then(|| {
+        let (all, keeping, stale) =
+            (count(|_| true), count(PeriodCell::keeps_contract), count(|cell| cell.stale));
+        let state = (all > 0).then(|| {
+            let stale =
+                if stale > 0 { format!(", and {stale} could not be measured") } else { String::new() };
             format!(
-                "At the end, {} of {} had been shown to keep the contract.",
-                self.cells.iter().filter(keeps).count(),
-                text::count(self.cells.len() as u64, "cell")
+                "At the end, {keeping} of {} had been shown to keep the contract{stale}.",
+                text::count(all, "cell")
             )
         });
         let calls = self.costs.iter().map(|row| row.calls).sum();
@@ -202,7 +206,31 @@ impl PeriodReport {
     }
 }
 
-fn period_cell(series: &Series, all: &[Series]) -> PeriodCell {
+impl PeriodCell {
+    fn keeps_contract(&self) -> bool {
+        let is_enough =
+            |verdict| if self.require.is_some() { !self.misses_require } else { verdict == Verdict::Ship };
+        !self.stale && self.verdict.is_some_and(is_enough)
+    }
+
+    fn verdict_words(&self) -> String {
+        let verdict = match self.verdict {
+            _ if self.removed => return "no longer measured".to_owned(),
+            _ if self.stale => return "stale".to_owned(),
+            None => return "no verdict".to_owned(),
+            Some(verdict) => verdict.name().replace('_', " "),
+        };
+        let required = match self.require {
+            None => "",
+            Some(_) if self.misses_require => ", misses its required bound",
+            Some(_) => ", meets its required bound",
+        };
+        format!("{verdict}{}{required}", if self.provisional { " so far" } else { "" })
+    }
+}
+
+fn period_cell(series: &Series, all: &[Series], campaign: &CampaignOverview) -> PeriodCell {
+    let standing = campaign.standing_of(series);
     let name = cell_title(all.iter().map(Series::names), series.names());
     let latest = series.latest().filter(|point| point.verdict.is_some());
     let first = series.points.iter().find(|point| point.verdict.is_some());
@@ -219,6 +247,9 @@ fn period_cell(series: &Series, all: &[Series]) -> PeriodCell {
         verdict: latest.and_then(|point| point.verdict),
         require: latest.and_then(|point| point.require),
         misses_require: latest.is_some_and(|point: &Point| point.rating().misses().is_some()),
+        provisional: latest.is_some_and(|point| point.rating().is_provisional()),
+        stale: standing.is_some_and(|standing| standing.is_stale),
+        removed: standing.is_none(),
     }
 }
 

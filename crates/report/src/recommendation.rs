@@ -19,6 +19,8 @@ pub struct Offer<'a> {
     pub amount: f64,
     /// No other cell has both as high a lower bound and as low a price.
     pub is_on_frontier: bool,
+    /// Why it will not do, where its lower bound is high enough.
+    pub objection: Option<String>,
 }
 
 impl Price {
@@ -59,6 +61,7 @@ impl Report {
             cell,
             amount,
             is_on_frontier: !is_beaten((cell, amount)),
+            objection: self.objection(cell),
         });
         let choice = self.choice(price);
         TradeOff {
@@ -98,6 +101,21 @@ impl Report {
         }
     }
 
+    fn objection(&self, cell: &CellReport) -> Option<String> {
+        let looks_good = cell.lower >= self.require.unwrap_or(Verdict::Ship.floor());
+        (looks_good && !self.will_do(cell)).then(|| match cell.partial_miss(self.require) {
+            _ if !cell.whole => "incomplete".to_owned(),
+            Some(miss) => format!("misses {miss}"),
+            None => "unproven".to_owned(),
+        })
+    }
+
+    /// Of the cells that would do, those that may be cheaper than the choice for all that is known.
+    pub(crate) fn unpriced_note(&self, price: Price) -> Option<String> {
+        let unknown = self.cells.iter().filter(|cell| self.will_do(cell) && price.of(cell).is_none()).count();
+        (unknown > 0 && self.choice(price).is_some()).then(|| format!(" ({unknown} with no known {price})"))
+    }
+
     pub(crate) fn choice(&self, price: Price) -> Option<(&CellReport, f64)> {
         self.offered(price)
             .filter(|(cell, _)| self.will_do(cell))
@@ -105,19 +123,27 @@ impl Report {
     }
 
     fn recommendation(&self, price: Price, choice: Option<(&CellReport, f64)>) -> String {
-        let bar = self
-            .require
-            .map_or("ready to ship".to_owned(), |require| format!("shown to meet the required {require}"));
+        let bar = self.require.map_or("ready to ship".to_owned(), |require| {
+            format!("shown to meet the required {}", self.requirement(require))
+        });
         let good = Vec::from_iter(self.cells.iter().filter(|cell| self.will_do(cell)));
         let Some(cell) = choice.map(|(cell, _)| cell).or(good.first().copied()) else {
             let Some(best) = self.cells.iter().find(|cell| cell.counts.is_evidence()) else {
                 return String::new();
             };
             let yet = if self.status == Status::Running { " yet" } else { "" };
+            let holder = match self
+                .cells
+                .iter()
+                .filter(|cell| cell.counts.is_evidence() && cell.lower == best.lower)
+                .count()
+            {
+                1 => self.title_of(best),
+                tied => format!("{tied} cells"),
+            };
             return format!(
-                "No cell is {bar}{yet}; the highest lower bound is {}, of {}.",
-                self.shown(best.lower),
-                self.title_of(best)
+                "No cell is {bar}{yet}; the highest lower bound is {}, of {holder}.",
+                self.shown(best.lower)
             );
         };
         let known = good.iter().filter(|cell| price.of(cell).is_some()).count();
@@ -127,19 +153,16 @@ impl Report {
             (all, Price::Cost) => format!("the cheapest of the {all} cells that are {bar}"),
             (all, Price::Latency) => format!("the fastest of the {all} cells that are {bar}"),
         };
-        let unknown = (1..good.len())
-            .contains(&known)
-            .then(|| format!(" ({} with no known {price})", good.len() - known));
         let paid = choice.map(|(_, amount)| match price {
             Price::Cost => format!(", at {} for 1,000 passed answers", self.shown_price(price, cell, amount)),
             Price::Latency => format!(", at a median of {}", self.shown_price(price, cell, amount)),
         });
         let weakness = cell.weakness().map(|weakness| format!(", but it is {weakness}"));
-        let lead = if self.status == Status::Running { "So far, use" } else { "Use" };
+        let lead = if self.status != Status::Complete { "So far, use" } else { "Use" };
         format!(
             "{lead} {}: it is {among}{}.",
             self.title_of(cell),
-            [unknown, paid, weakness].into_iter().flatten().collect::<String>()
+            [self.unpriced_note(price), paid, weakness].into_iter().flatten().collect::<String>()
         )
     }
 }

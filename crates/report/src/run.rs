@@ -144,7 +144,7 @@ fn summary_sentence(report: &Report, has_cases: bool) -> String {
         let missing = report.cells.iter().filter(|cell| cell.meets_require != Some(true)).count();
         sentence += &match (missing, report.cells.len()) {
             _ if report.cells.iter().any(|cell| !cell.whole) => {
-                format!(" The required {require} is judged only on a complete run.")
+                format!(" The run as a whole is held to the required {require} only once it is complete.")
             }
             (0, 1) => format!(" That meets the required {require}{scope}."),
             (_, 1) => format!(" That misses {missed}{scope}."),

@@ -16,6 +16,7 @@ use crate::{
     course::{Evidence, FULL_RUN_TRIALS},
     distinct,
     export::{csv_rows, or_blank},
+    overview::ended_by_itself,
 };
 
 /// A pause is a gap if it is this many times the usual one, so that one missed run shows...
@@ -108,6 +109,14 @@ impl Series {
             .reduce(|held, next| if Evidence::of(held).gives_way_to(next) { next } else { held })
             .or(self.points.last())
     }
+
+    /// Whether a run after that of `point` could not measure the cell, and none has since.
+    pub fn is_stale_since(&self, point: &Point) -> bool {
+        self.points
+            .iter()
+            .rfind(|last| last.was_tried)
+            .is_some_and(|last| !last.whole && point.time < last.time)
+    }
 }
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
@@ -156,6 +165,9 @@ pub struct Point {
     pub planned: u64,
     #[serde(skip)]
     pub scheduled: bool,
+    /// It is of a run that ended by itself, so what it lacks could not be measured.
+    #[serde(skip)]
+    pub was_tried: bool,
     #[serde(skip)]
     pub partial_miss: Option<Miss>,
     /// Its place on a chart, which lies within its period.
@@ -341,6 +353,7 @@ pub(crate) fn point(result: &CellResult, counts: Counts, gate: Measure, run: &Ru
         planned: run.outline.trials,
         partial_miss: result.partial_miss,
         scheduled: run.outline.scheduled,
+        was_tried: !run.kind.is_day() && ended_by_itself(run),
         has_tallies: !run.kind.is_day() || run.outline.source.is_none(),
         changed: Vec::new(),
         events: Vec::new(),

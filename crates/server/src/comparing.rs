@@ -75,7 +75,7 @@ async fn page(
     Ok(Shown(probity_web::compare_page(&comparison, &changes, query.pair, &choices, &viewer)))
 }
 
-/// None where a run has no results by case.
+/// None where a run has no results by case, or the two have measured no case in common.
 async fn changed_cases(
     transaction: &Transaction,
     earlier: &Run,
@@ -89,7 +89,7 @@ async fn changed_cases(
             grid => changes.push((query, grid?)),
         }
     }
-    changes.retain(|(_, grid)| grid.measured > 0);
+    changes.retain(|(_, grid)| grid.compared > 0);
     Ok(changes)
 }
 

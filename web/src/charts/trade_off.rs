@@ -54,10 +54,11 @@ pub fn plot(
         let number =
             numbered.iter().position(|named| named.cell.cell == cell.cell).map(|position| position + 1);
         let label = format!(
-            "{}{}\nLower bound {}\n{}",
+            "{}{}\nLower bound {}{}\n{}",
             report.title_of(cell),
             number.map(|number| format!(", number {number}")).unwrap_or_default(),
             report.shown(cell.lower),
+            offer.objection.as_ref().map(|objection| format!(", but {objection}")).unwrap_or_default(),
             price_words(report, trade_off, offer)
         );
         let dot = view! {

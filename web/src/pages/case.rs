@@ -107,19 +107,19 @@ fn side_by_side(detail: &CaseDetail) -> Html {
 }
 
 fn history(detail: &CaseDetail, viewer: &Viewer) -> Option<Html> {
-    let headings = detail.history.iter().map(|run| {
+    let headings = detail.history.iter().rev().map(|run| {
         let current = (run.run == detail.run.run).then_some("true");
         view! { <th scope="col"><a href=links::case(run.run, &run.id) aria-current=current title=viewer.time(run.time)>{viewer.format(run.time, "%-d %b")} <span class="rate">{viewer.format(run.time, "%H:%M")}</span></a></th> }
     });
     let rows = detail.answers.iter().enumerate().map(|(position, answer)| {
         let squares =
-            detail.history.iter().map(|run| view! { <td>{tile(run.squares[position].as_ref())}</td> });
+            detail.history.iter().rev().map(|run| view! { <td>{tile(run.squares[position].as_ref())}</td> });
         view! { <tr><th scope="row">{answer.title.clone()}</th> {squares.collect_view()}</tr> }
     });
     detail.history.iter().any(|run| run.run != detail.run.run).then(|| {
         view! {
             <section class="card" id="history">
-                <header><h2>"Over runs"</h2> <p class="muted">"The same input in the campaign’s latest probes."</p></header>
+                <header><h2>"Over runs"</h2> <p class="muted">"The same input in the campaign’s latest probes, newest first."</p></header>
                 <div class="scroll tiles" role="region" tabindex="0" aria-label="Results by run">
                     <table><thead><tr><th scope="col">"Cell"</th> {headings.collect_view()}</tr></thead> <tbody>{rows.collect_view()}</tbody></table>
                 </div>

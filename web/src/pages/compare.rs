@@ -103,11 +103,12 @@ fn changed_cases(query: &CaseQuery, found: &CaseGrid) -> Html {
             </div>
         }
     });
+    let among = format!("Of the {} that both runs measured.", text::count(found.compared, "case"));
     let caution = (group == CaseGroup::Broke && !rows.is_empty())
-        .then(|| view! { <p class="muted">"Their pass rate fell by half or more in some cell. Chance alone turns a few, so go by the verdicts above."</p> });
+        .then_some(" Their pass rate fell by half or more in some cell. Chance alone turns a few, so go by the verdicts above.");
     view! {
         <section class="card" id=group.name()>
-            <header class="split"><div><h2>{title}</h2> {caution}</div> {actions}</header>
+            <header class="split"><div><h2>{title}</h2> <p class="muted">{among} {caution}</p></div> {actions}</header>
             {(!rows.is_empty()).then(|| grid(label, found, rows, false))}
         </section>
     }

@@ -46,6 +46,8 @@ pub fn overview_page(overview: &Overview, query: &OverviewQuery, now: Timestamp,
     let attention = concerns(&problems, true, now, viewer).unwrap_or_else(|| {
         let words = if found.is_empty() {
             "No campaign or model has that in its name."
+        } else if found.len() < all.len() {
+            "Nothing needs attention in the campaigns that match."
         } else {
             "Nothing needs attention."
         };

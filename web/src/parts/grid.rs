@@ -15,7 +15,7 @@ pub const SHOWN_COLUMNS: usize = 40;
 pub fn grid(label: &'static str, grid: &CaseGrid, rows: &[GridRow], can_pick: bool) -> Html {
     let heading = |column: &GridColumn| {
         let rate = (column.trials > 0)
-            .then(|| view! { <span class="rate">{text::percent(column.passed, column.trials)}</span> });
+            .then(|| view! { <span class="rate" title="Passed, in the cases that match">{text::percent(column.passed, column.trials)}</span> });
         view! { <th scope="col" title=column.title.clone()><span class="clamp">{column.title.clone()}</span> {rate}</th> }
     };
     let row = |row: &GridRow| {

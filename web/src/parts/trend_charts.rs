@@ -83,7 +83,8 @@ fn figure(panel: &Panel<'_>, trends: &Trends, titles: &Titles, canvas: &Canvas) 
                 Some(amount) => trends.shown_amount(amount, point.cost_bound),
                 None => point.shown(if series.subject.is_some() { point.rate? } else { point.lower }),
             };
-            Some(view! { <span class="latest"><strong>{value}</strong> {point.verdict.map(|_| badges::rating(point.rating()))}</span> })
+            let badge = if series.is_stale_since(point) { badges::stale } else { badges::rating };
+            Some(view! { <span class="latest"><strong>{value}</strong> {point.verdict.map(|_| badge(point.rating()))}</span> })
         });
         view! { <li class=format!("s{position}")><span class="swatch"></span> <span class="name">{name}</span> {latest}</li> }
     });

@@ -38,7 +38,7 @@ pub fn which_model(report: &Report, layout: &Layout) -> Option<Html> {
         view! {
             <li class=class(&trade_off, offer).replace("point ", "")>
                 <span class="flag">{position + 1}</span>
-                <a class="name" href=layout.cell_link(report, offer.cell.cell)>{report.title_of(offer.cell)}</a>
+                <a class="name" href=layout.cell_link(report, offer.cell.cell)>{report.title_of(offer.cell)} {offer.objection.clone().map(|objection| view! { <span class="tag">{objection}</span> })}</a>
                 <strong>{report.shown(offer.cell.lower)}</strong>
                 <span class="price">{report.shown_price(trade_off.price, offer.cell, offer.amount)}</span>
             </li>
@@ -46,8 +46,9 @@ pub fn which_model(report: &Report, layout: &Layout) -> Option<Html> {
     });
     let unplotted =
         report.cells.iter().filter(|cell| cell.counts.is_evidence()).count() - trade_off.offers.len();
-    let unplotted =
-        (unplotted > 0).then(|| format!(" {unplotted} with no known {} cannot be plotted.", trade_off.price));
+    let lack =
+        if trade_off.price == Price::Cost { "no price or no passed answer" } else { "no known latency" };
+    let unplotted = (unplotted > 0).then(|| format!(" {unplotted} with {lack} cannot be plotted."));
     let chart = price.map(|_| {
         view! {
             <div class="trade-off">

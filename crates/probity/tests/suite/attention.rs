@@ -1,6 +1,6 @@
 //! What the pages say is wrong, and their states at the edges.
 
-use probity_domain::{DAY_MS, FaultKind, Plan, Schedule};
+use probity_domain::{DAY_MS, FaultKind, Plan, PromptVersion, Schedule};
 use probity_simulator::Script;
 use reqwest::Method;
 use serde_json::json;
@@ -80,6 +80,57 @@ async fn a_wrong_key_and_a_stuck_canary_show_on_schedules_and_the_overview() {
     assert_eq!(
         Vec::from_iter(concerns.iter().map(|concern| format!("{:?}", concern.kind))),
         ["Unmeasured", "Canary"]
+    );
+}
+
+#[tokio::test]
+async fn a_cell_that_is_stale_or_removed_is_so_in_trends_and_in_a_period_too() {
+    let database = Database::sqlite();
+    let kept = Plan { require: Some(0.5), ..desk::plan(20) };
+    let mut first = kept.clone();
+    first.prompts.push(PromptVersion::new("dropped", "JSON, please."));
+    let mut desk = Desk::start(&database, &first).await;
+    desk.work(|grant, _| pass(grant)).await;
+    desk.clock.advance(DAY_MS);
+    desk.run = desk.coordinator.start(&kept).await.unwrap();
+    desk.work(|grant, _| fault(FaultKind::Authentication)(grant)).await;
+
+    let (period, _) =
+        probity_queries::period(&desk.store.read().await.unwrap(), &Default::default()).await.unwrap();
+    assert!(
+        period
+            .summary
+            .contains("0 of 1 cell had been shown to keep the contract, and 1 could not be measured.")
+    );
+    assert_eq!(Vec::from_iter(period.cell_rows().iter().map(|row| &row[4])), ["stale", "no longer measured"]);
+    let trend = site_on(&database).await.get("/trends?prompt=default").await.1;
+    assert!(trend.contains("Stale") && !trend.contains("Meets 0.5"), "{trend}");
+}
+
+#[tokio::test]
+async fn a_cell_that_was_only_half_measured_needs_attention_and_the_worst_miss_is_named() {
+    let mut plan = Plan { require: Some(0.9), ..desk::plan(40) };
+    plan.prompts.extend(["half", "bad"].map(|name| PromptVersion::new(name, name)));
+    let database = Database::sqlite();
+    let desk = Desk::start(&database, &plan).await;
+    let mut calls = [0; 3];
+    desk.work(|grant, _| {
+        let cell = grant.cell as usize;
+        calls[cell] += 1;
+        match (cell, calls[cell]) {
+            (0, 40) | (2, _) => desk::fail(grant),
+            (1, call) if call % 2 == 0 => fault(FaultKind::Unreadable)(grant),
+            _ => pass(grant),
+        }
+    })
+    .await;
+    let concerns = probity_queries::overview(&desk.store.read().await.unwrap()).await.unwrap().concerns;
+    assert_eq!(
+        Vec::from_iter(concerns.iter().map(|concern| &concern.text)),
+        [
+            "lab:model · half: 20 of 40 trials went unmeasured, which is over 5%.",
+            "lab:model · bad: With a lower bound of 0.00, it misses 0.9. The same goes for 1 other cell."
+        ]
     );
 }
 

@@ -81,6 +81,8 @@ on_both_databases! {
         for (query, expected) in table {
             assert_eq!(ids(&before, query).await, expected, "{query}");
         }
+        let german = grid(&before, "slice=lang%3Dde").await["columns"].take();
+        assert_eq!([column(&german, "passed"), column(&german, "trials")], [json!([100, 98]), json!([100, 100])]);
         assert_eq!(ids(&before, "order=listed&page=6").await[49], "c299");
         assert_eq!(ids(&after, &format!("against={before}&show=fixed")).await, json!(["c150"]));
 
@@ -97,6 +99,13 @@ on_both_databases! {
             let (status, body) = site.get(&format!("/api/v1/runs/{after}/cases?{query}")).await;
             assert!(status == 400 && body.contains(help), "{query}: {body}");
         }
+
+        let compared = async |run: &str| site.get(&format!("/compare?first={after}&second={run}")).await.1;
+        let fewer = project.probity("run campaign.yaml --trials 98 --format json").await.run_id();
+        assert!(compared(&fewer).await.contains("Of the 98 cases that both runs measured."));
+        project.write("cases.jsonl", json!({"text": "Other <1>", "lang": "en", "expect": {"total": 2}}).to_string());
+        let unrelated = project.probity("run campaign.yaml --trials 40 --format json").await.run_id();
+        assert!(!compared(&unrelated).await.contains("No case broke"));
     }
 
     async fn trends_show_cost_latency_and_a_fields_accuracy_as_the_reports_do(database: Database) {

@@ -85,6 +85,8 @@ on_both_databases! {
         for command in ["report", "report --format markdown", "report --format junit", "compare", "compare --format markdown"] {
             assert_has(&shown(&project, command).await, shortfall);
         }
+        assert_has(&shown(&project, "report").await, "the only cell that is shown to meet the required 0.85 for each lang");
+        assert_has(&site.get(&format!("/runs/{run}")).await.1, "Lower bound 0.94, but misses 0.85 in a slice");
         assert_has(&shown(&project, "report --detail").await, "lang = de 24 / 36 0.50–0.798 misses 0.85, clearly weaker");
         let comparison = reported(&project, "compare", 0).await;
         assert!(comparison["cheapest"].as_str().unwrap().starts_with("sim:dear"));
