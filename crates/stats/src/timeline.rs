@@ -204,15 +204,35 @@ impl<T: Clone> Timeline<T> {
         // So that a handful of calls at the start of a busy hour decide nothing.
         let fewest = (closed.of / hours.max(1) / 2).clamp(10, 100);
 
-        let mut best = None;
+        let (mut best, mut is_too_late) = (None::<(f64, Shift<T>)>, false);
         for (split, point) in self.points.iter().enumerate().skip(first_tried) {
             let (stretch, after) = (earlier, closed + open - earlier.share);
             earlier = earlier.and(point.share(column), (split < first_open).then(|| point.spread(column)));
             let is_in_hour = point.start.1 > 0;
-            if after.of < if is_in_hour { 2 * SMALLEST_BLOCK } else { fewest } {
-                break;
-            }
+            is_too_late |= after.of < if is_in_hour { 2 * SMALLEST_BLOCK } else { fewest };
             let Some((direction, before)) = state.compare(&stretch, after) else { continue };
+            let keep_if_better = |best: &mut Option<(f64, Shift<T>)>| {
+                let contrast = log_evidence(before, after, 0.0);
+                if best.as_ref().is_none_or(|(most, _)| contrast > *most) {
+                    let shift = Shift {
+                        direction,
+                        start: point.start,
+                        first_after: point.label.clone(),
+                        before: before.into(),
+                        after: after.into(),
+                        hours_before: stretch.hours,
+                    };
+                    *best = Some((contrast, shift));
+                }
+            };
+            if is_too_late {
+                // Too few calls to show a shift may still be where one began that an earlier split has shown.
+                let is_rival = best.as_ref().is_some_and(|(_, found)| found.direction == direction);
+                if is_rival && !is_in_hour && after.of > 0 {
+                    keep_if_better(&mut best);
+                }
+                continue;
+            }
             let assumed = stretch.assumed_swing(before, hours - stretch.hours, direction, state.risen_from);
             if !evidence::could_reach(before, after, assumed, needed) {
                 continue;
@@ -232,17 +252,8 @@ impl<T: Clone> Timeline<T> {
             }
             let latest = self.latest(column, if is_in_hour { 0 } else { self.open });
             let lasts = (latest.rate() - before.rate().midpoint(after.rate())) * sign > 0.0;
-            let contrast = log_evidence(before, after, 0.0);
-            if lasts && best.as_ref().is_none_or(|(most, _)| contrast > *most) {
-                let shift = Shift {
-                    direction,
-                    start: point.start,
-                    first_after: point.label.clone(),
-                    before: before.into(),
-                    after: after.into(),
-                    hours_before: stretch.hours,
-                };
-                best = Some((contrast, shift));
+            if lasts {
+                keep_if_better(&mut best);
             }
         }
         best.map(|(_, shift)| shift)
