@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use probity_domain::{Attachment, Case, CaseName, RunCell, RunId, Square, text};
+use probity_domain::{Attachment, Case, CaseName, PromptVersion, Recorded, RunCell, RunId, Square, text};
 use probity_stats::Sample;
 use serde::Serialize;
 use serde_json::Value;
@@ -127,7 +127,13 @@ impl GridRow {
             Some(GridSquare::of(&squares[position]))
         };
         let own = case.variables.iter().filter(|(name, _)| !name.starts_with('$') && *name != "id");
-        let input = Vec::from_iter(own.map(|(_, value)| excerpt(value))).join(" · ");
+        // A logged request's other variables are only what the log said of the call.
+        let request = case
+            .variables
+            .get(PromptVersion::MESSAGES)
+            .filter(|_| case.variables.contains_key(Recorded::VARIABLE));
+        let input =
+            request.map_or_else(|| Vec::from_iter(own.map(|(_, value)| excerpt(value))).join(" · "), excerpt);
         Self {
             id: case.id.clone(),
             input: text::one_line(&input, EXCERPT_CHARS),

@@ -145,6 +145,10 @@ impl Group<'_> {
         worst_first.sort_by(|left, right| left.latest.lower.total_cmp(&right.latest.lower));
         let missing = worst_first.into_iter().filter_map(|cell| {
             let (point, misses) = (&cell.latest, cell.latest.rating().misses()?);
+            // Nobody can order more of production's calls, so a bound that only lacks them needs no attention.
+            if point.period.is_some() && point.rate >= point.require {
+                return None;
+            }
             let words = match misses {
                 Miss::Overall(_) => {
                     format!("With a lower bound of {}, it misses {misses}", point.shown(point.lower))
@@ -193,5 +197,16 @@ impl Group<'_> {
 
 /// The start of the latest points that all show it.
 fn lasting_since(cell: &Standing, shows_it: impl Fn(&Point) -> bool) -> Timestamp {
-    cell.points.iter().rev().take_while(|point| shows_it(point)).last().unwrap_or(&cell.latest).time
+    let first = cell.points.iter().rev().take_while(|point| shows_it(point)).last().unwrap_or(&cell.latest);
+    // A day of production may show it for a change that came during that day.
+    let is_within = |began: &Timestamp| {
+        first.period.is_some()
+            && *began > first.time
+            && !cell.points.iter().any(|next| next.time > first.time && next.time <= *began)
+    };
+    cell.movement
+        .began
+        .filter(|_| cell.movement.direction == Direction::Falling)
+        .filter(is_within)
+        .unwrap_or(first.time)
 }

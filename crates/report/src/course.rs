@@ -111,7 +111,7 @@ impl Evidence {
         let age = point.time.as_millisecond() - self.time;
         point.scheduled
             || !is_smoke_test(point.planned, self.planned, age)
-            || point.counts.trials >= 10 && point.upper < self.lower
+            || point.is_clearly_below(self.lower)
     }
 }
 

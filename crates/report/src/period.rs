@@ -36,7 +36,8 @@ pub struct PeriodCell {
     pub source: RunKind,
     /// Runs, or days of production calls.
     pub points: u64,
-    /// Of the first and the latest that were measured in full. They are never pooled.
+    /// Of the first and the latest that were measured in full. For production, the latest is of its recent calls, as
+    /// on the Overview.
     pub first_lower: Option<f64>,
     pub lower: Option<f64>,
     pub verdict: Option<Verdict>,
@@ -232,7 +233,8 @@ impl PeriodCell {
 fn period_cell(series: &Series, all: &[Series], campaign: &CampaignOverview) -> PeriodCell {
     let standing = campaign.standing_of(series);
     let name = cell_title(all.iter().map(Series::names), series.names());
-    let latest = series.latest().filter(|point| point.verdict.is_some());
+    let pooled = standing.filter(|_| series.source != RunKind::Probe).map(|standing| &standing.latest);
+    let latest = pooled.or(series.latest()).filter(|point| point.verdict.is_some());
     let first = series.points.iter().find(|point| point.verdict.is_some());
     PeriodCell {
         title: if series.source == RunKind::Probe {

@@ -10,6 +10,7 @@ use crate::{
     Direction, Measure, Point, PointTallies, Series, Standing, cell_title,
     latest_change::{CALLS_IN_A_STEP, latest_change, steps},
     overview::movement,
+    trends::link,
 };
 
 /// A verdict is from the last day's calls or, where they are fewer than this, from up to a week's.
@@ -105,9 +106,13 @@ fn cell(series: &Series, title: String, nulls: &PointTallies, now: Millis) -> Op
     let [steps, days] = [CALLS_IN_A_STEP, u64::MAX].map(|calls| steps(&series.points, calls));
     let drawn = if days.len() > 2 { &days } else { &steps };
     let mut points: Vec<_> = drawn.iter().filter_map(|step| pooled(step.iter())).collect();
-    if points.len() > 1 {
-        points.pop_if(|last| last.has_just_begun());
+    if let [.., before, last] = &points[..]
+        && last.has_just_begun()
+        && !last.is_clearly_below(before.lower)
+    {
+        points.pop();
     }
+    link(&mut points);
     let standing = Standing {
         title,
         model: series.model.clone(),
@@ -146,13 +151,7 @@ fn pooled<'a>(points: impl DoubleEndedIterator<Item = &'a Point> + Clone) -> Opt
     let (first, last) = (points.clone().next()?, points.clone().next_back()?);
     let counts = points.map(|point| point.counts).fold(Counts::default(), Counts::and);
     let middle = timestamp(first.drawn_at.as_millisecond().midpoint(last.drawn_at.as_millisecond()));
-    let point = Point {
-        time: first.time,
-        drawn_at: middle,
-        hour: None,
-        joined: first.joined || first.open,
-        ..last.clone()
-    };
+    let point = Point { time: first.time, drawn_at: middle, hour: None, ..last.clone() };
     Some(point.with_counts(counts, Measure::Passed, None))
 }
 

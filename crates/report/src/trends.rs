@@ -98,11 +98,13 @@ impl Series {
         }
     }
 
-    /// The latest point that stands for a whole cell and is no smoke test or a period just begun, if there is one, and
-    /// else the latest.
+    /// The latest point that stands for a whole cell, if there is one, and else the latest. A smoke test or a period
+    /// just begun counts only if it is clearly lower.
     pub fn latest(&self) -> Option<&Point> {
         if self.source != RunKind::Probe {
-            return self.points.iter().rfind(|point| !point.has_just_begun()).or(self.points.last());
+            let gives_way =
+                |held: &Point, next: &Point| !next.has_just_begun() || next.is_clearly_below(held.lower);
+            return self.points.iter().reduce(|held, next| if gives_way(held, next) { next } else { held });
         }
         let whole = self.points.iter().filter(|point| point.whole && point.status != Status::Running);
         whole
@@ -187,6 +189,11 @@ impl Point {
     /// An open period with few calls so far, whose wide bounds would read as a fall.
     pub fn has_just_begun(&self) -> bool {
         self.open && self.counts.trials < FULL_RUN_TRIALS
+    }
+
+    /// Whether even its few trials show a rate under `lower`.
+    pub(crate) fn is_clearly_below(&self, lower: f64) -> bool {
+        self.counts.trials >= 10 && self.upper < lower
     }
 
     /// With the numbers and the verdict that `counts` give.
@@ -414,7 +421,7 @@ fn first_to_show(series: &Series, event: &Event, since: Option<Millis>) -> Optio
     }
 }
 
-fn link(points: &mut [Point]) {
+pub(crate) fn link(points: &mut [Point]) {
     let pause = |before: &Point, after: &Point| after.time.as_millisecond() - before.time.as_millisecond();
     let mut pauses: Vec<_> = points.windows(2).map(|pair| pause(&pair[0], &pair[1])).collect();
     pauses.sort_unstable();

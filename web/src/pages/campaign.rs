@@ -45,7 +45,9 @@ pub fn campaign_page(detail: &CampaignDetail, trends: &Trends, now: Timestamp, v
     let headline = detail
         .overview
         .as_ref()
-        .map_or("No answer has been measured yet.".to_owned(), |overview| overview.headline.clone());
+        .map_or("No probe or production call has been measured yet.".to_owned(), |overview| {
+            overview.headline.clone()
+        });
     let lists = [
         (None, "All runs"),
         (Some(RunKind::Traffic), "Days of traffic"),

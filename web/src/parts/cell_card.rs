@@ -17,11 +17,12 @@ const SHOWN_FAILURES: usize = 8;
 pub fn cell_card(report: &Report, shown: &CellView, examples: Vec<&ExportedTrial>, medium: Medium) -> Html {
     let cell = shown.cell;
     let onward = (medium == Medium::Served).then(|| {
+        let is_charted = !report.kind.is_experiment();
         let trials = TrialQuery { cell: Some(cell.cell), ..TrialQuery::default() };
         view! {
             <div class="actions">
                 {report.has_answers().then(|| view! { <a class="button" href=links::trials_of(report, trials)>"Answers"</a> })}
-                <a class="button" href=links::series_trend(&report.campaign, cell.names())>"Trend"</a>
+                {is_charted.then(|| view! { <a class="button" href=links::series_trend(&report.campaign, cell.names())>"Trend"</a> })}
             </div>
         }
     });

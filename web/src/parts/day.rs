@@ -45,9 +45,10 @@ pub fn hours(report: &Report, day: &DayReport, medium: Medium) -> Html {
     .rendered()
 }
 
-/// Rounded down, so that 100% means that none failed.
+/// 100% means that none failed.
 fn whole_percent(total: &HourTotal) -> String {
-    format!("{}%", total.passed * 100 / total.trials)
+    let most = if total.passed < total.trials { 99.0 } else { 100.0 };
+    format!("{:.0}%", (total.passed as f64 / total.trials as f64 * 100.0).min(most))
 }
 
 /// Only an hour that fell short has a colour.

@@ -84,7 +84,12 @@ fn figure(panel: &Panel<'_>, trends: &Trends, titles: &Titles, canvas: &Canvas) 
                 None => point.shown(if series.subject.is_some() { point.rate? } else { point.lower }),
             };
             let badge = if series.is_stale_since(point) { badges::stale } else { badges::rating };
-            Some(view! { <span class="latest"><strong>{value}</strong> {point.verdict.map(|_| badge(point.rating()))}</span> })
+            // One hour or day is no verdict on production, which the Overview gives.
+            let note = match point.period {
+                Some(period) => view! { <span class="muted small">{format!("in one {period}")}</span> }.rendered(),
+                None => point.verdict.map(|_| badge(point.rating())).rendered(),
+            };
+            Some(view! { <span class="latest"><strong>{value}</strong> {note}</span> })
         });
         view! { <li class=format!("s{position}")><span class="swatch"></span> <span class="name">{name}</span> {latest}</li> }
     });

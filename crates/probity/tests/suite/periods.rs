@@ -223,6 +223,32 @@ on_both_databases! {
         assert_eq!(Vec::from_iter(found), changes.map(|change| [4, 5, 6, 7].map(|hours| (change, hours))).concat());
     }
 
+    async fn every_view_gives_the_same_verdict_on_production_and_the_hour_in_which_it_failed(database: Database) {
+        let (live, noon) = live(&database, &format!("{CHECKOUT}\nrequire: 0.9")).await;
+        let period = async || {
+            let (report, trends) = probity_queries::period(&live.store.read().await.unwrap(), &Default::default()).await.unwrap();
+            assert!(!probity_web::period_file(&report, &trends).contains("Ready to ship"));
+            report.cell_rows().remove(0)[3..].join(" ")
+        };
+        send_hour(&live, noon - 60 * HOUR_MS, 20, 0, WRONG).await;
+        let concerns = async || probity_queries::overview(&live.store.read().await.unwrap()).await.unwrap().concerns;
+        assert!(concerns().await.iter().all(|it| it.kind != probity_report::ConcernKind::BelowRequired));
+        for hours_ago in (9..60).rev() {
+            send_hour(&live, noon - hours_ago * HOUR_MS, 50, 0, WRONG).await;
+        }
+        assert_eq!(period().await, "0.997 ship, meets its required bound");
+
+        for hours_ago in (0..9).rev() {
+            send_hour(&live, noon - hours_ago * HOUR_MS, 5, 5, WRONG).await;
+            live.clock.advance(10_000);
+            live.ingest.catch_up().await.unwrap();
+        }
+        assert_eq!(period().await, "0.00 wrong model, misses its required bound");
+        let concerns = concerns().await;
+        let starts = concerns.iter().map(|it| it.since).chain(concerns[0].event.as_ref().unwrap().began);
+        assert_eq!(Vec::from_iter(starts.map(|time| (noon - time.as_millisecond()) / HOUR_MS)), [8, 8, 8]);
+    }
+
     async fn a_day_says_what_it_keeps_and_is_never_judged_by_its_sample(database: Database) {
         let (live, noon) = live(&database, CHECKOUT).await;
         send_hour(&live, noon - DAY_MS, 2_500, 100, WRONG).await;

@@ -182,7 +182,8 @@ on_both_databases! {
         assert!(!site.get("/").await.1.contains("sim:next"));
 
         let id = ended.run_id();
-        assert!(site.get(&format!("/runs/{id}")).await.1.contains("worse than production"));
+        let page = site.get(&format!("/runs/{id}")).await.1;
+        assert!(page.contains("worse than production") && !page.contains(">Trend<"));
         let trial = site.json(&format!("/api/v1/runs/{id}/trials/0")).await;
         assert_eq!(json!([trial["production"]["model"], trial["variables"]]), json!(["live", {}]));
         let audit = site.json("/api/v1/runs").await[1]["run"].clone();
