@@ -204,7 +204,7 @@ const FILTER_SIGNS: &[&str] = &[
     "violated guardrail policy",
 ];
 
-fn kind_by_status(status: u16) -> FaultKind {
+pub fn kind_by_status(status: u16) -> FaultKind {
     match status {
         401 | 403 | 407 => FaultKind::Authentication,
         402 => FaultKind::Billing,

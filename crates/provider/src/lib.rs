@@ -41,6 +41,7 @@ pub use body::Body;
 pub use child::{ProcessGroup, child_command, without_inherited_keys};
 pub use client::Client;
 pub use completion::{Completion, ToolCall};
+pub use errors::kind_by_status;
 pub use json::Json;
 pub use limits::refusal;
 pub use model_failure::failed_generation_in;

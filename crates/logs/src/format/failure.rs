@@ -1,7 +1,7 @@
 //! A logged call that ended in an error: whose error it is.
 
-use probity_domain::{Answer, Fault, Finish};
-use probity_provider::failed_generation_in;
+use probity_domain::{Answer, Fault, FaultKind, Finish};
+use probity_provider::{failed_generation_in, kind_by_status};
 
 use crate::Unusable;
 
@@ -53,30 +53,28 @@ const PHRASES: [(&str, Finish); 17] = [
     (" in JSON at position ", Finish::GenerationFailed),
 ];
 
-/// Signs, in lower case, that no answer came. A server that refuses a request may quote a validation error.
-const OUTAGES: [&str; 21] = [
-    "an error occurred (",
-    "apierror",
-    "apiresponsevalidationerror",
-    "authentication",
-    "badrequest",
-    "connection",
-    "error code: ",
-    "internal server error",
-    "internalserver",
-    "notfounderror",
-    "overloaded",
-    "quota",
-    "rate limit",
-    "ratelimit",
-    "status code ",
-    "status_code",
-    "timed out",
-    "timeout",
-    "unavailable",
-    "unprocessableentity",
-    "validationexception",
+/// Signs, in lower case, that no answer came, and why. A server that refuses a request may quote a validation error.
+const OUTAGES: [(&str, FaultKind); 16] = [
+    ("timed out", FaultKind::Deadline),
+    ("timeout", FaultKind::Deadline),
+    ("rate limit", FaultKind::RateLimited),
+    ("ratelimit", FaultKind::RateLimited),
+    ("throttling", FaultKind::RateLimited),
+    ("authentication", FaultKind::Authentication),
+    ("notfounderror", FaultKind::NotFound),
+    ("badrequest", FaultKind::Rejected),
+    ("unprocessableentity", FaultKind::Rejected),
+    ("validationexception", FaultKind::Rejected),
+    ("apiresponsevalidationerror", FaultKind::ServerError),
+    ("connection", FaultKind::ServerError),
+    ("internal server error", FaultKind::ServerError),
+    ("internalserver", FaultKind::ServerError),
+    ("overloaded", FaultKind::ServerError),
+    ("unavailable", FaultKind::ServerError),
 ];
+/// Signs that leave the cause open.
+const OTHER_OUTAGES: [&str; 6] =
+    ["an error occurred (", "apierror", "error code: ", "quota", "status code ", "status_code"];
 /// A validation error for one of these is about the request, or the reply around the answer.
 const LIBRARY_TYPES: [&str; 7] = [
     "ChatCompletion",
@@ -120,16 +118,27 @@ impl Failure {
                 let logged = logged.unwrap_or_default();
                 Ok(Answer { finish, finish_reason: logged.finish_reason.clone().or(name), ..logged })
             }
-            (None, _) => Err(Unusable::unreadable(match self.messages.first().or(self.classes.first()) {
-                Some(words) => format!("the call failed: {words}"),
-                None => "the call failed".to_owned(),
-            })),
+            (None, _) => {
+                let kind = self
+                    .outages()
+                    .find(|kind| *kind != FaultKind::Unreadable)
+                    .unwrap_or(FaultKind::Unreadable);
+                let cause = match self.messages.first().or(self.classes.first()) {
+                    Some(words) => format!("the call failed: {words}"),
+                    None => "the call failed".to_owned(),
+                };
+                Err(Unusable::unanswered(Fault::new(kind, cause)))
+            }
         }
     }
 
     /// Whether it plainly says that no answer came.
     pub fn is_an_outage(&self) -> bool {
-        self.classes.iter().chain(&self.messages).any(|text| reports_an_outage(text))
+        self.outages().next().is_some()
+    }
+
+    fn outages(&self) -> impl Iterator<Item = FaultKind> {
+        self.classes.iter().chain(&self.messages).filter_map(|text| outage_in(text))
     }
 
     /// The class, if it is logged, and how the answer ended.
@@ -166,13 +175,17 @@ impl Failure {
     }
 }
 
-fn reports_an_outage(text: &str) -> bool {
+/// `Unreadable` where it does not say which kind.
+fn outage_in(text: &str) -> Option<FaultKind> {
     // A parser's error goes on to name the schema and quote the answer, which may hold any words.
     let head = text.split(['\n', '{']).next().unwrap_or(text).to_lowercase();
     let head = head.split("validation error").next().unwrap_or_default();
-    let starts_with_a_status = |part: &str| {
-        let word = part.trim_start().trim_start_matches("http ").split(' ').next();
-        word.and_then(|word| word.parse::<u16>().ok()).is_some_and(|status| (400..600).contains(&status))
+    let leading_status = |part: &str| {
+        let word = part.trim_start().trim_start_matches("http ").split(' ').next()?;
+        word.parse().ok().filter(|status| (400..600).contains(status))
     };
-    head.split(':').take(2).any(starts_with_a_status) || OUTAGES.iter().any(|sign| head.contains(sign))
+    let by_status = head.split(':').take(2).find_map(leading_status).map(kind_by_status);
+    by_status
+        .or_else(|| OUTAGES.into_iter().find(|(sign, _)| head.contains(sign)).map(|(_, kind)| kind))
+        .or_else(|| OTHER_OUTAGES.iter().any(|sign| head.contains(sign)).then_some(FaultKind::Unreadable))
 }

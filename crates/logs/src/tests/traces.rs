@@ -209,7 +209,6 @@ fn what_the_log_does_not_hold_intact_is_unmeasured_with_its_cause() {
         (invocation(json!([{"type": "message_start"}])), "stream"),
         (invocation(json!({"words": "A"})), "envelope"),
         (with(invocation(Value::Null), json!({"output": {"outputBodyS3Path": "s3://b/k"}})), "S3"),
-        (with(invocation(Value::Null), json!({"errorCode": "ThrottlingException"})), "Throttling"),
         (generation("c", Value::Null), "no `output`"),
         (
             generation("c", json!({"role": "assistant", "content": "[]", "finish_reason": "tool_calls"})),
@@ -227,7 +226,7 @@ fn what_the_log_does_not_hold_intact_is_unmeasured_with_its_cause() {
         (payload(json!("{}")), "store_prompts_in_spend_logs"),
         (with(sound(), json!({"cache_hit": true})), "cache"),
         (with(sound(), json!({"cache_hit": "True"})), "cache"),
-        (with(sound(), json!({"status": "failure", "call_type": "", "error_str": "429"})), "failed: 429"),
+        (with(sound(), json!({"status": "failure", "call_type": "", "error_str": "Oops"})), "failed: Oops"),
     ] {
         let entry = only(record.to_string());
         let Unusable { fault, is_bad_line } = entry.answer.unwrap_err();
@@ -236,6 +235,25 @@ fn what_the_log_does_not_hold_intact_is_unmeasured_with_its_cause() {
             (FaultKind::Unreadable, false, Some("m"))
         );
         assert!(fault.message.contains(words), "{record}: {}", fault.message);
+    }
+}
+
+#[test]
+fn a_failed_call_is_unmeasured_under_the_cause_that_it_gives() {
+    let failed = |error| with(payload(Value::Null), json!({"status": "failure", "error_str": error}));
+    for (record, kind) in [
+        (with(invocation(Value::Null), json!({"errorCode": "ThrottlingException"})), FaultKind::RateLimited),
+        (failed("429"), FaultKind::RateLimited),
+        (
+            failed("Error code: 401 - {'error': {'message': 'Your request timed out'}}"),
+            FaultKind::Authentication,
+        ),
+        (failed("Error code: 529 - {}"), FaultKind::ServerError),
+        (failed("openai.APITimeoutError: Request timed out."), FaultKind::Deadline),
+        (failed("Connection timed out"), FaultKind::Deadline),
+        (failed("APIError: something else"), FaultKind::Unreadable),
+    ] {
+        assert_eq!(only(record.to_string()).answer.unwrap_err().fault.kind, kind, "{record}");
     }
 }
 
