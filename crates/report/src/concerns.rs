@@ -35,7 +35,7 @@ pub struct Concern {
 pub struct Overview {
     /// The most pressing first, and then the newest.
     pub concerns: Vec<Concern>,
-    /// By their most pressing concerns, and then lowest bound first.
+    /// By the kind of their most pressing concern, and then lowest bound first.
     pub campaigns: Vec<CampaignOverview>,
 }
 
@@ -43,13 +43,13 @@ impl Overview {
     pub fn new(mut campaigns: Vec<CampaignOverview>, mut concerns: Vec<Concern>) -> Self {
         concerns.sort_by_key(|concern| (concern.kind, Reverse(concern.since)));
         campaigns.sort_by_cached_key(|campaign| {
-            let place = concerns.iter().position(|concern| concern.campaign == campaign.campaign);
+            let kind = concerns
+                .iter()
+                .find(|concern| concern.campaign == campaign.campaign)
+                .map(|concern| concern.kind);
             let current = campaign.standings().filter(|cell| cell.is_current());
             // Bounds are never negative, so their bits are in order.
-            (
-                place.unwrap_or(usize::MAX),
-                current.map(|cell| cell.latest.lower.to_bits()).min().unwrap_or(u64::MAX),
-            )
+            (kind.is_none(), kind, current.map(|cell| cell.latest.lower.to_bits()).min().unwrap_or(u64::MAX))
         });
         Self { concerns, campaigns }
     }

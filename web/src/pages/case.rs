@@ -30,7 +30,7 @@ pub fn case_page(detail: &CaseDetail, viewer: &Viewer) -> Page {
     };
     let passing = detail.answers.iter().filter(|answer| answer.result.passed == answer.result.trials).count();
     let mut about =
-        format!("It always passed in {passing} of {}.", text::count(detail.answers.len() as u64, "cell"));
+        format!("It passed every time in {passing} of {}.", text::count(detail.answers.len() as u64, "cell"));
     about.extend(
         (detail.more_cells > 0)
             .then(|| format!(" These are the run’s best; {} more measured it.", detail.more_cells)),

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use probity_report::{AgreementView, CandidateView, Report};
 
-use super::{Medium, table};
+use super::{Medium, records, table};
 use crate::html::{Html, Rendered};
 
 const SHOWN_FIELDS: usize = 50;
@@ -12,7 +12,12 @@ pub fn against_production(report: &Report, medium: Medium) -> Html {
     let field = |field: &AgreementView| {
         let example =
             field.example_trial.map(|trial| medium.example(report, trial, format!("Trial {trial}")));
-        view! { <tr><td><code>{field.path.clone()}</code></td> <td class="number">{field.same.clone()}</td> <td>{field.remark.clone()}</td> <td>{example}</td></tr> }.rendered()
+        [
+            view! { <code>{field.path.clone()}</code> }.rendered(),
+            field.same.clone().rendered(),
+            field.remark.clone().rendered(),
+            example.rendered(),
+        ]
     };
     let card = |shown: CandidateView| {
         let rows = shown.rows.into_iter().skip(1).map(|[label, old, new]| {
@@ -26,7 +31,7 @@ pub fn against_production(report: &Report, medium: Medium) -> Html {
                 <p class="muted">{shown.origin}</p>
                 {table("Production and the candidate", &["Measure", "#Production", "#Candidate"], rows.collect())}
                 <p>{shown.agreement}</p>
-                {(!fields.is_empty()).then(|| table("Agreement by field", &["Field", "#Agree", "Nulls", "Where they differ"], fields))}
+                {(!fields.is_empty()).then(|| records("Agreement by field", ["Field", "#Agree", "Nulls", "Where they differ"], fields))}
             </section>
         }
     };

@@ -135,6 +135,22 @@ async fn a_cell_that_was_only_half_measured_needs_attention_and_the_worst_miss_i
 }
 
 #[tokio::test]
+async fn of_campaigns_with_the_same_trouble_the_lowest_bound_comes_first() {
+    let database = Database::sqlite();
+    let plan = |name: &str| Plan { name: name.into(), require: Some(0.9), ..desk::plan(20) };
+    let mut desk = Desk::start(&database, &plan("older-and-worse")).await;
+    desk.work(|grant, _| desk::fail(grant)).await;
+    desk.clock.advance(60_000);
+    desk.run = desk.coordinator.start(&plan("newer")).await.unwrap();
+    desk.work(|grant, _| if grant.lease.trial < 5 { desk::fail(grant) } else { pass(grant) }).await;
+    let overview = probity_queries::overview(&desk.store.read().await.unwrap()).await.unwrap();
+    assert_eq!(
+        Vec::from_iter(overview.campaigns.iter().map(|it| &it.campaign)),
+        ["older-and-worse", "newer"]
+    );
+}
+
+#[tokio::test]
 async fn a_worker_that_was_restarted_is_listed_once() {
     let database = Database::sqlite();
     let mut desk = Desk::start(&database, &desk::plan(1)).await;
