@@ -3,18 +3,18 @@
 
 -- Anything large that users bring, once in each project, by its hash.
 CREATE TABLE contents (
-      hash    TEXT NOT NULL,
-  project TEXT NOT NULL,
-  bytes   BYTEA NOT NULL,
-  PRIMARY KEY (hash, project)
+    hash    TEXT NOT NULL,
+    project TEXT NOT NULL,
+    bytes   BYTEA NOT NULL,
+    PRIMARY KEY (hash, project)
 );
 
 -- The members of each set of cases. `content` is the hash of a case's variables and labels in `contents`, and
 -- `input` that of its variables alone. `slices` has its short variables, as JSON, and `labelled` is the hash of the list
 -- of its labels' paths in `contents`.
 CREATE TABLE cases (
-      project  TEXT NOT NULL,
-  set_id   TEXT NOT NULL,
+    project  TEXT NOT NULL,
+    set_id   TEXT NOT NULL,
     position BIGINT NOT NULL,
     case_id  TEXT NOT NULL,
     content  TEXT NOT NULL,
@@ -23,6 +23,24 @@ CREATE TABLE cases (
     slices   TEXT NOT NULL,
     labelled TEXT NOT NULL,
     PRIMARY KEY (project, set_id, position)
+);
+
+-- The images and PDFs in `contents` that a plan or a set of cases names. `holder` is its id.
+CREATE TABLE file_holders (
+    project TEXT NOT NULL,
+    holder  TEXT NOT NULL,
+    hash    TEXT NOT NULL,
+    PRIMARY KEY (project, holder, hash)
+);
+CREATE INDEX file_holders_by_file ON file_holders (project, hash);
+
+-- What a budget was charged for the call of an expired lease. It is taken back if that call is reported after all.
+CREATE TABLE lost_calls (
+    run_id BIGINT NOT NULL,
+    trial  BIGINT NOT NULL,
+    lease  BIGINT NOT NULL,
+    tokens BIGINT NOT NULL,
+    PRIMARY KEY (run_id, trial, lease)
 );
 
 -- The slices that a case is in, as JSON.
@@ -53,9 +71,9 @@ CREATE TABLE disputes (
 
 -- The sets whose members are all there.
 CREATE TABLE case_sets (
-  id      TEXT NOT NULL,
-  project TEXT NOT NULL,
-  PRIMARY KEY (id, project)
+    id      TEXT NOT NULL,
+    project TEXT NOT NULL,
+    PRIMARY KEY (id, project)
 );
 
 -- `version` rises with each write to a run or its cells, so that a coordinator knows when its copy is stale.

@@ -3,18 +3,18 @@
 
 -- Anything large that users bring, once in each project, by its hash.
 CREATE TABLE contents (
-      hash    TEXT NOT NULL,
-  project TEXT NOT NULL,
-  bytes   BLOB NOT NULL,
-  PRIMARY KEY (hash, project)
+    hash    TEXT NOT NULL,
+    project TEXT NOT NULL,
+    bytes   BLOB NOT NULL,
+    PRIMARY KEY (hash, project)
 ) STRICT;
 
 -- The members of each set of cases. `content` is the hash of a case's variables and labels in `contents`, and
 -- `input` that of its variables alone. `slices` has its short variables, as JSON, and `labelled` is the hash of the list
 -- of its labels' paths in `contents`.
 CREATE TABLE cases (
-      project  TEXT NOT NULL,
-  set_id   TEXT NOT NULL,
+    project  TEXT NOT NULL,
+    set_id   TEXT NOT NULL,
     position INTEGER NOT NULL,
     case_id  TEXT NOT NULL,
     content  TEXT NOT NULL,
@@ -23,6 +23,24 @@ CREATE TABLE cases (
     slices   TEXT NOT NULL,
     labelled TEXT NOT NULL,
     PRIMARY KEY (project, set_id, position)
+) STRICT, WITHOUT ROWID;
+
+-- The images and PDFs in `contents` that a plan or a set of cases names. `holder` is its id.
+CREATE TABLE file_holders (
+    project TEXT NOT NULL,
+    holder  TEXT NOT NULL,
+    hash    TEXT NOT NULL,
+    PRIMARY KEY (project, holder, hash)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX file_holders_by_file ON file_holders (project, hash);
+
+-- What a budget was charged for the call of an expired lease. It is taken back if that call is reported after all.
+CREATE TABLE lost_calls (
+    run_id INTEGER NOT NULL,
+    trial  INTEGER NOT NULL,
+    lease  INTEGER NOT NULL,
+    tokens INTEGER NOT NULL,
+    PRIMARY KEY (run_id, trial, lease)
 ) STRICT, WITHOUT ROWID;
 
 -- The slices that a case is in, as JSON.
@@ -53,9 +71,9 @@ CREATE TABLE disputes (
 
 -- The sets whose members are all there.
 CREATE TABLE case_sets (
-  id      TEXT NOT NULL,
-  project TEXT NOT NULL,
-  PRIMARY KEY (id, project)
+    id      TEXT NOT NULL,
+    project TEXT NOT NULL,
+    PRIMARY KEY (id, project)
 ) STRICT;
 
 -- Each ALTER makes SQLite read the whole schema again, so all tables but `calls` are copied and made anew.
@@ -261,10 +279,9 @@ CREATE TABLE old_events AS SELECT * FROM events;
 DROP TABLE events;
 -- `cells` holds what the event says of each cell, in JSON.
 CREATE TABLE events (
-  id         INTEGER NOT NULL,
+    id         INTEGER NOT NULL,
     campaign   TEXT NOT NULL,
     deliver_at INTEGER,
-    
     project    TEXT NOT NULL DEFAULT 'default',
     type       TEXT NOT NULL,
     model      TEXT NOT NULL,
@@ -272,8 +289,8 @@ CREATE TABLE events (
     cells      TEXT NOT NULL,
     simulated  INTEGER NOT NULL,
     time       INTEGER NOT NULL,
-      run_id     INTEGER NOT NULL,
-  PRIMARY KEY (project, id)
+    run_id     INTEGER NOT NULL,
+    PRIMARY KEY (project, id)
 ) STRICT;
 INSERT INTO events
 SELECT old_events.id, old_events.campaign, deliver_at, 'default',

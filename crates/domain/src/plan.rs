@@ -4,8 +4,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::{
-    CaseSet, Checks, Code, DOLLARS, Endpoint, Keep, PerturbationKind, Price, ReplaySource, RunKind, Schedule,
-    SearchStep, Slicing, Tariff, Toolset, Traffic, Wrapping, fingerprint::fingerprint, named_enum,
+    Attachment, CaseSet, Checks, Code, DOLLARS, Endpoint, Keep, PerturbationKind, Price, ReplaySource,
+    RunKind, Schedule, SearchStep, Slicing, Tariff, Toolset, Traffic, Wrapping, fingerprint::fingerprint,
+    named_enum,
 };
 
 /// A validated campaign with every file read in: all that it takes to run it, but for the cases that it names.
@@ -66,6 +67,11 @@ impl Plan {
     /// Raise it with any change to what a plan can say, or to how an answer is graded. A worker is granted
     /// trials only by a coordinator of its own version. Workers of 0.1.0 state none.
     pub const VERSION: u32 = 7;
+
+    /// The images and PDFs of its prompts. Cases name their own.
+    pub fn files(&self) -> Vec<Attachment> {
+        Attachment::all_in(self.prompts.iter().flat_map(|prompt| &prompt.messages))
+    }
 
     /// The smallest plan: one model, schema and prompt, with the defaults of a campaign file.
     pub fn single(endpoint: Endpoint, model: &str, schema: Value, prompt: &str) -> Self {

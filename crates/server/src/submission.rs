@@ -98,8 +98,7 @@ async fn runnable(coordinator: &Coordinator, body: Body) -> Result<(Plan, Vec<St
     if !coordinator.store().verify_cases(&plan.cases).await? {
         return Err(refuse("its cases have not all been sent; send it again".to_owned()));
     }
-    let of_prompts = plan.prompts.iter().flat_map(|prompt| &prompt.messages);
-    check_files(&coordinator.store().read().await?, Attachment::all_in(of_prompts)).await?;
+    check_files(&coordinator.store().read().await?, plan.files()).await?;
     let endpoints = coordinator.endpoints_serving(&plan).await?;
     // They came before the plan, perhaps for another, so they are read back.
     for positions in Vec::from_iter(0..plan.cases.count as u32).chunks(CASES_AT_ONCE) {

@@ -6,7 +6,7 @@ use std::{
     io,
 };
 
-use probity_domain::{Case, CaseName, CaseSet, CaseSetHasher, CaseTraits, fingerprint};
+use probity_domain::{Attachment, Case, CaseName, CaseSet, CaseSetHasher, CaseTraits, fingerprint};
 
 use crate::{
     Result, Store, StoreError, Transaction,
@@ -112,6 +112,7 @@ struct StoredCase {
     slices: String,
     /// The paths of its labels, which most cases of a set share, as a hash and as JSON.
     labelled: (String, String),
+    files: Vec<Attachment>,
 }
 
 impl StoredCase {
@@ -121,6 +122,7 @@ impl StoredCase {
         Self {
             slices: json(&case.slices()),
             labelled: (fingerprint(&labelled), json(&labelled)),
+            files: Attachment::all_in(case.variables.values()),
             id: case.id.clone(),
             content: case.content(),
             input: case.input(),
@@ -159,6 +161,7 @@ impl Transaction {
             }
         });
         self.upsert("cases", &["project", "set_id", "position"], members);
+        self.hold_files(set, cases.iter().flat_map(|case| &case.files));
         let lists: BTreeMap<_, _> = cases.iter().map(|case| (&case.labelled.0, &case.labelled.1)).collect();
         let lists = lists.into_iter().map(
             |(hash, list)| columns! { hash: hash, project: self.project(), bytes: list.clone().into_bytes() },

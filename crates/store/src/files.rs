@@ -41,6 +41,26 @@ impl Transaction {
         Ok(hashes)
     }
 
+    /// Notes that a plan or a set of cases needs these.
+    pub(crate) fn hold_files<'a>(&self, holder: &str, files: impl IntoIterator<Item = &'a Attachment>) {
+        let rows = files
+            .into_iter()
+            .map(|file| columns! { project: self.project(), holder: holder, hash: &file.hash });
+        self.insert("file_holders", rows, "ON CONFLICT DO NOTHING");
+    }
+
+    /// Deletes those of its files that have no other holder.
+    pub(crate) fn release_files(&self, holder: &str) {
+        for sql in [
+            "DELETE FROM contents WHERE project = $2 AND hash IN (
+                 SELECT hash FROM file_holders AS own WHERE project = $2 AND holder = $1 AND NOT EXISTS (
+                     SELECT 1 FROM file_holders AS other WHERE other.project = $2 AND other.hash = own.hash AND other.holder <> $1))",
+            "DELETE FROM file_holders WHERE project = $2 AND holder = $1",
+        ] {
+            self.execute(sql, args![holder, self.project()]);
+        }
+    }
+
     pub async fn file(&self, hash: &str) -> Result<Option<Vec<u8>>> {
         self.require_text()?;
         self.file_among(self.in_scope(), hash).await

@@ -47,8 +47,15 @@ impl Store {
                 transaction.execute(sql, args![id, rest.unwrap_or(u64::MAX)]);
             }
             if rest.is_none() {
-                for table in ["trial_reasons", "replies", "queue", "labelled_answers", "disputes", "squares"]
-                {
+                for table in [
+                    "trial_reasons",
+                    "replies",
+                    "queue",
+                    "labelled_answers",
+                    "disputes",
+                    "squares",
+                    "lost_calls",
+                ] {
                     transaction.execute(format!("DELETE FROM {table} WHERE run_id = $1"), args![id]);
                 }
                 transaction
@@ -101,6 +108,7 @@ impl Transaction {
             ] {
                 self.execute(sql, args![&set, self.project()]);
             }
+            self.release_files(&set);
         }
         Ok(())
     }

@@ -1,5 +1,7 @@
 //! Trials that are owed a call: their first, a repair, or a hard case.
 
+use std::collections::HashMap;
+
 use probity_domain::{Fault, FaultKind, Lease, Millis, Perturbation, RepairTurn, RunId, Ticket};
 use serde::{Deserialize, Serialize};
 
@@ -152,6 +154,22 @@ impl Transaction {
         let sql = "WITH done (id, number) AS (VALUES {rows})
                    DELETE FROM queue WHERE (run_id, trial) IN (SELECT id, number FROM done)";
         self.execute_for_rows(sql, keys(leases));
+    }
+
+    /// Remembers the tokens that were guessed for the calls of expired leases.
+    pub fn save_lost_calls(&self, calls: &[(Lease, u64)]) {
+        let rows = calls.iter().map(|(lease, tokens)| {
+            columns! { run_id: lease.run, trial: lease.trial, lease: lease.number, tokens: *tokens }
+        });
+        self.insert("lost_calls", rows, "ON CONFLICT DO NOTHING");
+    }
+
+    /// Those guesses, for every lease of the leases' trials.
+    pub async fn lost_calls(&self, leases: &[Lease]) -> Result<HashMap<Lease, u64>> {
+        let sql = "WITH wanted (id, number) AS (VALUES {rows})
+                   SELECT lost_calls.* FROM wanted CROSS JOIN lost_calls WHERE run_id = id AND trial = number";
+        let read = |row: &Row| Ok((read_lease(row)?, row.get("tokens")?));
+        Ok(self.all_for_rows(sql, keys(leases), read).await?.into_iter().collect())
     }
 
     /// Extends those of the leases that are current and still held.

@@ -33,6 +33,7 @@ impl Transaction {
             [columns! { id: &id, document: json(plan).into_bytes() }],
             "ON CONFLICT DO NOTHING",
         );
+        self.hold_files(&id, &plan.files());
         id
     }
 
@@ -77,7 +78,7 @@ impl Transaction {
             id: run.id,
             name: run.id.to_string(),
             kind: run.kind.name(),
-                        project: &run.project,
+            project: &run.project,
             author: run.author.as_ref(),
             campaign: &run.campaign,
             plan_id: &run.plan,

@@ -1,7 +1,7 @@
 //! Keeps a run within its budget. A call's tokens are known only afterwards, so each call in flight, and
 //! the next one, is taken to cost what its cell's answers have cost on average.
 
-use probity_domain::{Charge, CutShort, Millis, RunCell, Spend, Usage};
+use probity_domain::{Charge, CutShort, Lease, Millis, RunCell, Spend, Usage};
 
 use super::LiveRun;
 
@@ -90,6 +90,13 @@ impl LiveRun {
         let spend = &cell.progress.spend;
         let mean = spend.usage.total().checked_div(spend.metered);
         Usage { output: mean.unwrap_or_else(|| self.first_guess(cell).total()), ..Usage::default() }
+    }
+
+    /// The call of an expired lease has been reported after all, and is charged for what it used.
+    pub(super) fn take_back_guess(&mut self, lease: Lease, tokens: u64) {
+        let cell = self.cell_of(lease.trial);
+        let guessed = &mut self.cells[cell].progress.spend.guessed;
+        guessed.output = guessed.output.saturating_sub(tokens);
     }
 
     fn first_guess(&self, cell: &RunCell) -> Usage {

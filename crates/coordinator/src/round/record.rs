@@ -1,11 +1,8 @@
 //! Takes in what became of leases: answers, faults, leases given back and leases lost.
 
-use std::{
-    collections::{HashMap, HashSet},
-    sync::Arc,
-};
+use std::{collections::HashMap, sync::Arc};
 
-use futures_util::future::try_join_all;
+use futures_util::{future::try_join_all, try_join};
 use probity_domain::{
     Answer, Call, CallResult, Checkin, Completion, Fault, FaultKind, Lease, Millis, ProjectName, Ticket,
     Trial, TrialResult, Usage, WorkerProfile,
@@ -52,7 +49,8 @@ impl Round<'_> {
         // The result of a lease that is still held cannot have been stored.
         let is_held = |lease: &Lease| open.get(lease).is_some_and(|trial| trial.holder.is_some());
         let doubtful: Vec<_> = leases.iter().copied().filter(|lease| !is_held(lease)).collect();
-        let mut stored: HashSet<_> = self.transaction.stored_calls(&doubtful).await?;
+        let (mut stored, guesses) =
+            try_join!(self.transaction.stored_calls(&doubtful), self.transaction.lost_calls(&doubtful))?;
         self.load_cases(&leases).await?;
 
         let mut changes = Changes::default();
@@ -65,6 +63,9 @@ impl Round<'_> {
                 };
                 calls.push((self.runs[position].run.project.clone(), result));
                 let trial = open.remove(&completion.lease);
+                if let Some(tokens) = guesses.get(&completion.lease) {
+                    self.runs[position].take_back_guess(completion.lease, *tokens);
+                }
                 self.runs[position].account_for(&completion, trial.as_ref(), self.now, &mut changes);
                 if let Some(trial) = trial {
                     self.complete(position, &worker, trial, completion, &mut changes).await?;
@@ -170,7 +171,7 @@ impl Round<'_> {
     /// Takes back the leases of workers that have stopped saying that they hold them.
     pub async fn expire_leases(&mut self, expired: Vec<OpenTrial>) -> Result<()> {
         self.load_cases(&Vec::from_iter(expired.iter().map(|trial| trial.lease))).await?;
-        let mut changes = Changes::default();
+        let (mut changes, mut guesses) = (Changes::default(), Vec::new());
         for mut trial in expired {
             let Some(live) = self.runs.iter_mut().find(|live| live.run.id == trial.lease.run) else {
                 continue;
@@ -180,9 +181,11 @@ impl Round<'_> {
             // Its call may have been made, and billed.
             let guess = live.guess_unanswered(&live.cells[trial.cell as usize]);
             live.cells[trial.cell as usize].progress.spend.guessed += guess;
+            guesses.push((trial.lease, guess.output));
             let fault = Fault::new(FaultKind::WorkerLost, "the worker stopped before it reported");
             live.retry_or_give_up(trial, fault, self.now, &mut changes);
         }
+        self.transaction.save_lost_calls(&guesses);
         self.write(changes).await
     }
 

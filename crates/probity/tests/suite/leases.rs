@@ -51,6 +51,25 @@ on_both_databases! {
         assert_eq!(desk.result().await, (Status::Complete, 1, 1, 0));
     }
 
+    async fn a_late_result_is_charged_in_place_of_the_guess_for_its_lost_lease(database: Database) {
+        let desk = Desk::start(&database, &plan(3)).await;
+        desk.complete(desk.lease(1).await.iter().map(pass)).await;
+        let lost = desk.lease(2).await;
+        outlast_a_lease(&desk, &[]).await;
+        desk.complete(desk.lease(1).await.iter().map(pass)).await;
+        let tokens = async || {
+            let spend = desk.store.read().await.unwrap().cells(desk.run).await.unwrap()[0].progress.spend;
+            (spend.usage.total(), spend.guessed.total())
+        };
+        assert_eq!(tokens().await, (200, 200));
+        for _ in 0..2 {
+            desk.complete([pass(&lost[0])]).await;
+            assert_eq!(tokens().await, (300, 100));
+        }
+        desk.complete([pass(&lost[1])]).await;
+        assert_eq!(tokens().await, (400, 0));
+    }
+
     async fn a_result_sent_twice_counts_once(database: Database) {
         let desk = Desk::start(&database, &plan(5)).await;
         let grant = desk.lease(1).await.remove(0);

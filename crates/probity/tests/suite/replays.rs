@@ -199,4 +199,23 @@ on_both_databases! {
         assert_eq!(database.number("SELECT COUNT(*) FROM contents").await, 1);
         assert!(site.json(&format!("/api/v1/runs/{id}")).await["replay"].is_null());
     }
+
+    async fn a_pruned_replay_takes_the_images_that_nothing_else_uses(database: Database) {
+        let project = project_on(&database, answering(&[BIRCH])).await;
+        // Each is the start of a PNG file, with a height of its own.
+        let images = ["B", "C", "D"].map(|height| format!("data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAAIAAAA{height}"));
+        let turn = |image: usize| json!([{"role": "user", "content": [{"type": "image_url", "image_url": {"url": images[image]}}]}]);
+        prepare(&project, "", (0..3).map(|image| span(image as u32, turn(image), BIRCH)));
+        project.probity(&format!("replay log.jsonl {REPLAY}")).await.exiting(0);
+        project.write("cases.jsonl", lines([json!({"messages": turn(0)})]));
+        project.campaign("schema: invoice.json\nmodels: [sim:next]\ntrials: 1\nrequests: cases.jsonl");
+        project.probity("run campaign.yaml").await.exiting(0);
+        project.campaign(&format!("schema: invoice.json\nmodels: [sim:next]\ntrials: 1\nprompt: {{messages: {}}}", turn(1)));
+        project.probity("run campaign.yaml").await.exiting(0);
+
+        let files = "SELECT COUNT(*) FROM contents WHERE LENGTH(hash) = 64";
+        assert_eq!(database.number(files).await, 3);
+        project.probity("prune --older-than 0d").await.exiting(0);
+        assert_eq!(database.number(files).await, 2);
+    }
 }
