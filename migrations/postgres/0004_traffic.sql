@@ -57,13 +57,13 @@ CREATE INDEX counted_by_expiry ON counted (expires_at) WHERE expires_at IS NOT N
 -- Spans and events that wait for the rest of their call. `record` is encrypted with a key made of the span's `ids`,
 -- which are left out where no text may be stored. `span` is a hash of those, and `part` one of the record.
 CREATE TABLE waiting_parts (
-  project TEXT NOT NULL,
-    span   BIGINT NOT NULL,
-    part   BIGINT NOT NULL,
-    kind   TEXT NOT NULL,
-    due_at BIGINT NOT NULL,
-    ids    TEXT,
-    record BYTEA NOT NULL,
+    project TEXT NOT NULL,
+    span    BIGINT NOT NULL,
+    part    BIGINT NOT NULL,
+    kind    TEXT NOT NULL,
+    due_at  BIGINT NOT NULL,
+    ids     TEXT,
+    record  BYTEA NOT NULL,
     PRIMARY KEY (project, span, part)
 );
 
@@ -110,7 +110,7 @@ FROM events LEFT JOIN runs ON runs.id = events.run_id;
 -- A campaign's live traffic, or its audited lines, as alerts see them: `digests.rs` in the store.
 CREATE TABLE queues (
     id            BIGINT PRIMARY KEY,
-  project       TEXT NOT NULL,
+    project       TEXT NOT NULL,
     campaign      TEXT NOT NULL,
     kind          TEXT NOT NULL,
     simulated     BIGINT NOT NULL,

@@ -83,7 +83,7 @@ named_enum! {
         BelowRequired,
         ProbeFailing,
         NullRise,
-                TrafficStopped,
+        TrafficStopped,
         /// Of a whole project.
         BudgetSpent,
     }

@@ -208,7 +208,7 @@ named_enum! {
         CallBudget,
         TokenBudget,
         CostBudget,
-                TimeBudget,
+        TimeBudget,
         /// The month's budget of its project is spent.
         ProjectBudget,
         /// Its project may no longer use an endpoint, or now needs prices.

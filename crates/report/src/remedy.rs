@@ -69,9 +69,9 @@ fn change(
     let constrained = cell.mode.sends_schema();
     let field = if path.is_empty() { "the answer".to_owned() } else { format!("`{path}`") };
     let change = match (gate, reason.as_str()) {
-(_, Violation::SCHEMA_ECHO) => {
-"The model sends the schema back: in the prompt, name the fields and show an example answer in its place".to_owned()
-}
+        (_, Violation::SCHEMA_ECHO) => {
+            "The model sends the schema back: in the prompt, name the fields and show an example answer in its place".to_owned()
+        }
         (Gate::Parse, "app_error") => {
             "Read the app's errors in the failed trials, and mend the app or what it is sent".to_owned()
         }

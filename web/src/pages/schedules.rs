@@ -63,7 +63,7 @@ fn row(applied: &AppliedCampaign, now: Timestamp, viewer: &Viewer) -> [Html; 6] 
         (schedule, canary).rendered(),
         applied.next_run_at.map_or_else(|| if applied.paused { "Paused" } else { "–" }.rendered(), |time| viewer.moment(time)),
         last.rendered(),
-                orders(applied, viewer),
+        orders(applied, viewer),
     ]
 }
 
@@ -86,7 +86,7 @@ pub(super) fn orders(applied: &AppliedCampaign, viewer: &Viewer) -> Html {
         (applied.probes && !applied.running).then(|| button("run", "Run now", None)),
         Some(if applied.paused { button("resume", "Resume", None) } else { button("pause", "Pause", None) }),
         viewer.administers.then(|| button(
- "remove",
+            "remove",
             "Remove",
             Some(format!(
                 "Stop watching {}? A run that it has in progress is cancelled. Its runs and events are kept.",

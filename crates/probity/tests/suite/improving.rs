@@ -29,31 +29,31 @@ fn with_cases(project: &Project, count: usize, more: &str) {
 }
 
 on_both_databases! {
-async fn a_gain_is_confirmed_on_cases_that_the_search_never_saw(database: Database) {
-let project = project_on(&database, heeding(&[("exactly these keys", 1.0), ("", 0.2)])).await;
-with_cases(&project, 40, "");
-let original = fs::read(project.path("campaign.yaml")).unwrap();
-let result = project.probity(IMPROVE).await.exiting(0).json();
-let bodies = sent(&project);
-assert_eq!((&result["improved"], &result["file"], &result["calls"]), (&json!(true), &json!("campaign.improved.yaml"), &json!(bodies.len())));
-assert!(bodies.len() <= 300 && result["after"]["lower"].as_f64() > Some(0.9) && result["before"]["upper"].as_f64() < Some(0.5), "{result}");
+    async fn a_gain_is_confirmed_on_cases_that_the_search_never_saw(database: Database) {
+        let project = project_on(&database, heeding(&[("exactly these keys", 1.0), ("", 0.2)])).await;
+        with_cases(&project, 40, "");
+        let original = fs::read(project.path("campaign.yaml")).unwrap();
+        let result = project.probity(IMPROVE).await.exiting(0).json();
+        let bodies = sent(&project);
+        assert_eq!((&result["improved"], &result["file"], &result["calls"]), (&json!(true), &json!("campaign.improved.yaml"), &json!(bodies.len())));
+        assert!(bodies.len() <= 300 && result["after"]["lower"].as_f64() > Some(0.9) && result["before"]["upper"].as_f64() < Some(0.5), "{result}");
 
-let fresh = ["before", "after"].map(|side| result[side]["trials"].as_u64().unwrap() as usize);
-let cases = |bodies: &[Value]| BTreeSet::from_iter((0..40).filter(|number| bodies.iter().any(|body| body.to_string().contains(&format!("<{number}>")))));
-let (searched, confirmed) = bodies.split_at(bodies.len() - fresh[0] - fresh[1]);
-let first_calls: Vec<_> = confirmed.iter().map(|body| body["messages"].as_array().unwrap().last().unwrap().clone()).collect();
-assert!(cases(searched).is_disjoint(&cases(&first_calls)) && cases(&first_calls).len() == 20);
+        let fresh = ["before", "after"].map(|side| result[side]["trials"].as_u64().unwrap() as usize);
+        let cases = |bodies: &[Value]| BTreeSet::from_iter((0..40).filter(|number| bodies.iter().any(|body| body.to_string().contains(&format!("<{number}>")))));
+        let (searched, confirmed) = bodies.split_at(bodies.len() - fresh[0] - fresh[1]);
+        let first_calls: Vec<_> = confirmed.iter().map(|body| body["messages"].as_array().unwrap().last().unwrap().clone()).collect();
+        assert!(cases(searched).is_disjoint(&cases(&first_calls)) && cases(&first_calls).len() == 20);
 
-assert_eq!(fs::read(project.path("campaign.yaml")).unwrap(), original);
-assert!(fs::read_to_string(project.path("campaign.improved.yaml")).unwrap().starts_with("# Mine\n"));
-let runs = project.probity("runs --format json").await.json();
-assert!(column(&runs, "kind").as_array().unwrap().iter().all(|kind| kind == "improve"));
-assert_eq!(project.probity("events --format json").await.json(), json!([]));
-let gate = project.probity("run campaign.yaml --baseline latest --format json").await;
-assert!(!gate.stdout.contains(result["runs"][0].as_str().unwrap()));
-let report = project.probity("run campaign.improved.yaml --format json").await.exiting(0).json();
-assert_eq!(report["cells"][0]["rate"], 1.0);
-}
+        assert_eq!(fs::read(project.path("campaign.yaml")).unwrap(), original);
+        assert!(fs::read_to_string(project.path("campaign.improved.yaml")).unwrap().starts_with("# Mine\n"));
+        let runs = project.probity("runs --format json").await.json();
+        assert!(column(&runs, "kind").as_array().unwrap().iter().all(|kind| kind == "improve"));
+        assert_eq!(project.probity("events --format json").await.json(), json!([]));
+        let gate = project.probity("run campaign.yaml --baseline latest --format json").await;
+        assert!(!gate.stdout.contains(result["runs"][0].as_str().unwrap()));
+        let report = project.probity("run campaign.improved.yaml --format json").await.exiting(0).json();
+        assert_eq!(report["cells"][0]["rate"], 1.0);
+    }
 }
 
 #[tokio::test]

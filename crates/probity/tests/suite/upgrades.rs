@@ -75,7 +75,7 @@ on_both_databases! {
         assert_eq!(database.number(&in_view).await, 1);
     }
 
-        async fn a_frozen_server_comes_up_with_its_environment_as_the_default_project(database: Database) {
+    async fn a_frozen_server_comes_up_with_its_environment_as_the_default_project(database: Database) {
         let ((mut project, runs), inbox) = (thawed(&database).await, crate::inbox::Inbox::open().await);
         let tokens = ["PROBITY_ADMIN_TOKEN", "PROBITY_WORKER_TOKEN", "PROBITY_VIEWER_TOKEN"].map(|name| (name, format!("secret of {name}").replace(' ', "-")));
         project.env.extend(tokens.clone().into_iter().chain([("PROBITY_WEBHOOK", inbox.url("all"))]));
@@ -124,7 +124,7 @@ on_both_databases! {
         let plan = transaction.plan_of(&transaction.run(id).await.unwrap().unwrap()).await.unwrap();
         let case = transaction.case(&plan.cases, 1).await.unwrap().unwrap();
         assert_eq!(json!([case.id, case.expect]), json!(["pay-2", {"amount": 2.5, "date": "2026-03-02"}]));
-                let in_squares: u64 = transaction.squares(id).await.unwrap().iter().map(|square| square.result.trials).sum();
+        let in_squares: u64 = transaction.squares(id).await.unwrap().iter().map(|square| square.result.trials).sum();
         let in_cells: u64 = transaction.cells(id).await.unwrap().iter().map(|cell| cell.counts.trials).sum();
         assert!(in_cells > 0 && in_squares == in_cells, "{in_squares} of {in_cells}");
         drop(transaction);

@@ -40,9 +40,9 @@ impl Api for Responses {
             json!({"type": "reasoning", "id": format!("rs_{}", completion.number), "summary": summary})
         });
         let pieces = completion.pieces(
-    |text| message(completion, status, json!({"type": "output_text", "text": text, "annotations": []})),
-    |id, name, arguments| json!({"type": "function_call", "call_id": id, "status": status, "name": name, "arguments": arguments.to_string()}),
-);
+            |text| message(completion, status, json!({"type": "output_text", "text": text, "annotations": []})),
+            |id, name, arguments| json!({"type": "function_call", "call_id": id, "status": status, "name": name, "arguments": arguments.to_string()}),
+        );
         let items = pieces.unwrap_or_else(|| vec![answer(completion, status)]);
         let usage = completion.usage();
         let body = json!({
