@@ -36,9 +36,18 @@ pub(crate) enum Pool {
     Postgres(PgPool),
 }
 
-pub(crate) enum Connection {
-    Sqlite(PoolConnection<Sqlite>),
-    Postgres(PoolConnection<Postgres>),
+/// Boxed too: dropping one returns it to its pool, and that code would be compiled wherever a transaction ends.
+pub(crate) type Connection = Box<dyn Engine>;
+
+pub(crate) trait Engine: Send {
+    /// The rows of each statement.
+    fn run(&mut self, statements: Vec<Statement>) -> BoxFuture<'_, sqlx::Result<Vec<Vec<Row>>>>;
+
+    /// Any number of statements that take no values.
+    fn run_script(&mut self, script: &'static str) -> BoxFuture<'_, sqlx::Result<()>>;
+
+    /// For a connection whose state is unknown. Closing it rolls back.
+    fn discard(self: Box<Self>);
 }
 
 impl Pool {
@@ -80,10 +89,11 @@ impl Pool {
 
     pub fn acquire(&self) -> BoxFuture<'_, Result<Connection>> {
         Box::pin(async move {
-            Ok(match self {
-                Self::Sqlite(pool) => Connection::Sqlite(pool.acquire().await?),
-                Self::Postgres(pool) => Connection::Postgres(pool.acquire().await?),
-            })
+            let connection: Connection = match self {
+                Self::Sqlite(pool) => Box::new(pool.acquire().await?),
+                Self::Postgres(pool) => Box::new(pool.acquire().await?),
+            };
+            Ok(connection)
         })
     }
 
@@ -120,55 +130,59 @@ where
     }))
 }
 
-impl Connection {
-    /// The rows of each statement. Postgres gets them all as one simple query, with their values written in. That
-    /// takes one round trip, and leaves no prepared statement on a connection that PgBouncer hands to others.
-    pub fn run(&mut self, statements: Vec<Statement>) -> BoxFuture<'_, sqlx::Result<Vec<Vec<Row>>>> {
+impl Engine for PoolConnection<Sqlite> {
+    fn run(&mut self, statements: Vec<Statement>) -> BoxFuture<'_, sqlx::Result<Vec<Vec<Row>>>> {
         Box::pin(async move {
             let (count, mut results) = (statements.len(), Vec::new());
-            match self {
-                Self::Sqlite(connection) => {
-                    for Statement { sql, args } in statements {
-                        let query =
-                            args.into_iter().fold(sqlx::query(AssertSqlSafe(sql)), |query, arg| match arg {
-                                Arg::Null => query.bind(None::<i64>),
-                                Arg::Integer(value) => query.bind(value),
-                                Arg::Real(value) => query.bind(value),
-                                Arg::Text(value) => query.bind(value),
-                                Arg::Bytes(value) => query.bind(value),
-                            });
-                        gather(connection.fetch_many(query), Row::Sqlite, &mut results).await?;
-                    }
-                }
-                Self::Postgres(connection) => {
-                    let mut script = String::new();
-                    statements.into_iter().for_each(|statement| statement.write_for_postgres(&mut script));
-                    let replies = connection.fetch_many(sqlx::raw_sql(AssertSqlSafe(script)));
-                    gather(replies, Row::Postgres, &mut results).await?;
-                }
+            for Statement { sql, args } in statements {
+                let query = args.into_iter().fold(sqlx::query(AssertSqlSafe(sql)), |query, arg| match arg {
+                    Arg::Null => query.bind(None::<i64>),
+                    Arg::Integer(value) => query.bind(value),
+                    Arg::Real(value) => query.bind(value),
+                    Arg::Text(value) => query.bind(value),
+                    Arg::Bytes(value) => query.bind(value),
+                });
+                gather(self.fetch_many(query), Row::Sqlite, &mut results).await?;
             }
-            // If SQLite's thread dies, as when another process alters a table, its rows end without an error.
-            if results.len() == count { Ok(results) } else { Err(sqlx::Error::WorkerCrashed) }
+            all_answered(count, results)
         })
     }
 
-    /// Any number of statements that take no values.
-    pub fn run_script(&mut self, script: &'static str) -> BoxFuture<'_, sqlx::Result<()>> {
+    fn run_script(&mut self, script: &'static str) -> BoxFuture<'_, sqlx::Result<()>> {
+        Box::pin(async move { self.execute(sqlx::raw_sql(script)).await.map(drop) })
+    }
+
+    fn discard(mut self: Box<Self>) {
+        self.close_on_drop();
+    }
+}
+
+impl Engine for PoolConnection<Postgres> {
+    /// Sends them all as one simple query, with their values written in. That takes one round trip, and leaves no
+    /// prepared statement on a connection that PgBouncer hands to others.
+    fn run(&mut self, statements: Vec<Statement>) -> BoxFuture<'_, sqlx::Result<Vec<Vec<Row>>>> {
         Box::pin(async move {
-            match self {
-                Self::Sqlite(connection) => connection.execute(sqlx::raw_sql(script)).await.map(drop),
-                Self::Postgres(connection) => connection.execute(sqlx::raw_sql(script)).await.map(drop),
-            }
+            let (count, mut results) = (statements.len(), Vec::new());
+            let mut script = String::new();
+            statements.into_iter().for_each(|statement| statement.write_for_postgres(&mut script));
+            let replies = self.fetch_many(sqlx::raw_sql(AssertSqlSafe(script)));
+            gather(replies, Row::Postgres, &mut results).await?;
+            all_answered(count, results)
         })
     }
 
-    /// For one whose state is unknown. Closing it rolls back.
-    pub fn discard(self) {
-        match self {
-            Self::Sqlite(mut connection) => connection.close_on_drop(),
-            Self::Postgres(mut connection) => connection.close_on_drop(),
-        }
+    fn run_script(&mut self, script: &'static str) -> BoxFuture<'_, sqlx::Result<()>> {
+        Box::pin(async move { self.execute(sqlx::raw_sql(script)).await.map(drop) })
     }
+
+    fn discard(mut self: Box<Self>) {
+        self.close_on_drop();
+    }
+}
+
+/// If SQLite's thread dies, as when another process alters a table, its rows end without an error.
+fn all_answered(statements: usize, results: Vec<Vec<Row>>) -> sqlx::Result<Vec<Vec<Row>>> {
+    if results.len() == statements { Ok(results) } else { Err(sqlx::Error::WorkerCrashed) }
 }
 
 /// Adds the rows of each statement that comes to its end.
