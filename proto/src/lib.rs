@@ -1,4 +1,7 @@
 //! Probity's gRPC contract, and the conversions between its messages and the domain's types.
+//!
+//! `encode` makes a message of a domain type, and `decode` checks a message as it makes the type again. `details` does
+//! both for what a grade says of lists and values.
 
 #![expect(clippy::large_enum_variant, reason = "the large variant, an answer, is also the usual one")]
 

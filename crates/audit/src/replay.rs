@@ -141,7 +141,7 @@ impl Replay {
         (production.outcome, production.cost) = (grade.outcome(), production.cost.or_else(priced));
         production.sampled_at = self.now;
         let mut case = found.case;
-        case.variables.insert(ProductionAnswer::VARIABLE.to_owned(), json!(production));
+        case.variables.insert(Case::PRODUCTION.to_owned(), json!(production));
         Ok(case)
     }
 

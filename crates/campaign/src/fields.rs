@@ -10,8 +10,8 @@ use probity_grade::{Contract, FieldFacts, Format, Matching, Tools, check_path};
 use serde_json::Value;
 
 use crate::{
+    call_key::call_key,
     error::{CampaignError, Result, listed, nearest, quoted},
-    expect::call_key,
     values::fold,
 };
 

@@ -14,6 +14,7 @@
 mod address;
 mod apps;
 mod built_in;
+mod call_key;
 mod candidates;
 mod case_file;
 mod cases;

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::LazyLock};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{ProductionAnswer, fingerprint::fingerprint};
+use crate::fingerprint::fingerprint;
 
 /// One input.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -22,9 +22,12 @@ impl Case {
     /// As JSON. A rendered message takes at most an eighth of it.
     pub const MAX_BYTES: usize = 64 << 20;
 
+    /// In a replay, the variable that holds what production answered. No template or rule can spell it.
+    pub const PRODUCTION: &str = "$production";
+
     /// The same for cases that give a model the same input, whatever their ids.
     pub fn input(&self) -> String {
-        let is_input = |name: &str| name != "id" && name != ProductionAnswer::VARIABLE;
+        let is_input = |name: &str| name != "id" && name != Self::PRODUCTION;
         fingerprint(&self.variables.iter().filter(|(name, _)| is_input(name)).collect::<BTreeMap<_, _>>())
     }
 

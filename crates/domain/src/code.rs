@@ -3,7 +3,7 @@ use std::{collections::BTreeMap, time::Duration};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Api, Cell, Plan, fingerprint::fingerprint, named_enum};
+use crate::{Api, fingerprint::fingerprint, named_enum};
 
 /// The class that a schema was exported from, and that also judges each answer. It holds none of the code.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -62,17 +62,5 @@ impl Sdk {
             Api::Anthropic => Some(Self::Anthropic),
             _ => None,
         }
-    }
-}
-
-impl Plan {
-    /// What this cell's provider is sent in place of its schema's own document, if anything.
-    pub fn sent_form(&self, cell: Cell) -> Option<&Value> {
-        if let Some(sent) = &self.schemas[cell.schema].sent {
-            return Some(sent);
-        }
-        let model = Some(&self.models[cell.model]).filter(|model| model.mode.sends_schema())?;
-        let sdk = Sdk::of(self.endpoint_of(cell.model).api_for(&model.id))?;
-        self.schemas[cell.schema].code.as_ref()?.strict.get(&sdk)
     }
 }

@@ -1,12 +1,12 @@
-use std::{collections::BTreeSet, time::Duration};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::{
-    Attachment, CaseSet, Checks, Code, DOLLARS, Endpoint, Keep, PerturbationKind, Price, ReplaySource,
-    RunKind, Schedule, SearchStep, Slicing, Tariff, Toolset, Traffic, Wrapping, fingerprint::fingerprint,
-    named_enum,
+    Attachment, CaseSet, Checks, DOLLARS, Draft, Endpoint, Keep, Mode, Model, PerturbationKind, Price,
+    PromptVersion, ReplaySource, RunKind, Schedule, SchemaVersion, Sdk, SearchStep, Slicing, Tariff, Traffic,
+    Wrapping, fingerprint::fingerprint,
 };
 
 /// A validated campaign with every file read in: all that it takes to run it, but for the cases that it names.
@@ -180,6 +180,16 @@ impl Plan {
         &self.endpoints[self.models[model].endpoint]
     }
 
+    /// What this cell's provider is sent in place of its schema's own document, if anything.
+    pub fn sent_form(&self, cell: Cell) -> Option<&Value> {
+        if let Some(sent) = &self.schemas[cell.schema].sent {
+            return Some(sent);
+        }
+        let model = Some(&self.models[cell.model]).filter(|model| model.mode.sends_schema())?;
+        let sdk = Sdk::of(self.endpoint_of(cell.model).api_for(&model.id))?;
+        self.schemas[cell.schema].code.as_ref()?.strict.get(&sdk)
+    }
+
     /// All prices of a plan share one.
     pub fn currency(&self) -> &str {
         self.models.iter().find_map(|model| model.price.as_ref()).map_or(DOLLARS, Price::currency)
@@ -206,204 +216,6 @@ impl Plan {
     pub fn id(&self) -> String {
         fingerprint(self)
     }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Model {
-    /// What reports call it.
-    pub name: String,
-    /// A position in [`Plan::endpoints`].
-    pub endpoint: usize,
-    /// What the provider calls it.
-    pub id: String,
-    pub mode: Mode,
-    /// Sent as they are, beside the fields that the API requires.
-    pub params: Map<String, Value>,
-    pub price: Option<Price>,
-    /// Answers are asked for as streams. Left out where false, so that plans keep their ids.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub stream: bool,
-}
-
-impl Model {
-    /// What the APIs call the most tokens of an answer.
-    pub const OUTPUT_CAPS: [&str; 5] =
-        ["max_completion_tokens", "max_tokens", "max_output_tokens", "maxOutputTokens", "maxTokens"];
-    /// Gemini and Bedrock keep their settings a level down in `params`.
-    pub const SETTING_GROUPS: [&str; 2] = ["generationConfig", "inferenceConfig"];
-    pub fn is_greedy(&self) -> bool {
-        self.setting("temperature").and_then(Value::as_f64) == Some(0.0)
-    }
-
-    /// The most tokens that `params` lets an answer take.
-    pub fn output_cap(&self) -> Option<u64> {
-        Self::OUTPUT_CAPS.iter().find_map(|name| self.setting(name)?.as_u64())
-    }
-
-    /// One of `params`, at either level.
-    pub fn setting(&self, name: &str) -> Option<&Value> {
-        self.params
-            .get(name)
-            .or_else(|| Self::SETTING_GROUPS.iter().find_map(|group| self.params.get(*group)?.get(name)))
-    }
-}
-
-named_enum! {
-    /// How the model is asked for JSON.
-    #[derive(Default)]
-    pub enum Mode {
-        /// By the prompt alone.
-        #[default]
-        Prompt,
-        /// The provider's JSON mode.
-        Json,
-        /// The provider's strict structured output.
-        Schema,
-        /// A forced tool call whose parameters are the schema.
-        Tool,
-    }
-}
-
-impl Mode {
-    /// Whether the provider is given the schema, to hold the answer to it.
-    pub fn sends_schema(self) -> bool {
-        matches!(self, Self::Schema | Self::Tool)
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct SchemaVersion {
-    pub name: String,
-    /// In the user's key order, with every `$ref` to a file bundled in. Null where tools take its place, or
-    /// where each recorded request brings its own.
-    pub document: Value,
-    /// Applies where the document has no `$schema`.
-    pub draft: Draft,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub tools: Option<Toolset>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub code: Option<Code>,
-    /// What the model is sent and shown in place of `document`, which still grades its answers.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub sent: Option<Value>,
-}
-
-impl SchemaVersion {
-    pub fn new(name: &str, document: Value, draft: Draft) -> Self {
-        Self { name: name.to_owned(), document, draft, tools: None, code: None, sent: None }
-    }
-
-    /// It has neither a schema nor tools, so each request must bring its own.
-    pub fn is_absent(&self) -> bool {
-        self.document.is_null() && self.tools.is_none()
-    }
-
-    /// Every key that it names, at any depth, and its tools' names.
-    pub fn keys(&self) -> BTreeSet<String> {
-        let tools = self.tools.iter().flat_map(|set| &set.tools);
-        let mut keys = tools.clone().map(|tool| tool.name.clone()).collect();
-        tools
-            .map(|tool| &tool.parameters)
-            .chain([&self.document])
-            .for_each(|schema| add_keys(schema, &mut keys));
-        keys
-    }
-
-    /// Its schema, or else its tools.
-    pub fn shown(&self) -> Value {
-        match &self.tools {
-            Some(tools) if self.document.is_null() => serde_json::to_value(tools).unwrap_or_default(),
-            _ => self.document.clone(),
-        }
-    }
-}
-
-fn add_keys(schema: &Value, names: &mut BTreeSet<String>) {
-    match schema {
-        Value::Object(keywords) => {
-            let properties =
-                keywords.get("properties").and_then(Value::as_object).into_iter().flat_map(Map::keys);
-            names.extend(properties.cloned());
-            keywords.values().for_each(|inner| add_keys(inner, names));
-        }
-        Value::Array(schemas) => schemas.iter().for_each(|inner| add_keys(inner, names)),
-        _ => {}
-    }
-}
-
-named_enum! {
-    #[derive(Default)]
-    pub enum Draft {
-        #[serde(rename = "4")]
-        #[strum(serialize = "4")]
-        Draft4,
-        #[serde(rename = "6")]
-        #[strum(serialize = "6")]
-        Draft6,
-        #[serde(rename = "7")]
-        #[strum(serialize = "7")]
-        Draft7,
-        #[serde(rename = "2019-09")]
-        #[strum(serialize = "2019-09")]
-        Draft2019,
-        #[default]
-        #[serde(rename = "2020-12")]
-        #[strum(serialize = "2020-12")]
-        Draft2020,
-    }
-}
-
-/// Templates over a case's variables and `schema`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct PromptVersion {
-    pub name: String,
-    pub system: Option<String>,
-    /// Empty where `messages`, or a case's, take its place.
-    pub user: String,
-    /// A conversation, as its user wrote it.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub messages: Vec<Value>,
-    /// Each case's variable [`PromptVersion::MESSAGES`] goes on with the conversation.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub continued: bool,
-}
-
-impl PromptVersion {
-    pub const MESSAGES: &str = "messages";
-
-    pub fn new(name: &str, user: &str) -> Self {
-        Self { name: name.to_owned(), user: user.to_owned(), ..Self::default() }
-    }
-
-    /// As in a campaign that calls only apps.
-    pub fn is_absent(&self) -> bool {
-        self.user.is_empty() && self.messages.is_empty() && !self.continued
-    }
-
-    /// All of it, to measure or compare.
-    pub fn text(&self) -> String {
-        let messages = self.messages.iter().map(|message| match (&message["role"], &message["content"]) {
-            (Value::String(role), Value::String(text)) if message.get("tool_calls").is_none() => {
-                format!("{role}: {text}")
-            }
-            _ => message.to_string(),
-        });
-        let parts = self.system.iter().chain([&self.user]).filter(|text| !text.is_empty()).cloned();
-        parts.chain(messages).collect::<Vec<_>>().join("\n\n")
-    }
-    /// As [`text`](Self::text), but words that move from `system` to `user` make a difference.
-    pub fn text_by_role(&self) -> String {
-        let Some(system) = &self.system else { return self.text() };
-        let user = if self.user.is_empty() { String::new() } else { format!("user: {}", self.user) };
-        Self { system: Some(format!("system: {system}")), user, ..self.clone() }.text()
-    }
-}
-
-/// A failed answer and what the model is told of it: an assistant turn, then a user turn.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct RepairTurn {
-    pub answer: String,
-    pub feedback: String,
 }
 
 /// What a run may spend. Every request that is sent counts as a call, refused or not.

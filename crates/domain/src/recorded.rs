@@ -114,16 +114,16 @@ impl Case {
 /// which would make an invented value look grounded, so the system prompt counts only where it is all there is.
 /// `None` if some of that is no text, as a value may then have been read off an image.
 fn input_text(messages: &[Value]) -> Option<String> {
-    let (mut said, mut instructions) = (Vec::new(), Vec::new());
+    let (mut inputs, mut instructions) = (Vec::new(), Vec::new());
     for message in messages {
         match message["role"].as_str().or(message["type"].as_str())?.to_lowercase().as_str() {
-            "user" | "human" | "tool" | "function" => add_texts(&message["content"], &mut said)?,
-            "function_call_output" => add_texts(&message["output"], &mut said)?,
+            "user" | "human" | "tool" | "function" => add_texts(&message["content"], &mut inputs)?,
+            "function_call_output" => add_texts(&message["output"], &mut inputs)?,
             "system" | "developer" => add_texts(&message["content"], &mut instructions)?,
             _ => {}
         }
     }
-    Some(if said.is_empty() { instructions } else { said }.join("\n\n"))
+    Some(if inputs.is_empty() { instructions } else { inputs }.join("\n\n"))
 }
 
 fn add_texts<'a>(content: &'a Value, texts: &mut Vec<Cow<'a, str>>) -> Option<()> {

@@ -84,9 +84,6 @@ pub struct ProductionAnswer {
 }
 
 impl ProductionAnswer {
-    /// No template or rule can spell it.
-    pub const VARIABLE: &str = "$production";
-
     pub fn new(model: &str, time: Millis, answer: &Answer, latency_ms: Option<u32>) -> Self {
         Self {
             model: model.to_owned(),
@@ -104,7 +101,7 @@ impl ProductionAnswer {
     }
 
     pub fn of(case: &Case) -> Option<Self> {
-        Self::deserialize(case.variables.get(Self::VARIABLE)?).ok()
+        Self::deserialize(case.variables.get(Case::PRODUCTION)?).ok()
     }
 
     pub fn answer(&self) -> Answer {

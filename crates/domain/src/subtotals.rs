@@ -210,7 +210,7 @@ impl Subtotals {
     }
 
     /// The first whose unmeasured trials could matter. An outage of 4% of a cell may be half of a slice.
-    pub fn doubt(&self, method: Method) -> Option<Held<'_>> {
+    pub fn first_in_doubt(&self, method: Method) -> Option<Held<'_>> {
         self.held().find(|held| held.total.is_in_doubt(held.required, method))
     }
 

@@ -14,16 +14,16 @@ mod turns;
 use std::collections::{HashMap, VecDeque};
 
 use call::{Call, Content, Period};
-pub use marks::Marks;
-pub use models::{Models, plain_name};
 use recent::Recent;
 use turns::Turns;
 
 use crate::{
-    Entry,
+    Entry, Marks,
     entry::size_of_value,
     item::{Identity, Item, Source, hash},
 };
+
+pub use models::{Models, plain_name};
 
 /// A full buffer is merged, and lets go of its oldest quarter.
 const BUFFERED: usize = 1 << 16;

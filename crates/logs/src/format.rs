@@ -23,7 +23,6 @@ mod usage;
 use probity_provider::Json;
 
 use crate::{Entry, item::Item};
-pub use captured::{SHORTENED, alteration};
 use members::LineCounter;
 pub use members::Members;
 

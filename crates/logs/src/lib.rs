@@ -4,6 +4,7 @@
 //! of `format` read one record each. `deduplicator` merges the records of a call that was logged twice, and
 //! `day_order` settles dates such as `03/04/2026`. `live` reads an app's requests with the same parts.
 
+mod alteration;
 pub mod date;
 mod day_order;
 mod deduplicator;
@@ -14,6 +15,7 @@ mod item;
 mod layout;
 mod lines;
 mod live;
+mod marks;
 mod origin;
 mod request;
 mod table;
@@ -24,13 +26,14 @@ use std::io::Read;
 
 use day_order::DayOrder;
 use deduplicator::{Deduplicator, Models};
-pub use deduplicator::{LeftOut, Marks, plain_name};
+pub use deduplicator::{LeftOut, plain_name};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use entry::MAX_RECORD_BYTES;
 pub use entry::{Entry, Unusable};
 pub use error::LogError;
 use layout::Layout;
 pub use live::{Delivery, LiveReader, Part, PartKind};
+pub use marks::Marks;
 pub use origin::Origin;
 use probity_reader::Window;
 

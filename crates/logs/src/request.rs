@@ -11,7 +11,12 @@ use std::mem;
 use probity_domain::{Answer, RequestGap};
 use serde_json::{Map, Value, json};
 
-use crate::{Entry, entry::size_of_value, format::alteration, item::hash};
+use crate::{
+    Entry,
+    alteration::{SHORTENED, alteration},
+    entry::size_of_value,
+    item::hash,
+};
 
 /// A larger request is not kept.
 const MAX_BYTES: usize = 1 << 20;
@@ -220,7 +225,7 @@ fn mark_in(message: &Value) -> Option<RequestGap> {
             && ["REDACTED", "[redacted]", "<redacted>"].iter().any(|mark| text.contains(mark))
     };
     let mark = |text: &str| match alteration(text.as_bytes()) {
-        Some(crate::format::SHORTENED) => Some(RequestGap::Shortened),
+        Some(SHORTENED) => Some(RequestGap::Shortened),
         cause => (cause.is_some() || is_masked(text)).then_some(RequestGap::Redacted),
     };
     texts(message).find_map(mark)

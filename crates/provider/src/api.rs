@@ -43,7 +43,7 @@ pub fn url(api: Api, base_url: &Url, model: &str) -> Url {
 pub fn body(endpoint: &Endpoint, request: &Request) -> Result<Value, Fault> {
     let Endpoint { api, provider, .. } = *endpoint;
     let (protocol, facts) = (protocol(api), protocol(api).facts());
-    let format = request.format(&facts);
+    let format = request.format(facts.missing_modes);
     let mode = format.as_ref().map_or(request.model.mode, |format| format.mode);
     let refusal = match facts.missing_modes.contains(&mode) {
         true => Some(format!("has no `{mode}` mode; use `schema` or `prompt`")),

@@ -40,10 +40,10 @@ enum Target {
 /// How a call that reached the app ended.
 enum Ending {
     Replied(Body),
-    /// `said` is the app's own account, already scrubbed.
+    /// `output` is the app's own account, already scrubbed.
     Failed {
         cause: String,
-        said: String,
+        output: String,
     },
 }
 
@@ -85,8 +85,8 @@ impl AppClient {
     fn answer(&self, ending: Ending) -> Answer {
         let Body { bytes, cut } = match ending {
             Ending::Replied(body) => body,
-            Ending::Failed { cause, said } => {
-                return failure(Finish::AppError, &cause, said.into_bytes());
+            Ending::Failed { cause, output } => {
+                return failure(Finish::AppError, &cause, output.into_bytes());
             }
         };
         let no_keys = Keys::default();

@@ -47,7 +47,7 @@ impl Drop for ProcessGroup {
 }
 
 /// A program's error may echo a key from its environment.
-pub fn without_inherited_keys(said: &str) -> String {
+pub fn without_inherited_keys(output: &str) -> String {
     let mut keys = Keys::default();
     for (name, value) in env::vars_os() {
         let (name, value) = (name.to_string_lossy().to_ascii_uppercase(), value.to_string_lossy());
@@ -56,5 +56,5 @@ pub fn without_inherited_keys(said: &str) -> String {
             keys.add(Key::new(value.trim()));
         }
     }
-    keys.scrub(said)
+    keys.scrub(output)
 }

@@ -6,10 +6,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use probity_domain::{Content, Fault, FaultKind, Format, Message, Mode, Model, Prompt, RepairTurn, Role};
 use serde_json::{Map, Value, json};
 
-use crate::{
-    blocks::{Block, Turn, arguments},
-    protocol::Facts,
-};
+use crate::blocks::{Block, Turn, arguments};
 
 /// The APIs demand a name for a schema and for a tool.
 pub const NAME: &str = "answer";
@@ -78,12 +75,11 @@ impl<'a> Request<'a> {
     }
 
     /// A recorded request is asked as it was, unless the model has a mode of its own and the request no tools.
-    pub(crate) fn format(&self, facts: &Facts) -> Option<Format> {
+    pub(crate) fn format(&self, missing_modes: &[Mode]) -> Option<Format> {
         if self.model.mode != Mode::Prompt && self.prompt.tools.is_none() {
             return None;
         }
-        let recorded =
-            self.prompt.format.clone().filter(|format| !facts.missing_modes.contains(&format.mode));
+        let recorded = self.prompt.format.clone().filter(|format| !missing_modes.contains(&format.mode));
         Some(recorded.unwrap_or(Format { mode: Mode::Prompt, name: None, strict: false }))
     }
 }

@@ -6,9 +6,7 @@ use probity_report::{CampaignDetail, Version};
 use probity_store::{RunFilter, Transaction};
 
 use crate::{
-    QueryError, applied_campaigns,
-    error::check_campaign,
-    overview::{latest_runs, of_campaign},
+    QueryError, applied_campaigns, error::check_campaign, latest_runs::latest_runs, overview::of_campaign,
     runs::summaries_of,
 };
 

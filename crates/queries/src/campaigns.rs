@@ -5,7 +5,7 @@ use probity_domain::{Event, Run, RunKind, Status, text, timestamp};
 use probity_report::{AppliedCampaign, Arrivals, EventQuery, Trouble};
 use probity_store::{Applied, Result, Transaction};
 
-use crate::{QueryError, error::check_campaign, overview::latest_runs};
+use crate::{QueryError, error::check_campaign, latest_runs::latest_runs};
 
 /// By name.
 pub async fn applied_campaigns(transaction: &Transaction) -> Result<Vec<AppliedCampaign>> {

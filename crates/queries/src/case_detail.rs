@@ -8,7 +8,7 @@ use probity_grade::{Contract, answer_leaves, label_leaves};
 use probity_report::{CaseAnswer, CaseDetail, CaseInRun, GridColumn, GridSquare, RunSummary, distinct};
 use probity_store::{Result, StoreError, Transaction};
 
-use crate::{calls::case_of, exported::exported, overview::latest_runs, trial_detail, trials::record};
+use crate::{calls::case_of, exported::exported, latest_runs::latest_runs, trial_detail, trials::record};
 
 const MAX_CELLS: usize = 24;
 const HISTORY_RUNS: u32 = 20;

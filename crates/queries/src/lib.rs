@@ -16,6 +16,7 @@ mod error;
 mod exported;
 mod failed_cases;
 mod fleet;
+mod latest_runs;
 mod overview;
 mod period;
 mod projects;

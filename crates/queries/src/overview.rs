@@ -7,11 +7,12 @@ use probity_domain::{DAY_MS, Millis, Run, RunKind, short_hash};
 use probity_report::{
     CampaignOverview, Course, Measure, Overview, Production, RunSummary, extend_courses, series_of,
 };
-use probity_store::{Result, RunFilter, Transaction};
+use probity_store::{Result, Transaction};
 
 use crate::{
     applied_campaigns,
     days::{day_counts, point_tallies},
+    latest_runs::latest_runs,
 };
 
 const RECENT_RUNS: u32 = 40;
@@ -168,22 +169,4 @@ async fn are_monitored(
             || ran_at > Some(transaction.now() - UNAPPLIED_KEPT_MS) && removed_at < ran_at
     });
     Ok(monitored.collect())
-}
-
-/// Newest first. A statement for each campaign uses the index, where one for all would sort every run.
-pub(crate) async fn latest_runs(
-    transaction: &Transaction,
-    campaign: &str,
-    kind: Option<RunKind>,
-    limit: u32,
-) -> Result<Vec<Run>> {
-    transaction
-        .runs(&RunFilter {
-            campaign: Some(campaign.to_owned()),
-            kind,
-            limit,
-            without_experiments: true,
-            ..RunFilter::default()
-        })
-        .await
 }

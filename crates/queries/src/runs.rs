@@ -29,10 +29,10 @@ pub async fn report_of_period(transaction: &Transaction, run: &Run, hour: Option
 pub async fn report(transaction: &Transaction, run: &Run) -> Result<Report> {
     // Until a run ends, the model that would contradict the others may not have answered yet.
     let has_ended = run.status_at(transaction.now()) != Status::Running;
-    let doubts =
+    let doubtful_labels =
         async { if has_ended { transaction.doubtful_labels(run.id).await } else { Ok(Default::default()) } };
-    let (mut report, doubts) = try_join!(report_of_counts(transaction, run), doubts)?;
-    (report.doubtful_labels, report.doubtful_label_count) = doubts;
+    let (mut report, doubtful_labels) = try_join!(report_of_counts(transaction, run), doubtful_labels)?;
+    (report.doubtful_labels, report.doubtful_label_count) = doubtful_labels;
     if transaction.scope().hides_text {
         return Ok(report);
     }

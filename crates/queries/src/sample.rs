@@ -135,7 +135,7 @@ impl Holder {
         if self.run.kind.is_driven() && self.plan.currency() == DOLLARS {
             production.cost = self.plan.tariff(cell.progress.model).cost_of(answer);
         }
-        case.variables.insert(ProductionAnswer::VARIABLE.to_owned(), json!(production));
+        case.variables.insert(Case::PRODUCTION.to_owned(), json!(production));
         Ok(case)
     }
 

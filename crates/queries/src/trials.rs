@@ -66,8 +66,7 @@ pub async fn trial_detail(transaction: &Transaction, run: &Run, number: u64) -> 
     }
     let request_gap = recorded.gap;
     let production = ProductionAnswer::of(&case).map(Into::into);
-    case.variables
-        .retain(|name, _| ![Recorded::VARIABLE, ProductionAnswer::VARIABLE].contains(&name.as_str()));
+    case.variables.retain(|name, _| ![Recorded::VARIABLE, Case::PRODUCTION].contains(&name.as_str()));
     let (mut trial, variables, expect) =
         (exported(run, &cells, &record), case.variables.into(), case.expect.into());
     add_feedback(&mut trial, contract.get("choice").is_some());

@@ -238,7 +238,7 @@ impl Announced {
     }
 
     /// A call that failed may not have been counted.
-    pub fn doubt_one_call(&mut self) {
+    pub fn allow_for_failed_call(&mut self) {
         if let Some(baseline) = &mut self.baseline {
             baseline.remaining += self.cost;
         }

@@ -110,7 +110,7 @@ impl Pool {
             self.uncertain_through = self.granted;
             self.buckets.iter_mut().for_each(Announced::drop_baseline);
         } else if reply.ending == Ending::Failed {
-            self.buckets.iter_mut().for_each(Announced::doubt_one_call);
+            self.buckets.iter_mut().for_each(Announced::allow_for_failed_call);
         }
         let requests = self.buckets.iter().filter(|bucket| bucket.resource == Resource::Requests);
         let stated_pace = requests.map(Announced::top_pace).reduce(f64::min);

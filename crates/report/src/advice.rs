@@ -1,12 +1,11 @@
 //! Says what to do about a cell: the cheapest remedy that has not been tried, or the evidence that is missing.
 
 use probity_domain::{Method, Outline, Verdict, text};
-use probity_stats::trials_to_reach;
 
-use crate::{CellReport, remedy, slices};
-
-/// More trials than anyone would pay for are no advice.
-pub(crate) const MOST_TRIALS: u64 = 20_000;
+use crate::{
+    CellReport, remedy,
+    shortfall::{self, needed},
+};
 
 pub(crate) fn of(cell: &CellReport, outline: &Outline, schema_mode_tried: bool) -> String {
     if cell.counts.looks_cached() {
@@ -31,7 +30,8 @@ pub(crate) fn of(cell: &CellReport, outline: &Outline, schema_mode_tried: bool) 
         Verdict::Unproven => vec![Some(missing_evidence(cell, outline, rate)), remedy],
         _ => vec![remedy, last_resort(cell, outline, verdict), more_trials(cell, verdict, rate)],
     };
-    let notes = [toward_require(cell, outline, rate), slices::advice(cell, outline.require), runaways(cell)];
+    let notes =
+        [toward_require(cell, outline, rate), shortfall::advice(cell, outline.require), runaways(cell)];
     steps.into_iter().chain(notes).flatten().collect::<Vec<_>>().join(" ")
 }
 
@@ -103,10 +103,6 @@ fn last_resort(cell: &CellReport, outline: &Outline, verdict: Verdict) -> Option
         _ => "try another model",
     };
     Some(format!("If that is not enough, {step}."))
-}
-
-fn needed(target: f64, rate: f64) -> Option<u64> {
-    trials_to_reach(target, rate).filter(|trials| *trials <= MOST_TRIALS)
 }
 
 fn more_trials(cell: &CellReport, verdict: Verdict, rate: f64) -> Option<String> {

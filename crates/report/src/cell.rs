@@ -119,8 +119,8 @@ pub(crate) fn report(
         }
     }
     report.failures.truncate(MAX_FAILURES);
-    report.latency_ms = latency(latencies);
-    report.first_token_ms = latency(first_tokens);
+    report.latency_ms = Latency::of(latencies);
+    report.first_token_ms = Latency::of(first_tokens);
     report.diagnosis = diagnosis::of(&report);
     report.advice = advice::of(&report, outline, schema_mode_tried || report.is_app);
     report
@@ -129,20 +129,6 @@ pub(crate) fn report(
 fn new_inputs(CaseSpread { inputs, worst }: CaseSpread) -> NewInputs {
     let bounds = inputs.bounds();
     NewInputs { cases: inputs.cases, rate: inputs.rate, lower: bounds.lower, upper: bounds.upper, worst }
-}
-
-/// Nearest-rank percentiles of a histogram.
-fn latency(mut histogram: Vec<(u32, u64)>) -> Option<Latency> {
-    histogram.sort_unstable();
-    let total: u64 = histogram.iter().map(|(_, count)| count).sum();
-    let percentile = |percent: u64| {
-        let mut seen = 0;
-        histogram.iter().find_map(|(millis, count)| {
-            seen += count;
-            (seen * 100 >= total * percent).then_some(*millis)
-        })
-    };
-    Some(Latency { p50: percentile(50)?, p95: percentile(95)?, max: percentile(100)? })
 }
 
 #[cfg(test)]
@@ -220,14 +206,5 @@ pub(crate) mod tests {
             (format!("{:.4}", cell.lower), format!("{:.4}", cell.new_inputs.unwrap().lower)),
             ("0.9924".into(), "0.7225".into())
         );
-    }
-
-    #[test]
-    fn percentiles_are_by_nearest_rank() {
-        assert_eq!(
-            latency((1..=20).map(|millis| (millis, 1)).collect()),
-            Some(Latency { p50: 10, p95: 19, max: 20 })
-        );
-        assert_eq!(latency(Vec::new()), None);
     }
 }

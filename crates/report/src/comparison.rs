@@ -4,7 +4,7 @@ use probity_domain::{RunId, named_enum, text};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{CellSlices, Piece};
+use crate::{FieldRequirement, Piece, Slice, WeakSlice};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Comparison {
@@ -102,4 +102,16 @@ impl Judgement {
     pub fn words(self) -> &'static str {
         if self == Self::TooClose { "too close to call" } else { self.name() }
     }
+}
+
+/// A cell's slices and required fields, for a comparison.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct CellSlices {
+    pub cell: u32,
+    pub title: String,
+    pub require: Option<f64>,
+    pub whole: bool,
+    pub slices: Vec<Slice>,
+    pub required_fields: Vec<FieldRequirement>,
+    pub weak_slices: Vec<WeakSlice>,
 }

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use jiff::Timestamp;
 use probity_domain::{Event, EventKind, EventSource, Miss, RunId, RunKind, Status, text};
 
-use crate::{AppliedCampaign, CampaignOverview, Direction, Point, Standing};
+use crate::{AppliedCampaign, CampaignOverview, Direction, Point, Standing, Trouble};
 
 /// The most pressing first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -209,4 +209,11 @@ fn lasting_since(cell: &Standing, shows_it: impl Fn(&Point) -> bool) -> Timestam
         .filter(|_| cell.movement.direction == Direction::Falling)
         .filter(is_within)
         .unwrap_or(first.time)
+}
+
+impl Trouble {
+    fn concern(self, campaign: &str, kind: ConcernKind) -> Concern {
+        let Self { run, since, text } = self;
+        Concern { campaign: campaign.to_owned(), kind, text, since, event: None, run, earlier: None }
+    }
 }

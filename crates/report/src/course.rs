@@ -4,16 +4,14 @@
 
 use std::collections::HashMap;
 
-use probity_domain::{DAY_MS, Millis, Part, RunId};
+use probity_domain::{DAY_MS, Millis, Part, RunId, RunKind, Status};
 use probity_stats::{History, Sample};
 use serde::{Deserialize, Serialize};
 
-use crate::{Point, Series};
+use crate::{Point, Series, point::FULL_RUN_TRIALS};
 
 /// A cell that has not been in any run for this long has left the campaign.
 const FORGET_AFTER_MS: Millis = 400 * DAY_MS;
-/// The fewest trials that can earn `ship`.
-pub(crate) const FULL_RUN_TRIALS: u64 = 73;
 
 /// Of one cell's names, across edits.
 #[derive(Serialize, Deserialize)]
@@ -118,4 +116,20 @@ impl Evidence {
 /// Whether a run of `trials` is a quick try beside one of `earlier_trials`, and not the campaign's new size.
 pub(crate) fn is_smoke_test(trials: u64, earlier_trials: u64, age: Millis) -> bool {
     (1..FULL_RUN_TRIALS).contains(&trials) && trials * 2 <= earlier_trials && age < 7 * DAY_MS
+}
+
+impl Series {
+    /// The latest point that stands for a whole cell, if there is one, and else the latest. A smoke test or a period
+    /// just begun counts only if it is clearly lower.
+    pub fn latest(&self) -> Option<&Point> {
+        if self.source != RunKind::Probe {
+            let gives_way =
+                |held: &Point, next: &Point| !next.has_just_begun() || next.is_clearly_below(held.lower);
+            return self.points.iter().reduce(|held, next| if gives_way(held, next) { next } else { held });
+        }
+        let whole = self.points.iter().filter(|point| point.whole && point.status != Status::Running);
+        whole
+            .reduce(|held, next| if Evidence::of(held).gives_way_to(next) { next } else { held })
+            .or(self.points.last())
+    }
 }

@@ -2,48 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use jiff::Timestamp;
 use probity_domain::{
     Counts, HOUR_MS, HourCounts, KeptSample, Millis, Run, RunCell, RunId, RunKind, Status, Trial, Verdict,
     text, timestamp,
 };
-use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
 
-use crate::{CellReport, Period, Report, remedy};
-
-/// What a report adds where its run is a UTC day of traffic or of audited logs.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct DayReport {
-    /// From 0 to 23, where the report is of that hour alone.
-    pub hour: Option<u8>,
-    /// The day or hour has not ended yet.
-    pub open: bool,
-    /// What is stored beside the counts, in a sentence.
-    pub kept: String,
-    /// When its answers are to be deleted.
-    #[schema(value_type = Option<String>, format = DateTime)]
-    pub text_until: Option<Timestamp>,
-    /// The nearest days with calls.
-    pub previous: Option<RunId>,
-    pub next: Option<RunId>,
-    /// The same day under another schema or revision.
-    pub others: Vec<RunId>,
-    /// The day's hours that have calls.
-    pub hours: Vec<HourTotal>,
-    /// Those of the trials that the report names as examples which are stored.
-    #[serde(skip)]
-    pub kept_examples: BTreeSet<u64>,
-}
-
-/// Over all cells, so it is never a bound.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct HourTotal {
-    pub hour: u8,
-    pub trials: u64,
-    pub passed: u64,
-    pub unmeasured: u64,
-}
+use crate::{CellReport, DayReport, HourTotal, Period, Report, remedy};
 
 /// What is stored about a day beside its cells and tallies.
 pub struct DayFacts {

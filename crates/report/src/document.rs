@@ -1,16 +1,19 @@
 //! The JSON report. Its field names are a promise to scripts.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 use probity_domain::{
     CaseCount, CostBound, Counts, CutShort, DOLLARS, DoubtfulLabel, Event, Fault, FaultKind, Gate, Mode,
-    ProjectName, RunId, RunKind, Status, Tally, Usage, Verdict, Violation, text,
+    ProjectName, RunId, RunKind, Status, Tally, Usage, Verdict, text,
 };
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
-    Comparison, DayReport, FieldAccuracy, FieldRequirement, Incidence, KeywordTable, ListReport, NearMiss,
+    Comparison, FieldAccuracy, FieldRequirement, Incidence, KeywordTable, Latency, ListReport, NearMiss,
     NullRate, Perturbed, RepairGain, Repeatability, ReplayReport, ShapeShare, Slice, ToolReport, WeakSlice,
+    cell_title, failure_label,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -114,12 +117,6 @@ impl Report {
     pub fn title_of(&self, cell: &CellReport) -> String {
         cell_title(self.cells.iter().map(CellReport::names), cell.names())
     }
-}
-
-/// Joins those of a cell's model, schema and prompt names that tell it from `all`; the model at least.
-pub fn cell_title<'a>(all: impl Iterator<Item = [&'a str; 3]> + Clone, names: [&str; 3]) -> String {
-    let differs = |part: &usize| *part == 0 || all.clone().any(|other| other[*part] != names[*part]);
-    (0..3).filter(differs).map(|part| names[part]).collect::<Vec<_>>().join(" · ")
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -240,6 +237,39 @@ impl CellReport {
     }
 }
 
+/// What a report adds where its run is a UTC day of traffic or of audited logs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct DayReport {
+    /// From 0 to 23, where the report is of that hour alone.
+    pub hour: Option<u8>,
+    /// The day or hour has not ended yet.
+    pub open: bool,
+    /// What is stored beside the counts, in a sentence.
+    pub kept: String,
+    /// When its answers are to be deleted.
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub text_until: Option<Timestamp>,
+    /// The nearest days with calls.
+    pub previous: Option<RunId>,
+    pub next: Option<RunId>,
+    /// The same day under another schema or revision.
+    pub others: Vec<RunId>,
+    /// The day's hours that have calls.
+    pub hours: Vec<HourTotal>,
+    /// Those of the trials that the report names as examples which are stored.
+    #[serde(skip)]
+    pub kept_examples: BTreeSet<u64>,
+}
+
+/// Over all cells, so it is never a bound.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct HourTotal {
+    pub hour: u8,
+    pub trials: u64,
+    pub passed: u64,
+    pub unmeasured: u64,
+}
+
 /// Bounds on the pass rate for inputs like the cases, where each case counts once.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct NewInputs {
@@ -281,31 +311,11 @@ impl Failure {
     }
 }
 
-/// `ticket_id: pattern`, `summary: missing`, `no JSON`.
-pub fn failure_label(gate: Gate, reason: &str, path: &str) -> String {
-    let reason = match (gate, reason) {
-        (_, Violation::SCHEMA_ECHO) => "schema echo".to_owned(),
-        (Gate::Contract, "required") => "missing".to_owned(),
-        (Gate::Contract, "additionalProperties" | "unevaluatedProperties") => "extra key".to_owned(),
-        (Gate::Contract, keyword) => keyword.to_owned(),
-        (_, reason) => reason.replace('_', " ").replace("json", "JSON"),
-    };
-    if path.is_empty() { reason } else { format!("{path}: {reason}") }
-}
-
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct FaultCount {
     pub reason: FaultKind,
     pub count: u64,
     pub example: String,
-}
-
-/// Of the calls that were graded, to three significant figures.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-pub struct Latency {
-    pub p50: u32,
-    pub p95: u32,
-    pub max: u32,
 }
 
 /// A model version, as the provider named it in its replies.

@@ -1,10 +1,8 @@
 //! A cell's smaller facts, in words.
 
-use std::fmt::Display;
-
 use probity_domain::{CostBound, text};
 
-use crate::{CellReport, FaultCount, Incidence, Latency, Report};
+use crate::{CellReport, FaultCount, Incidence, Latency, Report, phrases::listed, share};
 
 /// Labels with their values, for those that the cell has.
 pub(crate) fn facts(report: &Report, cell: &CellReport) -> Vec<(&'static str, String)> {
@@ -25,13 +23,6 @@ pub(crate) fn facts(report: &Report, cell: &CellReport) -> Vec<(&'static str, St
     facts.into_iter().filter_map(|(label, value)| Some((label, value?))).collect()
 }
 
-pub(crate) fn listed(parts: impl IntoIterator<Item = (u64, impl Display)>) -> Option<String> {
-    let parts = parts.into_iter().filter(|(count, _)| *count > 0);
-    parts
-        .map(|(count, name)| format!("{} {name}", text::thousands(count)))
-        .reduce(|list, part| list + ", " + &part)
-}
-
 fn incidence(incidence: &Incidence, chance: &str) -> Option<String> {
     let Incidence { count, chances, lower, upper, .. } = *incidence;
     (chances > 0).then(|| {
@@ -42,11 +33,6 @@ fn incidence(incidence: &Incidence, chance: &str) -> Option<String> {
             share(count, chances, lower, upper)
         )
     })
-}
-
-/// `85% (0.64–0.95)`.
-pub fn share(part: u64, whole: u64, lower: f64, upper: f64) -> String {
-    format!("{} ({}–{})", text::percent(part, whole), text::rate(lower, &[]), text::rate(upper, &[]))
 }
 
 /// How many answers came through each gate, and how many never came.

@@ -3,9 +3,8 @@
 
 use probity_domain::{Usage, named_enum};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use utoipa::ToSchema;
-
-use crate::{Choice, WrongValue};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct ShapeShare {
@@ -59,6 +58,31 @@ pub struct FieldAccuracy {
     /// Of an enum, right values included, commonest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub confusion: Vec<Choice>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct WrongValue {
+    /// The field's own, or one within it.
+    pub path: String,
+    /// Long texts are cut short.
+    pub value: Value,
+    /// Answers.
+    pub count: u64,
+    pub example_trial: u64,
+    /// What that trial's case expects.
+    pub expected: Value,
+    /// It is an item that stands for none of the label's, so `expected` says nothing.
+    pub made_up: bool,
+}
+
+/// One square of an enum's confusion table.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Choice {
+    /// The field's own, or one within it.
+    pub path: String,
+    pub expected: Value,
+    pub given: Value,
+    pub count: u64,
 }
 
 /// How often something happened where it could have. A chance is one field of one answer; the bounds

@@ -1,8 +1,8 @@
 //! Turns stored counts into numbers and sentences. It is pure: `probity-queries` reads the counts.
 //!
-//! `run` and `cell` make a [`Report`], the JSON document, with words from `diagnosis`, `advice` and `notices`.
+//! `run` and `cell` make a [`Report`], the JSON document, with words from `diagnosis`, `advice`, `shortfall` and `notices`.
 //! `view` formats its cells once for the terminal, Markdown and the pages. `compare` sets reports against each
-//! other, and `trends`, `course` and `baseline` follow cells over many runs. `day`, `periods` and `production` do
+//! other, and `series`, `course` and `baseline` follow cells over many runs. `day`, `periods` and `production` do
 //! the same for production calls. `case_grid` and `case_detail` go down to single cases, and `concerns` says what is
 //! wrong now. `query` holds what a request may ask for.
 
@@ -33,6 +33,7 @@ mod fleet;
 mod insight;
 mod junit;
 mod keywords;
+mod latency;
 mod latest_change;
 mod lists;
 mod markdown;
@@ -40,20 +41,27 @@ mod measures;
 mod near_miss;
 mod notices;
 mod overview;
+mod pairs;
 mod period;
 mod periods;
 mod perturbed;
+mod phrases;
+mod point;
 mod production;
 mod projects;
 mod query;
+mod rating;
 mod recommendation;
 mod remedy;
 mod repair;
 mod repeatability;
 mod replay;
 mod run;
+mod series;
 mod shapes;
+mod shortfall;
 mod slices;
+mod standing;
 mod summary;
 mod tool_use;
 mod trends;
@@ -70,57 +78,60 @@ pub use crate::{
     case_detail::{CaseAnswer, CaseDetail, CaseInRun, FieldRow},
     case_grid::{CaseGrid, GridColumn, GridFilters, GridRow, GridSquare, RunSquares, case_holds},
     compare::compare,
-    comparison::{CellDifference, ComparedCell, Comparison, Judgement, Pairing},
+    comparison::{CellDifference, CellSlices, ComparedCell, Comparison, Judgement, Pairing},
     concerns::{Concern, ConcernKind, Overview},
     contender::Contender,
     course::{Course, extend_courses},
-    day::{DayFacts, DayReport, HourTotal, narrow_to_hour},
+    day::{DayFacts, narrow_to_hour},
     diff::pieces,
     difference::{failure_changes, points},
     distinct::distinct,
-    document::{
-        CellReport, Failure, FaultCount, Latency, NewInputs, Report, Served, Wrappings, cell_title,
-        failure_label,
-    },
+    document::{CellReport, DayReport, Failure, FaultCount, HourTotal, NewInputs, Report, Served, Wrappings},
     export::{
         AnswerInProduction, AppRequest, ExportedCall, ExportedToolCall, ExportedTrial, SentRequest,
         TrialDetail, TrialPage, to_json,
     },
-    facts::share,
     fleet::{Fleet, FleetWorker, ModelQuota, ModelState, QueuedRun},
     insight::{
-        CaseVariety, Diff, FieldAccuracy, Incidence, NullRate, Piece, Rename, RepairAttempt, RepairGain,
-        Repeatability, ShapeShare, Side,
+        CaseVariety, Choice, Diff, FieldAccuracy, Incidence, NullRate, Piece, Rename, RepairAttempt,
+        RepairGain, Repeatability, ShapeShare, Side, WrongValue,
     },
     junit::{comparison_junit, junit},
     keywords::{Enforcement, KeywordResult, KeywordRow, KeywordTable},
-    lists::{ItemField, ListReport, ListView},
+    latency::Latency,
+    lists::{ItemField, ListReport},
     markdown::{comparison_markdown, markdown},
     near_miss::NearMiss,
-    overview::{CampaignOverview, Direction, Movement, Standing},
+    overview::CampaignOverview,
+    pairs::{AnswerFacts, Pairs, source_notices},
     period::{PeriodCell, PeriodCost, PeriodReport},
     periods::DayCounts,
     perturbed::Perturbed,
+    phrases::{cell_title, failure_label, share},
+    point::Point,
     production::{Production, ProductionCell, RaisedNull},
     projects::{ProjectSummary, WebhookState},
     query::{
         ActivityQuery, Age, BaselineQuery, CallQuery, CaseGroup, CaseOrder, CaseQuery, ComparePageQuery,
-        CompareQuery, DataFormat, Dimension, EventQuery, ExportFormat, GateQuery, HourQuery, Measure,
+        CompareQuery, DataFormat, Dimension, EventQuery, ExportFormat, Facets, GateQuery, HourQuery, Measure,
         OverviewQuery, Period, PeriodFormat, PeriodQuery, Price, Range, Reason, RunPageQuery, RunQuery,
         Selection, TrendQuery, TrendView, TrialQuery,
     },
+    rating::Rating,
     recommendation::{Offer, TradeOff},
-    replay::{
-        Agreement, AnswerFacts, Candidate, FieldAgreement, PairedSide, Pairs, ReplayReport, source_notices,
-    },
+    replay::{Agreement, Candidate, FieldAgreement, PairedSide, ReplayReport},
     run::{RunCounts, report},
+    series::{Series, mark_events, series_of},
     shapes::shape_difference,
     slices::{FieldRequirement, Slice},
+    standing::{Direction, Movement, Standing},
     summary::{AppliedCampaign, RunSummary, Trouble},
     tool_use::{Confusion, Share, ToolReport},
-    trends::{Facets, Point, Series, Trends, mark_events, series_of},
-    values::{Choice, ConfusionView, WrongValue, WrongValueView, WrongValuesView},
+    trends::Trends,
     versions::{CampaignDetail, Version},
-    view::{AgreementView, CandidateView, CellSlices, CellView, DoubtView, PartView, Rating, Row, SliceGrid},
+    view::{
+        AgreementView, CandidateView, CellView, ConfusionView, DoubtfulLabelView, ListView, PartView, Row,
+        SliceGrid, WrongValueView, WrongValuesView,
+    },
     weak::WeakSlice,
 };

@@ -1,12 +1,12 @@
 //! A report for a pull request or a job summary.
 
 use crate::{
-    CandidateView, CellView, Comparison, DoubtView, Judgement, KeywordTable, PartView, Report, points,
+    CandidateView, CellView, Comparison, DoubtfulLabelView, Judgement, KeywordTable, PartView, Report, points,
 };
 
 const SHOWN_FAILURES: usize = 5;
 const SHOWN_FIELDS: usize = 20;
-const SHOWN_DOUBTS: usize = 20;
+const SHOWN_LABELS: usize = 20;
 /// GitHub makes a link of what follows it.
 const WEB: &str = "www.";
 
@@ -129,13 +129,13 @@ fn part_row(part: &PartView) -> String {
 
 /// Without their values, which may quote a log.
 fn doubtful_labels(report: &Report) -> Option<String> {
-    let (lead, rows) = report.doubts()?;
-    let rows = rows.iter().take(SHOWN_DOUBTS).map(|DoubtView { doubt, agreement }| {
+    let (lead, rows) = report.doubtful_label_views()?;
+    let rows = rows.iter().take(SHOWN_LABELS).map(|DoubtfulLabelView { label, agreement }| {
         format!(
             "\n| {} | {} | {agreement} | {} |",
-            plain(&doubt.case),
-            plain(&doubt.path),
-            doubt.example_trial
+            plain(&label.case),
+            plain(&label.path),
+            label.example_trial
         )
     });
     let heading = "| Case | Field | Given by | Trial |\n|---|---|---|--:|";

@@ -2,12 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use probity_domain::{Counts, Leniency, MatchRule, Tally, TallyCount, text};
+use probity_domain::{Counts, Leniency, MatchRule, Tally, TallyCount};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
-
-use crate::Report;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct NearMiss {
@@ -71,18 +69,5 @@ impl NearMiss {
             Some((last, others @ [_, ..])) => format!("{} or {last}", others.join(", ")),
             _ => names.concat(),
         }
-    }
-
-    /// It leads up to the lines.
-    pub(crate) fn sentence(&self, report: &Report, counts: Counts) -> String {
-        format!(
-            "Only {} is wrong in {} of {}. With these lines in the campaign, {} would pass ({}, lower bound {}):",
-            self.kinds_in_words(),
-            text::thousands(self.answers),
-            text::count(counts.sample().failed(), "failed answer"),
-            text::out_of(self.passed, counts.trials),
-            text::percent(self.passed, counts.trials),
-            report.shown(self.lower),
-        )
     }
 }

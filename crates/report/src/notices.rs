@@ -197,8 +197,8 @@ fn gaps(run: &Run, cells: &[RunCell]) -> Vec<String> {
             format!("{}: {missed} of {all} went unmeasured", title(cells, cell))
         };
         let Some(gap) = cell.counts.gap(run.outline.trials, run.outline.require) else {
-            let held = cell.progress.subtotals.doubt(cell.counts.method)?;
-            return Some(format!("{}: {}", title(cells, cell), slices::doubt(held)));
+            let held = cell.progress.subtotals.first_in_doubt(cell.counts.method)?;
+            return Some(format!("{}: {}", title(cells, cell), slices::unmeasured_notice(held)));
         };
         match gap {
             Gap::Unfinished => None,

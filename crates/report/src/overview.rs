@@ -2,13 +2,11 @@
 
 use std::collections::HashMap;
 
-use jiff::Timestamp;
-use probity_domain::{CutShort, Millis, Miss, Run, RunKind, Status, Verdict, text, timestamp};
+use probity_domain::{Millis, Miss, Run, RunKind, Status, Verdict};
 
 use crate::{
-    Course, Point, Production, RunSummary, Series, cell_title,
-    course::{Shift, is_smoke_test},
-    run::on_cases,
+    Course, Direction, Point, Production, RunSummary, Series, Standing, cell_title, course::is_smoke_test,
+    phrases::on_cases, standing::movement,
 };
 
 pub struct CampaignOverview {
@@ -21,36 +19,6 @@ pub struct CampaignOverview {
     /// The `cells` are of a whole log whose days are in `production`, which says more.
     pub is_dated_audit: bool,
     pub production: Vec<Production>,
-}
-
-pub struct Standing {
-    pub title: String,
-    pub model: String,
-    pub schema: String,
-    pub prompt: String,
-    /// The point that its verdict is from or, with none, its latest.
-    pub latest: Point,
-    /// A later run could not measure it.
-    pub is_stale: bool,
-    /// `Best` or `Worst`, where no other cell ties with it.
-    pub place: Option<&'static str>,
-    pub points: Vec<Point>,
-    pub movement: Movement,
-}
-
-pub struct Movement {
-    pub direction: Direction,
-    pub words: String,
-    /// When the change began.
-    pub began: Option<Timestamp>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Direction {
-    Falling,
-    Rising,
-    Level,
-    Unknown,
 }
 
 impl CampaignOverview {
@@ -116,21 +84,9 @@ impl CampaignOverview {
     }
 }
 
-impl Standing {
-    pub(crate) fn is_current(&self) -> bool {
-        self.latest.verdict.is_some() && !self.is_stale
-    }
-}
-
-/// Not stopped by a user, so that a cell which it did not measure could not be measured.
-pub(crate) fn ended_by_itself(run: &Run) -> bool {
-    matches!(run.status, Status::Complete | Status::Incomplete)
-        && run.progress.cut_short != Some(CutShort::Interrupted)
-}
-
 /// It says which cells the campaign has now.
 fn last_full_run(recent: &[Run]) -> Option<&Run> {
-    let ended: Vec<_> = recent.iter().filter(|run| ended_by_itself(run)).collect();
+    let ended: Vec<_> = recent.iter().filter(|run| run.ended_by_itself()).collect();
     let is_small_beside = |run: &Run, earlier: &Run| {
         !run.outline.scheduled
             && is_smoke_test(run.outline.trials, earlier.outline.trials, run.started_at - earlier.started_at)
@@ -182,30 +138,6 @@ fn mark_places(cells: &mut [Standing]) {
             cells[end].place = (cells[end].latest.lower != cells[neighbour].latest.lower).then_some(place);
         }
     }
-}
-
-/// `looks` are the runs or periods that a `shift` was looked for in.
-pub(crate) fn movement(shift: Option<&Shift>, looks: u64) -> Movement {
-    let (direction, words) = match shift {
-        Some(Shift { before, since, edited, .. }) => {
-            let (direction, verb) = if since.rate() < before.rate() {
-                (Direction::Falling, "fell")
-            } else {
-                (Direction::Rising, "rose")
-            };
-            let [was, is] = [before, since].map(|sample| text::percent(sample.passed, sample.trials));
-            let parts: Vec<_> = edited.iter().map(|part| part.name()).collect();
-            let cause = if parts.is_empty() {
-                String::new()
-            } else {
-                format!(" when the {} changed", parts.join(" and "))
-            };
-            (direction, format!("Rate {verb} from {was} to {is}{cause}"))
-        }
-        None if looks >= 2 => (Direction::Level, "No clear change".to_owned()),
-        None => (Direction::Unknown, "No history yet".to_owned()),
-    };
-    Movement { direction, words, began: shift.map(|shift| timestamp(shift.began)) }
 }
 
 /// By the campaign's `require` or, with none, by what `ship` takes.

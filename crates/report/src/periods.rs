@@ -6,7 +6,8 @@ use probity_domain::{CellResult, DAY_MS, HOUR_MS, HourCounts, Millis, Run, RunId
 
 use crate::{
     Measure, Period, Point, Series,
-    trends::{gathered, key_of, point},
+    point::point,
+    series::{gathered, key_of},
 };
 
 /// What is stored about some days of production calls.

@@ -2,15 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use probity_domain::{PerturbationKind, PerturbationResult, Tally, TallyCount, text};
+use probity_domain::{PerturbationKind, PerturbationResult, Tally, TallyCount};
 use probity_stats::wilson;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
-
-use crate::{
-    Row,
-    facts::{listed, share},
-};
 
 /// The hard cases of one kind for one field. Each case gives one at most, so each is a sample.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -75,20 +70,5 @@ impl Perturbed {
             PerturbationKind::Remove => ("removed", "invented"),
             PerturbationKind::Replace => ("replaced", "not followed"),
         }
-    }
-
-    pub(crate) fn row(&self) -> Row<'_, Self> {
-        let (edit, fault) = self.words();
-        let detail = listed([(self.skipped, "skipped"), (self.unanswered, "unanswered or without JSON")]);
-        let (rate, result) = match self.chances {
-            0 => ("–".to_owned(), "no answer to judge".to_owned()),
-            chances => {
-                let rate = share(self.count, chances, self.lower, self.upper);
-                (rate.clone(), format!("{fault} in {}, {rate}", text::out_of(self.count, chances)))
-            }
-        };
-        let mut sentence = format!("{} {edit}: {result}", self.path);
-        sentence.extend(detail.iter().map(|detail| format!("; {detail}")));
-        Row { item: self, rate, detail: detail.unwrap_or_default(), sentence }
     }
 }

@@ -9,8 +9,8 @@ use probity_stats::Sample;
 use crate::{
     Direction, Measure, Point, PointTallies, Series, Standing, cell_title,
     latest_change::{CALLS_IN_A_STEP, latest_change, steps},
-    overview::movement,
-    trends::link,
+    series::link,
+    standing::movement,
 };
 
 /// A verdict is from the last day's calls or, where they are fewer than this, from up to a week's.

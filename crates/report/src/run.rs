@@ -7,7 +7,9 @@ use probity_domain::{
     timestamp,
 };
 
-use crate::{CellReport, KeywordTable, Report, cell, notices, repeatability, weak};
+use crate::{
+    CellReport, KeywordTable, Report, cell, notices, phrases::on_cases, repeatability, shortfall, weak,
+};
 
 /// What is stored about a run, but for its trials.
 #[derive(Default)]
@@ -92,7 +94,7 @@ pub fn report(run: &Run, counts: RunCounts, now: Millis) -> Report {
         doubtful_labels: Vec::new(),
         doubtful_label_count: 0,
     };
-    report.notices.extend(weak::notices(&report));
+    report.notices.extend(shortfall::weak_slice_notices(&report));
     match run.kind {
         RunKind::Canary => withhold_verdicts(&mut report),
         _ if let Some(table) = report.keywords.as_ref().filter(|_| report.require.is_none()) => {
@@ -168,11 +170,6 @@ fn partial_miss(report: &Report) -> Option<String> {
         .find_map(|cell| Some((cell, cell.shortfall(report.require)?)))?;
     let subject = if report.cells.len() == 1 { "It".to_owned() } else { report.title_of(cell) };
     Some(format!(" {subject} falls short of {shortfall}."))
-}
-
-/// Completes a sentence about `require`, which says nothing of other inputs.
-pub(crate) fn on_cases(cases: u64) -> String {
-    format!(" on the {}", text::count(cases, "listed case"))
 }
 
 impl Report {

@@ -5,7 +5,7 @@ use probity_domain::{Millis, ProjectName, Run, RunCell, RunId, RunKind, Status, 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Concern, ConcernKind, notices};
+use crate::notices;
 
 /// A run at a glance, for lists and progress.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -142,10 +142,5 @@ impl Trouble {
         let cause = notices::of(run, cells, now).into_iter().next().unwrap_or_default();
         let text = format!("The last {} {state}. {cause}", run.kind.noun()).trim_end().to_owned();
         Some(Self { run: run.id, since: timestamp(run.started_at), text })
-    }
-
-    pub(crate) fn concern(self, campaign: &str, kind: ConcernKind) -> Concern {
-        let Self { run, since, text } = self;
-        Concern { campaign: campaign.to_owned(), kind, text, since, event: None, run, earlier: None }
     }
 }

@@ -1,19 +1,28 @@
 //! What people are shown of a cell. The terminal, Markdown and the pages only lay it out, so they cannot differ
 //! in a word or a digit.
 
+mod lists;
 mod replay;
+mod row;
 mod slices;
+mod tools;
+mod values;
 
-pub use replay::{AgreementView, CandidateView};
+use probity_domain::{Counts, text};
 
-use probity_domain::{Counts, Miss, Verdict, text};
-
-pub use self::slices::{CellSlices, DoubtView, PartView, SliceGrid};
+pub use self::{
+    lists::ListView,
+    replay::{AgreementView, CandidateView},
+    row::Row,
+    slices::{DoubtfulLabelView, PartView, SliceGrid},
+    values::{ConfusionView, WrongValueView, WrongValuesView},
+};
 use crate::{
-    CellReport, ConfusionView, FieldAccuracy, ListReport, ListView, NullRate, Perturbed, RepairAttempt,
-    Report, ShapeShare, Share, ToolReport, WrongValuesView,
-    facts::{facts, listed, losses, share},
-    values,
+    CellReport, CellSlices, FieldAccuracy, ListReport, NearMiss, NullRate, Perturbed, Rating, RepairAttempt,
+    Report, ShapeShare, Share, ToolReport,
+    facts::{facts, losses},
+    phrases::listed,
+    share,
 };
 
 pub struct CellView<'a> {
@@ -49,92 +58,6 @@ pub struct CellView<'a> {
     pub tool_steps: Vec<Row<'a, Share>>,
     pub confusions: Vec<Row<'a, Share>>,
     pub repairs: Vec<Row<'a, RepairAttempt>>,
-}
-
-/// A row of one of a cell's lists.
-pub struct Row<'a, T> {
-    pub item: &'a T,
-    /// With its bounds.
-    pub rate: String,
-    /// A shape's example, a field's errors, a repair's cost or what a share counts. It may be empty.
-    pub detail: String,
-    /// The row in words, for where there is no table. A shape's leaves out its example.
-    pub sentence: String,
-}
-
-/// What stands in the place of a cell's verdict.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Rating {
-    Judged {
-        verdict: Verdict,
-        settled: bool,
-        /// The campaign's `require`, where the cell falls short of it.
-        misses: Option<Miss>,
-        /// The same, where the cell reaches it.
-        meets: Option<f64>,
-    },
-    Incomplete,
-    Cached,
-    Unmeasured,
-    /// As in a canary.
-    Withheld,
-}
-
-impl Rating {
-    pub fn of(
-        verdict: Option<Verdict>,
-        counts: Counts,
-        whole: bool,
-        require: Option<f64>,
-        partial_miss: Option<Miss>,
-    ) -> Self {
-        let misses =
-            require.filter(|require| counts.bounds().lower < *require).map(Miss::Overall).or(partial_miss);
-        match verdict {
-            Some(verdict) if whole => Self::Judged {
-                verdict,
-                settled: verdict.is_settled(counts),
-                misses,
-                meets: require.filter(|_| misses.is_none()),
-            },
-            _ if counts.looks_cached() => Self::Cached,
-            _ if counts.trials == 0 => Self::Unmeasured,
-            _ if !whole => Self::Incomplete,
-            _ => Self::Withheld,
-        }
-    }
-
-    pub fn verdict(self) -> Option<Verdict> {
-        if let Self::Judged { verdict, .. } = self { Some(verdict) } else { None }
-    }
-
-    pub fn misses(self) -> Option<Miss> {
-        if let Self::Judged { misses, .. } = self { misses } else { None }
-    }
-
-    pub fn meets(self) -> Option<f64> {
-        if let Self::Judged { meets, .. } = self { meets } else { None }
-    }
-
-    /// It would ship, were it not for a stricter `require`, and so must not be shown as good.
-    pub fn is_overruled(self) -> bool {
-        self.verdict() == Some(Verdict::Ship) && self.misses().is_some()
-    }
-
-    /// More trials may change the verdict, which `unproven` says by itself.
-    pub fn is_provisional(self) -> bool {
-        matches!(self, Self::Judged { verdict, settled: false, .. } if verdict != Verdict::Unproven)
-    }
-
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::Judged { verdict, .. } => verdict.name(),
-            Self::Incomplete => "incomplete",
-            Self::Cached => "cached",
-            Self::Unmeasured => "unmeasured",
-            Self::Withheld => "no verdict",
-        }
-    }
 }
 
 impl Report {
@@ -233,4 +156,36 @@ fn repair_row<'a>(report: &Report, cell: &CellReport, repair: &'a RepairAttempt)
     let RepairAttempt { attempt, rescued, attempted, .. } = repair;
     let sentence = format!("{attempt}: rescued {rescued} of {attempted}, to a rate of {rate}; {detail}");
     Row { item: repair, rate, detail, sentence }
+}
+
+impl Perturbed {
+    pub(crate) fn row(&self) -> Row<'_, Self> {
+        let (edit, fault) = self.words();
+        let detail = listed([(self.skipped, "skipped"), (self.unanswered, "unanswered or without JSON")]);
+        let (rate, result) = match self.chances {
+            0 => ("–".to_owned(), "no answer to judge".to_owned()),
+            chances => {
+                let rate = share(self.count, chances, self.lower, self.upper);
+                (rate.clone(), format!("{fault} in {}, {rate}", text::out_of(self.count, chances)))
+            }
+        };
+        let mut sentence = format!("{} {edit}: {result}", self.path);
+        sentence.extend(detail.iter().map(|detail| format!("; {detail}")));
+        Row { item: self, rate, detail: detail.unwrap_or_default(), sentence }
+    }
+}
+
+impl NearMiss {
+    /// It leads up to the lines.
+    pub(crate) fn sentence(&self, report: &Report, counts: Counts) -> String {
+        format!(
+            "Only {} is wrong in {} of {}. With these lines in the campaign, {} would pass ({}, lower bound {}):",
+            self.kinds_in_words(),
+            text::thousands(self.answers),
+            text::count(counts.sample().failed(), "failed answer"),
+            text::out_of(self.passed, counts.trials),
+            text::percent(self.passed, counts.trials),
+            report.shown(self.lower),
+        )
+    }
 }

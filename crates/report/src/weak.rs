@@ -2,18 +2,17 @@
 
 use std::collections::HashMap;
 
-use probity_domain::{RunCell, SlicedCases, Subtotal, text};
+use probity_domain::{RunCell, SlicedCases, Subtotal};
 use probity_stats::{CaseResults, Sample, level_for};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{CellReport, Report, Slice};
+use crate::Slice;
 
 /// Fewer cases are not looked at, and so cost the other slices no evidence.
 const FEWEST_CASES: u64 = 3;
 /// A large run can prove a gap that nobody would act on.
 const SMALLEST_GAP: f64 = 0.02;
-const MAX_NOTICES: usize = 3;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct WeakSlice {
@@ -99,31 +98,6 @@ fn first_answers(all: Sample, repeats: Sample) -> CaseResults {
         passed: all.passed - repeats.passed,
         trials: all.trials - repeats.trials,
     })
-}
-
-impl CellReport {
-    /// Completes "is": `clearly weaker for lang = de: 24 of 36, against 323 of 324 elsewhere`.
-    pub(crate) fn weakness(&self) -> Option<String> {
-        let (first, others) = self.weak_slices.split_first()?;
-        let others = others.iter().take(3).map(WeakSlice::title).reduce(|list, title| list + ", " + &title);
-        Some(format!(
-            "clearly weaker for {}: {}, against {} elsewhere{}",
-            first.title(),
-            text::out_of(first.passed, first.trials),
-            text::out_of(first.other_passed, first.other_trials),
-            others.map(|others| format!("; also for {others}")).unwrap_or_default()
-        ))
-    }
-}
-
-pub(crate) fn notices(report: &Report) -> Vec<String> {
-    let notice = |cell: &CellReport| Some(format!("{} is {}.", report.title_of(cell), cell.weakness()?));
-    let mut notices: Vec<_> = report.cells.iter().filter_map(notice).collect();
-    if notices.len() > MAX_NOTICES {
-        let more = notices.split_off(MAX_NOTICES - 1).len();
-        notices.push(format!("{more} more cells have a clearly weaker slice."));
-    }
-    notices
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use axum::{
     Extension, Json,
     body::Body,
     extract::Path,
-    http::{HeaderName, StatusCode, header},
+    http::StatusCode,
     response::{IntoResponse, Response},
 };
 use probity_report::{
@@ -15,9 +15,10 @@ use utoipa::OpenApi;
 
 use crate::{
     arrivals,
-    caller::Caller,
-    caller::Scoped,
-    campaigns, cases, comparing, files, ingest, jobs,
+    caller::{Caller, Scoped},
+    campaigns, cases, comparing,
+    download::download,
+    files, ingest, jobs,
     lookup::{self, Filters, summary},
     problem::{Problem, Result},
     projects, reuse,
@@ -99,14 +100,6 @@ pub(crate) fn routes() -> Routes {
         .get("/api/v1/trends", Need::Rates, trends)
         .get("/api/v1/openapi.json", Need::Rates, async || Json(Document::openapi()))
         .get("/healthz", Need::Nothing, health)
-}
-
-/// The headers of a file to save. `name` is never a user's text.
-pub(crate) fn download(name: &str, media_type: &str) -> [(HeaderName, String); 2] {
-    [
-        (header::CONTENT_TYPE, format!("{media_type}; charset=utf-8")),
-        (header::CONTENT_DISPOSITION, format!("attachment; filename=\"probity-{name}\"")),
-    ]
 }
 
 /// List runs, newest first

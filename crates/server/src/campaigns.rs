@@ -9,8 +9,8 @@ use probity_report::{PeriodFormat, PeriodQuery, PeriodReport, Range, TrendQuery}
 use serde::Deserialize;
 
 use crate::{
-    api::download,
     caller::Scoped,
+    download::download,
     lookup::Filters,
     problem::{Problem, Result},
     routes::{Need, Routes},

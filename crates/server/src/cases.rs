@@ -11,8 +11,8 @@ use probity_report::{CaseGrid, CaseQuery};
 use serde::Deserialize;
 
 use crate::{
-    api::download,
     caller::Scoped,
+    download::download,
     lookup::{self, Filters},
     problem::{Problem, Result},
     routes::{Need, Routes},

@@ -13,6 +13,8 @@ mod caller;
 mod campaigns;
 mod cases;
 mod comparing;
+mod download;
+mod explain;
 mod files;
 mod guard;
 mod guesses;
@@ -167,7 +169,7 @@ impl Server {
             .layer(middleware::from_fn_with_state(self.coordinator.clone(), outage::answer_soon))
             .layer(middleware::from_fn_with_state(identities.is_open(), guard::refuse_other_sites))
             .layer(middleware::from_fn(ingest::answer_senders))
-            .layer(middleware::from_fn_with_state(identities, problem::explain))
+            .layer(middleware::from_fn_with_state(identities, explain::explain))
             .layer(middleware::map_response(shown::render))
             .layer(middleware::map_response(guard::harden))
     }

@@ -17,8 +17,8 @@ use probity_store::Transaction;
 use probity_web::links;
 
 use crate::{
-    api::download,
     caller::{Caller, Scoped},
+    download::download,
     lookup::{self, Filters},
     problem::Result,
     routes::{Need, Routes},

@@ -9,8 +9,8 @@ use probity_queries::{CallSample, CaseSummary, FailedCases};
 use probity_report::CallQuery;
 
 use crate::{
-    api::download,
     caller::Scoped,
+    download::download,
     lookup::Filters,
     problem::{Problem, Result},
     routes::{Need, Routes},

@@ -15,8 +15,8 @@ use serde_json::Value;
 
 use crate::{
     Quota, Script, SimulatedFault,
-    api::Question,
     bucket::{Admission, Buckets, Verdict},
+    question::Question,
 };
 
 const RECORDED_REQUESTS: usize = 1000;

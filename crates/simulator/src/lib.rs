@@ -9,13 +9,16 @@ mod fault;
 mod ledger;
 mod listener;
 mod output;
+mod question;
 mod script;
 mod server;
 mod stream;
 mod ticket;
 
 pub use ledger::{Recorded, Stats};
-pub use script::{Behaviour, Failure, FaultRule, Quota, Script, SimulatedFault, Wrapping};
+pub use script::{
+    Behaviour, Failure, FaultRule, Quota, Script, SimulatedFault, StreamEnding, Streaming, Wrapping,
+};
 pub use server::Simulator;
-pub use stream::{StreamEnding, Streaming, frame};
+pub use stream::frame;
 pub use ticket::ticket_schema;

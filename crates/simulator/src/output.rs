@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rand::{Rng, RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 use serde_json::{Value, json};
 
-use crate::{Behaviour, Failure, Wrapping, api::Question, ticket};
+use crate::{Behaviour, Failure, Wrapping, question::Question, ticket};
 
 const NO_JSON: &str = "I would be glad to help. Could you tell me more about the problem?";
 

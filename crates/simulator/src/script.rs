@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{Streaming, ticket};
+use crate::ticket;
 
 /// A request meets the key, the faults, the behaviours and the quota, in that order.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -102,6 +102,39 @@ impl Default for Behaviour {
 
 /// A way to spoil the answer. Each breaks [`ticket_schema`](crate::ticket_schema); a looser schema may
 /// accept those that change a field.
+/// How a behaviour's answers are streamed.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Streaming {
+    /// The characters of text, reasoning or arguments in one event.
+    pub chunk_chars: usize,
+    /// Cycled by the number of the request. With none, every stream is complete.
+    pub endings: Vec<StreamEnding>,
+}
+
+impl Default for Streaming {
+    fn default() -> Self {
+        Self { chunk_chars: 4, endings: Vec::new() }
+    }
+}
+
+/// What follows the first half of a stream's events.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StreamEnding {
+    Complete,
+    /// The connection closes.
+    Cut,
+    /// The body ends in good order.
+    Unclosed,
+    /// The API's event for a passing error.
+    Error,
+    /// Nothing, ever.
+    Stall,
+    /// The last of them again and again, as fast as it is read.
+    Endless,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Failure {

@@ -18,12 +18,13 @@ use tokio::{sync::watch, time::Instant};
 
 use crate::{
     Behaviour, Recorded, Script, Stats,
-    api::{self, Api, Completion, Denial, Incoming, Question, add_headers},
+    api::{self, Api, Completion, Denial, Incoming, add_headers},
     bucket::Verdict,
     fault,
     ledger::Ledger,
     listener::Listener,
     output::{self, Intent},
+    question::Question,
     stream::StreamRequest,
 };
 

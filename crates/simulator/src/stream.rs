@@ -17,41 +17,9 @@ use futures_util::{StreamExt, stream};
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::{StreamEnding, Streaming, fault};
+
 pub use self::bedrock::frame;
-use crate::fault;
-
-/// How a behaviour's answers are streamed.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Streaming {
-    /// The characters of text, reasoning or arguments in one event.
-    pub chunk_chars: usize,
-    /// Cycled by the number of the request. With none, every stream is complete.
-    pub endings: Vec<StreamEnding>,
-}
-
-impl Default for Streaming {
-    fn default() -> Self {
-        Self { chunk_chars: 4, endings: Vec::new() }
-    }
-}
-
-/// What follows the first half of a stream's events.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum StreamEnding {
-    Complete,
-    /// The connection closes.
-    Cut,
-    /// The body ends in good order.
-    Unclosed,
-    /// The API's event for a passing error.
-    Error,
-    /// Nothing, ever.
-    Stall,
-    /// The last of them again and again, as fast as it is read.
-    Endless,
-}
 
 /// One API's form of a stream.
 trait Form: Sync {

@@ -1,4 +1,9 @@
 //! Probity's bounds, comparisons and change detection: arithmetic only.
+//!
+//! Nearly all of it starts from a [`Sample`]. `wilson` bounds its rate, `sequential` does so where trials may stop
+//! early, and `clustered` where one answer holds many items. `difference` compares two samples, `weakness` a slice with
+//! the rest, and `race` several candidates. `change` follows a probe's runs, `timeline` production's calls, and
+//! `rhythm` the pauses between those.
 
 mod change;
 mod clustered;
@@ -10,15 +15,15 @@ mod timeline;
 mod weakness;
 mod wilson;
 
-pub use change::*;
-pub use clustered::*;
-pub use difference::*;
-pub use race::*;
-pub use rhythm::*;
-pub use sequential::*;
-pub use timeline::*;
-pub use weakness::*;
-pub use wilson::*;
+pub use change::{Change, History, likeliest_split};
+pub use clustered::Clustered;
+pub use difference::{Difference, after_stopping, independent, level_for, paired};
+pub use race::{Race, is_gain};
+pub use rhythm::Rhythm;
+pub use sequential::{StopRule, is_clearly_above, is_clearly_below, most_ahead, passes_to_stop, sequential};
+pub use timeline::{Direction, FAILURES, Position, Shift, Timeline};
+pub use weakness::CaseResults;
+pub use wilson::{Bounds, trials_to_reach, wilson, wilson_of_rate};
 
 /// Passes among trials.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]

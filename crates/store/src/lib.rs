@@ -29,12 +29,14 @@ mod fleet;
 mod history;
 mod hours;
 mod ingest;
+mod leases;
 mod location;
 mod logged;
 mod many_runs;
 mod migrate;
 mod projects;
 mod prune;
+mod query;
 mod queue;
 mod retention;
 mod row;
@@ -50,6 +52,7 @@ mod tokens;
 mod transaction;
 mod trials;
 mod upgrade;
+mod visible;
 
 pub use crate::{
     campaigns::{Applied, Timing},

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Result, Transaction,
+    leases::{keys, read_lease},
     row::Row,
-    sql::{Arg, args, columns, json},
-    trials::read_lease,
+    sql::{args, columns, json},
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -205,10 +205,6 @@ impl Transaction {
         self.execute("DELETE FROM trial_reasons WHERE run_id = $1 AND gate = ''", args![run]);
         self.execute("DELETE FROM tallies WHERE run_id = $1 AND kind = 'unmeasured'", args![run]);
     }
-}
-
-pub(crate) fn keys(leases: &[Lease]) -> Vec<Vec<Arg>> {
-    leases.iter().map(|lease| args![lease.run, lease.trial]).collect()
 }
 
 fn read_open(row: &Row) -> Result<OpenTrial> {

@@ -9,7 +9,7 @@ use probity_domain::{
 use crate::{
     Result, Transaction,
     cells::read_usage,
-    queue::keys,
+    leases::{keys, read_lease},
     row::Row,
     sql::{Conditions, args},
     tallies::TallyKey,
@@ -177,10 +177,6 @@ impl Transaction {
         });
         Ok(records.collect())
     }
-}
-
-pub(crate) fn read_lease(row: &Row) -> Result<Lease> {
-    Ok(Lease { run: row.get("run_id")?, trial: row.get("trial")?, number: row.get("lease")? })
 }
 
 pub(crate) fn read_trial(row: &Row) -> Result<Trial> {

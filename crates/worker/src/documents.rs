@@ -15,7 +15,7 @@ use probity_proto::{CaseId, Document, FileId, PlanId};
 use tokio::{sync::OnceCell, time::Instant};
 use tonic::{Code, Response, Status};
 
-use crate::{coordinator::Coordinator, grading::GradingTime};
+use crate::{coordinator::Coordinator, grading_time::GradingTime};
 
 const KEPT_UNUSED: Duration = Duration::from_secs(60);
 /// As JSON, which is a fraction of what they take once parsed.

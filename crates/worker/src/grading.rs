@@ -1,13 +1,7 @@
 //! Where an answer is graded. Waking another thread costs more than a usual answer does, but a hostile one
 //! can take seconds, and heartbeats and the timing of other calls must go on meanwhile.
 
-use std::{
-    sync::{
-        Arc,
-        atomic::{AtomicU64, Ordering::Relaxed},
-    },
-    time::{Duration, Instant},
-};
+use std::{sync::Arc, time::Instant};
 
 use probity_domain::{
     Answer, CallResult, Case, Cell, Derived, Fault, FaultKind, Grant, PromptVersion, timestamp,
@@ -17,10 +11,6 @@ use probity_prompt::BodyTemplate;
 use probity_validator::Validators;
 
 use crate::documents::ReadyPlan;
-
-const SHORT_BYTES: usize = 8 << 10;
-const QUICK_MICROS: u64 = 1_000;
-const ANSWERS_AVERAGED: u64 = 64;
 
 pub(crate) async fn graded(
     ready: Arc<ReadyPlan>,
@@ -75,42 +65,4 @@ fn shown_variables(ready: &ReadyPlan, cell: Cell, case: &Case) -> Vec<String> {
         used = body.map_or_else(|| case.variables.keys().cloned().collect(), |body| body.variables());
     }
     used.into_iter().filter(|name| case.variables.contains_key(name)).collect()
-}
-
-/// A moving average for one plan, in microseconds.
-pub(crate) struct GradingTime(AtomicU64);
-
-impl Default for GradingTime {
-    fn default() -> Self {
-        Self(QUICK_MICROS.into())
-    }
-}
-
-impl GradingTime {
-    fn promises_quick(&self, answer_bytes: usize) -> bool {
-        answer_bytes <= SHORT_BYTES && self.0.load(Relaxed) < QUICK_MICROS
-    }
-
-    fn note(&self, time: Duration) {
-        let average = |old| (old * (ANSWERS_AVERAGED - 1) + time.as_micros() as u64) / ANSWERS_AVERAGED;
-        self.0.update(Relaxed, Relaxed, average);
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_short_answers_of_a_plan_that_has_been_quick_are_graded_in_place() {
-        let (time, usual) = (GradingTime::default(), Duration::from_micros(30));
-        assert!(!time.promises_quick(100));
-        (0..100_000).for_each(|_| time.note(usual));
-        assert_eq!([100, SHORT_BYTES + 1].map(|bytes| time.promises_quick(bytes)), [true, false]);
-        time.note(Duration::from_millis(5));
-        assert!(time.promises_quick(100), "a thread may be put to sleep for that long");
-        time.note(Duration::from_secs(1));
-        (0..100).for_each(|_| time.note(usual));
-        assert!(!time.promises_quick(100));
-    }
 }

@@ -9,6 +9,7 @@ mod callee;
 mod coordinator;
 mod documents;
 mod grading;
+mod grading_time;
 mod heartbeat;
 mod pacer;
 mod session;

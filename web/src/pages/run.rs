@@ -12,7 +12,8 @@ use crate::{
         downloads,
         events::{Place, event_list},
         frame::{Frame, heading},
-        run_body::{Layout, run_body},
+        layout::Layout,
+        run_body::run_body,
         run_frame::{RunFrame, Tab},
     },
 };

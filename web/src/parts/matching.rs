@@ -6,7 +6,7 @@ use probity_report::{CellView, ConfusionView, Report};
 
 use super::{
     Medium,
-    insights::{shares, titled},
+    listings::{shares, titled},
     table,
 };
 use crate::html::{Html, Rendered};

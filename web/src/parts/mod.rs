@@ -15,6 +15,8 @@ pub mod frame;
 pub mod grid;
 pub mod insights;
 mod keywords;
+pub mod layout;
+mod listings;
 mod matching;
 pub mod matrix;
 pub mod ranking;

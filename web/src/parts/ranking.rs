@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use probity_domain::text;
 use probity_report::{CellView, Report, RunPageQuery};
 
-use super::{badges, run_body::Layout, term};
+use super::{badges, layout::Layout, term};
 use crate::{
     charts::interval,
     html::{Html, Rendered},

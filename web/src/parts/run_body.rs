@@ -2,10 +2,10 @@
 
 use leptos::prelude::*;
 use probity_domain::{CostBound, Status, text};
-use probity_report::{CellReport, ExportedTrial, Report, RunPageQuery};
+use probity_report::{CellReport, ExportedTrial, Report};
 
 use super::{
-    Medium, cell_card::cell_card, day, field_map::field_map, figures, matrix::matrix, prose,
+    Medium, cell_card::cell_card, day, field_map::field_map, figures, layout::Layout, matrix::matrix, prose,
     ranking::ranking, slices, which_model::which_model,
 };
 use crate::{
@@ -14,33 +14,8 @@ use crate::{
     links,
 };
 
-/// The details of more cells than this open one at a time.
-const OPEN_CELLS: usize = 3;
 /// Of more cells than this, the rest are listed on demand.
 const LISTED_CELLS: usize = 50;
-
-/// How much of a report is shown.
-pub struct Layout {
-    pub medium: Medium,
-    pub query: RunPageQuery,
-}
-
-impl Layout {
-    fn opens_all(&self, report: &Report) -> bool {
-        self.medium == Medium::File || report.cells.len() <= OPEN_CELLS
-    }
-
-    pub(super) fn cell_link(&self, report: &Report, cell: u32) -> String {
-        match self.opens_all(report) {
-            true => format!("#cell-{cell}"),
-            false => links::run_view(
-                report.run,
-                RunPageQuery { cell: Some(cell), ..self.query },
-                &format!("cell-{cell}"),
-            ),
-        }
-    }
-}
 
 pub fn run_body(report: &Report, examples: &[ExportedTrial], layout: &Layout) -> Html {
     let (views, medium) = (report.views(), layout.medium);

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use probity_domain::text;
-use probity_report::{CellSlices, DoubtView, PartView, Report, SliceGrid};
+use probity_report::{CellSlices, DoubtfulLabelView, PartView, Report, SliceGrid};
 
 use super::{Medium, badges, table};
 use crate::{
@@ -11,7 +11,7 @@ use crate::{
     links,
 };
 
-const SHOWN_DOUBTS: usize = 50;
+const SHOWN_LABELS: usize = 50;
 
 pub fn parts(parts: &[PartView]) -> Option<Html> {
     let rows = parts.iter().map(|part| {
@@ -66,20 +66,20 @@ fn square(part: &PartView) -> Html {
 }
 
 pub fn doubtful_labels(report: &Report, medium: Medium) -> Option<Html> {
-    let (lead, doubts) = report.doubts()?;
-    let rows = doubts.iter().take(SHOWN_DOUBTS).map(|DoubtView { doubt, agreement }| {
+    let (lead, labels) = report.doubtful_label_views()?;
+    let rows = labels.iter().take(SHOWN_LABELS).map(|DoubtfulLabelView { label, agreement }| {
         view! {
             <tr>
-                <th scope="row">{text::one_line(&doubt.case, 40)} <div class="small">{medium.link(links::trial(report, doubt.example_trial), format!("Trial {}", doubt.example_trial))}</div></th>
-                <td><code>{doubt.path.clone()}</code></td>
-                <td class="value"><code>{doubt.value.clone()}</code></td>
-                <td class="value"><code>{doubt.label.clone()}</code></td>
+                <th scope="row">{text::one_line(&label.case, 40)} <div class="small">{medium.link(links::trial(report, label.example_trial), format!("Trial {}", label.example_trial))}</div></th>
+                <td><code>{label.path.clone()}</code></td>
+                <td class="value"><code>{label.value.clone()}</code></td>
+                <td class="value"><code>{label.label.clone()}</code></td>
                 <td>{agreement.clone()}</td>
             </tr>
         }
         .rendered()
     });
-    let more = report.doubtful_label_count.saturating_sub(SHOWN_DOUBTS as u64);
+    let more = report.doubtful_label_count.saturating_sub(SHOWN_LABELS as u64);
     let headings = ["Case", "Field", "Answer", "Label", "Given by"];
     let card = view! {
         <section class="card" id="doubtful-labels">

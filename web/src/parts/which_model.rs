@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use probity_report::{Offer, Price, Report, RunPageQuery};
 
-use super::{run_body::Layout, tabs};
+use super::{layout::Layout, tabs};
 use crate::{
     charts::trade_off::{class, plot},
     html::{Html, Rendered},

@@ -6,25 +6,13 @@ use serde_json::{Map, Value, json};
 
 use super::{add_fields, literal, text::Notation};
 use crate::{
+    call_key::{ARGUMENTS, call_key},
     error::{CampaignError, Result, quoted, suggest},
     fields::Fields,
     values::fold,
 };
 
 const FORM: &str = "write `{tool: NAME, arguments: {…}}`, `{tool: null}` for no call, or a list of calls";
-const ARGUMENTS: &str = "arguments";
-
-/// The key of such a label that a name stands for, such as `arguments.amount` for `Args.amount`.
-pub(crate) fn key(written: &str) -> Option<String> {
-    let (first, rest) = written.split_at(written.find('.').unwrap_or(written.len()));
-    let key = match (fold(first).as_str(), rest) {
-        ("tool" | "toolname", "") => "tool",
-        ("calls" | "toolcalls" | "tools", "") => ExpectedCall::KEY,
-        ("arguments" | "args" | "toolarguments" | "toolargs", _) => ARGUMENTS,
-        _ => return None,
-    };
-    Some(format!("{key}{rest}"))
-}
 
 /// Turns the labels of one case, as they were written, into a list of [`ExpectedCall`]s.
 pub(super) fn fit(
@@ -33,7 +21,7 @@ pub(super) fn fit(
     tools: &Tools,
     fields: &Fields,
 ) -> Result<Map<String, Value>> {
-    let listed = written.iter().find(|(name, _)| key(name).as_deref() == Some(ExpectedCall::KEY));
+    let listed = written.iter().find(|(name, _)| call_key(name).as_deref() == Some(ExpectedCall::KEY));
     let items = match listed.map(|(_, list)| structured(list)) {
         None if written.is_empty() => return Ok(written),
         None => vec![written.into()],
@@ -65,7 +53,7 @@ fn call(written: Value, notation: Notation, tools: &Tools, fields: &Fields) -> R
     };
     let (mut name, mut arguments) = (None, Map::new());
     for (written, value) in members {
-        match key(&written).as_deref().unwrap_or(&written) {
+        match call_key(&written).as_deref().unwrap_or(&written) {
             "tool" | "name" => name = Some(value),
             "id" | "type" => {}
             ARGUMENTS | "input" | "parameters" => match structured(&value) {

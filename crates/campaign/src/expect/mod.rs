@@ -15,7 +15,6 @@ use serde_json::{Map, Value};
 
 use self::value::fit;
 pub(crate) use self::{
-    calls::key as call_key,
     foreign::insert,
     literal::read as read_literal,
     names::{Role, Roles, role},

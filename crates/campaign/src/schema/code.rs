@@ -98,7 +98,7 @@ pub(crate) fn add_strict_forms(
     Ok(warnings)
 }
 
-/// It is not searched for slips of the pen: nobody typed it, and the class checks what it leaves out.
+/// It is not searched for typing errors: nobody typed it, and the class checks what it leaves out.
 fn exported(name: &str, title: &str, document: &Value, campaign: &Source) -> Result<LoadedSchema> {
     let text = format!("{document:#}");
     let source = Source::new(&campaign.resolve(&format!("{title} (exported)")), text.as_bytes(), 1, 0)?;

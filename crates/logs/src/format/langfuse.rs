@@ -5,13 +5,14 @@ use probity_provider::Json;
 
 use super::{
     Members,
-    captured::{self, CACHED, SHORTENED},
+    captured::{self, CACHED},
     envelope,
     failure::Failure,
     logged, usage,
 };
 use crate::{
     Entry, Unusable,
+    alteration::{SHORTENED, marks_a_cut},
     item::{Identity, Item, Place, ReplyId, hash},
     request::Request,
     time,
@@ -48,7 +49,7 @@ fn generation(line: u64, record: &Members) -> Item {
     let mut marks = metadata.members().chain(Json::whole(&attributes).members());
     let logged = if metadata.get("cache_hit").content().eq_ignore_ascii_case(b"true") {
         Err(Unusable::unreadable(CACHED))
-    } else if marks.any(|(name, value)| captured::marks_a_cut(&name.content(), || value.content())) {
+    } else if marks.any(|(name, value)| marks_a_cut(&name.content(), || value.content())) {
         Err(Unusable::unreadable(SHORTENED))
     } else if matches!(&output[..], b"" | b"null") {
         Err(Unusable::unreadable(NO_OUTPUT))

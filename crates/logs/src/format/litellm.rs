@@ -11,6 +11,7 @@ use super::{
 };
 use crate::{
     Entry, Unusable,
+    alteration::alteration,
     item::{Identity, Item, Place, ReplyId, hash},
     request::Request,
     time,
@@ -107,5 +108,5 @@ fn answer(row: &Members, response: Vec<u8>) -> Result<Answer, Unusable> {
     }
     // An object here is the provider's reply, never the model's own JSON.
     let found = captured::wrapped(reply, None).or_else(|| captured::wrapped(reply.first(), None));
-    found.unwrap_or_else(|| Err(Unusable::unreadable(captured::alteration(&response).unwrap_or(UNKNOWN))))
+    found.unwrap_or_else(|| Err(Unusable::unreadable(alteration(&response).unwrap_or(UNKNOWN))))
 }

@@ -5,7 +5,11 @@ use probity_provider::{Completion, Json};
 use serde_json::{Map, Value, json};
 
 use super::{captured, envelope, failure::Failure, logged, message};
-use crate::{Entry, Unusable, request::Request};
+use crate::{
+    Entry, Unusable,
+    alteration::{SHORTENED, marks_a_cut},
+    request::Request,
+};
 
 const ERROR_KEYS: [&str; 6] =
     ["error", "error_type", "error_message", "exception", "error.type", "exception.type"];
@@ -28,12 +32,11 @@ impl Output {
         let instead = is_blank.then(|| self.answer_elsewhere(&entry.variables)).flatten();
         let opened = self.bytes.as_ref().and_then(|bytes| self.open(bytes));
         let mut variables = entry.variables.iter();
-        let is_marked =
-            variables.any(|(name, value)| captured::marks_a_cut(name.as_bytes(), || json_in(value)));
+        let is_marked = variables.any(|(name, value)| marks_a_cut(name.as_bytes(), || json_in(value)));
         let written =
             self.bytes.map(|bytes| logged::answer(bytes, self.finish_reason).and_then(captured::intact));
         let answer = match (instead, opened, written) {
-            _ if is_marked => Err(Unusable::unreadable(captured::SHORTENED)),
+            _ if is_marked => Err(Unusable::unreadable(SHORTENED)),
             (Some(answer), ..) | (None, None, Some(answer)) => answer,
             (None, Some(opened), written) => {
                 entry.unopened = written.and_then(Result::ok).map(Box::new);

@@ -12,7 +12,7 @@ use probity_server::Problem;
 use probity_store::{Location, Scope, Store};
 use tokio::sync::OnceCell;
 
-use super::{place::project_flag, request::Request};
+use super::{project::project_flag, request::Request};
 use crate::{
     arguments::{DEFAULT_DB, env, server_in_environment},
     failure::{Failure, Result},

@@ -2,6 +2,7 @@
 
 mod database;
 mod place;
+mod project;
 mod remote;
 mod request;
 

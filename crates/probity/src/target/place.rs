@@ -2,7 +2,7 @@
 
 use probity_domain::ProjectName;
 
-use super::{database::Database, remote::Address};
+use super::{database::Database, project::project_in_environment, remote::Address};
 use crate::{
     arguments::{DEFAULT_DB, Place, env, server_in_environment},
     failure::{Failure, Result},
@@ -35,16 +35,4 @@ impl Place {
     fn project(&self) -> Result<Option<ProjectName>> {
         self.project.clone().map_or_else(project_in_environment, |project| Ok(Some(project)))
     }
-}
-
-fn project_in_environment() -> Result<Option<ProjectName>> {
-    let name = env("PROBITY_PROJECT").filter(|name| !name.trim().is_empty());
-    name.map(|name| name.parse().map_err(|cause| Failure::bad_input(format!("PROBITY_PROJECT: {cause}"))))
-        .transpose()
-}
-
-/// What a later command needs in order to act in the same project.
-pub(super) fn project_flag(project: &ProjectName) -> String {
-    let implied = project_in_environment().ok().flatten().unwrap_or_default();
-    if *project == implied { String::new() } else { format!(" --project {project}") }
 }

@@ -8,7 +8,7 @@ use reqwest::{Certificate, Client, header, redirect::Policy};
 use serde::Deserialize;
 use url::Url;
 
-use super::{place::project_flag, request::Request};
+use super::{project::project_flag, request::Request};
 use crate::{
     arguments::{env, server_in_environment},
     failure::{Failure, Result},

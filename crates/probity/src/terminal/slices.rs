@@ -1,6 +1,6 @@
 //! A cell's slices and required fields, and a run's doubtful labels.
 
-use probity_report::{DoubtView, PartView, Report};
+use probity_report::{DoubtfulLabelView, PartView, Report};
 
 use super::{
     layout::{labelled, paragraph},
@@ -9,7 +9,7 @@ use super::{
 };
 
 const SHOWN_PARTS: usize = 12;
-const SHOWN_DOUBTS: usize = 8;
+const SHOWN_LABELS: usize = 8;
 
 /// Where there are too many, those that miss their bound or are weak are kept.
 pub fn parts(parts: &[PartView]) -> String {
@@ -31,14 +31,14 @@ pub fn parts(parts: &[PartView]) -> String {
 }
 
 pub fn doubtful_labels(report: &Report) -> Option<String> {
-    let (lead, rows) = report.doubts()?;
-    let shown = &rows[..rows.len().min(SHOWN_DOUBTS)];
-    let lines = shown.iter().map(|DoubtView { doubt, agreement }| {
-        let [value, label] = [&doubt.value, &doubt.label].map(|json| table::clipped(json, 60));
-        let trial = style::faint(format!("(trial {})", doubt.example_trial));
+    let (lead, rows) = report.doubtful_label_views()?;
+    let shown = &rows[..rows.len().min(SHOWN_LABELS)];
+    let lines = shown.iter().map(|DoubtfulLabelView { label, agreement }| {
+        let [value, expected] = [&label.value, &label.label].map(|json| table::clipped(json, 60));
+        let trial = style::faint(format!("(trial {})", label.example_trial));
         format!(
-            "case {}, {}: {value} from {agreement}, but the label is {label} {trial}",
-            doubt.case, doubt.path
+            "case {}, {}: {value} from {agreement}, but the label is {expected} {trial}",
+            label.case, label.path
         )
     });
     let lines = lines.chain(more(report.doubtful_label_count - shown.len() as u64));

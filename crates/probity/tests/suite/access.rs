@@ -3,7 +3,7 @@
 use crate::{
     chromium::Chromium,
     project::{Ended, Project, signal},
-    senders::{Heard, Wire},
+    senders::{Receipt, Wire},
     site::Site,
 };
 use probity_proto::{self as proto, work_client::WorkClient};
@@ -44,16 +44,16 @@ async fn otlp_takes_the_ingest_or_admin_token_and_the_ingest_token_signs_nobody_
         for token in CALLERS {
             let request = wire.request(&site, signal, if wire == Wire::Json { "{}" } else { "" }.into());
             answers.push(
-                wire.hear(token.into_iter().fold(request, |request, token| request.bearer_auth(token))).await,
+                wire.send(token.into_iter().fold(request, |request, token| request.bearer_auth(token))).await,
             );
         }
-        for heard in &answers[..2] {
-            heard.assert_refused(wire, 401, Code::Unauthenticated, "OTEL_EXPORTER_OTLP_HEADERS");
+        for receipt in &answers[..2] {
+            receipt.assert_refused(wire, 401, Code::Unauthenticated, "OTEL_EXPORTER_OTLP_HEADERS");
         }
-        for heard in &answers[2..4] {
-            heard.assert_refused(wire, 403, Code::PermissionDenied, "ingest token");
+        for receipt in &answers[2..4] {
+            receipt.assert_refused(wire, 403, Code::PermissionDenied, "ingest token");
         }
-        assert_eq!(answers[4..], [Heard::TAKEN; 2]);
+        assert_eq!(answers[4..], [Receipt::TAKEN; 2]);
     }
     for (token, status) in [("ingest", 401), ("viewer", 303)] {
         let form = site

@@ -14,7 +14,7 @@ use tonic::Code;
 use crate::{
     database::{Database, on_both_databases},
     project::{project_on, until},
-    senders::{Heard, Wire, gzip},
+    senders::{Receipt, Wire, gzip},
     site::Site,
     spans::Spans,
 };
@@ -41,19 +41,23 @@ async fn every_encoding_is_counted_alike_and_a_resend_in_another_counts_nothing(
     let database = Database::sqlite();
     let (site, spans) = served(&database).await;
     for (wire, first) in Wire::ALL.into_iter().zip([0, 100, 200]) {
-        assert_eq!(wire.export(&site, spans.request(first..first + 50)).await, Heard::TAKEN);
+        assert_eq!(wire.export(&site, spans.request(first..first + 50)).await, Receipt::TAKEN);
         let compressed = gzip(&wire.encode(spans.request(first + 50..first + 100)));
-        assert_eq!(wire.hear(wire.request(&site, "traces", compressed)).await, Heard::TAKEN);
-        assert_eq!(wire.export(&site, spans.request(0..20)).await, Heard::TAKEN);
+        assert_eq!(wire.send(wire.request(&site, "traces", compressed)).await, Receipt::TAKEN);
+        assert_eq!(wire.export(&site, spans.request(0..20)).await, Receipt::TAKEN);
         for signal in ["traces", "logs", "metrics"] {
             let empty = if wire == Wire::Json { "{}" } else { "" };
-            assert_eq!(wire.hear(wire.request(&site, signal, empty.into())).await, Heard::TAKEN, "{signal}");
+            assert_eq!(
+                wire.send(wire.request(&site, signal, empty.into())).await,
+                Receipt::TAKEN,
+                "{signal}"
+            );
         }
     }
     assert_eq!(counts(&database).await, [300, 270]);
 
     // More than one piece.
-    assert_eq!(Wire::Grpc.export(&site, spans.request(0..1_000)).await, Heard::TAKEN);
+    assert_eq!(Wire::Grpc.export(&site, spans.request(0..1_000)).await, Receipt::TAKEN);
     assert_eq!(counts(&database).await, [1_000, 900]);
 }
 
@@ -62,19 +66,19 @@ async fn a_sender_hears_what_was_not_counted_and_the_rest_of_its_batch_is() {
     let database = Database::sqlite();
     let (site, spans) = served(&database).await;
     for wire in Wire::ALL {
-        let heard = wire.export(&site, Spans::of("chekout", 0).request(0..3)).await;
-        assert_eq!((heard.code, heard.rejected), (Code::Ok, 3), "{heard:?}");
-        assert!(heard.message.contains("3 model calls matched no contract"), "{heard:?}");
-        let heard = wire.hear(wire.request(&site, "traces", b"{\"resourceSpans\": [".to_vec())).await;
-        heard.assert_refused(wire, 400, Code::InvalidArgument, "The body is");
+        let receipt = wire.export(&site, Spans::of("chekout", 0).request(0..3)).await;
+        assert_eq!((receipt.code, receipt.rejected), (Code::Ok, 3), "{receipt:?}");
+        assert!(receipt.message.contains("3 model calls matched no contract"), "{receipt:?}");
+        let receipt = wire.send(wire.request(&site, "traces", b"{\"resourceSpans\": [".to_vec())).await;
+        receipt.assert_refused(wire, 400, Code::InvalidArgument, "The body is");
     }
 
     let mut not_utf8 = spans.span(51);
     let place = not_utf8.windows(4).position(|word| word == b"Dana").unwrap();
     not_utf8[place] = 0xff;
     let odd = spans.request_of([vec![0xff; 3], spans.span(50), not_utf8].into_iter());
-    let heard = Wire::Protobuf.export(&site, odd).await;
-    assert!(heard.rejected == 1 && heard.message.contains("1 record could not be read"), "{heard:?}");
+    let receipt = Wire::Protobuf.export(&site, odd).await;
+    assert!(receipt.rejected == 1 && receipt.message.contains("1 record could not be read"), "{receipt:?}");
     assert_eq!(counts(&database).await, [2, 2]);
 }
 
@@ -86,32 +90,32 @@ async fn a_body_past_the_limit_compressed_or_not_is_refused_for_good() {
     let bomb = gzip(&vec![0; 1 << 20]).repeat(256);
     for wire in Wire::ALL {
         for body in [vec![0; LIMIT + 1], bomb.clone()] {
-            let heard = wire.hear(wire.request(&site, "traces", body)).await;
-            heard.assert_refused(wire, 413, Code::ResourceExhausted, "64 MiB");
+            let receipt = wire.send(wire.request(&site, "traces", body)).await;
+            receipt.assert_refused(wire, 413, Code::ResourceExhausted, "64 MiB");
         }
         let zstd = [(CONTENT_ENCODING, HeaderValue::from_static("zstd"))].into_iter().collect();
-        let heard = wire.hear(wire.request(&site, "traces", Vec::new()).headers(zstd)).await;
-        heard.assert_refused(wire, 415, Code::Unimplemented, "gzip or none");
+        let receipt = wire.send(wire.request(&site, "traces", Vec::new()).headers(zstd)).await;
+        receipt.assert_refused(wire, 415, Code::Unimplemented, "gzip or none");
     }
     let unannounced = stream::repeat(vec![b' '; 1 << 20]).take(65).map(Ok::<_, std::io::Error>);
     let log = site.request(Method::POST, "/api/v1/ingest").body(reqwest::Body::wrap_stream(unannounced));
     assert_eq!(log.send().await.unwrap().status(), 413);
     let untyped = site.request(Method::POST, "/v1/traces").body("{}");
-    Wire::Json.hear(untyped).await.assert_refused(Wire::Json, 415, Code::Unimplemented, "Content-Type");
-    assert_eq!(Wire::Protobuf.export(&site, spans.request(0..1)).await, Heard::TAKEN);
+    Wire::Json.send(untyped).await.assert_refused(Wire::Json, 415, Code::Unimplemented, "Content-Type");
+    assert_eq!(Wire::Protobuf.export(&site, spans.request(0..1)).await, Receipt::TAKEN);
 }
 
 #[tokio::test]
 async fn a_full_server_says_when_to_try_again_and_recovers() {
     let database = Database::sqlite();
     let (site, spans) = served(&database).await;
-    let too_much = async |wire: Wire| wire.hear(wire.request(&site, "traces", vec![0; 40 << 20])).await;
+    let too_much = async |wire: Wire| wire.send(wire.request(&site, "traces", vec![0; 40 << 20])).await;
     for wire in Wire::ALL {
         let mut stalled = TcpStream::connect(site.url.trim_start_matches("http://")).await.unwrap();
         let head =
             format!("POST /api/v1/ingest HTTP/1.1\r\nhost: localhost\r\ncontent-length: {LIMIT}\r\n\r\n");
         stalled.write_all(&[head.as_bytes(), &vec![b' '; LIMIT - 1]].concat()).await.unwrap();
-        assert_eq!(wire.export(&site, spans.request(0..1)).await, Heard::TAKEN);
+        assert_eq!(wire.export(&site, spans.request(0..1)).await, Receipt::TAKEN);
         too_much(wire).await.assert_refused(wire, 503, Code::Unavailable, "busy");
         drop(stalled);
         until(async || too_much(wire).await.code == Code::InvalidArgument).await;
@@ -134,7 +138,7 @@ async fn nothing_is_acknowledged_while_the_database_is_locked() {
         );
     }
     other.execute("ROLLBACK").await.unwrap();
-    until(async || Wire::Grpc.export(&site, spans.request(0..100)).await == Heard::TAKEN).await;
+    until(async || Wire::Grpc.export(&site, spans.request(0..100)).await == Receipt::TAKEN).await;
     assert_eq!(counts(&database).await, [100, 90]);
 }
 
@@ -193,7 +197,7 @@ on_both_databases! {
         let site = Site::start(&project_on(&database, Script::default()).await, "serve --workers 0").await;
         for resent in [unanswered, Vec::from_iter(0..BATCHES)] {
             for number in resent {
-                assert_eq!(Wire::Grpc.export(&site, batch(number)).await, Heard::TAKEN);
+                assert_eq!(Wire::Grpc.export(&site, batch(number)).await, Receipt::TAKEN);
             }
             assert_eq!(counts(&database).await, [1_000, 900]);
         }

@@ -23,7 +23,7 @@ pub enum Wire {
 }
 
 #[derive(Debug, PartialEq)]
-pub struct Heard {
+pub struct Receipt {
     /// Always 200 over gRPC.
     pub status: u16,
     pub code: Code,
@@ -33,7 +33,7 @@ pub struct Heard {
     pub retry: bool,
 }
 
-impl Heard {
+impl Receipt {
     pub const TAKEN: Self =
         Self { status: 200, code: Code::Ok, rejected: 0, message: String::new(), retry: false };
 
@@ -63,8 +63,8 @@ impl Wire {
         request
     }
 
-    pub async fn export(self, site: &Site, protobuf: Vec<u8>) -> Heard {
-        self.hear(self.request(site, "traces", self.encode(protobuf))).await
+    pub async fn export(self, site: &Site, protobuf: Vec<u8>) -> Receipt {
+        self.send(self.request(site, "traces", self.encode(protobuf))).await
     }
 
     /// `signal` is `traces`, `logs` or `metrics`. A body in gzip is declared so.
@@ -90,15 +90,15 @@ impl Wire {
         request.header("content-type", "application/grpc").header("grpc-encoding", compression).body(framed)
     }
 
-    pub async fn hear(self, request: RequestBuilder) -> Heard {
+    pub async fn send(self, request: RequestBuilder) -> Receipt {
         let (head, body) = axum::http::Response::from(request.send().await.unwrap()).into_parts();
         let body = body.collect().await.unwrap();
         let grpc = tonic::Status::from_header_map(body.trailers().unwrap_or(&head.headers));
         let (status, body) = (head.status.as_u16(), body.to_bytes());
-        let heard = Heard { status, retry: head.headers.contains_key("retry-after"), ..Heard::TAKEN };
+        let receipt = Receipt { status, retry: head.headers.contains_key("retry-after"), ..Receipt::TAKEN };
         let success = |message: &[u8]| {
             let partial = ExportResponse::decode(message).unwrap().partial_success.unwrap_or_default();
-            Heard { rejected: partial.rejected, message: partial.message, ..Heard::TAKEN }
+            Receipt { rejected: partial.rejected, message: partial.message, ..Receipt::TAKEN }
         };
         let kind = head.headers["content-type"].to_str().unwrap();
         match (self, kind) {
@@ -108,18 +108,18 @@ impl Wire {
                     let details = Status::decode(grpc.details()).unwrap().details;
                     let retry =
                         details.iter().any(|detail| detail.type_url.ends_with("/google.rpc.RetryInfo"));
-                    Heard { code: grpc.code(), message: grpc.message().to_owned(), retry, ..heard }
+                    Receipt { code: grpc.code(), message: grpc.message().to_owned(), retry, ..receipt }
                 }
             },
             (Self::Protobuf, "application/x-protobuf") if status == 200 => success(&body),
             (Self::Protobuf, "application/x-protobuf") => {
                 let Status { code, message, .. } = Status::decode(body).unwrap();
-                Heard { code: code.into(), message, ..heard }
+                Receipt { code: code.into(), message, ..receipt }
             }
             (Self::Json, "application/json") => {
                 let json: Value = serde_json::from_slice(&body).unwrap();
                 let partial = &json["partialSuccess"];
-                Heard {
+                Receipt {
                     code: (json["code"].as_i64().unwrap_or(0) as i32).into(),
                     rejected: partial["rejectedSpans"].as_str().map_or(0, |count| count.parse().unwrap()),
                     message: partial["errorMessage"]
@@ -127,7 +127,7 @@ impl Wire {
                         .or(json["message"].as_str())
                         .unwrap_or("")
                         .into(),
-                    ..heard
+                    ..receipt
                 }
             }
             _ => panic!("{self:?} was answered in {kind}"),

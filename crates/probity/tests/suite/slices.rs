@@ -167,8 +167,8 @@ on_both_databases! {
 
         project.write("log.jsonl", project.probity("export").await.stdout);
         for command in [format!("report {run}"), format!("regrade {run} --campaign campaign.yaml"), "audit log.jsonl --campaign campaign.yaml".into()] {
-            let doubts = reported(&project, &command, 0).await["doubtful_labels"].take();
-            let found = ["case", "path", "label", "models", "answers"].map(|field| column(&doubts, field));
+            let doubtful_labels = reported(&project, &command, 0).await["doubtful_labels"].take();
+            let found = ["case", "path", "label", "models", "answers"].map(|field| column(&doubtful_labels, field));
             assert_eq!(json!(found), json!([["slip", "lists"], ["total", "lines[1].n"], ["12", "2"], [3, 3], [6, 6]]), "{command}");
         }
     }

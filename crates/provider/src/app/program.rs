@@ -77,13 +77,13 @@ impl Program {
         match ended {
             Ok((.., status)) if status.success() => Ok(Ending::Replied(Body { bytes, cut: false })),
             Ok((.., errors, status)) => {
-                let said = if errors.trim_ascii().is_empty() { bytes } else { errors };
-                let said = without_inherited_keys(&String::from_utf8_lossy(&said));
+                let output = if errors.trim_ascii().is_empty() { bytes } else { errors };
+                let output = without_inherited_keys(&String::from_utf8_lossy(&output));
                 let what =
                     status.code().map_or_else(|| status.to_string(), |code| format!("exit code {code}"));
                 Ok(Ending::Failed {
-                    cause: with_words(&what, said.trim_end().lines().last().unwrap_or("")),
-                    said,
+                    cause: with_words(&what, output.trim_end().lines().last().unwrap_or("")),
+                    output,
                 })
             }
             Err(error) if error.kind() == io::ErrorKind::FileTooLarge => {

@@ -46,7 +46,7 @@ impl Service {
         let Self { http, url, headers, keys } = self;
         let broken = |error| Ending::Failed {
             cause: transport::fault(&error, url, keys).message,
-            said: String::new(),
+            output: String::new(),
         };
         let mut response = match http.post(url.clone()).headers(headers.clone()).json(request).send().await {
             Ok(response) => response,
@@ -71,8 +71,8 @@ impl Service {
         Ok(match body::read(&mut response).await {
             Ok(body) if status.is_success() => Ending::Replied(body),
             Ok(body) => {
-                let said = keys.scrub(&String::from_utf8_lossy(&body.bytes));
-                Ending::Failed { cause: with_words(&format!("HTTP {}", status.as_u16()), &said), said }
+                let output = keys.scrub(&String::from_utf8_lossy(&body.bytes));
+                Ending::Failed { cause: with_words(&format!("HTTP {}", status.as_u16()), &output), output }
             }
             Err(error) => broken(error),
         })

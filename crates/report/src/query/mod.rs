@@ -16,7 +16,7 @@ use self::number::{hour, number};
 pub use self::{
     cases::{CaseGroup, CaseOrder, CaseQuery},
     pages::{ActivityQuery, ComparePageQuery, OverviewQuery, Price, RunPageQuery},
-    trends::{DataFormat, Dimension, Measure, Period, Range, TrendQuery, TrendView},
+    trends::{DataFormat, Dimension, Facets, Measure, Period, Range, TrendQuery, TrendView},
     trials::{ExportFormat, Reason, Selection, TrialQuery},
 };
 pub use calls::{Age, CallQuery};

@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize, de::Error};
 use utoipa::IntoParams;
 
 use super::number::number;
-use crate::Facets;
+use crate::distinct;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
 #[serde(default, deny_unknown_fields)]
@@ -83,6 +83,27 @@ impl TrendQuery {
         {
             names.retain(|name| facets.of(*dimension).contains(name));
         }
+    }
+}
+
+/// What a trend can be filtered by.
+#[derive(Clone, Debug, Default)]
+pub struct Facets {
+    pub campaigns: Vec<String>,
+    pub cells: Vec<[String; 3]>,
+    names: [Vec<String>; 3],
+}
+
+impl Facets {
+    pub fn new(campaigns: Vec<String>, cells: Vec<[String; 3]>) -> Self {
+        let names = [0, 1, 2].map(|part| {
+            distinct(cells.iter().map(|names| names[part].as_str())).into_iter().map(str::to_owned).collect()
+        });
+        Self { campaigns, cells, names }
+    }
+
+    pub fn of(&self, dimension: Dimension) -> &[String] {
+        &self.names[dimension as usize]
     }
 }
 

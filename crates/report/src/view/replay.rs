@@ -1,6 +1,6 @@
 //! A replay's candidates against production, formatted once.
 
-use probity_domain::text;
+use probity_domain::{DOLLARS, text};
 
 use crate::{Candidate, FieldAgreement, Judgement, PairedSide, Report};
 
@@ -87,5 +87,18 @@ fn field_view(field: &FieldAgreement) -> AgreementView {
         same: text::out_of(field.same, field.compared),
         remark: Vec::from_iter(remarks).join(", "),
         example_trial: field.example_trial,
+    }
+}
+
+impl Report {
+    fn cost_of_answers(&self, candidate: &Candidate) -> [Option<String>; 2] {
+        let shown =
+            |side: &PairedSide, currency| side.cost_per_answer.map(|cost| text::money(cost * 1e3, currency));
+        let bound = self.cells.iter().find(|cell| cell.cell == candidate.cell).map(|cell| cell.cost_bound);
+        let own = candidate
+            .candidate
+            .cost_per_answer
+            .map(|cost| bound.unwrap_or_default().shown(cost * 1e3, &self.currency));
+        [shown(&candidate.production, DOLLARS), own]
     }
 }

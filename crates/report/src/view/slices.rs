@@ -1,10 +1,8 @@
 //! What people are shown of slices, required fields and doubtful labels.
 
 use probity_domain::{DoubtfulLabel, Verdict, text};
-use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
 
-use crate::{CellReport, FieldRequirement, Report, Slice, WeakSlice, distinct};
+use crate::{CellReport, CellSlices, FieldRequirement, Report, Slice, WeakSlice, distinct};
 
 /// A slice, or a field that `require` holds.
 #[derive(Clone, Debug, PartialEq)]
@@ -59,18 +57,6 @@ impl PartView {
     }
 }
 
-/// A cell's slices and required fields, for a comparison.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct CellSlices {
-    pub cell: u32,
-    pub title: String,
-    pub require: Option<f64>,
-    pub whole: bool,
-    pub slices: Vec<Slice>,
-    pub required_fields: Vec<FieldRequirement>,
-    pub weak_slices: Vec<WeakSlice>,
-}
-
 impl CellSlices {
     pub(crate) fn of(report: &Report, cell: &CellReport) -> Self {
         Self {
@@ -116,8 +102,8 @@ impl<'a> SliceGrid<'a> {
     }
 }
 
-pub struct DoubtView<'a> {
-    pub doubt: &'a DoubtfulLabel,
+pub struct DoubtfulLabelView<'a> {
+    pub label: &'a DoubtfulLabel,
     /// `all 3 models`, `2 of 3 models`.
     pub agreement: String,
 }
@@ -131,15 +117,15 @@ impl Report {
     }
 
     /// What the list of doubtful labels is, in a sentence, and its rows.
-    pub fn doubts(&self) -> Option<(String, Vec<DoubtView<'_>>)> {
+    pub fn doubtful_label_views(&self) -> Option<(String, Vec<DoubtfulLabelView<'_>>)> {
         let models = distinct(self.cells.iter().map(|cell| cell.model.as_str())).len() as u64;
-        let rows = self.doubtful_labels.iter().map(|doubt| {
-            let agreement = match doubt.models {
+        let rows = self.doubtful_labels.iter().map(|label| {
+            let agreement = match label.models {
                 2 if models == 2 => "both models".to_owned(),
                 all if all == models => format!("all {all} models"),
                 some => format!("{some} of {models} models"),
             };
-            DoubtView { doubt, agreement }
+            DoubtfulLabelView { label, agreement }
         });
         let count = self.doubtful_label_count;
         let subject = if count == 1 {

@@ -10,7 +10,10 @@ mod responses;
 use std::time::UNIX_EPOCH;
 
 use axum::{
-    http::{HeaderMap, HeaderName, StatusCode, header::AUTHORIZATION, header::CONTENT_TYPE},
+    http::{
+        HeaderMap, HeaderName, StatusCode,
+        header::{AUTHORIZATION, CONTENT_TYPE},
+    },
     response::{IntoResponse, Response},
 };
 use serde::de::DeserializeOwned;
@@ -20,6 +23,7 @@ use crate::{
     Failure,
     bucket::Admission,
     output::{Intent, Output},
+    question::Question,
 };
 
 /// One API's wire form.
@@ -62,20 +66,6 @@ impl Incoming<'_> {
     fn json<T: DeserializeOwned>(&self) -> Result<T, Denial> {
         serde_json::from_slice(self.body).map_err(|error| Denial::Malformed(error.to_string()))
     }
-}
-
-/// What a request asks for.
-#[derive(Debug, Default)]
-pub struct Question {
-    pub model: String,
-    /// The text of all messages, the system prompt first.
-    pub prompt: String,
-    /// The tool to call, if one is offered.
-    pub tool: Option<String>,
-    /// What it takes from a quota of tokens.
-    pub charge: u64,
-    /// Whether it holds an assistant turn.
-    pub is_repair: bool,
 }
 
 pub struct Completion<'a> {

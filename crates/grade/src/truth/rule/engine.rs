@@ -15,7 +15,7 @@ use cel::{
     },
 };
 use jiff::Timestamp;
-use probity_domain::{Case, ProductionAnswer, Recorded, text::thousands};
+use probity_domain::{Case, Recorded, text::thousands};
 use serde_json::{Map, Value};
 
 use super::{
@@ -66,7 +66,7 @@ pub fn context<'v>(
         .variables
         .keys()
         .map(String::as_str)
-        .filter(|name| ![Recorded::VARIABLE, ProductionAnswer::VARIABLE].contains(name));
+        .filter(|name| ![Recorded::VARIABLE, Case::PRODUCTION].contains(name));
     let variable = |name: &'v str| match case.variable(name)? {
         Cow::Borrowed(json) => Some((name.into(), value(json))),
         Cow::Owned(text) => {

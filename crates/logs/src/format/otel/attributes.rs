@@ -8,7 +8,8 @@ use serde_json::{Map, Value};
 
 use crate::{
     Origin,
-    format::{Members, captured},
+    alteration::{marks_a_cut, marks_a_cut_input},
+    format::Members,
 };
 
 const MAX_DEPTH: usize = 127;
@@ -87,13 +88,12 @@ impl<'a> Attributes<'a> {
     /// Whether an attribute such as `anthropic.content.truncated` says that the input may not be whole.
     pub fn mark_a_cut_input(&self) -> bool {
         let mut values = self.values.iter();
-        values
-            .any(|(key, value)| captured::marks_a_cut_input(key, || self.decode(*value).unwrap_or_default()))
+        values.any(|(key, value)| marks_a_cut_input(key, || self.decode(*value).unwrap_or_default()))
     }
 
     pub fn mark_a_cut(&self) -> bool {
         let mut values = self.values.iter();
-        values.any(|(key, value)| captured::marks_a_cut(key, || self.decode(*value).unwrap_or_default()))
+        values.any(|(key, value)| marks_a_cut(key, || self.decode(*value).unwrap_or_default()))
     }
 
     /// `None` if it has no content.

@@ -6,9 +6,9 @@ use probity_provider::Json;
 use super::{attributes::Attributes, span::Span};
 use crate::{
     Unusable,
+    alteration::{SHORTENED, alteration},
     format::{
-        captured::{self, SHORTENED},
-        logged,
+        captured, logged,
         message::{self, Gathered},
     },
 };
@@ -42,7 +42,7 @@ fn messages(span: &Span) -> Found {
         // A limit on an attribute's length cuts it without a mark.
         let is_cut = messages.is_null() && Json::beginning(&output).is_array();
         let cause = if is_cut { SHORTENED } else { "`gen_ai.output.messages` holds no assistant message" };
-        Err(Unusable::unreadable(captured::alteration(&output).unwrap_or(cause)))
+        Err(Unusable::unreadable(alteration(&output).unwrap_or(cause)))
     }))
 }
 

@@ -89,18 +89,18 @@ fn case(number: u64) -> Value {
 
 fn answer(model: &str, number: u64, days_ago: i64) -> Value {
     let mut answer = truth(number);
-    let slips = |sides| draw(number, &format!("{model} {days_ago}"), sides) == 0;
+    let errs_one_in = |sides| draw(number, &format!("{model} {days_ago}"), sides) == 0;
     match model {
         "atlas-mini"
             if story::has_regressed(days_ago) && language(number) == "de" && draw(number, "comma", 5) > 0 =>
         {
             answer["total"] = json!((answer["total"].as_f64().unwrap_or_default() * 10.0).round() / 1e4);
         }
-        "atlas-mini" if slips(60) => answer["due_date"] = json!("2027-03-01"),
+        "atlas-mini" if errs_one_in(60) => answer["due_date"] = json!("2027-03-01"),
         "wren-3b" if answer["due_date"].is_null() && draw(number, "invents", 3) > 0 => {
             answer["due_date"] = json!("2027-03-31")
         }
-        "wren-3b" if slips(14) => answer["vendor"] = json!(id(number)),
+        "wren-3b" if errs_one_in(14) => answer["vendor"] = json!(id(number)),
         _ => {}
     }
     answer

@@ -37,9 +37,9 @@ mod tests {
     fn every_pass_deals_every_case_once() {
         for cases in [1, 2, 3, 10, 97] {
             for number in 0..3 {
-                let mut dealt = pass(7, number, cases);
-                dealt.sort_unstable();
-                assert_eq!(dealt, Vec::from_iter(0..cases));
+                let mut order = pass(7, number, cases);
+                order.sort_unstable();
+                assert_eq!(order, Vec::from_iter(0..cases));
             }
         }
     }

@@ -1,0 +1,74 @@
+//! Runs statements in a transaction, for one row or for many.
+
+use crate::{
+    Result, StoreError, Transaction,
+    row::Row,
+    sql::{Arg, Columns, Sql, Statement},
+};
+
+impl Transaction {
+    pub(crate) fn execute(&self, sql: impl Into<Sql>, args: Vec<Arg>) {
+        self.note(Statement { sql: sql.into(), args });
+    }
+
+    pub(crate) async fn one(&self, sql: impl Into<Sql>, args: Vec<Arg>) -> Result<Row> {
+        let row = self.rows(vec![Statement { sql: sql.into(), args }]).await?.pop();
+        row.ok_or_else(|| StoreError::Unreadable("a missing row".to_owned()))
+    }
+
+    pub(crate) async fn all<T>(
+        &self,
+        sql: impl Into<Sql>,
+        args: Vec<Arg>,
+        read: impl Fn(&Row) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        self.rows(vec![Statement { sql: sql.into(), args }]).await?.iter().map(read).collect()
+    }
+
+    /// Runs `sql` with its `{rows}` standing for the given tuples.
+    pub(crate) async fn all_for_rows<T>(
+        &self,
+        sql: &str,
+        rows: Vec<Vec<Arg>>,
+        read: impl Fn(&Row) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        self.rows(self.for_rows(sql, rows)).await?.iter().map(read).collect()
+    }
+
+    pub(crate) fn execute_for_rows(&self, sql: &str, rows: impl IntoIterator<Item = Vec<Arg>>) {
+        self.for_rows(sql, rows).into_iter().for_each(|statement| self.note(statement));
+    }
+
+    /// Every row has the same columns. `on_conflict` is a whole clause, or empty.
+    pub(crate) fn insert(&self, table: &str, rows: impl IntoIterator<Item = Columns>, on_conflict: &str) {
+        let mut rows = rows.into_iter().peekable();
+        let Some(first) = rows.peek() else { return };
+        let names = Vec::from_iter(first.iter().map(|(name, _)| *name)).join(", ");
+        let values = rows.map(|row| row.into_iter().map(|(_, value)| value).collect());
+        self.execute_for_rows(
+            &format!("INSERT INTO {table} ({names}) VALUES {{rows}} {on_conflict}"),
+            values,
+        );
+    }
+
+    /// Inserts the rows, or overwrites those that have their `key`.
+    pub(crate) fn upsert(&self, table: &str, key: &[&str], rows: impl IntoIterator<Item = Columns>) {
+        let mut rows = rows.into_iter().peekable();
+        let Some(first) = rows.peek() else { return };
+        let others = first.iter().filter(|(name, _)| !key.contains(name));
+        let updates = Vec::from_iter(others.map(|(name, _)| format!("{name} = excluded.{name}"))).join(", ");
+        self.insert(table, rows, &format!("ON CONFLICT ({}) DO UPDATE SET {updates}", key.join(", ")));
+    }
+
+    fn for_rows(&self, sql: &str, rows: impl IntoIterator<Item = Vec<Arg>>) -> Vec<Statement> {
+        let (mut rows, mut statements) = (rows.into_iter(), Vec::new());
+        loop {
+            let chunk: Vec<_> = rows.by_ref().take(self.dialect.rows_per_statement()).collect();
+            let Some(first) = chunk.first() else { return statements };
+            // SQLite looks each `$N` up by name, which takes quadratic time in a long statement.
+            let tuple = format!("({})", vec!["?"; first.len()].join(","));
+            let sql = sql.replace("{rows}", &vec![tuple.as_str(); chunk.len()].join(","));
+            statements.push(Statement { sql: sql.into(), args: chunk.into_iter().flatten().collect() });
+        }
+    }
+}
