@@ -24,4 +24,5 @@ pub const MIGRATIONS: &[Migration] = &[
     migration!("0004_traffic"),
     migration!("0005_squares"),
     migration!("0006_projects"),
+    migration!("0007_runs_by_kind"),
 ];

@@ -73,9 +73,11 @@ impl From<CampaignError> for Failure {
 impl From<StoreError> for Failure {
     fn from(error: StoreError) -> Self {
         match &error {
-            StoreError::Locked | StoreError::Full | StoreError::Unwritable | StoreError::Database(_) => {
-                Self::incomplete(error)
-            }
+            StoreError::Locked
+            | StoreError::Full
+            | StoreError::Unwritable
+            | StoreError::Disconnected(_)
+            | StoreError::Database(_) => Self::incomplete(error),
             StoreError::Create { source, .. }
                 if matches!(source.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded) =>
             {

@@ -212,11 +212,9 @@ impl Transaction {
 
     /// In no order.
     pub async fn case_names(&self, set: &CaseSet) -> Result<Vec<CaseName>> {
-        const COLUMNS: &[&str] = &["position", "case_id", "input", "slices"];
-        let sql =
-            format!("SELECT {} FROM cases WHERE project = $1 AND set_id = $2", self.dialect.packed(COLUMNS));
+        let sql = "SELECT position, case_id, input, slices FROM cases WHERE project = $1 AND set_id = $2";
         self.require_text()?;
-        self.one(sql, args![self.project(), &set.id]).await?.unpack(COLUMNS, |row| {
+        self.all(sql, args![self.project(), &set.id], |row| {
             let traits = CaseTraits { slices: row.json("slices")?, labelled: Vec::new() };
             Ok(CaseName {
                 case: row.get("position")?,
@@ -225,6 +223,7 @@ impl Transaction {
                 traits,
             })
         })
+        .await
     }
 
     /// Of the case with this input. Among several, the one with its id.

@@ -66,18 +66,8 @@ impl Dialect {
         )
     }
 
-    /// All rows as one, named `packed`, in no order. It spares a chart what sqlx spends on each row.
-    pub fn packed(self, columns: &[&str]) -> String {
-        match self {
-            Self::Sqlite => format!("json_group_array(json_array({})) AS packed", columns.join(", ")),
-            Self::Postgres => {
-                format!("CAST(json_agg(json_build_array({})) AS TEXT) AS packed", columns.join(", "))
-            }
-        }
-    }
-
-    /// SQLite prepares a statement for each number of rows, and keeps only so many of them.
-    pub fn rows_per_statement(self) -> usize {
-        if self == Self::Sqlite { 64 } else { 1_000 }
+    /// How many of so many `rows` go in the next statement. SQLite prepares one for each number, so it gets few numbers.
+    pub fn chunk_of(self, rows: usize) -> usize {
+        if self == Self::Sqlite { 1 << rows.min(64).ilog2() } else { rows.min(1_000) }
     }
 }

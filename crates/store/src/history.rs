@@ -13,13 +13,6 @@ use crate::{
     sql::{args, columns},
 };
 
-#[rustfmt::skip]
-const RESULT: &[&str] = &[
-    "run_id", "cell", "model", "schema_version", "prompt_version", "mode", "revision",
-    "trials", "parsed", "conformant", "passed", "unmeasured", "redrawn", "replayed", "method", "stopped_early",
-    "inputs", "input_rate", "missed_by_slice", "missed_by_field",
-];
-
 impl Transaction {
     /// The one that ran last comes first.
     pub async fn campaigns(&self) -> Result<Vec<String>> {
@@ -72,15 +65,15 @@ impl Transaction {
 
     /// In the plan's order within each run.
     pub async fn results_by_run(&self, runs: &[Run]) -> Result<HashMap<RunId, Vec<CellResult>>> {
-        let columns = self.dialect.packed(RESULT);
-        let sql = format!(
-            "WITH wanted (id) AS (VALUES {{rows}}) SELECT {columns} FROM wanted CROSS JOIN cells
-             WHERE run_id = id AND superseded = 0"
-        );
+        let sql = "WITH wanted (id) AS (VALUES {rows})
+                   SELECT run_id, cell, model, schema_version, prompt_version, mode, revision, trials, parsed, conformant,
+                       passed, unmeasured, redrawn, replayed, method, stopped_early, inputs, input_rate, missed_by_slice,
+                       missed_by_field
+                   FROM wanted CROSS JOIN cells WHERE run_id = id AND superseded = 0";
         let ids = runs.iter().map(|run| args![run.id]).collect();
-        let packs = self.all_for_rows(&sql, ids, |row| row.unpack(RESULT, read_result)).await?;
+        let cells = self.all_for_rows(sql, ids, read_result).await?;
         let mut results: HashMap<_, Vec<_>> = HashMap::new();
-        packs.into_iter().flatten().for_each(|result| results.entry(result.run).or_default().push(result));
+        cells.into_iter().for_each(|result| results.entry(result.run).or_default().push(result));
         results.values_mut().for_each(|cells| cells.sort_by_key(|result| result.cell));
         Ok(results)
     }

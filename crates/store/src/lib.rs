@@ -34,6 +34,7 @@ mod location;
 mod logged;
 mod many_runs;
 mod migrate;
+mod postgres;
 mod projects;
 mod prune;
 mod query;
@@ -46,6 +47,7 @@ mod scope;
 mod sessions;
 mod slices;
 mod sql;
+mod sqlite;
 mod squares;
 mod tallies;
 mod tokens;
@@ -73,14 +75,14 @@ pub use crate::{
     transaction::Transaction,
     trials::{TrialFilter, TrialRecord},
 };
-use crate::{connection::Pool, dialect::Access};
+use crate::{connection::SharedPool, dialect::Access};
 
 /// One database. Cheap to clone.
 #[derive(Clone)]
 pub struct Store {
-    readers: Pool,
+    readers: SharedPool,
     /// Apart from the readers, so that pages never keep a round waiting for a connection.
-    writers: Pool,
+    writers: SharedPool,
     clock: Clock,
     scope: Scope,
 }
@@ -88,9 +90,22 @@ pub struct Store {
 impl Store {
     /// Connects, creating the database's tables or bringing them up to date.
     pub async fn open(location: &Location) -> Result<Self> {
-        let [readers, writers] = Pool::connect(location).await?;
+        let cannot_open = |error| match error {
+            StoreError::Database(cause) | StoreError::Disconnected(cause) => {
+                StoreError::Connect { location: location.to_string(), cause }
+            }
+            other => other,
+        };
+        let [readers, writers] = match location {
+            Location::Sqlite(path) => sqlite::pools(path)?,
+            Location::Postgres(url) => postgres::pools(url).await.map_err(cannot_open)?,
+        };
         let store = Self { readers, writers, clock: Clock::default(), scope: Scope::default() };
-        store.migrate().await?;
+        // Not through a reader, so that a command on SQLite which only writes opens one connection.
+        let snapshot = async {
+            Transaction::begin(&store, &store.writers, Access::Read).await?.applied_migrations().await
+        };
+        store.migrate(snapshot.await.map_err(cannot_open)?).await?;
         Ok(store)
     }
 

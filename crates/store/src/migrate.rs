@@ -8,19 +8,11 @@ use sqlx::{
     migrate::{Migration, MigrationType},
 };
 
-use crate::{
-    Result, Store, StoreError, Transaction,
-    dialect::{Access, Dialect},
-    sql::args,
-    upgrade,
-};
+use crate::{Result, Store, StoreError, Transaction, dialect::Dialect, sql::args, upgrade};
 
 impl Store {
     /// Writes nothing unless the database is Probity's and older than this version.
-    pub(crate) async fn migrate(&self) -> Result<()> {
-        // Not through a reader: its connection would go on to prepare statements for the old tables.
-        let applied =
-            Transaction::begin(self, &self.writers, Access::Read).await?.applied_migrations().await?;
+    pub(crate) async fn migrate(&self, applied: Option<usize>) -> Result<()> {
         if applied != Some(MIGRATIONS.len()) {
             // Under the write lock, processes that start together migrate one after the other.
             let transaction = self.write().await?;
@@ -34,7 +26,7 @@ impl Store {
     async fn use_write_ahead_log(&self) -> Result<()> {
         for _ in 0..400 {
             let changed = self.writers.acquire().await?.run_script("PRAGMA journal_mode = WAL").await;
-            match changed.map_err(StoreError::from) {
+            match changed {
                 Err(StoreError::Locked) => tokio::time::sleep(Duration::from_millis(50)).await,
                 other => return other,
             }
@@ -45,7 +37,7 @@ impl Store {
 
 impl Transaction {
     /// `None` for a database that has never been migrated.
-    async fn applied_migrations(&self) -> Result<Option<usize>> {
+    pub(crate) async fn applied_migrations(&self) -> Result<Option<usize>> {
         if self.one(self.dialect.count_migration_tables(), args![]).await?.get::<u64>("tables")? == 0 {
             return Ok(None);
         }
@@ -79,10 +71,8 @@ impl Transaction {
         for (position, migration) in MIGRATIONS.iter().enumerate().skip(applied.unwrap_or(0)) {
             let version = position as u64 + 1;
             self.run_script(self.script(position)).await.map_err(|error| match error {
-                StoreError::Database(error)
-                    if version == 1 && error.to_string().contains("already exists") =>
-                {
-                    StoreError::Foreign(crate::error::cause_of(&error))
+                StoreError::Database(cause) if version == 1 && cause.contains("already exists") => {
+                    StoreError::Foreign(cause)
                 }
                 other => other,
             })?;

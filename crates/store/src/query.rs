@@ -41,10 +41,21 @@ impl Transaction {
 
     /// Every row has the same columns. `on_conflict` is a whole clause, or empty.
     pub(crate) fn insert(&self, table: &str, rows: impl IntoIterator<Item = Columns>, on_conflict: &str) {
-        let mut rows = rows.into_iter().peekable();
-        let Some(first) = rows.peek() else { return };
-        let names = Vec::from_iter(first.iter().map(|(name, _)| *name)).join(", ");
-        let values = rows.map(|row| row.into_iter().map(|(_, value)| value).collect());
+        let rows = Vec::from_iter(rows);
+        let Some(first) = rows.first() else { return };
+        // Most of a call's columns are null, and a null costs as much to send as a number. No column that may be
+        // null has another default, so one that is null in every row can be left out.
+        let has_value = |column: usize| rows.iter().any(|row| !matches!(row[column].1, Arg::Null));
+        let are_sent = Vec::from_iter((0..first.len()).map(has_value));
+        let names = first.iter().zip(&are_sent).filter_map(|((name, _), is_sent)| is_sent.then_some(*name));
+        let names = Vec::from_iter(names).join(", ");
+        let sent = |row: Columns| {
+            row.into_iter()
+                .zip(&are_sent)
+                .filter_map(|((_, value), is_sent)| is_sent.then_some(value))
+                .collect()
+        };
+        let values = rows.into_iter().map(sent);
         self.execute_for_rows(
             &format!("INSERT INTO {table} ({names}) VALUES {{rows}} {on_conflict}"),
             values,
@@ -61,14 +72,15 @@ impl Transaction {
     }
 
     fn for_rows(&self, sql: &str, rows: impl IntoIterator<Item = Vec<Arg>>) -> Vec<Statement> {
-        let (mut rows, mut statements) = (rows.into_iter(), Vec::new());
-        loop {
-            let chunk: Vec<_> = rows.by_ref().take(self.dialect.rows_per_statement()).collect();
-            let Some(first) = chunk.first() else { return statements };
+        let (mut rows, mut statements) = (Vec::from_iter(rows).into_iter(), Vec::new());
+        while let Some(width) = rows.as_slice().first().map(Vec::len) {
+            let count = self.dialect.chunk_of(rows.len());
             // SQLite looks each `$N` up by name, which takes quadratic time in a long statement.
-            let tuple = format!("({})", vec!["?"; first.len()].join(","));
-            let sql = sql.replace("{rows}", &vec![tuple.as_str(); chunk.len()].join(","));
-            statements.push(Statement { sql: sql.into(), args: chunk.into_iter().flatten().collect() });
+            let tuples = format!(",({})", &",?".repeat(width)[1..]).repeat(count);
+            let mut args = Vec::with_capacity(count * width);
+            rows.by_ref().take(count).for_each(|row| args.extend(row));
+            statements.push(Statement { sql: sql.replace("{rows}", &tuples[1..]).into(), args });
         }
+        statements
     }
 }

@@ -1,20 +1,22 @@
 //! Reads the domain's types from a query's rows, by the names of their columns.
 
+use std::sync::Arc;
+
+use async_sqlite::rusqlite::types::{FromSql, Value};
 use probity_domain::{
     AccessRole, ActivityKind, ArrivalResult, EventKind, EventSource, FaultKind, Finding, Finish, Gate,
     ItemSum, Leniency, Method, Mode, Outcome, PerturbationKind, PerturbationResult, ProjectName, RunId,
     RunKind, Status, ToolStep, Wrapping,
 };
-use serde::{Deserialize, de::DeserializeOwned};
-use serde_json::Value;
-use sqlx::{Row as _, postgres::PgRow, sqlite::SqliteRow};
+use serde::de::DeserializeOwned;
+use sqlx::{Row as _, postgres::PgRow};
 
 use crate::{Result, StoreError};
 
 pub(crate) enum Row {
-    Sqlite(SqliteRow),
+    /// The names of its columns, and their values.
+    Sqlite(Arc<[String]>, Vec<Value>),
     Postgres(PgRow),
-    Packed(&'static [&'static str], Vec<Value>),
 }
 
 impl Row {
@@ -33,12 +35,6 @@ impl Row {
     pub fn optional_json<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
         Ok(self.optional::<String>(name)?.map(|text| serde_json::from_str(&text)).transpose()?)
     }
-
-    /// The rows in the column that [`Dialect::packed`](crate::dialect::Dialect::packed) made of `columns`.
-    pub fn unpack<T>(&self, columns: &'static [&str], read: impl Fn(&Self) -> Result<T>) -> Result<Vec<T>> {
-        let rows: Vec<Vec<Value>> = self.optional_json("packed")?.unwrap_or_default();
-        rows.into_iter().map(|values| read(&Self::Packed(columns, values))).collect()
-    }
 }
 
 pub(crate) trait Column: Sized {
@@ -50,13 +46,14 @@ macro_rules! column {
         impl Column for $type {
             fn read(row: &Row, name: &str) -> Result<Option<Self>> {
                 let unreadable = || StoreError::Unreadable(format!("`{name}` is no {}", stringify!($type)));
-                // Unchecked, as Postgres gives a sum or a literal another type of number than a column.
                 let stored: Option<$stored> = match row {
-                    Row::Sqlite(row) => row.try_get_unchecked(name)?,
+                    // Unchecked, as Postgres gives a sum or a literal another type of number than a column.
                     Row::Postgres(row) => row.try_get_unchecked(name)?,
-                    Row::Packed(names, values) => {
-                        let value = names.iter().zip(values).find(|(known, _)| **known == name);
-                        Option::deserialize(value.ok_or_else(unreadable)?.1)?
+                    Row::Sqlite(names, values) => {
+                        match &values[names.iter().position(|known| known == name).ok_or_else(unreadable)?] {
+                            Value::Null => None,
+                            value => Some(FromSql::column_result(value.into()).map_err(|_| unreadable())?),
+                        }
                     }
                 };
                 stored.map(|value| $convert(value).ok_or_else(unreadable)).transpose()

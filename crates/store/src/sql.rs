@@ -1,6 +1,6 @@
 //! Builds statements. Their SQL is always the program's own; values go beside it, as `$1` or as `?` in turn.
 
-use std::{borrow::Cow, fmt::Write};
+use std::borrow::Cow;
 
 use probity_domain::{ProjectName, RunId};
 use serde::Serialize;
@@ -24,21 +24,6 @@ pub(crate) struct Statement {
     pub args: Vec<Arg>,
 }
 
-impl Statement {
-    /// With a literal in place of each parameter.
-    pub fn write_for_postgres(&self, script: &mut String) {
-        let (mut rest, mut next) = (&*self.sql, 0);
-        while let Some(at) = rest.find(['$', '?']) {
-            script.push_str(&rest[..at]);
-            let digits = rest[at + 1..].bytes().take_while(u8::is_ascii_digit).count();
-            next = rest[at + 1..at + 1 + digits].parse().unwrap_or(next + 1);
-            self.args[next - 1].write_literal(script);
-            rest = &rest[at + 1 + digits..];
-        }
-        script.extend([rest, ";"]);
-    }
-}
-
 pub(crate) enum Arg {
     Null,
     Integer(i64),
@@ -48,19 +33,6 @@ pub(crate) enum Arg {
 }
 
 impl Arg {
-    /// An `E'…'` string reads the same under any setting of the server, and only `'` and `\` are special in it.
-    fn write_literal(&self, script: &mut String) {
-        // Writing to a string cannot fail.
-        let _ = match self {
-            Self::Null => write!(script, "NULL"),
-            Self::Integer(value) if *value < 0 => write!(script, "({value})"),
-            Self::Integer(value) => write!(script, "{value}"),
-            Self::Real(value) => write!(script, "'{value:e}'::float8"),
-            Self::Text(value) => write!(script, "E'{}'", value.replace('\\', r"\\").replace('\'', "''")),
-            Self::Bytes(value) => write!(script, r"E'\\x{}'::bytea", hex::encode(value)),
-        };
-    }
-
     /// Postgres's text cannot hold NUL. What must be kept exactly is stored as bytes or as JSON.
     fn text(text: impl Into<String>) -> Self {
         let text = text.into();

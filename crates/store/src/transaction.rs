@@ -3,11 +3,11 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use probity_domain::{Millis, ProjectName};
-use tokio::sync::oneshot;
+use tokio::{sync::oneshot, time::timeout};
 
 use crate::{
     Result, Scope, Store, StoreError,
-    connection::{Connection, Pool, READERS},
+    connection::{Connection, READERS, SharedPool},
     dialect::{Access, Dialect},
     row::Row,
     sql::{Conditions, Statement},
@@ -26,30 +26,29 @@ pub struct Transaction {
 /// What a transaction has in common with its views of other projects.
 struct Shared {
     /// `None` once it has ended, or a statement has failed.
-    connection: tokio::sync::Mutex<Option<Connection>>,
+    connection: tokio::sync::Mutex<Option<Box<dyn Connection>>>,
     unsent: Mutex<Vec<(Statement, Option<RowSender>)>>,
 }
 
 impl Transaction {
-    pub(crate) async fn begin(store: &Store, pool: &Pool, access: Access) -> Result<Self> {
+    pub(crate) async fn begin(store: &Store, pool: &SharedPool, access: Access) -> Result<Self> {
         let dialect = pool.dialect();
         let mut stale_connections = 0;
         loop {
-            let connection = Some(pool.acquire().await?).into();
+            let acquired =
+                timeout(access.patience(), pool.acquire()).await.map_err(|_| StoreError::timed_out())?;
+            let connection = Some(acquired?).into();
             let shared = Arc::new(Shared { connection, unsent: Mutex::default() });
             let mut transaction = Self { shared, scope: store.scope.clone(), dialect, now: 0 };
             dialect.begin(access).iter().for_each(|sql| transaction.execute(*sql, Vec::new()));
-            let now =
-                tokio::time::timeout(access.patience(), transaction.one(dialect.now(), Vec::new())).await;
-            match now.unwrap_or(Err(sqlx::Error::PoolTimedOut.into())) {
+            let now = timeout(access.patience(), transaction.one(dialect.now(), Vec::new())).await;
+            match now.map_err(|_| StoreError::timed_out())? {
                 Ok(row) => {
                     transaction.now = store.clock.read(row.get("now")?);
                     return Ok(transaction);
                 }
                 // After the server has restarted, each idle connection fails once.
-                Err(error) if error.is_lost_connection() && stale_connections < READERS => {
-                    stale_connections += 1
-                }
+                Err(StoreError::Disconnected(_)) if stale_connections < READERS => stale_connections += 1,
                 Err(error) => return Err(error),
             }
         }
@@ -125,10 +124,10 @@ impl Transaction {
     pub(crate) async fn run_script(&self, script: &'static str) -> Result<()> {
         self.flush().await?;
         let mut connection = self.shared.connection.lock().await;
-        Ok(connection.as_mut().ok_or(StoreError::Aborted)?.run_script(script).await?)
+        connection.as_mut().ok_or(StoreError::Aborted)?.run_script(script).await
     }
 
-    async fn send(&self, slot: &mut Option<Connection>) -> Result<()> {
+    async fn send(&self, slot: &mut Option<Box<dyn Connection>>) -> Result<()> {
         let unsent = std::mem::take(&mut *self.shared.unsent.lock().unwrap_or_else(PoisonError::into_inner));
         let (statements, senders): (Vec<_>, Vec<_>) = unsent.into_iter().unzip();
         // Out of its slot, so that an error, or a caller who stops waiting, ends the whole transaction.
@@ -145,7 +144,7 @@ impl Transaction {
 }
 
 /// A connection that must not go back to its pool as it is.
-struct InUse(Option<Connection>);
+struct InUse(Option<Box<dyn Connection>>);
 
 impl Drop for InUse {
     fn drop(&mut self) {

@@ -131,20 +131,16 @@ impl Transaction {
 
     /// The cell, and the case's position and id, of each trial that failed for one of these reasons.
     pub async fn failed_for(&self, run: RunId, reasons: &[&Tally]) -> Result<Vec<(u32, u64, String)>> {
-        const COLUMNS: &[&str] = &["cell", "case_index", "case_id"];
-        let sql = format!(
-            "WITH wanted (id, stage, cause, place) AS (VALUES {{rows}})
-             SELECT {} FROM wanted CROSS JOIN trial_reasons CROSS JOIN trials
-             WHERE trial_reasons.run_id = id AND gate = stage AND reason = cause AND path = place
-                 AND trials.run_id = id AND trials.trial = trial_reasons.trial",
-            self.dialect.packed(COLUMNS)
-        );
+        let sql = "WITH wanted (id, stage, cause, place) AS (VALUES {rows})
+                   SELECT cell, case_index, case_id FROM wanted CROSS JOIN trial_reasons CROSS JOIN trials
+                   WHERE trial_reasons.run_id = id AND gate = stage AND reason = cause AND path = place
+                       AND trials.run_id = id AND trials.trial = trial_reasons.trial";
         let keys = reasons
             .iter()
             .map(|reason| TallyKey::of(reason))
             .map(|key| args![run, key.gate, key.name, key.path]);
         let read = |row: &Row| Ok((row.get("cell")?, row.get("case_index")?, row.get("case_id")?));
-        Ok(self.all_for_rows(&sql, keys.collect(), |row| row.unpack(COLUMNS, read)).await?.concat())
+        self.all_for_rows(sql, keys.collect(), read).await
     }
 
     /// Whatever the filter's `limit`.

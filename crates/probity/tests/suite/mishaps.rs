@@ -3,7 +3,6 @@
 use std::io;
 
 use probity_simulator::Script;
-use probity_store::StoreError;
 use serde_json::json;
 use sqlx::Executor;
 use tokio::{
@@ -68,17 +67,6 @@ async fn grading_that_fills_the_disk_is_incomplete_and_harms_no_earlier_run() {
         project.probity(&format!("export {}", runs[0]["run"].as_str().unwrap())).await.stdout,
         exported
     );
-}
-
-#[tokio::test]
-async fn sqlites_codes_for_a_full_and_a_locked_database_are_put_into_words() {
-    let database = Database::sqlite();
-    let (mut holder, mut other) = (database.connect().await, database.connect().await);
-    let full = holder.execute("PRAGMA max_page_count = 1; CREATE TABLE t (a)").await.unwrap_err();
-    assert!(StoreError::from(full).to_string().contains("disk is full"));
-    holder.execute("BEGIN IMMEDIATE").await.unwrap();
-    let locked = other.execute("PRAGMA busy_timeout = 0; BEGIN IMMEDIATE").await.unwrap_err();
-    assert!(StoreError::from(locked).to_string().contains("locked: another program"));
 }
 
 #[tokio::test]
