@@ -17,6 +17,8 @@ const DAYS_AT_ONCE: usize = 8;
 pub(crate) struct AuditedDays {
     /// By the schema's position.
     feeds: BTreeMap<usize, Feed>,
+    /// By the cell's index.
+    series: BTreeMap<u32, i64>,
     /// Each with its schema's position.
     unwritten: Vec<(usize, LoggedLine, LoggedCall)>,
     /// The audit's cells that have lines on each day.
@@ -29,7 +31,9 @@ impl AuditedDays {
         let schema = cell.progress.schema;
         self.feeds.entry(schema).or_insert_with(|| feed_of(plan, cell));
         self.cells_by_day.entry(call.time.div_euclid(DAY_MS)).or_default().insert(cell.index);
-        let line = LoggedLine { series: LoggedLine::series(&plan.name, &cell.label), time: call.time, hash };
+        let series =
+            *self.series.entry(cell.index).or_insert_with(|| LoggedLine::series(&plan.name, &cell.label));
+        let line = LoggedLine { series, time: call.time, hash };
         self.unwritten.push((schema, line, call));
     }
 

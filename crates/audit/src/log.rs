@@ -60,14 +60,15 @@ impl Audit {
         let takes_own_contracts =
             grading.schemas.iter().all(SchemaVersion::is_absent) && cases.file.is_empty();
         let mut free_text = 0;
-        let mut entries = log.by_ref().filter(|entry| {
+        let mut is_graded = |entry: &std::result::Result<Entry, LogError>| {
             let has_none =
                 |entry: &Entry| takes_own_contracts && !is_bad(entry) && entry.contract_name().is_none();
             let is_left_out = entry.as_ref().is_ok_and(has_none);
             free_text += u64::from(is_left_out);
             !is_left_out
-        });
-        let leading = lead_in(&mut entries)?;
+        };
+        let leading = lead_in(&mut log.by_ref().filter(&mut is_graded))?;
+        let mut rest = log.read_ahead().map_err(LogError::Io)?;
         let names = leading.last().map(names_of).unwrap_or_default();
         let simulated = leading.iter().any(|entry| entry.simulated);
         let outline = |outline| Outline { cases: 0, simulated, ..outline };
@@ -76,7 +77,7 @@ impl Audit {
         let mut graded = Graded::new(writer.run.id, warning);
         let mut reader = Reader { writer, cases, names };
         let reading = async {
-            for entry in leading.into_iter().map(Ok).chain(&mut entries) {
+            for entry in leading.into_iter().map(Ok).chain(rest.by_ref().filter(is_graded)) {
                 reader.read(entry?, &mut graded).await?;
             }
             Ok(())
@@ -85,7 +86,7 @@ impl Audit {
         let campaign = reader.writer.run.campaign.clone();
         reader.writer.finish(reading).await?;
         graded.events = probity_watch::review_audits(store, &campaign).await?;
-        let left_out = log.left_out();
+        let left_out = rest.left_out;
         Ok(Graded {
             repeats: left_out.repeats,
             others: left_out.others,

@@ -165,7 +165,6 @@ impl RunWriter {
             Err(fault) => TrialResult::Unmeasured(fault.clone()),
         };
         let text = answer.as_ref().map_or(&[][..], |answer| &answer.text);
-        let inputs = serde_json::to_vec(case).unwrap_or_default();
         if let Some(identity) = item.charted_as {
             self.run.progress.dated_lines += 1;
             let CellLabel { model, prompt, .. } = cell.label.clone();
@@ -183,8 +182,10 @@ impl RunWriter {
             };
             self.days.add(&self.plan, cell, call, short_hash(&[text, identity]));
         }
-        self.bytes += text.len() + inputs.len();
-        let hash = short_hash(&[text, case.id.as_bytes()]);
+        self.bytes += text.len() + serde_json::to_vec(case).map_or(0, |json| json.len());
+        let is_untimed =
+            item.charted_as.is_none() && self.run.kind == RunKind::Audit && !self.run.outline.simulated;
+        let untimed_hash = is_untimed.then(|| short_hash(&[text, case.id.as_bytes()]));
         let keeps_text = !self.run.progress.pruned;
         if !keeps_text {
             strip_text(&mut answer, &mut result, case, &self.grader.property_names);
@@ -192,7 +193,7 @@ impl RunWriter {
         if item.is_unchecked && cell.progress.stopped.is_none() {
             cell.progress.stopped = result.fault().cloned();
         }
-        if item.charted_as.is_none() && self.run.kind == RunKind::Audit && !self.run.outline.simulated {
+        if let Some(hash) = untimed_hash {
             self.untimed.add(&self.plan, &self.run, cell, (answer.as_ref().ok(), &result), hash);
         }
         let is_measured = result.fault().is_none();

@@ -29,7 +29,8 @@ named_enum! {
 
 impl Part {
     pub fn changed(before: &str, after: &str) -> Vec<Self> {
-        let differs = |position| before.split('-').nth(position) != after.split('-').nth(position);
+        let differs =
+            |position| before != after && before.split('-').nth(position) != after.split('-').nth(position);
         (0..).zip(Self::ALL).filter(|(position, _)| differs(*position)).map(|(_, part)| *part).collect()
     }
 }

@@ -2,6 +2,9 @@
 
 /// One line of at most `max_chars` characters, with control and invisible characters written out as escapes.
 pub fn one_line(text: &str, max_chars: usize) -> String {
+    if text.len() <= max_chars && is_plain(text) {
+        return text.trim().to_owned();
+    }
     let mut shown = escaped(text.trim(), |_| false);
     let mut line: String = shown.by_ref().take(max_chars).collect();
     if shown.next().is_some() {
@@ -13,7 +16,12 @@ pub fn one_line(text: &str, max_chars: usize) -> String {
 
 /// The whole text, with the same characters written out, but for line feeds and tabs.
 pub fn harmless(text: &str) -> String {
-    escaped(text, |kept| matches!(kept, '\n' | '\t')).collect()
+    if is_plain(text) { text.to_owned() } else { escaped(text, |kept| matches!(kept, '\n' | '\t')).collect() }
+}
+
+/// Most names and paths are printable ASCII, which is quick to tell and has nothing to escape.
+fn is_plain(text: &str) -> bool {
+    text.bytes().all(|byte| matches!(byte, b' '..=b'~'))
 }
 
 /// Whether a terminal or a page would act on this character and not show it.

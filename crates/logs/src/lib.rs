@@ -17,6 +17,7 @@ mod lines;
 mod live;
 mod marks;
 mod origin;
+mod read_ahead;
 mod request;
 mod table;
 mod time;
@@ -36,6 +37,7 @@ pub use live::{Delivery, LiveReader, Part, PartKind};
 pub use marks::Marks;
 pub use origin::Origin;
 use probity_reader::Window;
+pub use read_ahead::ReadAhead;
 
 /// The entries of a log, in its order. It ends after an error.
 pub struct Log {
