@@ -4,11 +4,12 @@
 use futures_util::{StreamExt, stream};
 use hyper_util::rt::TokioIo;
 use probity_coordinator::Coordinator;
-use tonic::transport::{Channel, Endpoint, Server};
+use probity_worker::Link;
+use tonic::transport::{Endpoint, Server};
 
 const PIPE_BYTES: usize = 256 << 10;
 
-pub fn connect(coordinator: &Coordinator) -> Channel {
+pub fn connect(coordinator: &Coordinator) -> Link {
     let service = coordinator.work_service();
     let connector = tower::service_fn(move |_| {
         let (near, far) = tokio::io::duplex(PIPE_BYTES);
@@ -17,5 +18,6 @@ pub fn connect(coordinator: &Coordinator) -> Channel {
         tokio::spawn(Server::builder().serve_with_incoming(service.clone(), incoming));
         std::future::ready(Ok::<_, std::io::Error>(TokioIo::new(near)))
     });
-    Endpoint::from_static("http://in-process").connect_with_connector_lazy(connector)
+    let channel = Endpoint::from_static("http://in-process").connect_with_connector_lazy(connector);
+    Link { control: channel.clone(), bulk: channel }
 }

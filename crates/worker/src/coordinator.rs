@@ -8,6 +8,15 @@ use tonic::{
     transport::Channel,
 };
 
+/// The ways to the coordinator. Across a network they are two connections, as on a slow link whatever is sent after a
+/// large message waits for all of it.
+pub struct Link {
+    /// For heartbeats, grants and small results, which must not wait.
+    pub control: Channel,
+    /// For plans, cases, files and large results.
+    pub bulk: Channel,
+}
+
 /// Clones share their connection.
 pub(crate) type Coordinator = WorkClient<InterceptedService<Channel, Credentials>>;
 

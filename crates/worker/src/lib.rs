@@ -20,8 +20,9 @@ use probity_domain::{Endpoint, Plan, WorkerProfile, text::one_line};
 pub use probity_provider::SetupError;
 use probity_validator::Validators;
 use tokio_util::sync::CancellationToken;
-use tonic::{Status, metadata::AsciiMetadataValue, transport::Channel};
+use tonic::{Status, metadata::AsciiMetadataValue};
 
+pub use crate::coordinator::Link;
 use crate::{callee::Callee, session::Session};
 
 pub struct Worker {
@@ -97,7 +98,7 @@ impl Worker {
     }
 
     /// Works until `drain` is cancelled and the calls under way are finished and stored.
-    pub async fn run(self, channel: Channel, drain: CancellationToken) -> Result<(), WorkerError> {
-        Session::new(self, channel, drain).run().await
+    pub async fn run(self, link: Link, drain: CancellationToken) -> Result<(), WorkerError> {
+        Session::new(self, link, drain).run().await
     }
 }

@@ -1,6 +1,6 @@
 //! The worker's loop: check in, start what was granted, wait for a result or the next check-in.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{collections::HashMap, mem, sync::Arc, time::Duration};
 
 use probity_domain::{Assignment, Completion, Lease, WorkerProfile};
 use probity_proto as proto;
@@ -10,10 +10,10 @@ use tokio::{
     time::{Instant, sleep_until},
 };
 use tokio_util::sync::CancellationToken;
-use tonic::{Code, Status, transport::Channel};
+use tonic::{Code, Status};
 
 use crate::{
-    Worker, WorkerError,
+    Link, Worker, WorkerError,
     call::Caller,
     cause_of,
     coordinator::{self, Coordinator},
@@ -22,11 +22,16 @@ use crate::{
 };
 
 const RETRY_WAITS: (Duration, Duration) = (Duration::from_millis(100), Duration::from_secs(2));
+/// Results of more than this together are sent over [`Link::bulk`].
+const SMALL_RESULTS_BYTES: usize = 32 << 10;
+/// A check-in has no more results than this, unless one alone is larger.
+const MOST_RESULTS_BYTES: usize = 1 << 20;
 
 pub(crate) struct Session {
     profile: WorkerProfile,
     patience: Option<Duration>,
-    coordinator: Coordinator,
+    control: Coordinator,
+    bulk: Coordinator,
     caller: Arc<Caller>,
     drain: CancellationToken,
     joined: bool,
@@ -40,14 +45,16 @@ pub(crate) struct Session {
 }
 
 impl Session {
-    pub fn new(worker: Worker, channel: Channel, drain: CancellationToken) -> Self {
+    pub fn new(worker: Worker, link: Link, drain: CancellationToken) -> Self {
         let Worker { profile, clients, validators, patience, authorization } = worker;
-        let coordinator = coordinator::connect(channel, authorization);
-        let documents = Documents::new(coordinator.clone());
+        let [control, bulk] =
+            [link.control, link.bulk].map(|channel| coordinator::connect(channel, authorization.clone()));
+        let documents = Documents::new(bulk.clone());
         Self {
             profile,
             patience,
-            coordinator,
+            control,
+            bulk,
             caller: Arc::new(Caller {
                 clients,
                 validators,
@@ -66,7 +73,7 @@ impl Session {
     }
 
     pub async fn run(self) -> Result<(), WorkerError> {
-        let heartbeat = self.held.clone().keep_alive(self.coordinator.clone(), self.profile.id.clone());
+        let heartbeat = self.held.clone().keep_alive(self.control.clone(), self.profile.id.clone());
         tokio::select! {
             ended = self.work() => ended,
             never = heartbeat => match never {},
@@ -146,19 +153,38 @@ impl Session {
     async fn check_in(&mut self) -> Result<Instant, Status> {
         if !self.joined {
             let profile = proto::WorkerProfile::from(self.profile.clone());
-            self.coordinator.join(profile).await?;
+            self.control.join(profile).await?;
             self.joined = true;
             tracing::info!(worker = self.profile.name, "joined the coordinator");
         }
-        let checkin = self.checkin();
-        let reported = checkin.completions.len();
-        let reply = self.coordinator.exchange(checkin).await?;
+        let (worker, mut completions) = (self.profile.id.clone(), self.next_results());
+        if completions.iter().map(Message::encoded_len).sum::<usize>() > SMALL_RESULTS_BYTES {
+            let (count, completions) = (completions.len(), mem::take(&mut completions));
+            self.bulk
+                .exchange(proto::Checkin { worker: worker.clone(), completions, ..Default::default() })
+                .await?;
+            self.forget_stored(count);
+        }
+        let reported = completions.len();
+        let busy = self.calls.len() + self.unreported.len() - reported;
+        let checkin = proto::Checkin {
+            worker,
+            completions,
+            returned: self.returned.iter().map(|lease| (*lease).into()).collect(),
+            held: Vec::new(),
+            free_slots: if self.drain.is_cancelled() {
+                0
+            } else {
+                self.profile.concurrency.saturating_sub(busy as u32)
+            },
+        };
+        let reply = self.control.exchange(checkin).await?;
         let received_at = Instant::now();
         let assignment = Assignment::try_from(reply.into_inner())?;
+
+        self.forget_stored(reported);
         let mut held = self.held.lock();
-        let stored =
-            self.unreported.drain(..reported).filter_map(|completion| completion.lease).map(Lease::from);
-        for lease in stored.chain(self.returned.drain(..)) {
+        for lease in self.returned.drain(..) {
             held.remove(&lease);
         }
         for grant in assignment.grants {
@@ -171,28 +197,27 @@ impl Session {
         Ok(received_at + Duration::from_millis(assignment.ask_again_ms.into()))
     }
 
-    fn checkin(&self) -> proto::Checkin {
+    fn next_results(&self) -> Vec<proto::Completion> {
         let mut bytes = 0;
         let fitting = self.unreported.iter().take_while(|completion| {
             let first = bytes == 0;
             bytes += completion.encoded_len();
-            first || bytes < proto::MAX_CHECKIN_BYTES / 2
+            first || bytes < MOST_RESULTS_BYTES
         });
-        let completions: Vec<_> = fitting.cloned().collect();
-        let left_over = self.unreported.len() - completions.len();
-        let free_slots = self.profile.concurrency.saturating_sub((self.calls.len() + left_over) as u32);
-        proto::Checkin {
-            worker: self.profile.id.clone(),
-            completions,
-            returned: self.returned.iter().map(|lease| (*lease).into()).collect(),
-            held: Vec::new(),
-            free_slots: if self.drain.is_cancelled() { 0 } else { free_slots },
+        fitting.cloned().collect()
+    }
+
+    /// Frees the slots and the leases of so many of the oldest results.
+    fn forget_stored(&mut self, count: usize) {
+        let mut held = self.held.lock();
+        for lease in self.unreported.drain(..count).filter_map(|completion| completion.lease) {
+            held.remove(&lease.into());
         }
     }
 
     /// Only a courtesy: a silent worker is soon taken for gone.
     async fn leave(&mut self) {
-        let leaving = self.coordinator.leave(proto::WorkerId { id: self.profile.id.clone() });
+        let leaving = self.control.leave(proto::WorkerId { id: self.profile.id.clone() });
         let _ = tokio::time::timeout(RETRY_WAITS.1, leaving).await;
     }
 }

@@ -19,6 +19,8 @@ const HORIZON_MS: Millis = 200;
 const ASK_AGAIN_MS: (Millis, Millis) = (20, 200);
 const ASK_AGAIN_IDLE_MS: Millis = 400;
 const MAX_GRANTS: u32 = 1024;
+/// A worker keeps a lease alive only once the whole reply that grants it has come, and repairs quote their answers.
+const MAX_QUOTED_BYTES: usize = 64 << 10;
 const SUSPECT_AFTER_LOSSES: u32 = 2;
 
 /// What a round remembers from one grant to the next.
@@ -66,12 +68,14 @@ impl Round<'_> {
         }
         let mut ask_again = if candidates.is_empty() { ASK_AGAIN_IDLE_MS } else { ASK_AGAIN_MS.1 };
         let mut grants = Vec::new();
-        while grants.len() < free_slots.min(MAX_GRANTS) as usize {
+        let mut quoted_bytes = 0;
+        while grants.len() < free_slots.min(MAX_GRANTS) as usize && quoted_bytes < MAX_QUOTED_BYTES {
             let Some(next) = self.most_deserving(&candidates) else { break };
             let candidate = &mut candidates[next];
             let Some(Reverse((_, cell))) = candidate.cells.pop() else { break };
             match self.offer(candidate, cell, worker, free_slots).await? {
                 Offer::Granted(grant) => {
+                    quoted_bytes += grant.repairs.iter().map(|turn| turn.answer.len()).sum::<usize>();
                     grants.push(grant);
                     candidate.cells.push(rank(&self.runs[candidate.run].cells[cell]));
                 }

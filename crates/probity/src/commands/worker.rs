@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use axum::{Router, routing::get};
-use probity_worker::Worker;
+use probity_worker::{Link, Worker};
 use tokio_util::sync::CancellationToken;
-use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint};
+use tonic::transport::{Certificate, ClientTlsConfig, Endpoint};
 
 use super::serve::bind;
 use crate::{
@@ -17,8 +17,11 @@ use crate::{
 
 /// Pings find a frozen coordinator or a dead connection well before a lease runs out.
 const PING_EVERY: Duration = Duration::from_secs(2);
-const PING_PATIENCE: Duration = Duration::from_secs(4);
+const PING_PATIENCE: Duration = Duration::from_secs(5);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(90);
+/// A ping on the bulk connection waits behind all that is being sent. Heartbeats keep the leases meanwhile.
+const BULK_PING_PATIENCE: Duration = Duration::from_secs(120);
+const BULK_REQUEST_TIMEOUT: Duration = Duration::from_secs(600);
 
 pub async fn worker(address: &Address, options: RemoteWorker) -> Result {
     let endpoints = probity_campaign::worker_endpoints(options.endpoints.as_deref(), false, &env)?;
@@ -43,8 +46,7 @@ pub async fn worker(address: &Address, options: RemoteWorker) -> Result {
         .validating_with(probity_campaign::worker_validators(&options.validators)?)
         .authorised_by(bearer);
     let worker = worker.signed_in().await.map_err(Failure::bad_input)?;
-    let (channel, mut interrupts, drain) =
-        (channel(address)?, Interrupts::listen()?, CancellationToken::new());
+    let (link, mut interrupts, drain) = (link(address)?, Interrupts::listen()?, CancellationToken::new());
     if let Some(health) = options.health {
         let routes = Router::new().route("/healthz", get(async || "ok\n"));
         tokio::spawn(axum::serve(bind(health).await?, routes).into_future());
@@ -56,7 +58,7 @@ pub async fn worker(address: &Address, options: RemoteWorker) -> Result {
         interrupts.next().await;
     };
     tokio::select! {
-        ended = worker.run(channel, drain.clone()) => {
+        ended = worker.run(link, drain.clone()) => {
             ended.map(|()| Exit::Done).map_err(|error| Failure::bad_input(format!("{} refused this worker: {error}", address.origin())))
         }
         () = interrupted_twice => Ok(Exit::Incomplete),
@@ -64,7 +66,7 @@ pub async fn worker(address: &Address, options: RemoteWorker) -> Result {
 }
 
 /// It connects when it is first used, and again whenever it must.
-fn channel(address: &Address) -> Result<Channel> {
+fn link(address: &Address) -> Result<Link> {
     let mut endpoint = Endpoint::from_shared(address.origin().to_owned()).map_err(Failure::bad_input)?;
     if address.url.scheme() == "https" {
         let tls = match &address.authority {
@@ -75,6 +77,9 @@ fn channel(address: &Address) -> Result<Channel> {
             .tls_config(tls)
             .map_err(|error| Failure::bad_input(format!("cannot set up TLS: {error:?}")))?;
     }
-    let endpoint = endpoint.connect_timeout(CONNECT_TIMEOUT).timeout(REQUEST_TIMEOUT);
-    Ok(endpoint.http2_keep_alive_interval(PING_EVERY).keep_alive_timeout(PING_PATIENCE).connect_lazy())
+    let endpoint = endpoint.connect_timeout(CONNECT_TIMEOUT).http2_keep_alive_interval(PING_EVERY);
+    Ok(Link {
+        control: endpoint.clone().keep_alive_timeout(PING_PATIENCE).timeout(REQUEST_TIMEOUT).connect_lazy(),
+        bulk: endpoint.keep_alive_timeout(BULK_PING_PATIENCE).timeout(BULK_REQUEST_TIMEOUT).connect_lazy(),
+    })
 }

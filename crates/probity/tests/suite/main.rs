@@ -71,6 +71,7 @@ mod sharing;
 mod sign_in;
 mod site;
 mod slices;
+mod slow_link;
 mod spans;
 mod stalls;
 mod starting;
