@@ -2,7 +2,8 @@
 //!
 //! `layout` tells how the log is laid out. `lines`, `values` and `table` cut it into records, and the modules
 //! of `format` read one record each. `deduplicator` merges the records of a call that was logged twice, and
-//! `day_order` settles dates such as `03/04/2026`. `live` reads an app's requests with the same parts.
+//! `day_order` settles dates such as `03/04/2026`. `read_ahead` does all that on a thread of its own, and
+//! `live` reads an app's requests with the same parts.
 
 mod alteration;
 pub mod date;

@@ -8,7 +8,7 @@
 //!
 //! A write is only noted, and goes out with the next read or the commit. Reads that are awaited together, as by
 //! `try_join`, go out together. So on Postgres a caller pays a round trip for each step that depends on the one
-//! before, and none for each row, run or campaign.
+//! before, and none for each row, run or campaign. `sqlite` and `postgres` send such a group to their database.
 
 mod activity;
 mod batch;

@@ -4,7 +4,7 @@ use std::{error::Error, path::Path, time::Duration};
 
 use axum::{body::Body, http};
 use probity_domain::{ProjectName, text};
-use reqwest::{Certificate, Client, header, redirect::Policy};
+use reqwest::{Certificate, Client, RequestBuilder, header, redirect::Policy};
 use serde::Deserialize;
 use url::Url;
 
@@ -16,6 +16,8 @@ use crate::{
 
 pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const READ_TIMEOUT: Duration = Duration::from_secs(60);
+/// In bytes a second. A body is given the time that it takes at this pace, beyond [`READ_TIMEOUT`].
+const SLOWEST_UPLOAD: u64 = 10_000;
 
 /// Where a server is, and how to be let in.
 pub struct Address {
@@ -87,12 +89,14 @@ fn read_authority(path: &Path) -> Result<Vec<u8>> {
 
 pub struct Remote {
     pub address: Address,
-    client: Client,
+    reader: Client,
+    /// It has no read timeout, which would also run while a body is being sent.
+    sender: Client,
 }
 
 impl Remote {
     pub fn new(address: Address) -> Result<Self> {
-        Ok(Self { client: address.client(Some(READ_TIMEOUT))?, address })
+        Ok(Self { reader: address.client(Some(READ_TIMEOUT))?, sender: address.client(None)?, address })
     }
 
     /// What a later command needs in order to find this server again.
@@ -110,15 +114,7 @@ impl Remote {
             error: String,
             detail: String,
         }
-        let url = self.address.base() + path;
-        let request = match request {
-            Request::Get => self.client.get(url),
-            Request::Post(bytes) => self.client.post(url).body(bytes),
-            Request::Job(body) => {
-                self.address.client(None)?.post(url).body(reqwest::Body::wrap_stream(body.into_data_stream()))
-            }
-        };
-        let response = request.send().await.map_err(|error| self.unreachable(&error))?;
+        let response = self.build(path, request).send().await.map_err(|error| self.unreachable(&error))?;
         let status = response.status();
         if status.is_success() {
             return Ok(Body::new(http::Response::from(response).into_body()));
@@ -128,6 +124,20 @@ impl Remote {
             Err(_) => format!("{} answered HTTP {status}, and not as Probity does", self.address.origin()),
         };
         Err(if status.is_server_error() { Failure::Unreachable(words) } else { Failure::bad_input(words) })
+    }
+
+    fn build(&self, path: &str, request: Request) -> RequestBuilder {
+        let url = self.address.base() + path;
+        match request {
+            Request::Get => self.reader.get(url),
+            Request::Post(bytes) => {
+                let upload = Duration::from_secs(bytes.len() as u64 / SLOWEST_UPLOAD);
+                self.sender.post(url).timeout(READ_TIMEOUT + upload).body(bytes)
+            }
+            Request::Job(body) => {
+                self.sender.post(url).body(reqwest::Body::wrap_stream(body.into_data_stream()))
+            }
+        }
     }
 
     fn unreachable(&self, error: &reqwest::Error) -> Failure {
@@ -146,4 +156,19 @@ fn root_cause(error: &dyn Error) -> String {
     std::iter::successors(error.source(), |&cause| cause.source())
         .last()
         .map_or_else(|| error.to_string(), ToString::to_string)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_large_file_is_given_time_to_cross_a_slow_link() {
+        let remote = Address::new("http://localhost:7430", None, None).and_then(Remote::new).ok().unwrap();
+        let allowed = |bytes: usize| {
+            let request = remote.build("/api/v1/files", Request::Post(vec![0; bytes])).build().unwrap();
+            request.timeout().map(Duration::as_secs)
+        };
+        assert_eq!([0, 5_000_000].map(allowed), [Some(60), Some(560)]);
+    }
 }
