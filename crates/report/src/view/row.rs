@@ -1,6 +1,5 @@
-//! One row of a list that people are shown.
+//! A row of one of a cell's lists, as people are shown it.
 
-/// A row of one of a cell's lists.
 pub struct Row<'a, T> {
     pub item: &'a T,
     /// With its bounds.
