@@ -27,8 +27,12 @@ impl Dialect {
         match (self, access) {
             (Self::Sqlite, Access::Read) => &["BEGIN"],
             (Self::Sqlite, Access::Write) => &["BEGIN IMMEDIATE"],
-            (Self::Postgres, Access::Read) => &["BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"],
             // Nothing is set for the session, which PgBouncer may hand to another client.
+            (Self::Postgres, Access::Read) => &[
+                "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
+                // The default is for spinning disks, and has a chart scan the cells of every run for those of a few.
+                "SET LOCAL random_page_cost = 1.1",
+            ],
             (Self::Postgres, Access::Write) => &[
                 // A server may default to a stricter level, whose snapshot would date from before the lock.
                 "BEGIN ISOLATION LEVEL READ COMMITTED",
