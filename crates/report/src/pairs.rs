@@ -66,8 +66,6 @@ impl Pairs {
         if latencies.is_empty() {
             latencies.extend(own().filter_map(|answer| answer.latency_ms));
         }
-        latencies.sort_unstable();
-        let rank = |percent: usize| latencies[(latencies.len() * percent).div_ceil(100) - 1];
         let add = |mut sum: Usage, answer: &AnswerFacts| {
             sum += answer.usage?;
             Some(sum)
@@ -79,7 +77,7 @@ impl Pairs {
                 .iter()
                 .filter(|pair| pair[side].passed && !pair[1 - side].passed)
                 .count() as u64,
-            latency_ms: latencies.last().map(|max| Latency { p50: rank(50), p95: rank(95), max: *max }),
+            latency_ms: Latency::of(latencies.into_iter().map(|millis| (millis, 1)).collect()),
             tokens: own().try_fold(Usage::default(), add),
             cost_per_answer: own()
                 .map(|answer| answer.cost)

@@ -32,9 +32,9 @@ pub(crate) fn pools(url: &Url) -> BoxFuture<'_, Result<[SharedPool; 2]>> {
             connection.close().await
         });
         first.await.map_err(|_| StoreError::timed_out())??;
-        Ok([(READERS, Access::Read), (WRITERS, Access::Write)].map(|(size, access)| {
-            let pool = PgPoolOptions::new().max_connections(size).acquire_timeout(access.patience());
-            Arc::new(pool.test_before_acquire(false).connect_lazy_with(options.clone())) as SharedPool
+        Ok([READERS, WRITERS].map(|size| {
+            let pool = PgPoolOptions::new().max_connections(size).test_before_acquire(false);
+            Arc::new(pool.connect_lazy_with(options.clone())) as SharedPool
         }))
     })
 }
